@@ -1,0 +1,29 @@
+"""Expected failures. Each message names the cause and the way out; a front end prints it as it is."""
+
+
+class GitmemError(Exception):
+    exit_code = 1
+
+
+class UsageError(GitmemError):
+    exit_code = 2
+
+
+class UnknownIdError(GitmemError):
+    exit_code = 3
+
+
+class NotARepositoryError(GitmemError):
+    pass
+
+
+class GitError(GitmemError):
+    pass
+
+
+class BusyError(GitmemError):
+    """Another process holds a lock or the index."""
+
+
+class DamagedError(GitmemError):
+    """A stored file or the index cannot be read."""

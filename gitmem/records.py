@@ -1,0 +1,54 @@
+"""The records that pass between layers. Named tuples, because hooks cannot afford dataclasses."""
+
+from typing import NamedTuple
+
+
+class Part(NamedTuple):
+    """A piece of a document that has an id of its own: a turn, a summary, a section of a note."""
+
+    anchor: str
+    when: float
+    request: str = ""  # what the user asked, or a note's title and heading
+    body: str = ""  # what the agent replied, or the text of a summary or note
+    commands: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    branch: str = ""
+    superseded: bool = False
+
+
+class Entry(NamedTuple):
+    """What a listing knows about a session or a note."""
+
+    id: str
+    kind: str  # "session" or "note"
+    key: str  # the client's full session id, or the note's path in the bank
+    when: float  # the last activity
+    source: str  # the bank-relative file
+    branch: str = ""
+    author: str = ""
+    title: str = ""
+    digest: str = ""  # a session's entry under "# Recent Sessions"
+    worktree: str = ""  # the only worktree that sees it; empty for all of them
+
+
+class Document(NamedTuple):
+    """A session or note as the index takes it: redacted, with no private text."""
+
+    entry: Entry
+    parts: tuple[Part, ...]
+    stamp: str  # changes whenever the file behind it does
+
+
+class Hit(NamedTuple):
+    """The part of a document that best matches a query."""
+
+    entry: Entry
+    anchor: str
+    when: float
+    summary: str
+    superseded: bool
+
+    @property
+    def id(self) -> str:
+        return f"{self.entry.id}:{self.anchor}" if self.anchor else self.entry.id
