@@ -1,0 +1,33 @@
+"""Find and hide the text that a user wrapped in <private> tags."""
+
+import re
+
+
+def private_spans(text: str) -> list[tuple[int, int]]:
+    """Return the start and end of each outermost block, tags included. An unclosed one runs to the end."""
+    if "<" not in text:
+        return []
+    spans = []
+    start = depth = 0
+    for tag in re.finditer(r"(?ai)<(/?)private>", text):
+        if not tag[1]:
+            if not depth:
+                start = tag.start()
+            depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                spans.append((start, tag.end()))
+    if depth:
+        spans.append((start, len(text)))
+    return spans
+
+
+def hide_private(text: str, marker: str = "[PRIVATE]") -> str:
+    """Replace each private block by the marker."""
+    public = []
+    position = 0
+    for start, end in private_spans(text):
+        public.append(text[position:start])
+        position = end
+    return marker.join([*public, text[position:]])
