@@ -30,7 +30,7 @@ _VENDOR_KEYS = (
     ("ATATT sntrys_ sntryu_ 1//0", r"[\w+/=-]{40,}"),
     ("dapi", r"[0-9a-f]{32}\b"),
     ("SG.", r"[\w-]{16,64}+\.[\w-]{16,}"),
-    ("eyJ", r"(?<!-eyJ)[\w-]{5,}+\.[\w-]{5,}+\.[\w-]++(?:\.[\w-]{16,}+){0,2}"),
+    ("eyJ", r"(?<![-_]eyJ)[\w-]{5,}+\.[\w-]{5,}+\.[\w-]++(?:\.[\w-]{16,}+){0,2}"),
 )
 # A key starts a word, or follows an escape such as \n or %3D.
 _KEY_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
@@ -47,12 +47,13 @@ _PLACES = (
     ("@tcp(", r":([^\s:\"'`]{1,128})@tcp\("),
     ("bearer", r"(?i:\bbearer)[ \t]++(?![a-z]{1,15}+(?:[/-][a-z]{1,15}+){1,9}+\.?(?![\w~+/=-]))"
      r"([\w.~+/-]{19,}[\w~+/-]=*)"),
-    ("authorization", r"""(?i:authorization[\\"'\]]{0,3} ?[:=,][ \\"']{0,4}(?:basic|bearer|token|bot|apikey)) """
+    ("authorization", r"""(?i:authorization[\\"'\]]{0,3} ?[:=,][ \\"']{0,4}(?:basic|bearer|token|bot)) """
      r"(?![A-Z]?[a-z]++(?![\w+/=-]))([\w.~+/-]{7,}[\w~+/-]=*)"),
     ("hooks.slack.com/", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     ("/api/webhooks/", r"/api/webhooks/\d{10,24}/([\w-]{30,})"),
     (":aa", r"(?<!\d)\d{8,10}:(AA[\w-]{32,})"),
-    ("sig", r"(?i:[?&;](?:sig|signature|x-amz-signature|x-goog-signature))=([\w%+/=-]{16,})"),
+    ("sig=", r"[?&;]sig=([\w%+/=-]{16,})"),
+    ("signature=", r"(?i:[?&;](?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,})"),
     ("key=", r"[?&]key=((?=[A-Za-z_-]{0,64}\d)[\w%-]{20,})"),
     ("cookie:", r"(?i:cookie:[^\n]{0,200}?(?:sess|sid)\w{0,12})=([\w%.+/=-]{16,})"),
     ("</pass", r"(?i:<pass(?:word|phrase)>)([^<\n]{1,256}+)</"),
@@ -74,7 +75,7 @@ _ASSIGNMENT = (
     r"""(?P<operator>[\\"'`\]*]{0,3}(?:: ?(?:str|string|&str))?[ \t]{0,40}+"""
     r"(?::=|=>|[?]?=(?!=)|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40}+| is:? |[ \t]{1,8}+)(?=\S)"
 )
-_PASSWORD_NAME = r"(?:pass(?:word|wd|phrase)|(?<=[a-z]_)(?:pass|pwd))"
+_PASSWORD_NAME = r"(?:pass(?:word|wd|phrase)|(?<=_)pwd|(?:db|smtp|mail|admin|root|ftp|proxy|ssh|store)_?pass)"
 _SECRET_NAME = (
     rf"(?:{_PASSWORD_NAME}|^pwd|secret|token|credentials?|(?:basic|^)_auth"
     r"|(?:api|access|secret|private|signing|encryption|master|account|license|auth|app|client|role)_?key)"
@@ -96,14 +97,14 @@ _NOT_VALUES = frozenset(
     work works would write wrong your""".split()  # noqa: SIM905
 )
 _PLACEHOLDER = (
-    r"(?:\$[{(]|\$[A-Z_][A-Z0-9_]*+(?![a-z])|\$(?:[a-z_]++|\d)$|\$env:|[#%]?\{[{\w]|%\(|%\w+%$|%[sdvq]$"
-    r"|<[\w .|/-]++(?:>|$)|\[[A-Za-z_ ]++(?:\]|$)|(?i:your[-_ ])|[\w-]{0,12}(?:\.\.\.|…)$"
+    r"(?:\$[{(]|\$[A-Z_][A-Z0-9_]*+(?![a-z])|\$(?:[a-z_]++|\d)$|\$env:|[#%]?\{[{\w]|%\(|%\w+%$|(?:%[sdvq]\W?)++$"
+    r"|<[\w .|/-]++(?:>|$)|\[[A-Za-z_ ]++(?:\]|$)|(?i:(?:[a-z]{1,8}[-_])?your[-_ ])|[\w-]{0,12}(?:\.\.\.|…)$"
     r"|(?:[\w-]{0,10}[-_])?[xX*•]++$|\W++$)"
 )
 _CODE = (
     r"(?:[&*!(\[{]{0,3}[A-Za-z_]++(?:32|64|256)?(?:(?:\??\.|::|->)[A-Za-z_]\w{0,40}+){0,9}+"
-    r"""(?:[(\[<](?:$|[A-Za-z_.,]*+(?:$|[)\]>("'=\[])|\d{1,4}(?:$|[)\],]))|!?\{$)"""
-    r"|[&*]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2}+)++!?$)"
+    r"""(?:[(\[<](?:$|[A-Za-z_.,:]*+(?:$|[)\]>("'=\[])|\d{1,4}(?:$|[)\],]))|!?\{$)"""
+    r"|[&*(]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2}+)++!?$)"
 )
 _PATH = r"(?:~|\.{1,2})/|/(?:[a-z_.-]++/)++[\w.-]*+$|[a-z]{2,10}://"
 _JUDGED_LENGTH = 120
@@ -157,13 +158,14 @@ def _vendor_keys(text: str, prefix: str, rest: str) -> Iterator[Span]:
 
 def _private_keys(text: str) -> Iterator[Span]:
     """Yield the body of each PEM block. The armour lines stay, to show what was there."""
-    gap = r"(?:[\s\"',+>#]|\\{1,2}[nr]|\\$)"
-    header = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\\"]{1,80}?(?=\s[\w+/-]{8}|[\n\\\"])"
-    whole = rf"(?:{header}|{gap}|[A-Za-z0-9/=]|\\/|\d+→)++(?=-----END )"
-    # With no END line, only runs too long for words belong to the key, and then one short last line.
-    run = r"(?:[A-Za-z0-9+/=]|\\/)"
-    short = rf"(?=[a-z]*+[A-Z0-9+=]{run}*?[A-Z0-9+=]){run}++(?=[\r\n\\\"'…]|\.\.\.|$)"
-    cut = rf"(?:{header}{gap}*+)*+(?:(?:{run}{{32,}}+{gap}*+)++(?:{short})?|{short}|MII{run}*+)"
+    gap = r"(?:[\s\"',>#]|\+\s|\\{1,2}[nr])"
+    header = r"(?:(?:Proc-Type|DEK-Info): [\w,-]{1,80}+|(?:Version|Comment): (?:(?!--)[^\n\\\"]){1,80}+)"
+    char = r"(?:[A-Za-z0-9+/=]|\\/)"
+    whole = rf"(?:{header}|{gap}|{char}|→)++(?=-----END )"
+    # With no END line, the key is the long runs of base64, then a short one that is padded or looks random.
+    long = rf"(?=[a-z0-9+/]*+[A-Z]){char}{{32,}}+(?![._-]\w)"
+    short = rf"(?:(?=MII|{char}{{0,30}}[a-z]\d?[A-Z][A-Z\d]|[\w+/]{{2,31}}=+(?![\w\"'$])){char}++(?![._-]\w))"
+    cut = rf"(?:{header}{gap}*+)*+(?:{long}{gap}*+)*+{short}?"
     for begin in re.finditer(rf"-----BEGIN [A-Z0-9 ]{{0,24}}PRIVATE KEY(?: BLOCK)?-----{gap}*+", text):
         body = re.compile(whole).match(text, begin.end())
         if not body or not re.search(r"[A-Za-z0-9+/]{16}", body[0]):
@@ -217,6 +219,8 @@ def _value_at(text: str, start: int, limit: int) -> tuple[Span, bool]:
 
 
 def _snake_case(name: str) -> str:
+    if name.endswith("_PASS"):  # in lower case it is as often a compiler's or a test's
+        name += "WORD"
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", name.lstrip("-")).lower()
 
 
@@ -250,10 +254,14 @@ def _is_secret(name: str, operator: str, value: str, quoted: bool) -> bool:
         return True
     if value.isdigit():
         return password or snake != "token"
-    if re.fullmatch(r"[A-Za-z_]+", value) and re.search(_SECRET_NAME + "s?$", _snake_case(value)):
-        return quoted and not value.isupper() and _snake_case(value) != snake  # a variable's name
+    if re.fullmatch(r"[A-Za-z_-]+", value) and re.search(
+        rf"(?:^|_){_SECRET_NAME}(?:_|$)", _snake_case(value)
+    ):
+        return quoted and not value.isupper() and _snake_case(value) != snake  # else a variable's name
     if quoted or (name.startswith("--") and operator == "="):
         return True
     if not value.isascii() or re.fullmatch(r"[A-Za-z][a-z-]{1,12}(?:ed|ing|ly|tion|ment|able)", value):
         return False
-    return password or len(words) > 1 or name.isupper() or len(value) >= 16
+    if operator.strip() == "=" and re.fullmatch(r"[A-Za-z]+(?:_[A-Za-z]+)+", value):
+        return False
+    return password or len(value) >= 16 or (operator != " = " and (len(words) > 1 or name.isupper()))
