@@ -86,13 +86,14 @@ _ABOUT = frozenset(
     label len length limit max message method min mode name next page path pattern policy prefix prompt
     provider regex size source stdin timeout ttl type uri url usage var""".split()  # noqa: SIM905
 )
+_HARMLESS = ("public_key", "cache_key", "page_token", "next_token")
 # Words that stand where a value would, in type annotations, code and prose.
 _NOT_VALUES = frozenset(
     """also always async await been boolean bytes cannot char check const correct could default does done
     each either empty enter error example fail fails false field flag from function have here hidden
     inherit input instead integer into invalid just keep lambda leave like make must needs never none
-    null number object omit once only option optional pass please read reset return same self should
-    some something still string text than that their them then there these they this true type undefined
+    null number object omit once only option optional pass please read reset return same-origin self should
+    same some something still string text than that their them then there these they this true type undefined
     unknown unset used user uses valid value varchar were what when where which while will with without
     work works would write wrong your""".split()  # noqa: SIM905
 )
@@ -200,7 +201,9 @@ def _assigned_values(text: str) -> Iterator[Span]:
             name = "api_" + name
         if operator.isspace() and not (name.startswith("--") or stem.endswith(("ENV ", " set "))):
             continue
-        if not re.search(_SECRET_NAME, _snake_case(name)):
+        if operator == ":" and stem.endswith("/"):  # a file's name and a line number
+            continue
+        if not (name == "pass" or name.endswith("_KEY") or re.search(_SECRET_NAME, _snake_case(name))):
             continue
         (start, end), quoted = _value_at(text, lead.end(), lead.end() + _JUDGED_LENGTH)
         if _is_secret(name, operator, text[start:end], quoted or stem.endswith(("?", "&"))):
@@ -236,7 +239,7 @@ def _is_secret(name: str, operator: str, value: str, quoted: bool) -> bool:
     snake = _snake_case(name)
     words = snake.split("_")
     environment = name.isupper() and operator == "="
-    if words[-1] in _ABOUT or words[0] in ("max", "min", "num", "next", "no"):
+    if words[-1] in _ABOUT or words[0] in ("max", "min", "num", "no") or snake.endswith(_HARMLESS):
         return False
     if not quoted and (value.startswith("--") or re.match(_CODE, value)):
         return False
@@ -244,7 +247,8 @@ def _is_secret(name: str, operator: str, value: str, quoted: bool) -> bool:
         return False
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     if not re.search(_SECRET_NAME + (r"(?:$|[_\d])" if name.isupper() else r"_?\d*$"), snake):
-        return mixed and len(value) >= (8 if name.isupper() else 16) and value.isascii() and "." not in value
+        shortest = 8 if name == "pass" or (name.isupper() and words[-1] != "key") else 16
+        return mixed and len(value) >= shortest and re.fullmatch(r"[^.:\s]+", value) is not None
     password = re.search(_PASSWORD_NAME, snake) is not None
     if len(value) < 8 and not password:
         return False

@@ -53,8 +53,10 @@ OPENAI_API_KEY=§
 export GITHUB_TOKEN="§"
 SECRET_KEY_BASE=§ rails s
 API_KEY_PROD: §
+NEXT_AUTH_SECRET=§
 PGPASSWORD=§ psql
 DB_PASS=§
+{ user: "me", pass: "§" }
 ENV APP_SECRET §
 password: §
 **Password:** §
@@ -124,6 +126,10 @@ TOKEN_URL=https://example.invalid/oauth2/token
 PASSWORD_FILE=/run/secrets/db
 PWD=/home/me/app2
 tokenizer: cl100k_base
+credentials: 'same-origin'
+auth/password:12:line1
+CACHE_KEY=linux-node20-dependencies
+NEXT_PAGE_TOKEN=page0000002
 primary_key: customer_id2
 author: someone1234
 docker login --password-stdin example.invalid
@@ -167,6 +173,7 @@ def test_vendor_keys_go_whole(context):
         ("password: §", "пароль123"),
         ("PASSWORD=§", "a1" * 500),
         ("MY_TOKEN=§", "onlyletters"),
+        ("MAPS_KEY=§", "a1" * 10),
         ("MY_TOKEN=§", "1234567890"),
         ('password="§', "never0closed"),
         ("curl -u 'me:§' host", "two words"),
