@@ -1,0 +1,146 @@
+"""Shortlist blocks with FTS5, then score their passages."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from gitmem.errors import DamagedError
+from gitmem.records import Entry, Part
+from gitmem.search.database import BLOCK_BITS, storable
+from gitmem.search.index import ENTRY_COLUMNS, Filters, Index
+from gitmem.search.passages import PART_BREAK, PASSAGE_BREAK
+from gitmem.search.query import Query, emphasis, idf
+
+SHORTLIST_TERMS = 12
+BLOCKS_PER_DOCUMENT = 3
+P = dict(
+    k=1.2, b=0.5, kb=1.2, bb=0.75, wb=1.0, wpair=0.3, wpart=0.0, L=450, LB=5000, wreq=0.0, cov=0.0, bp=0.0
+)
+
+
+class Match(NamedTuple):
+    """A part that holds some of the query."""
+
+    score: float
+    when: float
+    block: int
+    place: int
+    superseded: bool
+    passage: int  # the best of `lines`
+    lines: list[str]  # the terms of each passage, then of the files
+
+    @property
+    def document(self) -> int:
+        return self.block >> BLOCK_BITS
+
+
+@contextmanager
+def snapshot(index: Index) -> Iterator[None]:
+    """Let several reads see one state of the index."""
+    with index.db:
+        index.db.execute("BEGIN")
+        yield
+
+
+def matches(
+    index: Index,
+    query: Query,
+    worktree: str,
+    documents: int,
+    filters: Filters,
+    exclude_key: str | None = None,
+) -> list[Match]:
+    """The matching parts of about `documents` documents, best first."""
+    weights = query.weights()
+    condition, values = filters.condition()
+    select = f"SELECT place, time, superseded FROM parts WHERE block = ? AND {condition}"
+    found = []
+    wanted = [
+        (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t)) for t, w in weights.items()
+    ]
+    pairs = [(f" {a} {b} ", weights[a] + weights[b]) for a, b in query.pairs if a in weights and b in weights]
+    for block in _shortlist(index, query, worktree, documents, filters, exclude_key):
+        text = _row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0]
+        counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
+        damping = P["kb"] * (1 - P["bb"] + P["bb"] * len(text) / P["LB"])
+        whole = sum(bw * n * (P["kb"] + 1) / (n + damping) for _, _, bw, n in counts)
+        present = [(term, w) for term, w, _, _ in counts] + [
+            (p, P["wpair"] * w) for p, w in pairs if p in text
+        ]
+        whole += P["bp"] * sum(w for p, w in present[len(counts) :])
+        parts = text.split(PART_BREAK)
+        for place, when, superseded in index.db.execute(select, (block, *values)):
+            part = parts[place]
+            held = [(term, w) for term, w in present if term in part]
+            if not held:
+                continue
+            lines = part.split(PASSAGE_BREAK)
+            scores = [_bm25(line, held) for line in lines]
+            best = max(scores)
+            score = best + P["wb"] * whole + P["wpart"] * sum(w for _, w in held) + P["wreq"] * scores[0]
+            found.append(Match(score, when, block, place, bool(superseded), scores.index(best), lines))
+    return sorted(found, reverse=True)
+
+
+def _bm25(line: str, held: list[tuple[str, float]]) -> float:
+    k = P["k"]
+    damping = k * (1 - P["b"] + P["b"] * len(line) / P["L"])
+    return sum(w * n * (k + 1) / (n + damping) for term, w in held if (n := line.count(term)))
+
+
+def _shortlist(
+    index: Index, query: Query, worktree: str, documents: int, filters: Filters, exclude_key: str | None
+) -> list[int]:
+    weights = query.weights()
+    rarest = sorted(weights, key=weights.__getitem__, reverse=True)[:SHORTLIST_TERMS]
+    if not rarest:
+        return []
+    condition, values = filters.condition()
+    filtered = (
+        f"AND EXISTS (SELECT 1 FROM parts WHERE block = search.rowid AND {condition})" if values else ""
+    )
+    rows = index.db.execute(
+        f"""SELECT rowid FROM search WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
+                SELECT number FROM documents WHERE worktree > '' AND worktree != ?
+                UNION ALL SELECT number FROM documents WHERE key = ?)
+            {filtered} ORDER BY bm25(search), rowid DESC""",
+        (
+            " OR ".join(f'"{t}"' for t in rarest),
+            storable(worktree),
+            exclude_key and storable(exclude_key),
+            *values,
+        ),
+    )
+    taken: Counter[int] = Counter()
+    blocks = []
+    for (block,) in rows:
+        taken[block >> BLOCK_BITS] += 1
+        if len(taken) > documents:
+            break
+        if taken[block >> BLOCK_BITS] <= BLOCKS_PER_DOCUMENT:
+            blocks.append(block)
+    rows.close()
+    return blocks
+
+
+def load(index: Index, match: Match) -> tuple[Entry, Part]:
+    entry = Entry(*_row(index, f"SELECT {ENTRY_COLUMNS} FROM documents WHERE number = ?", match.document))
+    anchor, request, body, *lists = _row(
+        index,
+        """SELECT anchor, request, body, commands, edited, read FROM parts JOIN texts USING (block, place)
+           WHERE block = ? AND place = ?""",
+        match.block,
+        match.place,
+    )
+    commands, edited, read = (tuple(text.split("\n")[:-1]) for text in lists)
+    return entry, Part(anchor, match.when, request, body, commands, edited, read, superseded=match.superseded)
+
+
+def _row(index: Index, select: str, *values: int) -> tuple[Any, ...]:
+    row: tuple[Any, ...] | None = index.db.execute(select, values).fetchone()
+    if row is None:
+        raise DamagedError(
+            f"the search index {index.path} is damaged (a row is missing); run `git mem reindex`"
+        )
+    return row

@@ -1,0 +1,51 @@
+"""What is known about English before any bank is read."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Grammar. These count only in a query that has no other word.
+STOP_WORDS = _words("""
+    a about after again all also am an and any anything are aren as at be because been before being both
+    but by can could couldn d did didn do does doesn doing don done during each either else ever for from
+    had hadn has hasn have haven having he her here hers him his how i if in into is isn it its itself
+    just let ll m many may me might much must my no nor not now of on once or our ours re s shall she
+    should shouldn so some something still such t than that the their theirs them then there these they
+    this those though to too until us ve very was wasn we were weren what when whenever where whether
+    which while who whom whose why will with would wouldn yet you your yours
+    а бы был была были было в вы где да для до же за и из или к как когда ли мы на не но о он она они от
+    по почему при с так то у что это я
+""")
+
+# The small change of any coding chat. A small bank cannot tell that these say nothing about a topic.
+ROUTINE_WORDS = _words("""
+    actually add agree ahead already alright another answer anyway apply approach ask back bad best better
+    branch bug build call carry change check choose clean code commit continue cool correct create current
+    decide decision diff discuss down draft earlier edit error everything explain fail failure file find
+    fine finish first fix get give go good great guess happen hello help hey hi hmm idea implement instead
+    investigate issue keep kind know last later latest lgtm like lint little look main make master maybe
+    mean merge more move need never new next nice nope nothing off ok okay old one only open other out
+    over pass perfect plan please pr previous problem proceed project pull push put question ready really
+    rebase recall redo remember remind remove repo rerun rest revert review right run same say see seem
+    session show sorry sound start step stop stuff summarise summarize summary sure take talk task tell
+    test thank thing think time touch try two undo up update use wait want way well work write wrong yeah
+    yep yes
+    давай да нет ок продолжай сделай спасибо хорошо
+""")
+
+# Forms that suffix stripping cannot bring back to their word.
+IRREGULAR = {
+    form: forms.split("/")[0]
+    for forms in _words("""
+        become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+        child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten
+        feel/felt find/found forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given
+        go/went/gone/goes grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held index/indices
+        keep/kept know/knew/known lead/led lose/lost make/made mean/meant meet/met pay/paid rebuild/rebuilt
+        rewrite/rewrote/rewritten run/ran say/said see/saw/seen sell/sold send/sent show/shown speak/spoke
+        spend/spent take/took/taken teach/taught tell/told think/thought throw/threw/thrown win/won
+        write/wrote/written
+    """)
+    for form in forms.split("/")[1:]
+}
