@@ -14,9 +14,11 @@ from gitmem.search.query import Query, emphasis, idf
 
 SHORTLIST_TERMS = 12
 BLOCKS_PER_DOCUMENT = 3
-P = dict(
-    k=1.2, b=0.5, kb=1.2, bb=0.75, wb=1.0, wpair=0.3, wpart=0.0, L=450, LB=5000, wreq=0.0, cov=0.0, bp=0.0
-)
+# BM25's k1, then its b and the usual length in characters of terms, for a passage and for a block.
+SATURATION = 1.2
+PASSAGE_LENGTH_EFFECT, PASSAGE_LENGTH = 0.25, 450
+BLOCK_LENGTH_EFFECT, BLOCK_LENGTH = 0.75, 5000
+PAIR_WEIGHT = 0.3
 
 
 class Match(NamedTuple):
@@ -63,12 +65,11 @@ def matches(
     for block in _shortlist(index, query, worktree, documents, filters, exclude_key):
         text = _row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0]
         counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
-        damping = P["kb"] * (1 - P["bb"] + P["bb"] * len(text) / P["LB"])
-        whole = sum(bw * n * (P["kb"] + 1) / (n + damping) for _, _, bw, n in counts)
+        damping = SATURATION * (1 - BLOCK_LENGTH_EFFECT + BLOCK_LENGTH_EFFECT * len(text) / BLOCK_LENGTH)
+        whole = sum(bw * n * (SATURATION + 1) / (n + damping) for _, _, bw, n in counts)
         present = [(term, w) for term, w, _, _ in counts] + [
-            (p, P["wpair"] * w) for p, w in pairs if p in text
+            (p, PAIR_WEIGHT * w) for p, w in pairs if p in text
         ]
-        whole += P["bp"] * sum(w for p, w in present[len(counts) :])
         parts = text.split(PART_BREAK)
         for place, when, superseded in index.db.execute(select, (block, *values)):
             part = parts[place]
@@ -78,15 +79,14 @@ def matches(
             lines = part.split(PASSAGE_BREAK)
             scores = [_bm25(line, held) for line in lines]
             best = max(scores)
-            score = best + P["wb"] * whole + P["wpart"] * sum(w for _, w in held) + P["wreq"] * scores[0]
+            score = best + whole
             found.append(Match(score, when, block, place, bool(superseded), scores.index(best), lines))
     return sorted(found, reverse=True)
 
 
 def _bm25(line: str, held: list[tuple[str, float]]) -> float:
-    k = P["k"]
-    damping = k * (1 - P["b"] + P["b"] * len(line) / P["L"])
-    return sum(w * n * (k + 1) / (n + damping) for term, w in held if (n := line.count(term)))
+    damping = SATURATION * (1 - PASSAGE_LENGTH_EFFECT + PASSAGE_LENGTH_EFFECT * len(line) / PASSAGE_LENGTH)
+    return sum(w * n * (SATURATION + 1) / (n + damping) for term, w in held if (n := line.count(term)))
 
 
 def _shortlist(
