@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+SUPERSEDED = "[SUPERSEDED"
+
 
 class Part(NamedTuple):
     """A piece of a document that has an id of its own: a turn, a summary, a section of a note."""
@@ -52,3 +54,17 @@ class Hit(NamedTuple):
     @property
     def id(self) -> str:
         return f"{self.entry.id}:{self.anchor}" if self.anchor else self.entry.id
+
+
+class FileChange(NamedTuple):
+    path: str
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+class Chat(NamedTuple):
+    """A conversation, and where its client keeps the transcript."""
+
+    agent: str
+    id: str
+    transcript: str

@@ -1,0 +1,23 @@
+"""The `git-mem` executable. Hooks and the worker are routed before click is loaded."""
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"]:
+        from gitmem.hooks import entry
+
+        entry.main(arguments[1:])
+    elif arguments[:1] == ["--worker"]:
+        from gitmem.worker import loop
+
+        loop.main(arguments[1], int(arguments[2]))
+    else:
+        from gitmem.cli import app
+
+        app.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""File primitives: private modes, atomic writes, locks and change stamps."""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import BusyError
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+
+
+def read_text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
+    """Readers see the old file or the new one, whenever the writer is killed."""
+    make_private_folder(path.parent)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as out:
+            out.write(content.encode() if isinstance(content, str) else content)
+        os.replace(draft, path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def open_private(path: Path) -> int:
+    make_private_folder(path.parent)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, PRIVATE_FILE)
+
+
+def append(path: Path, text: str) -> None:
+    """One O_APPEND write, so that parallel writers never interleave."""
+    with open(open_private(path), "ab", buffering=0) as out:
+        out.write(text.encode())
+
+
+def read_or_empty(path: Path) -> str:
+    try:
+        return read_text(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """A JSON object that gitmem can do without: missing or damaged, it reads as empty."""
+    try:
+        state = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return state if isinstance(state, dict) else {}
+
+
+def names_in(folder: Path) -> list[str]:
+    """The visible names in a folder that may not exist yet."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def stamp(path: Path | str) -> str:
+    """Changes whenever the file does. Empty if there is no such file."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def markdown_stamps(folder: Path | str, prefix: str = "") -> dict[str, str]:
+    """The stamp of each Markdown file below a folder. Symlinks are passed over: they could lead anywhere."""
+    if os.path.islink(folder) or not os.path.isdir(folder):
+        return {}
+    found: dict[str, str] = {}
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(".") or not entry.name.isprintable():
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                found |= markdown_stamps(entry.path, f"{prefix}{entry.name}/")
+            elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
+                found[prefix + entry.name] = stamp(entry.path)
+    return found
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def locked(path: Path, wait: float = 60.0) -> Iterator[None]:
+    """An flock, which the kernel frees when its holder dies."""
+    descriptor = open_private(path)
+    try:
+        deadline = time.monotonic() + wait
+        while not try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise BusyError(f"another gitmem process holds {path}; try again in a moment")
+            time.sleep(0.01)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,76 @@
+"""The engine for repositories that libgit2 cannot serve."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from gitmem.git.command import Git, split_names
+from gitmem.git.patches import read_patch
+from gitmem.records import FileChange
+from gitmem.workspace import Worktree
+
+SNAPSHOT_AUTHOR = ("gitmem", "gitmem@localhost")
+SNAPSHOT_MESSAGE = "Save the session store"
+_BATCH = 500
+_PLAIN_PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-cr-at-eol", "-U0")
+
+
+class CliEngine:
+    def __init__(self, worktree: Worktree, reason: str) -> None:
+        self.name = f"git CLI ({reason})"
+        self.worktree = worktree
+        self.git = Git(worktree)
+
+    def resolve(self, ref: str) -> str | None:
+        return self.git.text("rev-parse", "-q", "--verify", f"{ref}^{{commit}}", check=False) or None
+
+    def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
+        rows = split_names(self.git.run("ls-tree", "-r", "-z", commit, "--", path or "."))
+        blobs = (row.split(maxsplit=3)[2:] for row in rows if row.startswith("100"))
+        while batch := list(islice(blobs, _BATCH)):
+            stream = self.git.run("cat-file", "--batch", stdin="".join(f"{id}\n" for id, _ in batch).encode())
+            end = -1
+            for _, name in batch:
+                start = stream.index(b"\n", end + 1) + 1
+                end = start + int(stream[end + 1 : start].split()[2])
+                yield name, stream[start:end]
+
+    def write_snapshot(self, ref: str, base: str | None, changes: Iterable[tuple[str, bytes]]) -> str:
+        import tempfile
+
+        name, email = SNAPSHOT_AUTHOR
+        identity = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
+                    for part, value in (("NAME", name), ("EMAIL", email))}  # fmt: skip
+        with tempfile.TemporaryDirectory(dir=self.worktree.git_dir, prefix="gitmem-") as scratch:
+
+            def in_scratch_index(*arguments: str, stdin: bytes = b"") -> str:
+                plain = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
+                options = [word for key in plain for word in ("-c", f"{key}=false")]
+                index = os.path.join(scratch, "index")
+                output = self.git.run(
+                    *options, *arguments, stdin=stdin, check=True, GIT_INDEX_FILE=index, **identity
+                )
+                return output.decode().strip()
+
+            paths: list[str] = []
+            for path, content in changes:
+                with open(os.path.join(scratch, str(len(paths))), "wb") as out:
+                    out.write(content)
+                paths.append(path)
+            sources = os.fsencode("".join(f"{scratch}/{number}\n" for number in range(len(paths))))
+            blobs = in_scratch_index(
+                "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=sources
+            ).split()
+            entries = "".join(f"100644 {blob}\t{path}\0" for blob, path in zip(blobs, paths, strict=True))
+            in_scratch_index("read-tree", base or "--empty")
+            in_scratch_index("update-index", "-z", "--index-info", stdin=entries.encode())
+            commit = in_scratch_index("commit-tree", "-m", SNAPSHOT_MESSAGE, in_scratch_index("write-tree"))
+        self.git.run("update-ref", ref, commit, base or "")
+        return commit
+
+    def diff_against_head(self, path: str) -> FileChange:
+        if self.resolve("HEAD") and self.git.run("ls-tree", "HEAD", "--", f":(literal){path}"):
+            patch = self.git.run("diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", f":(literal){path}")
+        else:
+            patch = self.git.run("diff", "--no-index", *_PLAIN_PATCH, "--", os.devnull, path, check=False)
+        return read_patch(path, patch)

@@ -1,0 +1,86 @@
+"""The usual engine. What libgit2 would get wrong for one file, it leaves to the CLI engine."""
+
+from collections.abc import Iterable, Iterator
+
+import pygit2
+from pygit2.enums import FileMode
+
+from gitmem.errors import GitError
+from gitmem.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, CliEngine
+from gitmem.git.patches import read_patch
+from gitmem.records import FileChange
+from gitmem.workspace import Worktree
+
+_REGULAR = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+
+
+def open_pygit2(worktree: Worktree) -> "Pygit2Engine | None":
+    try:
+        repository = pygit2.Repository(str(worktree.git_dir))
+    except pygit2.GitError:
+        return None
+    return None if repository.is_bare else Pygit2Engine(worktree, repository)
+
+
+def _walk(item: pygit2.Object, path: str) -> Iterator[tuple[str, bytes]]:
+    if isinstance(item, pygit2.Tree):
+        for child in item:
+            yield from _walk(child, f"{path}/{child.name}".lstrip("/"))
+    elif isinstance(item, pygit2.Blob) and item.filemode in _REGULAR:
+        yield path, item.data
+
+
+class Pygit2Engine:
+    name = "pygit2"
+
+    def __init__(self, worktree: Worktree, repository: pygit2.Repository) -> None:
+        self.worktree = worktree
+        self.repository = repository
+
+    def _tree(self, commit: str) -> pygit2.Tree:
+        return self.repository.revparse_single(commit).peel(pygit2.Tree)
+
+    def resolve(self, ref: str) -> str | None:
+        try:
+            return str(self.repository.revparse_single(ref).peel(pygit2.Commit).id)
+        except (KeyError, pygit2.GitError):
+            return None
+
+    def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
+        tree = self._tree(commit)
+        if not path or path in tree:
+            yield from _walk(tree[path] if path else tree, path)
+
+    def write_snapshot(self, ref: str, base: str | None, changes: Iterable[tuple[str, bytes]]) -> str:
+        index = pygit2.Index()
+        if base:
+            index.read_tree(self._tree(base))
+        for path, content in changes:
+            index.add(pygit2.IndexEntry(path, self.repository.create_blob(content), FileMode.BLOB))
+        author = pygit2.Signature(*SNAPSHOT_AUTHOR)
+        tree = index.write_tree(self.repository)
+        commit = self.repository.create_commit(None, author, author, SNAPSHOT_MESSAGE, tree, [])
+        try:
+            reference = self.repository.references.get(ref)
+            if (reference and str(reference.target)) != base:
+                raise GitError(f"{ref} moved while it was being saved; run `git mem flush`")
+            if reference:
+                reference.set_target(commit)
+            else:
+                self.repository.references.create(ref, commit)
+        except (pygit2.GitError, KeyError, ValueError, OSError) as error:
+            raise GitError(f"cannot update {ref}: {error}") from error
+        return str(commit)
+
+    def diff_against_head(self, path: str) -> FileChange:
+        file = self.worktree.root / path
+        if file.is_symlink() or any(
+            self.repository.get_attr(path, name) for name in ("filter", "working-tree-encoding")
+        ):
+            return CliEngine(self.worktree, "filters").diff_against_head(path)
+        head = self.resolve("HEAD")
+        old = dict(self.read_files(head, path)).get(path, b"") if head else b""
+        new = file.read_bytes() if file.is_file() else b""
+        # A patch points into these buffers, so they must outlive it.
+        old, new = (content.replace(b"\r\n", b"\n") for content in (old, new))
+        return read_patch(path, pygit2.Patch.create_from(old, new, context_lines=0).data)

@@ -1,0 +1,86 @@
+"""The worker's on-disk queue, and the call that starts a worker."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem import files
+from gitmem.workspace import Workspace
+
+_TAKEN = ".taken"
+
+
+class Job(NamedTuple):
+    kind: str
+    session: str
+    root: str
+    variables: dict[str, str]  # the session's MB_* settings, never its credentials
+    attempts: int = 0
+    not_before: float = 0.0
+    error: str = ""
+
+
+class Queue:
+    """A file per job, named for its work, so that asking twice queues it once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.folder = workspace.state / "queue"
+        self.worker_lock = workspace.state / "locks" / "worker"
+
+    def _path(self, job: Job, suffix: str = ".json") -> Path:
+        return self.folder / f"{job.kind}.{job.session}{suffix}"
+
+    def add(self, kind: str, session: str = "") -> None:
+        self.put(Job(kind, session, str(self.workspace.root), self.workspace.settings.variables))
+
+    def put(self, job: Job) -> None:
+        files.write_atomic(self._path(job), json.dumps(job._asdict()))
+
+    def jobs(self) -> list[Job]:
+        """All that is not finished, with the job that a killed worker had taken."""
+        found = []
+        for name in files.names_in(self.folder):
+            try:
+                found.append(Job(**files.read_state(self.folder / name)))
+            except TypeError:
+                (self.folder / name).unlink(missing_ok=True)
+        return found
+
+    def due(self) -> list[Job]:
+        return [job for job in self.jobs() if job.not_before <= time.time()]
+
+    def take(self, job: Job) -> None:
+        """Set the job aside, so that the same request made meanwhile is a new job."""
+        if self._path(job).exists():
+            self._path(job).replace(self._path(job, _TAKEN))
+
+    def finish(self, job: Job) -> None:
+        self._path(job, _TAKEN).unlink(missing_ok=True)
+
+    def wake(self) -> None:
+        """Start a worker unless one is running. It inherits the lock, so there is never a second."""
+        lock = files.open_private(self.worker_lock)
+        try:
+            if files.try_lock(lock):
+                self._spawn(lock)
+        finally:
+            os.close(lock)
+
+    def _spawn(self, lock: int) -> None:
+        import subprocess
+
+        own = self.workspace.settings.variables
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "gitmem", "--worker", str(self.workspace.root), str(lock)],
+            cwd=self.workspace.state,
+            env={name: value for name, value in os.environ.items() if name not in own},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lock],
+            start_new_session=True,
+        )

@@ -1,0 +1,60 @@
+"""What the hooks and the worker leave for `status` and `doctor`: broken must never look like empty."""
+
+import json
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem import files
+from gitmem.errors import GitmemError
+from gitmem.workspace import Workspace
+
+LOG_LIMIT = 256 * 1024
+SHOWN_FOR = 7 * 86400
+
+
+class Event(NamedTuple):
+    when: float
+    where: str
+    message: str
+
+
+def report(workspace: Workspace, where: str, problem: BaseException | str) -> str:
+    """Log a failure and return its message. A log that cannot be written is `doctor`'s to notice."""
+    import traceback
+
+    from gitmem.redact import redact
+
+    entry = {"when": time.time(), "where": where, "message": redact(str(problem))[:500]}
+    if not isinstance(problem, GitmemError | str):
+        entry["message"] = f"{type(problem).__name__}: {entry['message']}"
+        entry["trace"] = "".join(traceback.format_tb(problem.__traceback__))
+    log = workspace.state / "log"
+    with suppress(OSError):
+        if log.exists() and log.stat().st_size > LOG_LIMIT:
+            log.replace(log.with_name("log.old"))
+        files.append(log, json.dumps(entry) + "\n")
+    return str(entry["message"])
+
+
+def failures(workspace: Workspace) -> list[Event]:
+    """Those of the last week, oldest first."""
+    events = []
+    for line in files.read_or_empty(workspace.state / "log").splitlines():
+        with suppress(ValueError, KeyError, TypeError):
+            entry = json.loads(line)
+            if entry["when"] > time.time() - SHOWN_FOR:
+                events.append(Event(entry["when"], entry["where"], entry["message"]))
+    return events
+
+
+def note_hook(workspace: Workspace, client: str, event: str) -> None:
+    files.write_atomic(workspace.state / "last-hook" / client, event)
+
+
+def last_hooks(workspace: Workspace) -> list[Event]:
+    folder = workspace.state / "last-hook"
+    return [
+        Event((folder / client).stat().st_mtime, client, files.read_text(folder / client))
+        for client in files.names_in(folder)
+    ]

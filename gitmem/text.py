@@ -1,0 +1,72 @@
+"""Small operations on text and times, shared by everything that stores or shows them."""
+
+import re
+import time
+import zlib
+from datetime import UTC, datetime
+
+# Terminal escapes, control characters, direction overrides and lone surrogates.
+_UNPRINTABLE = (
+    r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_AGES = (("y", 365 * 86400), ("mo", 30 * 86400), ("w", 7 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+
+def printable(text: str) -> str:
+    """The text with nothing that a terminal would act on. Newlines and tabs stay."""
+    return text if text.replace("\n", "").isprintable() else re.sub(_UNPRINTABLE, "", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def split_at_word(text: str, width: int) -> tuple[str, str]:
+    """At most `width` characters, ending between words where one ends nearby, and the rest."""
+    if len(text) <= width:
+        return text, ""
+    space = text.rfind(" ", width * 3 // 4, width + 1)
+    end = space if space > 0 else width
+    return text[:end], text[end:].lstrip()
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else split_at_word(text, max(width - 1, 0))[0] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def short_code(text: str, length: int) -> str:
+    """A few characters that tell apart names with the same beginning. None of them is a hex digit."""
+    letters, number = "ghjkmnpqrstuvwxyz", int(checksum(text), 16)
+    return "".join(letters[number // len(letters) ** place % len(letters)] for place in range(length))
+
+
+def age(when: float) -> str:
+    seconds = max(time.time() - when, 0)
+    return next(
+        (f"{seconds // size:.0f}{unit}" for unit, size in _AGES if seconds >= size), f"{seconds:.0f}s"
+    )
+
+
+def utc_time(when: float) -> str:
+    return datetime.fromtimestamp(when, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def local_time(when: float, form: str = "%Y-%m-%d %H:%M") -> str:
+    return time.strftime(form, time.localtime(when))
+
+
+def parse_time(text: object) -> float | None:
+    """An ISO 8601 time, local unless it says otherwise. None if it is no time that a chat could have."""
+    try:
+        when = datetime.fromisoformat(str(text)).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
+    return when if 0 < when < 2**33 else None
