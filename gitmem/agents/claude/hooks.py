@@ -1,0 +1,50 @@
+"""Claude Code's side of a hook call: its payload, and the answer that it takes."""
+
+import json
+import os
+from typing import Any, NamedTuple
+
+MOMENTS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "StopFailure": "stop",
+    "SessionEnd": "end",
+}
+
+
+class HookCall(NamedTuple):
+    moment: str  # empty for an event that gitmem has no use for
+    session: str
+    transcript: str
+    prompt_id: str
+    prompt: str  # empty if the client wrote it, not the user
+    reply: str
+    compacted: bool
+
+
+def project_folder(payload: dict[str, Any]) -> str:
+    """The payload's `cwd` follows the agent's `cd`, so it comes second."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or "."
+
+
+def _text(payload: dict[str, Any], key: str) -> str:
+    value = payload.get(key)
+    return value.replace("\0", "") if isinstance(value, str) else ""
+
+
+def read_call(event: str, payload: dict[str, Any]) -> HookCall:
+    prompt = _text(payload, "prompt")
+    return HookCall(
+        moment=MOMENTS.get(event, ""),
+        session=_text(payload, "session_id"),
+        transcript=os.path.expanduser(_text(payload, "transcript_path")),
+        prompt_id=_text(payload, "prompt_id"),
+        prompt="" if prompt.lstrip().startswith("<task-notification>") else prompt,
+        reply=_text(payload, "last_assistant_message") if event == "Stop" else "",
+        compacted=payload.get("source") == "compact",
+    )
+
+
+def answer(event: str, context: str) -> str:
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})

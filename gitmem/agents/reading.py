@@ -1,0 +1,86 @@
+"""Reading a transcript turn by turn, from where the last reading stopped."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.agents import jsonl
+from gitmem.agents.claude.transcript import ClaudeReader
+from gitmem.agents.events import Event, Request, Wakeup
+
+_PEEKED_LINES = 400
+
+
+class Cursor(NamedTuple):
+    offset: int = 0
+    fingerprint: int = 0
+    turn: str = ""  # the turn that is open at the offset
+    prompt_id: str = ""
+
+
+class Stretch(NamedTuple):
+    """The events of one turn that lie after the cursor."""
+
+    turn: str
+    prompt_id: str  # what the client's hooks call the turn now
+    request: Request | None  # None if the turn began before the cursor
+    events: list[Event]
+
+
+class Origin(NamedTuple):
+    session: str
+    folder: str
+    copied: bool  # a fork, which starts with another chat's records
+
+
+class Reading:
+    """One pass over the new part of a transcript. Afterwards `cursor` is where the next should start."""
+
+    def __init__(self, transcript: Path, cursor: Cursor) -> None:
+        self.transcript = transcript
+        self.cursor = cursor
+        self.broken_lines = 0
+
+    def stretches(self) -> Iterator[Stretch]:
+        reader = ClaudeReader(self.transcript)
+        with self.transcript.open("rb") as stream:
+            if jsonl.fingerprint(stream, self.cursor.offset) != self.cursor.fingerprint:
+                self.cursor = Cursor()
+            offset, _, turn, prompt_id = self.cursor
+            stream.seek(offset)
+            stretch = Stretch(turn, prompt_id, None, [])
+            for record, end in jsonl.read_lines(stream):
+                try:
+                    events = list(reader.events(record)) if record is not None else None
+                except (AttributeError, KeyError, TypeError):
+                    events = None
+                self.broken_lines += events is None
+                for event in events or ():
+                    if isinstance(event, Request):
+                        yield stretch
+                        stretch = Stretch(event.key, event.prompt_id, event, [])
+                    elif isinstance(event, Wakeup):
+                        stretch = stretch._replace(prompt_id=event.prompt_id)
+                    else:
+                        stretch.events.append(event)
+                # A command that the agent may yet take up must be read again.
+                waiting = stretch.request and stretch.request.needs_answer and not stretch.events
+                if end is not None and reader.settled and not waiting:
+                    offset, turn, prompt_id = end, stretch.turn, stretch.prompt_id
+            yield stretch
+            self.cursor = Cursor(offset, jsonl.fingerprint(stream, offset), turn, prompt_id)
+
+
+def peek(transcript: Path) -> Origin | None:
+    """Whose transcript this is. None if it is not a chat's own: a subagent's, or some other file."""
+    origin = None
+    with transcript.open("rb") as stream:
+        for record, _ in islice(jsonl.read_lines(stream), _PEEKED_LINES):
+            if not record or record.get("type") not in ("user", "assistant") or record.get("isSidechain"):
+                continue
+            session = str(record.get("sessionId") or transcript.stem)
+            origin = origin or Origin(session, str(record.get("cwd") or ""), copied=False)
+            if record["type"] == "assistant":
+                return origin._replace(copied=record.get("requestSessionId", session) != session)
+    return origin

@@ -1,0 +1,79 @@
+"""The bank's notes, as search sees them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitmem import files, frontmatter
+from gitmem.errors import GitmemError
+from gitmem.private import hide_private
+from gitmem.records import SUPERSEDED, Document, Entry, Part
+from gitmem.redact import redact
+from gitmem.settings import REDACT_SECRETS
+from gitmem.text import parse_time, printable, short_code
+from gitmem.workspace import Workspace, Worktree
+
+FOLDER = "notes"
+FILE_LIMIT = 8 * 1024 * 1024
+_ITEM_START = r"\n(?=[-*+] |\d+\. )|\n\s*\n"
+_LONE_MARKER = r"(?m)^\W*?\[SUPERSEDED[^\]\n]*\]\W*?$"
+
+
+class Note(NamedTuple):
+    path: str  # within the bank
+    fields: dict[str, str]
+    body: str  # redacted, with no private text
+    when: float
+
+    @property
+    def title(self) -> str:
+        heading = re.search(r"(?m)^# +(.+)", self.body)
+        return heading[1].strip() if heading else self.path.rpartition("/")[2][:-3]
+
+
+def note_stamps(worktree: Worktree) -> dict[str, str]:
+    folder = worktree.in_bank(FOLDER)
+    return files.markdown_stamps(folder, f"{FOLDER}/") if folder else {}
+
+
+def read_note(workspace: Workspace, path: str) -> Note:
+    file = workspace.worktree.bank / path
+    if file.stat().st_size > FILE_LIMIT:
+        raise GitmemError(f"{file} is over {FILE_LIMIT >> 20} MB, so it is not searched; split it")
+    text = hide_private(printable(files.read_text(file)))
+    fields, body = frontmatter.split(redact(text) if workspace.settings[REDACT_SECRETS] else text)
+    # The name's date, because a fresh clone gives every file today's.
+    named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", file.name)
+    when = parse_time("{}T{}:{}".format(*named.groups("00"))) if named else None
+    return Note(path, fields, body.strip(), when or file.stat().st_mtime)
+
+
+def parts_of(note: Note) -> Iterator[Part]:
+    """The note's live text as one part, and each superseded section or item as another."""
+    top, *sections = re.split(r"(?m)^(?=##+ )", note.body)
+    ends_marked = re.match(_LONE_MARKER, note.body.rpartition("\n")[2]) and len(sections) < 2
+    tags = note.fields.get("tags", "").strip("[]").replace("session-memory", "")
+    heading = f"{note.title} {tags}".strip()
+    if ends_marked or SUPERSEDED in note.title or re.search(_LONE_MARKER, top):
+        yield Part("", note.when, heading, note.body, superseded=True)
+        return
+    live: list[str] = []
+    old: list[str] = []
+    for section in (re.sub(r"(?m)^# .*", "", top, count=1), *sections):
+        whole = re.search(_LONE_MARKER, section) or re.match(rf"#.*{re.escape(SUPERSEDED)}", section)
+        for item in [section] if whole else re.split(_ITEM_START, section):
+            (old if SUPERSEDED in item else live).append(item.strip())
+    if any(item and not item.startswith("#") for item in live) or not old:
+        yield Part("", note.when, heading, "\n".join(filter(None, live)))
+        for item in dict.fromkeys(old):
+            yield Part(short_code(item, 4), note.when, body=item, superseded=True)
+    else:
+        yield Part("", note.when, heading, note.body, superseded=True)
+
+
+def document(note: Note, worktree: Worktree, stamp: str) -> Document:
+    entry = Entry(
+        f"note.{short_code(note.path, 7)}", "note", note.path, note.when, note.path,
+        title=note.title, worktree=worktree.name,
+    )  # fmt: skip
+    return Document(entry, tuple(parts_of(note)), stamp)

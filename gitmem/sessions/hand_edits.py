@@ -1,0 +1,153 @@
+"""Taking up what the user did in session/: edited, deleted, moved and new files."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from gitmem import files
+from gitmem.git.command import Git
+from gitmem.redact import redact
+from gitmem.sessions.copies import IN_GIT, Copies
+from gitmem.sessions.ids import session_key
+from gitmem.sessions.manifest import FOLDER, Listed
+from gitmem.sessions.markdown import SessionText
+from gitmem.sessions.session import Session, start_of
+from gitmem.settings import REDACT_SECRETS
+from gitmem.text import checksum, printable
+from gitmem.workspace import Workspace
+
+FILE_LIMIT = 32 * 1024 * 1024
+
+
+class HandEdits:
+    """One look at one worktree's folder. `changed` tells afterwards whether stored text was replaced."""
+
+    def __init__(
+        self, workspace: Workspace, copies: Copies, load: Callable[[str, bool], Session | None], wait: float
+    ) -> None:
+        self.workspace, self.copies, self.load, self.wait = workspace, copies, load, wait
+        self.store, self.manifest, self.git = copies.store, copies.manifest, Git(copies.worktree)
+        self.changed = False
+
+    def take_all(self) -> None:
+        if not self.copies.worktree.in_bank(FOLDER):
+            return
+        listed, stored = self.manifest.entries(), set(self.store.all_keys())
+        present = {
+            n: s for n, s in files.markdown_stamps(self.copies.folder).items() if not n.startswith("_")
+        }
+        known = {name: entry.stamp for name, entry in listed.items() if not entry.key or entry.key in stored}
+        differing = [name for name, stamp in present.items() if known.get(name) != stamp]
+        if differing:
+            self.copies.prepare()
+        for name in sorted(differing):
+            self._take_file(name)
+        for name in listed.keys() - present.keys():
+            self._take_removal(listed[name])
+        self.manifest.compact(len(listed))
+
+    def _take_file(self, name: str) -> None:
+        path = self.copies.folder / name
+        stamp = files.stamp(path)
+        copy = SessionText.parse(files.read_text(path) if stamp and path.stat().st_size <= FILE_LIMIT else "")
+        before = self.manifest.entry(name)
+        key = _key_of(copy, name, before)
+        if key:
+            with self.store.lock(key, self.wait):
+                # A hook may have rewritten the file since; then this reading is out of date.
+                if files.stamp(path) != stamp:
+                    return
+                entry = self.manifest.entry(name)
+                seen = Listed(name, key, stamp, str(start_of(copy)), checksum(files.read_text(path)))
+                self.manifest.put(self._take_text(seen, copy, entry if entry and entry.key == key else None))
+        if before and before.key and before.key != key:
+            self._delete(before)
+        if not key:
+            self.manifest.put(Listed(name, "", stamp))
+
+    def _take_text(self, seen: Listed, copy: SessionText, entry: Listed | None) -> Listed:
+        here, session = self.copies.worktree.name, self.load(seen.key, entry is not None)
+        # Loading forgets the entry if the session had to be recovered.
+        entry = entry and self.manifest.entry(seen.name)
+        if session is None:
+            agent = copy.fields.get("agent", "claude")
+            session = Session.new(seen.key, agent, author="", home=here, imported=True)
+            session.ledger["name"], session.ledger["after"] = seen.name, start_of(copy)
+        elif entry and entry.text == seen.text:
+            return entry._replace(stamp=seen.stamp)
+        else:
+            came_back = session.ledger["deleted"] and not entry and start_of(copy) < session.ledger["after"]
+            if came_back and (session.ledger["home"] == here or not self.copies.is_tracked(seen.name)):
+                session.undelete()
+                self.store.save(session)
+            if self._is_checkout(seen.name, entry):
+                in_step = session.last_number_in(copy) in (None, session.ledger["last_number"])
+                stored = checksum(session.copy_text()) if in_step else ""
+                return entry._replace(stamp=seen.stamp) if entry else seen._replace(stored=stored)
+            if checksum(session.copy_text()) == seen.text:
+                return seen._replace(stored=seen.text)
+            self.changed = True
+        text = printable(copy.render())
+        behind = session.take_edit(
+            SessionText.parse(redact(text) if self.workspace.settings[REDACT_SECRETS] else text)
+        )
+        self.store.save(session)
+        return seen._replace(stored="" if behind else checksum(session.copy_text()))
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return self.git.changed(IN_GIT)
+
+    @cached_property
+    def _ever_tracked(self) -> set[str]:
+        return self.git.ever_tracked(IN_GIT)
+
+    def _is_checkout(self, name: str, entry: Listed | None) -> bool:
+        path = f"{IN_GIT}/{name}"
+        if not self.copies.is_tracked(name) or path in self._uncommitted:
+            return False
+        # An edit that was committed at once is told apart by descending from the version last seen.
+        versions = self.git.earlier_versions(path) if entry else []
+        known = {
+            checksum(version.decode("utf-8-sig", "replace").replace("\r\n", "\n")) for version in versions
+        }
+        return not (entry and entry.text in known)
+
+    def _take_removal(self, entry: Listed) -> None:
+        if entry.key and self.manifest.vouches and not self._removed_by_git(entry.name):
+            self._delete(entry)
+        self.manifest.put(Listed(entry.name))
+
+    def _removed_by_git(self, name: str) -> bool:
+        path = f"{IN_GIT}/{name}"
+        if self.copies.is_tracked(name):
+            return path not in self._uncommitted  # outside a sparse checkout
+        return path in self._ever_tracked and path not in self._uncommitted
+
+    def _delete(self, entry: Listed) -> None:
+        with self.store.lock(entry.key, self.wait):
+            session = self.load(entry.key, True)
+            if session is None:
+                return
+            twins = [
+                name
+                for name, other in self.manifest.entries_of(entry.key).items()
+                if name != entry.name
+                and other.after == entry.after
+                and files.stamp(self.copies.folder / name)
+            ]
+            if not twins:
+                session.delete()
+                self.changed = True
+            elif (session.ledger["home"], session.ledger["name"]) == (self.copies.worktree.name, entry.name):
+                session.ledger["name"] = twins[0]
+            self.store.save(session)
+
+
+def _key_of(copy: SessionText, name: str, entry: Listed | None) -> str:
+    """The session that a file holds. Without a header, its turns show that it still is one."""
+    if named := copy.fields.get("session_id", "").strip("\"'"):
+        return session_key(named)
+    if not (copy.turns or copy.summary):
+        return ""
+    return (entry and entry.key) or session_key(re.split(r"[_/]", name[:-3])[-1])

@@ -1,0 +1,108 @@
+"""What gitmem last saw in one worktree's session/ folder."""
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from gitmem import files
+from gitmem.workspace import BANK, Worktree
+
+FOLDER = "session"
+_HEADER = "gitmem manifest 1\t"
+
+
+class Listed(NamedTuple):
+    name: str
+    key: str = ""  # empty for a file that is not a session
+    stamp: str = ""  # empty once the file is gone
+    after: str = ""  # the turn that the file continues after
+    text: str = ""  # checksum of the file
+    stored: str = ""  # checksum of the store's version when the two last agreed
+
+
+class Manifest:
+    """An append-only list, so that a turn costs one line; a name's last line counts.
+
+    It lives in the worktree's git folder, where `git add -f` cannot reach it. Only its marker is in
+    session/: when that is gone, git or the user removed the whole folder, and nothing was deleted.
+    """
+
+    def __init__(self, worktree: Worktree) -> None:
+        self.worktree = worktree
+        self.folder = worktree.bank / FOLDER
+        self._path = worktree.git_dir / "gitmem" / "manifest"
+
+    def lock(self) -> AbstractContextManager[None]:
+        return files.locked(self._path.with_name("manifest.lock"))
+
+    def _read(self) -> str:
+        return files.read_or_empty(self._path)
+
+    def entries(self) -> dict[str, Listed]:
+        rows = {row[0]: row for line in self._read().split("\n") if _is_whole(row := line.split("\t"))}
+        return {name: Listed(*row) for name, row in rows.items() if row[2]}
+
+    def entry(self, name: str) -> Listed | None:
+        return _last_entry(self._read(), name)
+
+    def entries_of(self, key: str) -> dict[str, Listed]:
+        """One session's files, found without parsing the list: a hook does this at any size."""
+        text = self._read()
+        names = {before[before.rfind("\n") + 1 :] for before in text.split(f"\t{key}\t")[:-1]}
+        entries = (_last_entry(text, name) for name in names)
+        return {entry.name: entry for entry in entries if entry and entry.key == key}
+
+    def put(self, *entries: Listed) -> None:
+        with self.lock():
+            files.append(self._path, _encode(entries))
+
+    def unchanged(self, key: str) -> bool:
+        return all(
+            files.stamp(self.folder / name) == entry.stamp for name, entry in self.entries_of(key).items()
+        )
+
+    def _marker(self) -> str:
+        first = self._read().partition("\n")[0]
+        return first.removeprefix(_HEADER) if first.startswith(_HEADER) else ""
+
+    @property
+    def vouches(self) -> bool:
+        """Whether a listed file that is missing can have been deleted on its own."""
+        return bool(marker := self._marker()) and (self.folder / marker).exists()
+
+    def mark_folder(self, tracked: set[str]) -> None:
+        """A tracked marker would outlive `git clean`, so it is replaced too."""
+        with self.lock():
+            if self.vouches and f"{BANK}/{FOLDER}/{self._marker()}" not in tracked:
+                return
+            marker = f".manifest-{os.urandom(4).hex()}"
+            present = [entry for entry in self.entries().values() if (self.folder / entry.name).exists()]
+            files.write_atomic(self._path, _HEADER + marker + _encode(present))
+            files.write_atomic(
+                self.folder / marker, "While this file is here, deleting a session file counts.\n"
+            )
+
+    def compact(self, listed: int) -> None:
+        if self._path.exists() and self._path.stat().st_size > 400 * listed + 50_000:
+            with self.lock():
+                files.write_atomic(self._path, _HEADER + self._marker() + _encode(self.entries().values()))
+
+    def forget(self, key: str | None = None) -> None:
+        """Have files read afresh, because the store may now be behind them."""
+        if names := self.entries_of(key) if key else self.entries():
+            self.put(*map(Listed, names))
+
+
+def _encode(entries: Iterable[Listed]) -> str:
+    return "".join("\n" + "\t".join(entry) for entry in entries)
+
+
+def _is_whole(row: list[str]) -> bool:
+    return len(row) == len(Listed._fields)
+
+
+def _last_entry(text: str, name: str) -> Listed | None:
+    _, found, rest = text.rpartition(f"\n{name}\t")
+    row = [name, *rest.partition("\n")[0].split("\t")]
+    return Listed(*row) if found and _is_whole(row) and row[2] else None

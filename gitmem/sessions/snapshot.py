@@ -1,0 +1,66 @@
+"""The store's backup in `refs/gitmem/local`: a parentless commit, so that removed text leaves the ref."""
+
+import json
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from gitmem import files
+from gitmem.git.engine import open_engine
+from gitmem.sessions.session import Session
+from gitmem.sessions.store import SESSIONS, Store, check_format
+from gitmem.workspace import Workspace
+
+REFS = "refs/gitmem/"
+LOCAL_REF = f"{REFS}local"
+_FOLDERS = (SESSIONS, "turns")
+
+
+def save(workspace: Workspace, store: Store) -> None:
+    """Add what changed since the last save. A file that is lost or damaged keeps its last good version."""
+    record = workspace.state / "saved.json"
+    with files.locked(workspace.state / "locks" / "save"):
+        engine, last = open_engine(workspace.worktree), files.read_state(record)
+        base = engine.resolve(LOCAL_REF)
+        saved = last.get("stamps", {}) if base and last.get("commit") == base else {}
+        paths = ["version", *(f"{f}/{name}" for f in _FOLDERS for name in files.names_in(store.folder / f))]
+        stamps = {path: files.stamp(store.folder / path) for path in paths}
+        if changed := [path for path in paths if stamps[path] != saved.get(path)]:
+            commit = engine.write_snapshot(LOCAL_REF, base, _public_files(store, changed))
+            files.write_atomic(record, json.dumps({"commit": commit, "stamps": stamps}))
+
+
+def _public_files(store: Store, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        text = files.read_text(store.folder / path)
+        if path.startswith(f"{SESSIONS}/"):
+            try:
+                text = Session.decode(PurePosixPath(path).stem, text).public().encode()
+            except ValueError:
+                continue
+        yield path, text.encode()
+
+
+def recover(workspace: Workspace, store: Store, key: str | None = None) -> list[str]:
+    """Write back what the ref has and the store lacks, for one session or all. Returns those sessions."""
+    engine = open_engine(workspace.worktree)
+    if not (commit := engine.resolve(LOCAL_REF)):
+        return []
+    check_format(
+        dict(engine.read_files(commit, "version")).get("version", b"").decode(errors="replace"), LOCAL_REF
+    )
+    recovered = []
+    for path, content in engine.read_files(commit, f"{SESSIONS}/{key}.md" if key else ""):
+        folder, _, name = path.partition("/")
+        if folder not in _FOLDERS or "/" in name or name.startswith("."):
+            continue
+        target = store.folder / path
+        if folder != SESSIONS:
+            # Tombstones may have been added since the store was lost.
+            known = set(files.read_or_empty(target).split("\n"))
+            lines = content.decode(errors="replace").split("\n")
+            files.append(target, "".join(f"\n{line}" for line in lines if line and line not in known))
+        elif not target.exists():
+            recovered.append(name.removesuffix(".md"))
+            store.mark_stale(recovered[-1])
+            files.write_atomic(target, content)
+    return recovered

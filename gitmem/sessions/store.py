@@ -1,0 +1,71 @@
+"""The session store in the common git folder: one file per session, replaced whole."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from gitmem import files
+from gitmem.errors import DamagedError, GitmemError
+from gitmem.sessions.session import Session
+from gitmem.text import checksum
+from gitmem.workspace import Workspace
+
+FORMAT = 1
+SESSIONS = "sessions"
+
+
+def check_format(version: str, where: object) -> None:
+    if version.strip() != str(FORMAT):
+        raise GitmemError(f"{where} has store format {version.strip()[:20]!r}, not {FORMAT}; upgrade gitmem")
+
+
+class Store:
+    def __init__(self, workspace: Workspace) -> None:
+        self.state = workspace.state
+        self.folder = self.state / "store"
+        self._version = self.folder / "version"
+        self._stale = self.state / "stale"
+
+    def exists(self) -> bool:
+        version = files.read_or_empty(self._version)
+        if version:
+            check_format(version, self.folder)
+        return bool(version)
+
+    def create(self) -> None:
+        files.write_atomic(self._version, f"{FORMAT}\n")
+
+    def path(self, key: str) -> Path:
+        return self.folder / SESSIONS / f"{key}.md"
+
+    def all_keys(self) -> list[str]:
+        return [name.removesuffix(".md") for name in files.names_in(self.folder / SESSIONS)]
+
+    def lock(self, key: str, wait: float = 60.0) -> AbstractContextManager[None]:
+        """Sessions share 256 locks, so that one long import never holds up every chat."""
+        return files.locked(self.state / "locks" / checksum(key)[:2], wait)
+
+    def load(self, key: str) -> Session | None:
+        try:
+            return Session.decode(key, files.read_text(self.path(key)))
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise DamagedError(f"{self.path(key)} is damaged ({error}); run `git mem restore`") from error
+
+    def save(self, session: Session) -> None:
+        """The mark comes first: whenever the writer is killed, the copy and the index still catch up."""
+        self.mark_stale(session.key)
+        files.write_atomic(self.path(session.key), session.encode())
+
+    def set_aside(self, key: str) -> None:
+        files.make_private_folder(self.state / "damaged")
+        self.path(key).replace(self.state / "damaged" / f"{key}.md")
+
+    def mark_stale(self, key: str) -> None:
+        files.append(self._stale / key, "")
+
+    def mark_settled(self, key: str) -> None:
+        (self._stale / key).unlink(missing_ok=True)
+
+    def stale(self) -> list[str]:
+        return files.names_in(self._stale)
