@@ -1,0 +1,79 @@
+"""What commands share: finding the memory, and printing."""
+
+import json
+import sys
+from collections.abc import Iterable
+
+import click
+
+from gitmem.errors import GitmemError
+from gitmem.git.discovery import find_workspace
+from gitmem.memory.upkeep import Upkeep
+from gitmem.settings import NO_MEMORY
+from gitmem.text import printable
+from gitmem.workspace import Workspace
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
+
+
+def say(text: str = "", bold: bool = False) -> None:
+    click.secho(printable(text), bold=bold or None)
+
+
+def warn(text: str) -> None:
+    click.echo(f"warning: {printable(text)}", err=True)
+
+
+def say_all(lines: Iterable[str]) -> bool:
+    """Prints each as it comes, and tells whether there was any."""
+    said = False
+    for line in lines:
+        say(line)
+        said = True
+    return said
+
+
+def say_json(value: object) -> None:
+    say(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def confirm(question: str, yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise GitmemError(f"there is no terminal to ask: {question} Add --yes to go ahead")
+    if not yes:
+        click.confirm(printable(question), abort=True)
+
+
+def require_writing(workspace: Workspace) -> Workspace:
+    if not workspace.settings.may_write:
+        raise GitmemError(
+            "this command writes memory, which --no-memory and --ephemeral (or their MB_ variables) forbid"
+        )
+    return workspace
+
+
+def current_workspace() -> Workspace:
+    workspace = find_workspace()
+    if not workspace.set_up:
+        raise GitmemError("gitmem is not set up in this clone; run `git mem init`")
+    for problem in workspace.settings.problems:
+        warn(problem)
+    return workspace
+
+
+def refreshed(workspace: Workspace) -> Upkeep:
+    upkeep = Upkeep(workspace)
+    upkeep.refresh()
+    return upkeep
+
+
+def memory_to_read() -> Upkeep:
+    workspace = current_workspace()
+    if workspace.settings[NO_MEMORY]:
+        raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
+    return refreshed(workspace)
+
+
+def memory_to_write() -> Upkeep:
+    return refreshed(require_writing(current_workspace()))

@@ -1,0 +1,71 @@
+"""init and uninstall."""
+
+import click
+
+from gitmem.cli.common import confirm, require_writing, say, say_all, yes_option
+from gitmem.cli.store import describe, run_import
+from gitmem.errors import NotARepositoryError
+from gitmem.git.discovery import find_workspace
+from gitmem.memory.upkeep import Upkeep
+from gitmem.setup import clients, lifecycle
+from gitmem.worker import loop
+
+
+@click.command()
+@click.option("--agent", "agents", multiple=True, default=["claude"], type=click.Choice(["claude", "none"]),
+              help="The client to install hooks for.")  # fmt: skip
+@click.option("--local", is_flag=True, help="Install the hooks in this worktree, not for the user.")
+@click.option("--track-sessions", is_flag=True, help="Put finished session files in bank commits.")
+@click.option("--no-import", is_flag=True, help="Leave this repository's earlier chats out.")
+def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: bool) -> None:
+    """Give this repository a memory.
+
+    It creates the bank, installs the hooks and the /mb skill, and imports earlier chats. Run it as often as
+    you like: your own settings, hooks and bank files stay as they are.
+
+    Example: git mem init
+    """
+    workspace = require_writing(find_workspace())
+    changed = say_all(lifecycle.switch_on(workspace, list(agents), local, track_sessions))
+    if not no_import and (imported := run_import(Upkeep(workspace), ())).turns:
+        say(describe(imported))
+    elif not changed:
+        say("gitmem is already set up here; nothing changed")
+    steps = list(lifecycle.steps_left(workspace))
+    if changed and "claude" in agents:
+        steps.append("Start a new Claude Code chat; those already open may not load the hooks")
+    if steps:
+        say("\nLeft for you:", bold=True)
+        say_all(f"- {step}" for step in steps)
+
+
+@click.command()
+@click.option(
+    "--global", "for_user", is_flag=True, help="Also remove the user-level hooks, which all clones share."
+)
+@click.option("--purge", is_flag=True, help="Also delete this clone's sessions, index and refs.")
+@yes_option
+def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
+    """Switch gitmem off in this clone, and keep its data.
+
+    Example: git mem uninstall --global
+    """
+    try:
+        workspace = find_workspace()
+    except NotARepositoryError:
+        if purge or not for_user:
+            raise
+        workspace = None
+    changed = False
+    if workspace:
+        if purge:
+            confirm(f"Delete every session that gitmem recorded in {workspace.root}?", yes)
+        elif workspace.enabled:
+            loop.flush(workspace)
+        changed |= say_all(lifecycle.switch_off(workspace))
+        changed |= purge and say_all(lifecycle.purge(workspace))
+    changed |= for_user and say_all(clients.disconnect(None))
+    if not changed:
+        say("gitmem is not on here; nothing changed")
+    elif workspace and workspace.set_up and not purge:
+        say("The sessions are kept: `git mem init` switches it on again, and --purge deletes them")

@@ -1,0 +1,100 @@
+"""import, flush, restore and reindex."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from gitmem.cli.common import current_workspace, memory_to_write, require_writing, say, warn
+from gitmem.errors import GitmemError
+from gitmem.memory import importing, restoring
+from gitmem.memory.upkeep import Upkeep
+from gitmem.search.database import discard
+from gitmem.text import count
+from gitmem.worker import loop
+
+
+def run_import(upkeep: Upkeep, paths: Sequence[Path]) -> importing.Imported:
+    found = importing.find_chats(upkeep, paths)
+    if paths and found.elsewhere:
+        warn(f"left out {count(found.elsewhere, 'chat')} of other repositories; name a file to force it")
+    hidden = not (found.chats and sys.stderr.isatty())
+    if hidden and found.chats:
+        click.echo(f"Reading {count(len(found.chats), 'transcript')}", err=True)
+    with click.progressbar(
+        length=len(found.chats), label="Importing", file=sys.stderr, hidden=hidden, show_pos=True
+    ) as bar:
+        imported = importing.import_chats(upkeep, found, lambda: bar.update(1))
+    for problem in imported.problems:
+        warn(problem)
+    return imported
+
+
+def describe(imported: importing.Imported) -> str:
+    return f"Imported {count(imported.turns, 'turn')} from {count(imported.sessions, 'session')}"
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+def import_command(paths: tuple[Path, ...]) -> None:
+    """Read transcripts that no hook saw.
+
+    With no PATHS, this repository's Claude Code transcripts. A turn is never recorded twice.
+
+    Example: git mem import ~/backup/transcripts
+    """
+    imported = run_import(memory_to_write(), paths)
+    say(describe(imported))
+    if imported.problems:
+        raise GitmemError(f"{count(len(imported.problems), 'file')} could not be imported")
+
+
+@click.command()
+def flush() -> None:
+    """Finish all background work now.
+
+    It returns once every open turn is saved to refs/gitmem/local and no worker is left.
+
+    Example: git mem flush
+    """
+    failures = loop.flush(current_workspace())
+    for job in failures:
+        warn(f"{job.kind} {job.session} failed: {job.error}")
+    if failures:
+        raise GitmemError(f"{count(len(failures), 'job')} failed; `git mem flush` tries again")
+    say("Everything is saved")
+
+
+@click.command()
+@click.argument("session", metavar="[ID]", required=False)
+def restore(session: str | None) -> None:
+    """Bring back deleted or missing sessions.
+
+    It refills the store from refs/gitmem/local, and session/ from the store: for one session, or all.
+
+    Example: git mem restore
+    """
+    restored = restoring.restore(Upkeep(require_writing(current_workspace())), session)
+    if restored.from_ref:
+        say(f"Recovered {count(restored.from_ref, 'session')} from refs/gitmem/local")
+    if restored.undeleted:
+        say(f"Brought back {count(restored.undeleted, 'deleted session')}")
+    say(f"Wrote {count(restored.files, 'file')} in session/" if restored.files else "No file is missing")
+
+
+@click.command()
+@click.option("--full/--incremental", default=False, help="Start from nothing, or add only what is new.")
+def reindex(full: bool) -> None:
+    """Bring the search index up to date.
+
+    The index is a cache, and every command repairs it as needed.
+
+    Example: git mem reindex --full
+    """
+    upkeep = Upkeep(require_writing(current_workspace()))
+    if full:
+        discard(upkeep.workspace.index_file)
+    upkeep.refresh()
+    upkeep.with_index(upkeep.match_store)
+    say(f"Indexed {count(upkeep.with_index(lambda index: index.count('session')), 'session')}")

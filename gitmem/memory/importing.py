@@ -1,0 +1,102 @@
+"""Importing transcripts that no hook saw."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.agents.claude.home import transcript_folders
+from gitmem.agents.reading import Origin, peek
+from gitmem.errors import GitmemError, NotARepositoryError
+from gitmem.git.discovery import find_workspace
+from gitmem.memory.recording import read_transcript
+from gitmem.memory.upkeep import Upkeep
+from gitmem.records import Chat
+from gitmem.search.index import Index
+from gitmem.sessions.cleaning import Places
+from gitmem.sessions.ids import session_key
+
+
+class Found(NamedTuple):
+    chats: list[tuple[Chat, str]]  # each with the worktree that it began in
+    elsewhere: int  # chats of other repositories
+    problems: list[str]
+
+
+class Imported(NamedTuple):
+    sessions: int
+    turns: int
+    problems: list[str]
+
+
+def _transcripts(upkeep: Upkeep, paths: Sequence[Path]) -> Iterator[Path]:
+    roots = [copies.worktree.root for copies in upkeep.copies.values()]
+    for path in paths or transcript_folders(roots):
+        if not path.exists():
+            raise GitmemError(f"{path} does not exist; name a transcript (.jsonl) or a folder of them")
+        below = (file for file in path.rglob("*") if file.suffix.lower() == ".jsonl" and file.is_file())
+        yield from (
+            sorted(file for file in below if file.parent.name != "subagents") if path.is_dir() else [path]
+        )
+
+
+def find_chats(upkeep: Upkeep, paths: Sequence[Path]) -> Found:
+    """The chats under `paths`, or else this repository's own. A file that is named is always taken."""
+    workspace = upkeep.workspace
+    places = Places(copies.worktree for copies in upkeep.copies.values())
+
+    @cache
+    def home_of(folder: str) -> str | None:
+        if folder and Path(folder).is_dir():
+            try:
+                there = find_workspace(Path(folder))
+                return there.worktree.name if there.common_dir == workspace.common_dir else None
+            except NotARepositoryError:
+                pass
+        if found := places.worktree_of(folder or "/"):
+            return found[0].name
+        return workspace.worktree.name if paths else None
+
+    found: list[tuple[Origin, Path, str]] = []
+    elsewhere, problems = 0, []
+    for transcript in dict.fromkeys(_transcripts(upkeep, paths)):
+        try:
+            origin = peek(transcript)
+        except OSError as error:
+            problems.append(f"{transcript}: {error.strerror}")
+            continue
+        if origin and (home := home_of(origin.folder) or (transcript in paths and workspace.worktree.name)):
+            found.append((origin, transcript, home))
+        elif origin:
+            elsewhere += 1
+        elif transcript in paths:
+            problems.append(f"{transcript} holds no chat; gitmem reads Claude Code's .jsonl transcripts")
+    # A fork comes after the chat that it copied, which thereby keeps its own turns.
+    found.sort(key=lambda item: item[0].copied)
+    chats = [(Chat("claude", session_key(o.session), str(path.absolute())), home) for o, path, home in found]
+    return Found(chats, elsewhere, problems)
+
+
+def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
+    added: dict[str, int] = {}
+    problems: dict[str, str] = {}
+
+    def read_all(index: Index) -> None:
+        for chat, home in found.chats:
+            try:
+                if chat.id in existing:
+                    upkeep.take_hand_edits(chat.id)
+                added[chat.id] = added.get(chat.id, 0) + read_transcript(
+                    upkeep, chat, home, live=False, index=index
+                )
+            except OSError as error:
+                problems[chat.id] = f"{chat.transcript}: {error}"
+            advance()
+
+    upkeep.refresh()
+    existing = set(upkeep.store.all_keys())
+    upkeep.with_index(read_all)
+    upkeep.save()
+    return Imported(
+        sum(map(bool, added.values())), sum(added.values()), [*found.problems, *problems.values()]
+    )

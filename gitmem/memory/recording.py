@@ -1,0 +1,75 @@
+"""Recording chats: after a turn, when one ends, and for those that were left open."""
+
+from pathlib import Path
+
+from gitmem import journal
+from gitmem.agents.reading import Cursor, Reading
+from gitmem.errors import GitmemError
+from gitmem.memory.upkeep import Upkeep
+from gitmem.records import Chat
+from gitmem.search.index import Index
+from gitmem.sessions.capture import Capture, LastWord
+from gitmem.sessions.chats import OpenChats
+from gitmem.sessions.claims import Claims
+from gitmem.sessions.session import Session
+from gitmem.sessions.store import Store
+from gitmem.text import count
+from gitmem.workspace import Workspace
+
+# More new transcript than this is the worker's to read.
+HOOK_BYTES = 32 * 1024 * 1024
+
+
+def read_transcript(
+    upkeep: Upkeep,
+    chat: Chat,
+    home: str,
+    live: bool,
+    last_word: LastWord | None = None,
+    index: Index | None = None,
+) -> int:
+    """Add what is new to the chat's session, and return the number of new turns."""
+    workspace, transcript = upkeep.workspace, Path(chat.transcript)
+    with upkeep.store.lock(chat.id, upkeep.wait):
+        stored = upkeep.load(chat.id)
+        session = stored or Session.new(chat.id, chat.agent, workspace.author, home, imported=not live)
+        unread = transcript.stat().st_size - session.ledger["cursors"].get(chat.transcript, Cursor())[0]
+        if upkeep.hurried and unread > HOOK_BYTES:
+            upkeep.hand_over("capture", chat.id)
+            return 0
+        before = session.encode()
+        captured = Capture(workspace, session, transcript, live).run(last_word)
+        if captured.broken_lines:
+            skipped = count(captured.broken_lines, "unreadable line")
+            journal.report(workspace, "capture", f"skipped {skipped} in {transcript}")
+        if (stored or captured.turns) and session.encode() != before:
+            if live and session.ledger["home"] not in upkeep.copies:
+                session.ledger["home"] = home
+            session.ledger["imported"] &= not (live and captured.turns)
+            upkeep.store.save(session)
+            upkeep.publish(session, index)
+    return captured.turns
+
+
+def record(upkeep: Upkeep, chat: Chat, last_word: LastWord | None = None) -> None:
+    transcript = Path(chat.transcript)
+    if not transcript.is_file():
+        if last_word:
+            raise GitmemError(f"the transcript {chat.transcript!r} is not a file, so a turn was not recorded")
+        return  # a chat that ends before its first prompt has none
+    size = transcript.stat().st_size
+    upkeep.take_hand_edits(chat.id)
+    read_transcript(upkeep, chat, upkeep.workspace.worktree.name, live=True, last_word=last_word)
+    OpenChats(upkeep.workspace).mark_read(chat.id, size)
+    upkeep.settle([key for key in upkeep.store.stale() if key == chat.id])
+    upkeep.erase_removed_text()
+
+
+def bury_turns(workspace: Workspace, chat: Chat) -> None:
+    """Keep a chat's unrecorded turns out of every later capture and import."""
+    claims, session = Claims(workspace), Store(workspace).load(chat.id)
+    cursor = session.ledger["cursors"].get(chat.transcript, ()) if session else ()
+    if Path(chat.transcript).is_file():
+        for stretch in Reading(Path(chat.transcript), Cursor(*cursor)).stretches():
+            if stretch.request and claims.owner(stretch.turn) is None:
+                claims.bury(stretch.turn)

@@ -1,0 +1,49 @@
+"""Which entries a chat has been given since its last compaction. They stay in its context until then."""
+
+import time
+from functools import cached_property
+from pathlib import Path
+
+from gitmem import files
+from gitmem.records import Chat
+from gitmem.workspace import Workspace
+
+KEPT_SECONDS = 60 * 86400
+_TRANSCRIPT_TAIL = 2 * 1024 * 1024
+
+
+class Shown:
+    def __init__(self, workspace: Workspace, chat: Chat) -> None:
+        self.chat = chat
+        self.writes = workspace.settings.captures
+        self.path = workspace.state / "shown" / chat.id
+
+    @cached_property
+    def _text(self) -> str:
+        if self.writes:
+            return files.read_or_empty(self.path)
+        # With nothing written, the chat's own transcript is the only record.
+        transcript = Path(self.chat.transcript)
+        if not transcript.is_file():
+            return ""
+        with transcript.open("rb") as stream:
+            stream.seek(max(transcript.stat().st_size - _TRANSCRIPT_TAIL, 0))
+            return stream.read().rpartition(b'"compact_boundary"')[2].decode(errors="replace")
+
+    def __contains__(self, entry_id: str) -> bool:
+        return f"> {entry_id}" in self._text
+
+    def add(self, entry_ids: list[str]) -> None:
+        if self.writes:
+            files.append(self.path, "".join(f"> {entry_id}\n" for entry_id in entry_ids))
+
+    def clear(self) -> None:
+        if self.writes:
+            self.path.unlink(missing_ok=True)
+
+
+def drop_old(workspace: Workspace) -> None:
+    for name in files.names_in(workspace.state / "shown"):
+        path = workspace.state / "shown" / name
+        if path.stat().st_mtime < time.time() - KEPT_SECONDS:
+            path.unlink()

@@ -1,0 +1,216 @@
+"""Keeping the store, its editable copies, the index and the ref in step with each other."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from gitmem import files, journal
+from gitmem.bank import notes
+from gitmem.errors import BusyError, DamagedError, GitmemError
+from gitmem.git.discovery import worktrees
+from gitmem.jobs import Queue
+from gitmem.memory.flags import COMPLETE, notes_flag, notes_folder_stamp
+from gitmem.records import Document, Entry
+from gitmem.search.database import discard
+from gitmem.search.index import Index
+from gitmem.sessions.copies import Copies
+from gitmem.sessions.session import Session
+from gitmem.sessions.store import Store
+from gitmem.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Upkeep:
+    """A hook is `hurried`: it waits briefly, and leaves anything slow to the worker."""
+
+    def __init__(self, workspace: Workspace, hurried: bool = False) -> None:
+        self.workspace, self.hurried = workspace, hurried
+        self.wait = 1.0 if hurried else 120.0
+        self.store = Store(workspace)
+        self.queue = Queue(workspace)
+        self._text_was_removed = False
+        if not self.store.exists():
+            self._start_store()
+
+    @cached_property
+    def copies(self) -> dict[str, Copies]:
+        return {name: Copies(worktree, self.store) for name, worktree in worktrees(self.workspace).items()}
+
+    def _start_store(self) -> None:
+        """A store that was lost comes back from the ref, and then from the copies, which may be newer."""
+        from gitmem.sessions import snapshot
+
+        with files.locked(self.workspace.state / "locks" / "store", self.wait):
+            if not self.store.exists():
+                snapshot.recover(self.workspace, self.store)
+                for copies in self.copies.values():
+                    copies.manifest.forget()
+                self.store.create()
+
+    def load(self, key: str, expected: bool = False) -> Session | None:
+        """A session. If its file is damaged, or `expected` and missing, the ref's version takes its place."""
+        try:
+            session = self.store.load(key)
+            if session or not expected:
+                return session
+        except DamagedError:
+            self.store.set_aside(key)
+            journal.report(
+                self.workspace, "store", f"session {key} was damaged, and was read again from its copies"
+            )
+        from gitmem.sessions import snapshot
+
+        snapshot.recover(self.workspace, self.store, key)
+        for copies in self.copies.values():
+            copies.manifest.forget(key)
+        return self.store.load(key)
+
+    def with_index(self, work: Callable[[Index], T]) -> T:
+        """Run `work` on the index; a damaged one is made anew."""
+
+        def attempt() -> T:
+            with Index(self.workspace.index_file, wait=0.2 if self.hurried else self.wait) as index:
+                if not index.get(COMPLETE):
+                    self._complete(index)
+                return work(index)
+
+        try:
+            return attempt()
+        except DamagedError as error:
+            journal.report(self.workspace, "index", f"{str(error).partition(';')[0]}, and was rebuilt")
+            discard(self.workspace.index_file)
+            return attempt()
+
+    def _complete(self, index: Index) -> None:
+        if self.hurried:
+            self.hand_over("refresh")
+        else:
+            self.match_store(index)
+            index.set(COMPLETE, "yes")
+
+    def hand_over(self, kind: str, session: str = "") -> None:
+        self.queue.add(kind, session)
+        self.queue.wake()
+
+    def match_store(self, index: Index) -> None:
+        """Index each session that the index lacks or has an older version of."""
+        indexed, keys = index.stamps("session"), self.store.all_keys()
+        index.remove("session", indexed.keys() - set(keys))
+        index.put(self._documents([k for k in keys if indexed.get(k) != files.stamp(self.store.path(k))]))
+
+    def _documents(self, keys: list[str]) -> Iterator[Document]:
+        from gitmem.sessions.documents import document
+
+        for key in keys:
+            stamp = files.stamp(self.store.path(key))
+            if session := self.load(key):
+                yield document(session, stamp)
+
+    def take_hand_edits(self, key: str | None = None) -> None:
+        """In every worktree. For one session, only folders where its own files changed are read."""
+        session = self.load(key) if key else None
+        for name, copies in self.copies.items():
+            own = session.ledger["name"] if session and session.ledger["home"] == name else ""
+            if key is None or not copies.in_step(key, own, stored=session is not None):
+                self._take_folder(copies)
+
+    def _take_folder(self, copies: Copies) -> None:
+        from gitmem.sessions.hand_edits import HandEdits
+
+        edits = HandEdits(self.workspace, copies, self.load, self.wait)
+        edits.take_all()
+        self._text_was_removed |= edits.changed
+
+    def publish(self, session: Session, index: Index | None = None) -> None:
+        """Pass a saved session on to its copy and the index. The caller holds its lock."""
+        from gitmem.sessions.documents import document
+
+        if copies := self.copies.get(session.ledger["home"]):
+            try:
+                copies.write(session)
+            except (GitmemError, OSError) as error:
+                journal.report(self.workspace, "session copy", error)
+        documents = [document(session, files.stamp(self.store.path(session.key)))]
+        try:
+            index.put(documents) if index else self.with_index(lambda index: index.put(documents))
+        except BusyError:
+            if not self.hurried:
+                raise
+            self.hand_over("refresh")
+        else:
+            self.store.mark_settled(session.key)
+
+    def settle(self, keys: list[str]) -> None:
+        def publish_all(index: Index) -> None:
+            for key in keys:
+                with self.store.lock(key, self.wait):
+                    if session := self.load(key):
+                        self.publish(session, index)
+                    else:
+                        index.remove("session", [key])
+                        self.store.mark_settled(key)
+
+        if keys:
+            self.with_index(publish_all)
+
+    def refresh_notes(self, index: Index) -> None:
+        worktree = self.workspace.worktree
+        folder, present = notes_folder_stamp(worktree), notes.note_stamps(worktree)
+        indexed = index.stamps("note", worktree.name)
+        changed = [path for path, stamp in present.items() if indexed.get(path) != stamp]
+        outdated = [path for path, stamp in indexed.items() if present.get(path) != stamp]
+        if changed or outdated:
+            index.remove("note", outdated, worktree.name)
+            index.put(self._note_documents({path: present[path] for path in changed}))
+            self._text_was_removed |= bool(outdated)
+        if index.get(notes_flag(worktree)) != folder:
+            index.set(notes_flag(worktree), folder)
+
+    def _note_documents(self, stamps: dict[str, str]) -> Iterator[Document]:
+        for path, stamp in stamps.items():
+            try:
+                yield notes.document(notes.read_note(self.workspace, path), self.workspace.worktree, stamp)
+            except (GitmemError, OSError) as error:
+                journal.report(self.workspace, "notes", error)
+
+    def refresh(self) -> None:
+        """What every command does first."""
+        self.take_hand_edits()
+        self.with_index(self.refresh_notes)
+        if stale := self.store.stale():
+            self.take_hand_edits()  # a session that indexing found damaged has its copy to read
+            self.settle(sorted({*stale, *self.store.stale()}))
+        self.erase_removed_text()
+
+    def refresh_entries(self, entries: list[Entry]) -> None:
+        """As `refresh`, but only for these."""
+        keys = [entry.key for entry in entries if entry.kind == "session"]
+        for key in keys:
+            self.take_hand_edits(key)
+        if len(keys) < len(entries):
+            self.with_index(self.refresh_notes)
+        self.settle([key for key in self.store.stale() if key in keys])
+        self.erase_removed_text()
+
+    def erase_removed_text(self) -> None:
+        if not self._text_was_removed:
+            return
+        self._text_was_removed = False
+        if self.hurried:
+            self.hand_over("erase")
+            return
+        try:
+            self.erase()
+        except BusyError:
+            self.hand_over("erase")
+
+    def erase(self) -> None:
+        """Replace the two places where dropped text would linger."""
+        self.save()
+        self.with_index(Index.scrub)
+
+    def save(self) -> None:
+        from gitmem.sessions import snapshot
+
+        snapshot.save(self.workspace, self.store)

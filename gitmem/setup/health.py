@@ -1,0 +1,163 @@
+"""What `status` and `doctor` report."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem import files, journal
+from gitmem.agents.claude import install as claude
+from gitmem.errors import GitmemError
+from gitmem.git.engine import open_engine
+from gitmem.jobs import Queue
+from gitmem.memory.upkeep import Upkeep
+from gitmem.paths import abbreviate_home
+from gitmem.sessions.chats import OpenChats
+from gitmem.sessions.manifest import FOLDER
+from gitmem.sessions.snapshot import LOCAL_REF
+from gitmem.settings import REDACT_SECRETS
+from gitmem.setup import clients
+from gitmem.text import age, count, utc_time
+from gitmem.workspace import Workspace
+
+OK, WARN, FAIL = "ok", "warn", "fail"
+SHOWN_FAILURES = 10
+
+
+class Check(NamedTuple):
+    name: str
+    level: str
+    message: str
+
+
+def status(upkeep: Upkeep) -> dict[str, Any]:
+    workspace, settings = upkeep.workspace, upkeep.workspace.settings
+    sessions, notes = upkeep.with_index(
+        lambda index: (index.count("session"), len(index.stamps("note", workspace.worktree.name)))
+    )
+    return {
+        "enabled": workspace.enabled,
+        "capture": workspace.enabled and settings.captures,
+        "injection": workspace.enabled and settings.injects,
+        "redaction": settings[REDACT_SECRETS],
+        "bank": str(workspace.worktree.bank),
+        "store": str(workspace.state),
+        "sessions": sessions,
+        "notes": notes,
+        "open_chats": len(OpenChats(workspace).all()),
+        "queued": len(upkeep.queue.jobs()),
+        "last_hooks": [
+            {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}
+            for hook in journal.last_hooks(workspace)
+        ],
+        "failures": [
+            {"where": failure.where, "message": failure.message, "when": utc_time(failure.when)}
+            for failure in journal.failures(workspace)
+        ],
+    }
+
+
+def doctor(workspace: Workspace) -> Iterator[Check]:
+    if not workspace.set_up:
+        yield Check("clone", FAIL, "gitmem is not set up in this clone; run `git mem init`")
+        return
+    if workspace.enabled:
+        yield Check("clone", OK, "gitmem is on")
+    else:
+        yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
+    for name, checks in (("git", _git), ("store", _store), ("hooks", _hooks), ("install", _install)):
+        try:
+            for level, message in checks(workspace):
+                yield Check(name, level, message)
+        except (GitmemError, OSError) as error:
+            yield Check(name, FAIL, str(error))
+    for problem in workspace.settings.problems:
+        yield Check("settings", FAIL, problem)
+    for job in Queue(workspace).jobs():
+        if job.error:
+            yield Check(
+                "worker", WARN, f"{job.kind} {job.session} waits for a retry (`git mem flush`): {job.error}"
+            )
+    for failure in journal.failures(workspace)[-SHOWN_FAILURES:]:
+        yield Check("log", WARN, f"{failure.where} failed {age(failure.when)} ago: {failure.message}")
+
+
+def _git(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    engine = open_engine(workspace.worktree)
+    saved = f"{LOCAL_REF} holds the last save" if engine.resolve(LOCAL_REF) else "nothing is saved yet"
+    yield OK, f"engine: {engine.name}; {saved}"
+
+
+def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    files.write_atomic(workspace.state / "probe", "Can gitmem write here?")
+    (workspace.state / "probe").unlink()
+    upkeep = Upkeep(workspace)
+    sessions = [session for key in upkeep.store.all_keys() if (session := upkeep.load(key))]
+    upkeep.refresh()
+    upkeep.with_index(upkeep.match_store)
+    yield (
+        OK,
+        f"{count(len(upkeep.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}, all indexed",
+    )
+    listed = set()
+    for copies in upkeep.copies.values():
+        if not copies.worktree.in_bank(FOLDER):
+            yield FAIL, f"{copies.folder} is behind a symlink and gets no copies; make it a plain folder"
+        for entry in copies.manifest.entries().values():
+            listed.add(entry.key)
+            if not entry.key:
+                yield WARN, f"{copies.folder / entry.name} is not a readable session; repair or remove it"
+    if missing := sum(session.key not in listed for session in sessions):
+        yield WARN, f"{count(missing, 'session')} without a file in session/; `git mem restore` writes them"
+
+
+def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    places = [clients.settings_file(None), clients.settings_file(workspace)]
+    settings = [claude.read_settings(path) for path in places]
+    ours = {
+        event: command
+        for s in settings
+        for event, command in claude.commands_in(s)
+        if claude.is_ours(command)
+    }
+    if not ours:
+        yield WARN, "Claude Code has no gitmem hooks; `git mem init` adds them"
+    elif missing := claude.wanted_hooks(clients.shim_path()).keys() - ours.keys():
+        yield FAIL, f"Claude Code lacks gitmem's {', '.join(sorted(missing))} hook; run `git mem init`"
+    elif any(each.get("disableAllHooks") for each in settings):
+        yield FAIL, "Claude Code's settings have disableAllHooks; remove it"
+    elif not _shim_works(shlex.split(ours["Stop"])[0]):
+        yield FAIL, "the hook shim, or the Python that it names, is gone; run `git mem init`"
+    else:
+        yield OK, "Claude Code's hooks are installed"
+    hooks = journal.last_hooks(workspace)
+    for hook in hooks:
+        yield OK, f"{hook.where} last called {hook.message}, {age(hook.when)} ago"
+    if ours and not hooks:
+        yield WARN, "no hook has run here yet; start a new chat"
+
+
+def _shim_works(shim: str) -> bool:
+    return (
+        bool(shutil.which(shim))
+        and b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
+    )
+
+
+def _install(_: Workspace) -> Iterator[tuple[str, str]]:
+    if not shutil.which("git-mem"):
+        yield WARN, "git-mem is not on PATH, so the agent cannot run `git mem`"
+    page = Path(sys.prefix, "share/man/man1/git-mem.1")
+    if (
+        page.exists()
+        and shutil.which("man")
+        and subprocess.run(["man", "-w", "git-mem"], capture_output=True).returncode
+    ):
+        target = "~/.local/share/man/man1"
+        yield (
+            WARN,
+            f"`git mem --help` needs the man page: mkdir -p {target} && cp {shlex.quote(str(page))} {target}",
+        )

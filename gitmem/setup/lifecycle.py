@@ -1,0 +1,77 @@
+"""Switching gitmem on and off in a clone. Each step yields a line that says what it changed."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gitmem import files
+from gitmem.agents.claude.install import read_settings
+from gitmem.bank.skeleton import create_bank
+from gitmem.git.command import Git
+from gitmem.git.config import remove_section, set_config
+from gitmem.git.discovery import worktrees
+from gitmem.jobs import Queue
+from gitmem.memory.upkeep import Upkeep
+from gitmem.sessions.copies import IN_GIT
+from gitmem.sessions.manifest import FOLDER
+from gitmem.sessions.snapshot import REFS
+from gitmem.settings import TRACK_SESSIONS
+from gitmem.setup import clients
+from gitmem.text import count
+from gitmem.workspace import BANK, ENABLED_KEY, Workspace
+
+
+def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessions: bool) -> Iterator[str]:
+    if "claude" in agents:
+        read_settings(clients.settings_file(workspace if local else None))  # refuse before changing anything
+    if create_bank(workspace.worktree):
+        yield f"Created the bank in {BANK}/"
+    if not workspace.enabled:
+        set_config(workspace.worktree, ENABLED_KEY, "true")
+        yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
+    if track_sessions and not workspace.settings[TRACK_SESSIONS]:
+        set_config(workspace.worktree, TRACK_SESSIONS.key, "true")
+        yield f"Set {TRACK_SESSIONS.key}"
+    if "claude" in agents:
+        yield from clients.connect(workspace if local else None)
+    before = len(files.names_in(workspace.state / "store/sessions"))
+    upkeep = Upkeep(workspace)
+    upkeep.refresh()
+    if found := len(upkeep.store.all_keys()) - before:
+        upkeep.save()
+        yield f"Read {count(found, 'existing session')}"
+
+
+def steps_left(workspace: Workspace) -> Iterator[str]:
+    if Git(workspace.worktree).changed(BANK) and not Git(workspace.worktree).tracked(BANK):
+        yield f"Commit the bank: git add {BANK} && git commit -m 'Add the memory bank'"
+    if not shutil.which("git-mem"):
+        yield "Put git-mem on your PATH, so that you and the agent can run `git mem`"
+
+
+def switch_off(workspace: Workspace) -> Iterator[str]:
+    if workspace.enabled:
+        set_config(workspace.worktree, ENABLED_KEY, "false")
+        yield "Switched gitmem off in this clone"
+    for worktree in worktrees(workspace).values():
+        yield from clients.disconnect(workspace._replace(worktree=worktree))
+
+
+def purge(workspace: Workspace) -> Iterator[str]:
+    """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
+    with files.locked(Queue(workspace).worker_lock, wait=3600):
+        for worktree in worktrees(workspace).values():
+            tracked, folder = Git(worktree).tracked(IN_GIT), worktree.in_bank(FOLDER)
+            for path in sorted(folder.rglob("*"), reverse=True) if folder else ():
+                if path.is_file() and str(path.relative_to(worktree.root)) not in tracked:
+                    path.unlink()
+            for path in [*sorted(folder.rglob("*"), reverse=True), folder] if folder else ():
+                with suppress(OSError):
+                    path.rmdir()
+            if worktree.name != "." and (worktree.git_dir / "gitmem").exists():
+                shutil.rmtree(worktree.git_dir / "gitmem")
+        Git(workspace.worktree).delete_refs(REFS)
+        remove_section(workspace.worktree, "gitmem")
+        shutil.rmtree(workspace.state)
+    yield f"Deleted the sessions, the index and {REFS}*. The tracked files in {BANK}/ stay"
+    yield "Git drops the saved copies at its next prune: git gc --prune=now"

@@ -1,0 +1,62 @@
+"""What each kind of job does."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from gitmem.errors import NotARepositoryError
+from gitmem.git.discovery import find_workspace, worktrees
+from gitmem.jobs import Job
+from gitmem.memory import shown
+from gitmem.memory.recording import record
+from gitmem.memory.upkeep import Upkeep
+from gitmem.sessions.chats import OpenChats
+from gitmem.workspace import Workspace
+
+
+def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Workspace:
+    """With a job's own settings; in another worktree of the clone if its own has gone."""
+    for folder in (Path(root), *(worktree.root for worktree in worktrees(base).values())):
+        try:
+            workspace = find_workspace(folder, variables)
+        except NotARepositoryError:
+            continue
+        if workspace.common_dir == base.common_dir:
+            return workspace
+    raise NotARepositoryError(f"the clone at {base.common_dir} has no worktree left")
+
+
+def capture(upkeep: Upkeep, key: str) -> None:
+    if (opened := OpenChats(upkeep.workspace).get(key)) and upkeep.workspace.settings.captures:
+        record(upkeep, opened.chat)
+
+
+def end(upkeep: Upkeep, key: str) -> None:
+    chats = OpenChats(upkeep.workspace)
+    capture(upkeep, key)
+    upkeep.save()
+    # A chat that was resumed meanwhile stays open.
+    if not (opened := chats.get(key)) or opened.ended or opened.idle:
+        chats.close(key)
+
+
+def sweep(upkeep: Upkeep, _: str) -> None:
+    """Queue the turns that had no Stop, and the end of chats that had no SessionEnd."""
+    for opened in OpenChats(upkeep.workspace).all():
+        kind = "end" if opened.idle or opened.ended else "capture" if opened.unread else ""
+        if kind:
+            upkeep.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
+    shown.drop_old(upkeep.workspace)
+
+
+def erase(upkeep: Upkeep, _: str) -> None:
+    upkeep.refresh()
+    upkeep.erase()
+
+
+TASKS: dict[str, Callable[[Upkeep, str], None]] = {
+    "capture": capture,
+    "end": end,
+    "erase": erase,
+    "refresh": lambda upkeep, _: upkeep.refresh(),
+    "sweep": sweep,
+}
