@@ -1,0 +1,51 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import CHECKOUT, Repo
+
+
+def require(reason):
+    """Skip for a missing tool, except in CI, which installs them all."""
+    if reason:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def make_repo(tmp_path):
+    made = []
+
+    def make(*init_flags, **options):
+        made.append(Repo.create(tmp_path.resolve(), *init_flags, **options))
+        return made[-1]
+
+    yield make
+    for repo in made:
+        if (repo.root / ".git/gitmem/locks/worker").exists():
+            repo.mem("flush", code=None)
+
+
+@pytest.fixture
+def plain(make_repo):
+    """A repository where `init` has not run."""
+    return make_repo()
+
+
+@pytest.fixture
+def repo(plain):
+    return plain.init()
+
+
+@pytest.fixture(scope="session")
+def new_git():
+    """The folder of a git that knows reftable."""
+    for git in (CHECKOUT / ".tools/git/bin/git", shutil.which("git")):
+        if os.path.exists(git) and b"--ref-format" in b"".join(_usage(git)):
+            return os.path.dirname(git)
+    return require("this needs git 2.45 or newer; .ci/run installs one in .tools/git")
+
+
+def _usage(git):
+    done = subprocess.run([git, "init", "-h"], capture_output=True)
+    return done.stdout, done.stderr
