@@ -1,0 +1,54 @@
+"""Loading a data set into a scratch repository, as Claude Code transcripts."""
+
+import json
+import sys
+import tempfile
+import uuid
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import cycle, islice
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+
+from harness import Repo
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def session_id(name):
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+
+
+def repeated(sessions, size):
+    """The sessions, copied under new names until there are `size`."""
+    for place, session in enumerate(islice(cycle(sessions), size)):
+        yield session | {"id": session["id"] if place < len(sessions) else f"{session['id']}/{place}"}
+
+
+def write_transcripts(repo, sessions):
+    for session in sessions:
+        start = datetime.fromisoformat(session["date"][:10]).replace(hour=9, tzinfo=UTC).timestamp()
+        chat = repo.chat(session_id(session["id"]))
+        for number, turn in enumerate(session["turns"]):
+            chat.when = start + 60 * number
+            chat.user(turn["prompt"])
+            for name in turn["files"]:
+                chat.call("Edit", file_path=str(repo.root / name)).result()
+            if turn["reply"]:
+                chat.reply(turn["reply"])
+    return repo.home / "transcripts"
+
+
+@contextmanager
+def scratch_repository():
+    with tempfile.TemporaryDirectory(prefix="gitmem-bench-") as folder:
+        repo = Repo.create(Path(folder).resolve())
+        repo.mem("init", "--no-import")
+        repo.commit(message="Add the bank")
+        try:
+            yield repo
+        finally:
+            repo.mem("flush")
