@@ -21,6 +21,10 @@ class GitError(GitmemError):
     pass
 
 
+class ModelError(GitmemError):
+    """A model call gave no usable answer."""
+
+
 class BusyError(GitmemError):
     """Another process holds a lock or the index."""
 

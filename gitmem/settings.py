@@ -7,12 +7,13 @@ from gitmem.errors import UsageError
 
 T = TypeVar("T")
 TABLE: list["Setting[Any]"] = []
+_OFF = ("off", "0", "false", "no")
 
 
 def switch(text: str) -> bool:
     if text.lower() in ("on", "1", "true", "yes", "auto"):
         return True
-    if text.lower() in ("off", "0", "false", "no"):
+    if text.lower() in _OFF:
         return False
     raise ValueError("on or off")
 
@@ -21,6 +22,19 @@ def whole_number(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10):
         raise ValueError("a whole number")
     return int(text)
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    """The last choice also answers to every spelling of off."""
+
+    def parse(text: str) -> str:
+        if text.lower() in _OFF:
+            return choices[-1]
+        if text.lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return text.lower()
+
+    return parse
 
 
 class Setting(Generic[T]):
@@ -53,6 +67,35 @@ SEMANTIC = Setting("semantic", "MB_SEMANTIC", switch, True,
     "Off keeps search to keywords. This version has keyword search only.")
 SEMANTIC_TOPK = Setting("semanticTopk", "MB_SEMANTIC_TOPK", whole_number, 3,
     "Most entries added to one prompt; 0 adds none.")
+SUMMARY_BACKEND = Setting("summaryBackend", "MB_SUMMARY_BACKEND",
+    one_of("auto", "claude-code", "anthropic", "command", "none"), "auto",
+    "Who answers model calls: claude-code, anthropic, command or none. auto is command if one is set, "
+    "else claude-code if it is installed, else none.")
+SUMMARIZE_BIN = Setting("summarizeBin", "MB_SUMMARIZE_BIN", str, "",
+    "The command back end: a program, with any arguments, that reads the prompt on stdin.")
+HAIKU_MODEL = Setting("haikuModel", "MB_HAIKU_MODEL", str, "haiku",
+    "The model for summaries and recaps.")
+SONNET_MODEL = Setting("sonnetModel", "MB_SONNET_MODEL", str, "sonnet",
+    "The model for auto-notes and conflicts --judge.")
+MODEL_TIMEOUT = Setting("modelTimeout", "MB_MODEL_TIMEOUT", whole_number, 120,
+    "Seconds that one model call may take.")
+SUMMARY_MAX_CHARS = Setting("summaryMaxChars", "MB_SUMMARY_MAX_CHARS", whole_number, 60000,
+    "Most of a session's log sent in one call; the middle turns go first.")
+CATCHUP_MAX = Setting("catchupMax", "MB_CATCHUP_MAX", whole_number, 2,
+    "Sessions that never ended, summarised each time a chat starts.")
+SESSION_JUDGE = Setting("sessionJudge", "MB_SESSION_JUDGE", switch, True,
+    "Draw auto-notes from a session that edited files or was long.")
+JUDGE_MIN_TURNS = Setting("judgeMinTurns", "MB_JUDGE_MIN_TURNS", whole_number, 4,
+    "Turns that make a session without edits long enough for auto-notes.")
+AUTO_CAPTURE = Setting("autoCapture", "MB_AUTO_CAPTURE", one_of("defer", "auto", "strict", "off"), "defer",
+    "When a session's progress stub reaches the bank: defer (with a later command), auto (at its end), "
+    "strict (never, with a hint) or off.")
+CONSOLIDATE_DAYS = Setting("consolidateDays", "MB_CONSOLIDATE_DAYS", whole_number, 30,
+    "Age in days from which consolidate takes a session.")
+CONFLICTS_MAX_CANDIDATES = Setting("conflictsMaxCandidates", "MB_CONFLICTS_MAX_CANDIDATES", whole_number, 10,
+    "Pairs that conflicts --judge asks the model about.")
+SHOW_PRIVATE = Setting("showPrivate", "MB_SHOW_PRIVATE", switch, False,
+    "Allow search --show-private.")
 TRACK_SESSIONS = Setting("trackSessions", "MB_TRACK_SESSIONS", switch, False,
     "Put finished session files in bank commits.")
 NO_MEMORY = Setting("noMemory", "MB_NO_MEMORY", switch, False,

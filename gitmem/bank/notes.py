@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem import files, frontmatter
-from gitmem.errors import GitmemError
+from gitmem.bank.textfile import bank_file
 from gitmem.private import hide_private
 from gitmem.records import SUPERSEDED, Document, Entry, Part
 from gitmem.redact import redact
@@ -14,7 +14,6 @@ from gitmem.text import parse_time, printable, short_code
 from gitmem.workspace import Workspace, Worktree
 
 FOLDER = "notes"
-FILE_LIMIT = 8 * 1024 * 1024
 _ITEM_START = r"\n(?=[-*+] |\d+\. )|\n\s*\n"
 _LONE_MARKER = r"(?m)^\W*?\[SUPERSEDED[^\]\n]*\]\W*?$"
 
@@ -24,6 +23,7 @@ class Note(NamedTuple):
     fields: dict[str, str]
     body: str  # redacted, with no private text
     when: float
+    has_private: bool
 
     @property
     def title(self) -> str:
@@ -36,16 +36,19 @@ def note_stamps(worktree: Worktree) -> dict[str, str]:
     return files.markdown_stamps(folder, f"{FOLDER}/") if folder else {}
 
 
+def redacted(workspace: Workspace, text: str) -> str:
+    return redact(text) if workspace.settings[REDACT_SECRETS] else text
+
+
 def read_note(workspace: Workspace, path: str) -> Note:
-    file = workspace.worktree.bank / path
-    if file.stat().st_size > FILE_LIMIT:
-        raise GitmemError(f"{file} is over {FILE_LIMIT >> 20} MB, so it is not searched; split it")
-    text = hide_private(printable(files.read_text(file)))
-    fields, body = frontmatter.split(redact(text) if workspace.settings[REDACT_SECRETS] else text)
+    file = bank_file(workspace.worktree, path)
+    text = printable(files.read_text(file))
+    public = hide_private(text)
+    fields, body = frontmatter.split(redacted(workspace, public))
     # The name's date, because a fresh clone gives every file today's.
     named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", file.name)
     when = parse_time("{}T{}:{}".format(*named.groups("00"))) if named else None
-    return Note(path, fields, body.strip(), when or file.stat().st_mtime)
+    return Note(path, fields, body.strip(), when or file.stat().st_mtime, public != text)
 
 
 def parts_of(note: Note) -> Iterator[Part]:

@@ -100,7 +100,7 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     upkeep.with_index(upkeep.match_store)
     yield (
         OK,
-        f"{count(len(upkeep.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}, all indexed",
+        f"{count(len(upkeep.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}",
     )
     listed = set()
     for copies in upkeep.copies.values():
