@@ -24,7 +24,9 @@ def ask(model: str, instructions: str, text: str, seconds: int) -> Answer:
     except anthropic.APIStatusError as error:
         raise refused(error.status_code, "check ANTHROPIC_API_KEY") from None
     except anthropic.APIConnectionError:
-        raise ModelError("cannot reach the model API; check the network and ANTHROPIC_BASE_URL") from None
+        raise ModelError(
+            "cannot reach the model API; check the network, ANTHROPIC_BASE_URL and ANTHROPIC_API_KEY"
+        ) from None
     except ModelError:
         raise
     except Exception as error:  # the SDK lets a malformed key, address or reply fail in many ways

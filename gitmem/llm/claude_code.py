@@ -15,6 +15,12 @@ PROGRAM = "claude"
 # --bare also stops hooks, but ignores a subscription's login.
 _OPTIONS = ("-p", "--safe-mode", "--no-session-persistence", "--output-format", "json", "--tools", "")
 _PARENT_CHAT = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
+_ENVIRONMENT = {
+    **NO_CAPTURE,
+    "CLAUDE_CODE_MAX_RETRIES": str(RETRIES),
+    # Otherwise "@path" in the text makes the CLI send that file, unredacted.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+}
 _CHECK = "run `claude` to check its login and usage limit, and `claude update` if it is old"
 
 
@@ -26,10 +32,10 @@ def ask(model: str, instructions: str, text: str, seconds: int) -> Answer:
         )
     argv = [os.path.abspath(program), *_OPTIONS, "--model", model, "--system-prompt", instructions]
     env = {name: value for name, value in os.environ.items() if name not in _PARENT_CHAT}
-    env |= {**NO_CAPTURE, "CLAUDE_CODE_MAX_RETRIES": str(RETRIES)}
     try:
         with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
-            done = child.run("Claude Code", argv, text, env, seconds, folder)
+            # The newline keeps a text that starts with "/" from being run as a slash command.
+            done = child.run("Claude Code", argv, f"\n{text}", env | _ENVIRONMENT, seconds, folder)
     except OSError as error:
         raise ModelError(f"Claude Code cannot start ({error.strerror}); check that `claude` runs") from None
     return _answer(done)
@@ -41,7 +47,11 @@ def _answer(done: child.Finished) -> Answer:
         raise refused(status, "run `claude` and log in")
     if done.status or result.get("is_error") or result.get("subtype", "success") != "success":
         raise ModelError(f"Claude Code reported a failure (exit status {done.status}); {_CHECK}")
-    if not is_finished(result.get("stop_reason") or "end_turn") or _number(result, "num_turns") > 1:
+    turns = result.get("num_turns", 1)
+    if not turns:
+        raise ModelError(f"Claude Code answered without asking the model; {_CHECK}")
+    # After a cut-off reply the CLI asks the model to go on, then reports the last piece alone as a success.
+    if turns != 1 or not is_finished(result.get("stop_reason") or "end_turn"):
         raise unfinished(result.get("stop_reason"))
     text = result.get("result")
     if not isinstance(text, str) or not text.strip():
@@ -56,7 +66,9 @@ def _result(done: child.Finished) -> dict[str, Any]:
         result = json.loads(done.output)
     except ValueError:
         result = None
-    if not isinstance(result, dict):
+    if isinstance(result, list) and result:  # the user's `verbose` setting: every message, the result last
+        result = result[-1]
+    if not isinstance(result, dict) or result.get("type", "result") != "result":
         raise ModelError(f"Claude Code printed no JSON result (exit status {done.status}); {_CHECK}")
     return result
 

@@ -62,6 +62,12 @@ def run(cwd, home, prompt, script, args=(), env=None, timeout=60, then=()) -> Re
     client = find_claude()
     if not client:
         raise RuntimeError(unavailable())
+    return run_commands(cwd, home, [[client, "-p", *args, "--", prompt], *then], script, env, timeout)
+
+
+def run_commands(cwd, home, commands, script, env=None, timeout=60) -> Result:
+    """Like `run`, for a first command that is not the client but may start it from PATH."""
+    client = find_claude()
     cwd, home = Path(cwd).resolve(), Path(home).resolve()
     scratch = home / "tmp"  # keeps the client's files and sockets out of the shared /tmp
     scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -74,7 +80,7 @@ def run(cwd, home, prompt, script, args=(), env=None, timeout=60, then=()) -> Re
         "PATH": f"{(env or {}).get('PATH', SYSTEM_PATH)}:{Path(client).parent}",
     }
     job = {
-        "commands": [[client, "-p", *args, "--", prompt], *then],
+        "commands": commands,
         "script": json.loads(json.dumps(script).replace("$DIR", json.dumps(str(cwd))[1:-1])),
         "cwd": cwd,
         "env": environment,

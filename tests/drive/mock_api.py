@@ -9,6 +9,7 @@ A script is a list of replies. Every key of a reply is optional:
     delay        seconds to wait before answering
     status       answer with this HTTP error
     stop_reason  in place of "end_turn" or "tool_use"
+    events       end a streamed answer after this many events, as a broken connection does
 
 Replies without `when` go, in order, to requests that offer tools, so that a client's side queries do not
 use them up. A request that no reply fits gets FALLBACK.
@@ -99,10 +100,9 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"type": kind, "message": reply.get("text", "scripted error")}
             self._send(reply["status"], json.dumps({"type": "error", "error": error}))
         elif body.get("stream"):
-            events = (
-                f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(_message(reply, body))
-            )
-            self._send(200, "".join(events), "text/event-stream")
+            events = list(_events(_message(reply, body)))[: reply.get("events")]
+            stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+            self._send(200, stream, "text/event-stream")
         else:
             self._send(200, json.dumps(_message(reply, body)))
 
