@@ -26,7 +26,11 @@ PATIENCE = 30
 
 def outcome(done):
     assert (done.returncode, done.stderr) == (0, ""), done
-    result = json.loads(done.stdout)
+    return parsed(done.stdout)
+
+
+def parsed(line):
+    result = json.loads(line)
     assert not any(private in result.get("error", "") for private in (INSTRUCTIONS, TEXT, KEY))
     return result
 
@@ -85,16 +89,24 @@ def test_a_back_end_without_its_program(ask, backend, way_out):
 # The SDK
 
 
+@pytest.fixture(scope="module")
+def sdk_caller(tmp_path_factory):
+    env = {"HOME": str(tmp_path_factory.mktemp("home"))}
+    with subprocess.Popen(ASK, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as caller:
+        yield caller
+
+
 @pytest.fixture
-def sdk(ask):
-    def sdk(reply, **options):
+def sdk(sdk_caller, env):
+    def sdk(reply, text=TEXT, role="haiku", **more):
         with MockAPI([{"when": TEXT, "times": 9, **reply}]) as mock:
             api = {
                 "MB_SUMMARY_BACKEND": "anthropic",
                 "ANTHROPIC_API_KEY": KEY,
                 "ANTHROPIC_BASE_URL": mock.url,
             }
-            return ask(**api | options), mock.requests
+            print(json.dumps([env | api | more, role, INSTRUCTIONS, text]), file=sdk_caller.stdin, flush=True)
+            return parsed(sdk_caller.stdout.readline()), mock.requests
 
     return sdk
 
