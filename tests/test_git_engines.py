@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.errors import GitError
-from gitmem.git.cli_engine import CliEngine
+from gitmem.git.cli_engine import CliEngine, LastChange
 from gitmem.git.discovery import find_workspace
 from gitmem.git.engine import open_engine
 from gitmem.records import FileChange
@@ -81,6 +81,46 @@ def test_an_unborn_branch(subject):
     repo, engine = subject
     repo.git("checkout", "-q", "--orphan", "unborn")
     assert engine.resolve("HEAD") is None and engine.diff_against_head("src/a.py").added == ("one", "two")
+    assert engine.last_changes({"src/a.py"}, 0) == {}
+
+
+def test_last_changes(subject):
+    repo, engine = subject
+    start = 4_000_000_000
+
+    def commit(second, files):
+        repo.env["GIT_COMMITTER_DATE"] = f"@{start + second} +0000"
+        return LastChange(start + second, repo.commit(files), False)
+
+    repo.git("config", "log.follow", "true")
+    commit(1, {"src/old.py": "1", "src/gone.py": "1"})
+    odd = commit(2, {"src/[n]é w.py": "1", "src/a.py": "2"})
+    repo.git("checkout", "-q", "-b", "topic")
+    topic = commit(3, {"src/a.py": "3"})
+    repo.git("checkout", "-q", "-")
+    repo.git("rm", "-q", "src/gone.py")
+    removal = commit(4, {"src/other.py": "1"})
+    repo.git("merge", "-q", "--no-commit", "topic")
+    merge = commit(5, {"src/in-merge.py": "1"})
+    expected = {"src/[n]é w.py": odd, "src/a.py": topic, "src/gone.py": removal, "src/in-merge.py": merge}
+    assert engine.last_changes({*expected, "src/old.py", "src", "src/a.py/x", "none"}, start + 2) == expected
+    assert engine.last_changes({"src/a.py"}, 0) == {"src/a.py": topic}
+    assert engine.last_changes({"README.md"}, 0)["README.md"].cut_off is False
+    assert engine.last_changes(set(), 0) == {}
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_last_changes_in_a_shallow_clone(plain, linked):
+    edge, newest = plain.commit({"a": "1"}), plain.commit({"b": "1"})
+    plain.git("clone", "-q", "--depth=2", plain.root.as_uri(), "../shallow")
+    clone = plain.at(plain.root.parent / "shallow")
+    worktree = find_workspace((clone.worktree("side") if linked else clone).root).worktree
+    for engine in (open_engine(worktree), CliEngine(worktree, "test")):
+        found = engine.last_changes({"README.md", "b"}, 0)
+        assert {path: change[1:] for path, change in found.items()} == {
+            "README.md": (edge, True),
+            "b": (newest, False),
+        }
 
 
 @pytest.mark.parametrize("kind", KINDS)

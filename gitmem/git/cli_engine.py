@@ -1,8 +1,9 @@
 """The engine for repositories that libgit2 cannot serve."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from gitmem.git.command import Git, split_names
 from gitmem.git.patches import read_patch
@@ -13,6 +14,14 @@ SNAPSHOT_AUTHOR = ("gitmem", "gitmem@localhost")
 SNAPSHOT_MESSAGE = "Save the session store"
 _BATCH = 500
 _PLAIN_PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-cr-at-eol", "-U0")
+# No path begins with a slash, so that marks a commit's row.
+_PLAIN_LOG = ("--format=/%H %ct %P", "--name-only", "-z", "--no-renames", "--no-show-signature", "--no-color")
+
+
+class LastChange(NamedTuple):
+    when: int
+    commit: str
+    cut_off: bool  # where a shallow history ends, so the real change may be older
 
 
 class CliEngine:
@@ -74,3 +83,24 @@ class CliEngine:
         else:
             patch = self.git.run("diff", "--no-index", *_PLAIN_PATCH, "--", os.devnull, path, check=False)
         return read_patch(path, patch)
+
+    def last_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
+        head = self.resolve("HEAD")
+        if not head or not paths:
+            return {}
+        shallow = self.git.text("rev-parse", "--is-shallow-repository") == "true"
+        log = self.git.run(
+            "-c", "log.follow=false", "log", *_PLAIN_LOG, "-c", "--root", "--full-history",
+            f"--since=@{max(int(since), 0)} +0000", head, "--", *(f":(literal){path}" for path in paths),
+            GIT_ALLOW_PROTOCOL="",
+        )  # fmt: skip
+        found: dict[str, LastChange] = {}
+        for row in split_names(log):
+            if row.startswith("/"):
+                commit, when, *parents = row[1:].split()
+                change = LastChange(int(when), commit, shallow and not parents)
+                continue
+            path = row.removeprefix("\n")
+            if path in paths and (path not in found or change.when > found[path].when):
+                found[path] = change
+        return found

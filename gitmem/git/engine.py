@@ -1,11 +1,11 @@
 """The interface that both engines serve, and the choice between them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Protocol
 
 from gitmem.files import names_in
-from gitmem.git.cli_engine import CliEngine
+from gitmem.git.cli_engine import CliEngine, LastChange
 from gitmem.git.command import Git
 from gitmem.records import FileChange
 from gitmem.workspace import Worktree
@@ -33,6 +33,13 @@ class Engine(Protocol):
 
     def diff_against_head(self, path: str) -> FileChange:
         """The lines that a file in the worktree has gained and lost since HEAD."""
+
+    def last_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
+        """The newest commit under HEAD to change each file, in one walk that stops at `since`.
+
+        A merge counts only where it differs from every parent. Nothing is fetched: a partial clone
+        that lacks the trees raises GitError.
+        """
 
 
 def open_engine(worktree: Worktree) -> Engine:

@@ -1,12 +1,12 @@
 """The usual engine. What libgit2 would get wrong for one file, it leaves to the CLI engine."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import pygit2
 from pygit2.enums import FileMode
 
 from gitmem.errors import GitError
-from gitmem.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, CliEngine
+from gitmem.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, CliEngine, LastChange
 from gitmem.git.patches import read_patch
 from gitmem.records import FileChange
 from gitmem.workspace import Worktree
@@ -28,6 +28,24 @@ def _walk(item: pygit2.Object, path: str) -> Iterator[tuple[str, bytes]]:
             yield from _walk(child, f"{path}/{child.name}".lstrip("/"))
     elif isinstance(item, pygit2.Blob) and item.filemode in _REGULAR:
         yield path, item.data
+
+
+def _child(folder: pygit2.Object | None, name: str) -> pygit2.Object | None:
+    return folder[name] if isinstance(folder, pygit2.Tree) and name in folder else None
+
+
+def _changed_files(
+    versions: list[pygit2.Object | None], path: str, wanted: dict[str, set[str]]
+) -> Iterator[str]:
+    """Where the first version differs from all the others. `wanted` has the names to follow in a folder."""
+    new, *old = ((item.id, item.filemode) if item is not None else None for item in versions)
+    if new in old:
+        return
+    if any(item is not None and not isinstance(item, pygit2.Tree) for item in versions):
+        yield path
+    for name in wanted.get(path, ()):
+        children = [_child(item, name) for item in versions]
+        yield from _changed_files(children, f"{path}/{name}".lstrip("/"), wanted)
 
 
 class Pygit2Engine:
@@ -84,3 +102,35 @@ class Pygit2Engine:
         # A patch points into these buffers, so they must outlive it.
         old, new = (content.replace(b"\r\n", b"\n") for content in (old, new))
         return read_patch(path, pygit2.Patch.create_from(old, new, context_lines=0).data)
+
+    def last_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
+        try:
+            return self._walk_changes(paths, since)
+        except (KeyError, pygit2.GitError):
+            # In a linked worktree, libgit2 walks past the end of a shallow history.
+            return CliEngine(self.worktree, "missing objects").last_changes(paths, since)
+
+    def _walk_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
+        wanted: dict[str, set[str]] = {}
+        for path in paths:
+            while path:
+                path, _, name = path.rpartition("/")
+                wanted.setdefault(path, set()).add(name)
+        head = self.resolve("HEAD")
+        # libgit2's own walker reads the whole history before it yields a commit.
+        waiting = [self.repository[head].peel(pygit2.Commit)] if head and paths else []
+        seen: set[pygit2.Oid] = set()
+        shallow = self.repository.is_shallow
+        found: dict[str, LastChange] = {}
+        while waiting:
+            commit = waiting.pop()
+            if commit.id in seen or commit.commit_time < int(since):
+                continue
+            seen.add(commit.id)
+            parents = commit.parents
+            waiting += parents
+            trees: list[pygit2.Object | None] = [item.tree for item in (commit, *parents)]
+            for path in _changed_files(trees, "", wanted):
+                if path in paths and (path not in found or commit.commit_time > found[path].when):
+                    found[path] = LastChange(commit.commit_time, str(commit.id), shallow and not parents)
+        return found
