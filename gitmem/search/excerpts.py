@@ -20,6 +20,7 @@ def answer(part: Part, passage: int, weights: dict[str, float], width: int) -> s
     request = plain(part.request)
     if passage >= len(passages(part)):
         request = f"{_file(part, weights, width)}: {request}".rstrip(": ")
+    terms(part.body)  # stems every word in one call; the calls for each sentence then hit the cache
     reply = [text for sentence in sentences(part.body) if (text := plain(sentence))]
     scores = [_worth(set(terms(sentence)), weights) for sentence in reply]
     commands = plain("; ".join(part.commands))

@@ -1,8 +1,9 @@
 """Shortlist blocks with FTS5, then score their passages."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from gitmem.errors import DamagedError
@@ -13,6 +14,7 @@ from gitmem.search.passages import PART_BREAK, PASSAGE_BREAK
 from gitmem.search.query import Query, emphasis, idf
 
 SHORTLIST_TERMS = 12
+RANKED_BLOCKS = 1000
 BLOCKS_PER_DOCUMENT = 3
 # BM25's k1, then its b and the usual length in characters of terms, for a passage and for a block.
 SATURATION = 1.2
@@ -52,8 +54,12 @@ def matches(
     documents: int,
     filters: Filters,
     exclude_key: str | None = None,
+    copies: int | None = None,
 ) -> list[Match]:
-    """The matching parts of about `documents` documents, best first."""
+    """The matching parts of about `documents` documents, best first.
+
+    Of blocks that rank exactly alike only `copies` are read, so that repeats do not crowd out the rest.
+    """
     weights = query.weights()
     condition, values = filters.condition()
     select = f"SELECT place, time, superseded FROM parts WHERE block = ? AND {condition}"
@@ -62,7 +68,9 @@ def matches(
         (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t)) for t, w in weights.items()
     ]
     pairs = [(f" {a} {b} ", weights[a] + weights[b]) for a, b in query.pairs if a in weights and b in weights]
-    for block in _shortlist(index, query, worktree, documents, filters, exclude_key):
+    with closing(_shortlist(index, query, worktree, filters, exclude_key)) as ranked:
+        blocks = _choose(ranked, documents, copies)
+    for block in blocks:
         text = _row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0]
         counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
         damping = SATURATION * (1 - BLOCK_LENGTH_EFFECT + BLOCK_LENGTH_EFFECT * len(text) / BLOCK_LENGTH)
@@ -90,38 +98,56 @@ def _bm25(line: str, held: list[tuple[str, float]]) -> float:
 
 
 def _shortlist(
-    index: Index, query: Query, worktree: str, documents: int, filters: Filters, exclude_key: str | None
-) -> list[int]:
-    weights = query.weights()
-    rarest = sorted(weights, key=weights.__getitem__, reverse=True)[:SHORTLIST_TERMS]
-    if not rarest:
-        return []
+    index: Index, query: Query, worktree: str, filters: Filters, exclude_key: str | None
+) -> Generator[tuple[int, float], None, None]:
+    """The visible blocks that hold some of the query, with their FTS5 ranks, likeliest first."""
     condition, values = filters.condition()
     filtered = (
         f"AND EXISTS (SELECT 1 FROM parts WHERE block = search.rowid AND {condition})" if values else ""
     )
-    rows = index.db.execute(
-        f"""SELECT rowid FROM search WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
-                SELECT number FROM documents WHERE worktree > '' AND worktree != ?
-                UNION ALL SELECT number FROM documents WHERE key = ?)
-            {filtered} ORDER BY bm25(search), rowid DESC""",
-        (
-            " OR ".join(f'"{t}"' for t in rarest),
-            storable(worktree),
-            exclude_key and storable(exclude_key),
-            *values,
-        ),
-    )
+    select = f"""SELECT rowid, bm25(search) FROM search
+        WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
+            SELECT number FROM documents WHERE worktree > '' AND worktree != ?
+            UNION ALL SELECT number FROM documents WHERE key = ?)
+        {filtered} ORDER BY 2, rowid DESC"""
+    for expression in _expressions(query):
+        bound = (expression, storable(worktree), exclude_key and storable(exclude_key), *values)
+        with closing(index.db.execute(select, bound)) as rows:
+            yield from rows
+
+
+def _expressions(query: Query) -> list[str]:
+    """FTS5 pays for each block that it ranks, so blocks with only common terms wait for a second query."""
+    weights = query.weights()
+    names = sorted(weights, key=weights.__getitem__, reverse=True)[:SHORTLIST_TERMS]
+    quoted = [f'"{name}"' for name in names]
+    reached = accumulate(query.terms[name].blocks for name in names)
+    cut = 1 + sum(blocks < RANKED_BLOCKS for blocks in reached)
+    rare, common = " OR ".join(quoted[:cut]), " OR ".join(quoted[cut:])
+    if not common:
+        return [rare] if rare else []
+    return [f"({rare}) AND ({common} OR {rare})", f"({common}) NOT ({rare})"]
+
+
+def _choose(ranked: Iterable[tuple[int, float]], documents: int, copies: int | None) -> list[int]:
     taken: Counter[int] = Counter()
+    alike: Counter[float] = Counter()
     blocks = []
-    for (block,) in rows:
+    for block, rank in ranked:
+        alike[rank] += 1
+        if copies is not None and alike[rank] > copies:
+            continue
         taken[block >> BLOCK_BITS] += 1
         if len(taken) > documents:
             break
         if taken[block >> BLOCK_BITS] <= BLOCKS_PER_DOCUMENT:
             blocks.append(block)
-    rows.close()
     return blocks
+
+
+def passage_count(index: Index, document: int) -> float:
+    select = "SELECT total(passages) FROM blocks WHERE id >= ? AND id < ?"
+    return float(_row(index, select, document << BLOCK_BITS, (document + 1) << BLOCK_BITS)[0])
 
 
 def load(index: Index, match: Match) -> tuple[Entry, Part]:

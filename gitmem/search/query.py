@@ -1,6 +1,7 @@
 """Read a query or a prompt as weighted terms."""
 
 import math
+from collections.abc import Container
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -43,7 +44,7 @@ def emphasis(term: str) -> float:
     return {EDITED: 2.0, DATE: 2.0}.get(term[0], 1.0)
 
 
-def parse(index: Index, text: str, mend_typos: bool = False) -> Query:
+def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[str] = ()) -> Query:
     if len(text) > QUERY_CHARS:
         # What a person typed is before or after what they pasted.
         text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
@@ -57,9 +58,10 @@ def parse(index: Index, text: str, mend_typos: bool = False) -> Query:
         for term in group
     ]
     content = [term for term in said if term[0] != STOP]
-    if not content and not dates:
+    if not content and not dates and not ignore:
         content = said
-    names = list(dict.fromkeys(content))[:QUERY_TERMS] + _paths(text)[:QUERY_TERMS] + dates[:QUERY_TERMS]
+    names = [term for term in dict.fromkeys(content) if term not in ignore][:QUERY_TERMS]
+    names += _paths(text)[:QUERY_TERMS] + dates[:QUERY_TERMS]
     found = {name: _look_up(index, name) for name in names}
     if mend_typos:
         unknown = {
@@ -72,7 +74,7 @@ def parse(index: Index, text: str, mend_typos: bool = False) -> Query:
             if meant := _nearest(index, word):
                 found[meant] = _look_up(index, meant)
                 content = [meant if term == typo else term for term in content]
-    pairs = [(a, b) for a, b in dict.fromkeys(pairwise(content)) if a != b and a in found and b in found]
+    pairs = [(a, b) for a, b in dict.fromkeys(pairwise(content)) if a != b and (a in found or b in found)]
     blocks, passages = index.db.execute("SELECT count(*), total(passages) FROM blocks").fetchone()
     return Query(found, pairs, blocks, int(passages))
 

@@ -6,7 +6,7 @@ from gitmem.search.index import NO_FILTERS, Filters, Index
 from gitmem.search.matching import Match, load, matches, snapshot
 from gitmem.search.query import parse
 
-SPARE_DOCUMENTS = 30
+SPARE_DOCUMENTS = 10
 
 
 def search(

@@ -1,26 +1,125 @@
 """The injection gate: what is worth putting before the model unasked."""
 
+import math
+from functools import cache
+from typing import NamedTuple
+
 from gitmem.records import Hit
 from gitmem.search.excerpts import answer
 from gitmem.search.index import NO_FILTERS, Index
-from gitmem.search.matching import load, matches, snapshot
-from gitmem.search.query import parse
-from gitmem.search.terms import terms
-from gitmem.search.vocabulary import ROUTINE_WORDS
+from gitmem.search.matching import Match, load, matches, passage_count, snapshot
+from gitmem.search.query import Query, parse
+from gitmem.search.terms import EDITED, READ, terms
+from gitmem.search.vocabulary import ROUTINE_WORDS, STOP_WORDS
+
+CANDIDATES = 10
+RARE = 100  # a term in at most one of this many blocks weighs 1, whatever the size of the bank
+IMAGINED_BLOCKS = 20  # a small bank is read as if it had these too, on other subjects
+LEAST_WEIGHT = 0.25  # a fact is still a fact when every session repeats it
+PAIR_WEIGHT = 0.25
+NEARBY_SHARE = 0.5
+LONG = 100  # passages
+ENOUGH = 0.5
+NEARLY_AS_GOOD = 0.8
+FEWEST_FACTS = 3
+NAME_LETTERS = 8
+
+
+class Topic(NamedTuple):
+    """What a prompt is about. Terms are padded with spaces, as they are in a passage."""
+
+    weights: dict[str, float]
+    pairs: list[str]
+
+    def strength(self, held: float, pairs: int) -> float:
+        """The evidence for a passage, discounted by how much of the topic it leaves out."""
+        return (held + PAIR_WEIGHT * pairs) * (held / sum(self.weights.values())) ** 2
 
 
 def relevant(
     index: Index, prompt: str, worktree: str, exclude_key: str, limit: int, width: int = 240
 ) -> list[Hit]:
+    """The parts that are about what the prompt is about, best first. For most prompts, none."""
+    if _is_small_talk(prompt):
+        return []
     with snapshot(index):
-        query = parse(index, prompt)
-        routine = set(terms(" ".join(ROUTINE_WORDS)))
-        topic = [term for term in query.terms if term[0].isalnum() and term not in routine]
+        query = parse(index, prompt, ignore=_routine())
+        topic = _topic(query)
+        known = sum(weight for term, weight in topic.weights.items() if query.terms[term.strip()].uses)
+        if not known or topic.strength(known, len(topic.pairs)) < ENOUGH:
+            return []
+        found = matches(index, query, worktree, max(CANDIDATES, limit), NO_FILTERS, exclude_key, copies=limit)
+        judged = [
+            (strength / _luck(index, match), match) for match in found if (strength := _judge(match, topic))
+        ]
+        judged.sort(reverse=True)
         hits: dict[int, Hit] = {}
-        for match in matches(index, query, worktree, 10, NO_FILTERS, exclude_key):
-            held = sum(f" {term} " in match.lines[match.passage] for term in topic)
-            if len(hits) < limit and not match.superseded and held >= max(2, 0.6 * len(topic)):
+        for strength, match in judged:
+            if len(hits) >= limit or strength < max(ENOUGH, NEARLY_AS_GOOD * judged[0][0]):
+                break
+            if match.document not in hits:
                 entry, part = load(index, match)
                 text = answer(part, match.passage, query.weights(), width)
-                hits.setdefault(match.document, Hit(entry, part.anchor, part.when, text, False))
+                if all(text != hit.summary for hit in hits.values()):
+                    hits[match.document] = Hit(entry, part.anchor, part.when, text, False)
     return list(hits.values())
+
+
+def _is_small_talk(prompt: str) -> bool:
+    """Settles the commonest prompts before any word is stemmed or looked up."""
+    said = (word.strip(",.!?") for word in prompt.lower().split())
+    return all(word in ROUTINE_WORDS or word in STOP_WORDS for word in said)
+
+
+@cache
+def _routine() -> frozenset[str]:
+    return frozenset(terms(" ".join(ROUTINE_WORDS)))
+
+
+def _topic(query: Query) -> Topic:
+    """The prompt's words, and the edited files that it names. A word that the bank lacks weighs most."""
+    weights = {}
+    for name, term in query.terms.items():
+        if name[0].isalnum() or (name[0] == EDITED and term.blocks):
+            rarity = math.log((query.blocks + IMAGINED_BLOCKS) / term.blocks, RARE) if term.blocks else 1
+            weights[f" {name} "] = min(max(rarity, LEAST_WEIGHT), 1)
+    return Topic(weights, [f" {first} {second} " for first, second in query.pairs])
+
+
+def _judge(match: Match, topic: Topic) -> float:
+    """How strongly a part's best passage is about the topic."""
+    if match.superseded:
+        return 0
+    lines, at = match.lines, match.passage
+    # The request, the neighbours and the files; not the whole part, since a long one holds every word.
+    nearby = "".join([lines[0], *lines[max(at - 1, 0) : at + 2], lines[-1]])
+    held = {
+        term: weight * (1 if term in lines[at] else NEARBY_SHARE)
+        for term, weight in topic.weights.items()
+        if term in nearby
+    }
+    if len(held) < 2 and not any(_stands_alone(term, weight, nearby) for term, weight in held.items()):
+        return 0
+    strength = topic.strength(sum(held.values()), sum(pair in nearby for pair in topic.pairs))
+    return strength if strength >= ENOUGH and _has_facts(nearby) else 0
+
+
+def _luck(index: Index, match: Match) -> float:
+    """The longer a session, the likelier that some passage of it matches by chance."""
+    session = math.log(max(passage_count(index, match.document), LONG), LONG)
+    # One vast part is a single block, so the words that fill it look rarer than they are.
+    return session * math.sqrt(max(len(match.lines) / LONG, 1))
+
+
+def _stands_alone(term: str, weight: float, nearby: str) -> bool:
+    """One shared word is chance, unless it looks like a name, or is rare and the passage dwells on it."""
+    word = term.strip()
+    if word.isdecimal():
+        return False
+    return not word.isalpha() or len(word) >= NAME_LETTERS or (weight == 1 and nearby.count(term) > 2)
+
+
+def _has_facts(nearby: str) -> bool:
+    """A turn that says only that the tests pass is not worth recalling, however well it matches."""
+    facts = {term for term in nearby.split() if term[0].isalpha() or term[0] in (EDITED, READ)}
+    return len(facts - _routine()) >= FEWEST_FACTS

@@ -35,7 +35,7 @@ def analyse(found: list[str]) -> list[tuple[str, ...]]:
     new = {word: _forms(word) for word in set(found).difference(_known)}
     stems = _english_stems({form for forms in new.values() for form in forms if form.isalnum()})
     for word, forms in new.items():
-        _known[word] = tuple(stems.get(form, form) for form in forms)
+        _known[word] = tuple(map(stems.get, forms, forms))
     return [_known[word] for word in found]
 
 
@@ -48,6 +48,9 @@ def path_terms(path: str, mark: str) -> list[str]:
 
 def _forms(word: str) -> list[str]:
     if word.isascii():
+        if word.isalpha() and word[1:].islower():  # most words; the same result as below, sooner
+            word = word[:LONGEST_WORD].lower()
+            return [STOP + word if word in STOP_WORDS else IRREGULAR.get(word, word)]
         return _identifier(word)
     forms: list[str] = []
     for unspaced, letters in groupby(word, _is_unspaced):

@@ -20,17 +20,19 @@ STOP_WORDS = _words("""
 
 # The small change of any coding chat. A small bank cannot tell that these say nothing about a topic.
 ROUTINE_WORDS = _words("""
-    actually add agree ahead already alright another answer anyway apply approach ask back bad best better
-    branch bug build call carry change check choose clean code commit continue cool correct create current
-    decide decision diff discuss down draft earlier edit error everything explain fail failure file find
-    fine finish first fix get give go good great guess happen hello help hey hi hmm idea implement instead
-    investigate issue keep kind know last later latest lgtm like lint little look main make master maybe
-    mean merge more move need never new next nice nope nothing off ok okay old one only open other out
-    over pass perfect plan please pr previous problem proceed project pull push put question ready really
-    rebase recall redo remember remind remove repo rerun rest revert review right run same say see seem
-    session show sorry sound start step stop stuff summarise summarize summary sure take talk task tell
-    test thank thing think time touch try two undo up update use wait want way well work write wrong yeah
-    yep yes
+    actually add address agree ahead already alright always another answer anymore anyway apply approach
+    around ask away back bad best better bit branch bug build call carry change check choose clean code
+    comment commit conflict continue cool correct create current currently decide decision diff discuss
+    document down draft earlier edit error everything exactly explain fail failure feedback few file find
+    fine finish first fix get give go good great guess happen hello help hey hi hmm however idea implement
+    implementation instead investigate issue keep kind kindly know last later latest lgtm like lint little
+    look lot main make master maybe mean merge miss more most move need never new next nice nope nothing off
+    ok okay old one only open option other out over pass perfect plan please possible pr previous probably
+    problem proceed project pull push put question quick quickly quite rather ready really rebase recall
+    redo refactor remember remind remove repo rerun resolve rest revert review right run same say see seem
+    session several ship show simply somehow someone sorry sound start step stop stuff summarise summarize
+    summary sure take talk task tell test thank thing think three through time touch try two under undo up
+    update use via vs wait want way well without work write wrong yeah yep yes
     давай да нет ок продолжай сделай спасибо хорошо
 """)
 
