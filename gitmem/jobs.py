@@ -4,12 +4,14 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import files
 from gitmem.workspace import Workspace
 
+ERASE = "erase"
 _TAKEN = ".taken"
 
 
@@ -50,12 +52,16 @@ class Queue:
                 (self.folder / name).unlink(missing_ok=True)
         return found
 
+    def find(self, kind: str) -> Job | None:
+        named = any(name.startswith(f"{kind}.") for name in files.names_in(self.folder))
+        return next((job for job in self.jobs() if job.kind == kind), None) if named else None
+
     def due(self) -> list[Job]:
         return [job for job in self.jobs() if job.not_before <= time.time()]
 
     def take(self, job: Job) -> None:
         """Set the job aside, so that the same request made meanwhile is a new job."""
-        if self._path(job).exists():
+        with suppress(FileNotFoundError):
             self._path(job).replace(self._path(job, _TAKEN))
 
     def finish(self, job: Job) -> None:

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 import pytest
+from fake_model import FakeModel
 from harness import CHECKOUT, Repo
 
 
@@ -49,3 +50,8 @@ def new_git():
 def _usage(git):
     done = subprocess.run([git, "init", "-h"], capture_output=True)
     return done.stdout, done.stderr
+
+
+@pytest.fixture
+def model(repo):
+    return FakeModel(repo)

@@ -66,8 +66,6 @@ def test_an_idle_chat_counts_as_ended(repo):
     chat = repo.remember("Migrate the ledger")
     repo.mem("flush")
     assert repo.json("status")["open_chats"] == 1
-    note = repo.state / "chats" / chat.id
-    note.write_text(json.dumps(json.loads(note.read_text()) | {"active": time.time() - 1900}))
     os.utime(chat.transcript, (time.time() - 1900,) * 2)
     repo.mem("flush")
     assert repo.json("status")["open_chats"] == 0
@@ -263,3 +261,27 @@ def test_parallel_stops_lose_and_repeat_nothing(repo):
     repo.mem("flush")
     assert [len(chat.bullets) for chat in chats] == [1] * 6
     assert len(repo.found("walrus")) == 6
+
+
+def test_private_text_that_the_agent_repeats_in_a_later_reading_stays_out(repo):
+    chat = repo.remember("First").user("Look up <private>Zanzibar Holdings</private>").stop()
+    chat.reply("Zanzibar Holdings is a client.").stop().turn("Again", "Yes, Zanzibar Holdings.")
+    assert repo.places_holding("zanzibar") == [] and "[PRIVATE] is a client" in chat.text
+
+
+def test_a_chat_off_the_record_stays_so_before_init_and_after_a_purge(plain):
+    before = plain.chat().turn("Walrus", env={"MB_NO_MEMORY": "1"})
+    assert not plain.state.exists()
+    plain.init().chat().turn("Pelican", env={"MB_EPHEMERAL": "1"})
+    plain.mem("uninstall", "--purge", "--yes")
+    assert "Imported 0 turns" in plain.init().mem("import", before.transcript.parent)
+
+
+def test_a_path_that_git_cannot_check_gets_no_ignored_file_hashed(repo):
+    repo.commit({".gitignore": "*.env\n", "real/a.py": ""})
+    (repo.root / "link").symlink_to("real")
+    chat = repo.chat().user("Edit").write("link/b.py", "some_long_line = 1\n")
+    for name in "abcz":
+        chat.write(f"{name}.env", "some_long_line = 2\n")
+    (turn,) = ledger_of(chat.stop())["turns"].values()
+    assert not {checksum(f"{name}.env") for name in "abcz"} & set(turn["files"])

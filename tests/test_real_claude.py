@@ -5,6 +5,7 @@ import json
 import pytest
 from conftest import require
 from drive import claude
+from fake_model import SUMMARY
 
 
 @pytest.fixture
@@ -49,3 +50,11 @@ def test_the_mb_skill_reaches_the_model_and_may_run_recall(plain, talk):
     recall = {"name": "Bash", "input": {"command": "git mem recall -- 'walrus'"}}
     sent = talk("/mb recall walrus", [{"tools": [recall]}, {"text": "Clams."}], MB_MEMORY_USE="off")
     assert "The user asked for: recall walrus" in sent and "zanzibar" in sent
+
+
+def test_a_chat_ends_with_a_summary_that_the_next_one_receives(plain, talk):
+    script = [{"text": "Five attempts."}, {"when": "— User:", "text": SUMMARY}]
+    talk("Plan the webhook retries", script, MB_SUMMARY_BACKEND="auto")
+    (session,) = plain.sessions.glob("2*.md")
+    assert "summary_schema: v2" in session.read_text() and plain.json("status")["model"]["input_tokens"] > 0
+    assert "as the provider asks" in talk("Hello", [{"text": "Hello."}])

@@ -250,3 +250,65 @@ class TestTrackedSessions:
         assert clone.remember("Walrus care").files == [] and not clone.state.exists()
         clone.mem("init", "--agent", "none")
         assert clone.found("zanzibar") == [chat.id] and clone.is_clean()
+
+
+def test_capture_never_rewrites_a_line_that_was_made_private(repo):
+    chat = repo.chat().user("Walrus care").stop(last_assistant_message="Clams.")
+    line = next(line for line in chat.text.split("\n") if "Walrus" in line)
+    chat.hand_edit(line, f"<private>{line}</private>")
+    chat.reply("Clams.").reply("And more.").end()
+    assert f"<private>{line}</private>" in chat.text and repo.found("walrus") == []
+
+
+def test_a_private_block_may_open_in_the_header(repo, chat):
+    chat.file.write_text(chat.text.replace("---\n", "---\n<private>\n", 1) + "</private>\n")
+    assert repo.found("zanzibar") == [] and "zanzibar" not in repo.saved_text()
+
+
+def test_a_turn_under_an_unclosed_private_tag_is_whole_once_it_closes(repo, chat):
+    chat.hand_edit("Refunds work.", "<private>Refunds work.")
+    chat.turn("Third", "Walruses.")
+    assert repo.found("walruses") == []
+    chat.hand_edit("Refunds work.", "Refunds work.</private>")
+    assert repo.found("walruses") == [chat.id]
+
+
+def test_a_buffer_opened_mid_turn_loses_none_of_that_turn(repo, chat):
+    buffer = chat.user("Third").write("a.py", "x\n").stop().text
+    chat.write("b.py", "y\n").reply("Walruses.").stop()
+    chat.file.write_text(buffer.replace("zanzibar", "main"))
+    chat.end()
+    assert (
+        chat.bullets[2].endswith("a.py,b.py · ok · +2/-0")
+        and "Walruses." in chat.text
+        and "zanzibar" not in chat.text
+    )
+
+
+def test_a_backup_beside_the_file_does_not_undo_an_edit(repo, chat):
+    path, text = chat.file, chat.text
+    (repo.sessions / "backup.md").write_text(text)
+    path.write_text(text.replace("zanzibar", "main"))
+    assert repo.found("zanzibar") == [] and "backup.md" in repo.mem("doctor")
+
+
+def test_a_store_file_cut_short_is_noticed(repo, chat):
+    stored = repo.state / f"store/sessions/{chat.id}.md"
+    stored.write_text(stored.read_text().partition("Add refunds")[0])
+    (repo.state / "store/version").write_text("\0")
+    assert "Refunds work." in chat.turn("Third").text and len(chat.bullets) == 3
+
+
+def test_an_ignore_file_of_the_users_own_leaves_the_tree_clean(plain):
+    plain.commit({".memory-bank/session/.gitignore": "*.tmp\n"})
+    plain.init().remember("Walrus care")
+    assert plain.is_clean()
+
+
+def test_a_removed_worktrees_notes_leave_the_index(repo):
+    side = repo.worktree("side")
+    side.write({".memory-bank/notes/a.md": "# Zanzibar\n"})
+    assert side.found("zanzibar")
+    repo.git("worktree", "remove", "--force", side.root)
+    repo.mem("log")
+    assert repo.places_holding("zanzibar") == []

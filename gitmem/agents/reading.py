@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem.agents import jsonl
 from gitmem.agents.claude.transcript import ClaudeReader
-from gitmem.agents.events import Event, Request, Wakeup
+from gitmem.agents.events import Event, Remark, Request, Wakeup
 
 _PEEKED_LINES = 400
 
@@ -17,6 +17,7 @@ class Cursor(NamedTuple):
     fingerprint: int = 0
     turn: str = ""  # the turn that is open at the offset
     prompt_id: str = ""
+    private: tuple[int, ...] = ()  # where earlier messages with private text start
 
 
 class Stretch(NamedTuple):
@@ -42,12 +43,23 @@ class Reading:
         self.cursor = cursor
         self.broken_lines = 0
 
+    def private_messages(self) -> Iterator[str]:
+        """Read again each time, because their text is stored nowhere."""
+        with self.transcript.open("rb") as stream:
+            if jsonl.fingerprint(stream, self.cursor.offset) == self.cursor.fingerprint:
+                for offset in self.cursor.private:
+                    stream.seek(offset)
+                    for record, _ in islice(jsonl.read_lines(stream), 1):
+                        events = ClaudeReader(self.transcript).events(record or {})
+                        yield from (event.text for event in events if isinstance(event, Request | Remark))
+
     def stretches(self) -> Iterator[Stretch]:
         reader = ClaudeReader(self.transcript)
         with self.transcript.open("rb") as stream:
             if jsonl.fingerprint(stream, self.cursor.offset) != self.cursor.fingerprint:
                 self.cursor = Cursor()
-            offset, _, turn, prompt_id = self.cursor
+            offset, _, turn, prompt_id, earlier = self.cursor
+            start, private = offset, set(earlier)
             stream.seek(offset)
             stretch = Stretch(turn, prompt_id, None, [])
             for record, end in jsonl.read_lines(stream):
@@ -57,6 +69,8 @@ class Reading:
                     events = None
                 self.broken_lines += events is None
                 for event in events or ():
+                    if isinstance(event, Request | Remark) and "<private>" in event.text.lower():
+                        private.add(start)
                     if isinstance(event, Request):
                         yield stretch
                         stretch = Stretch(event.key, event.prompt_id, event, [])
@@ -64,12 +78,15 @@ class Reading:
                         stretch = stretch._replace(prompt_id=event.prompt_id)
                     else:
                         stretch.events.append(event)
+                start = end or start
                 # A command that the agent may yet take up must be read again.
                 waiting = stretch.request and stretch.request.needs_answer and not stretch.events
                 if end is not None and reader.settled and not waiting:
                     offset, turn, prompt_id = end, stretch.turn, stretch.prompt_id
             yield stretch
-            self.cursor = Cursor(offset, jsonl.fingerprint(stream, offset), turn, prompt_id)
+            self.cursor = Cursor(
+                offset, jsonl.fingerprint(stream, offset), turn, prompt_id, tuple(sorted(private))
+            )
 
 
 def peek(transcript: Path) -> Origin | None:

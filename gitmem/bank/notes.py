@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from gitmem import files, frontmatter
-from gitmem.bank.textfile import bank_file
+from gitmem.bank.textfile import TextFile, bank_file
 from gitmem.private import hide_private
 from gitmem.records import SUPERSEDED, Document, Entry, Part
 from gitmem.redact import redact
@@ -80,3 +81,17 @@ def document(note: Note, worktree: Worktree, stamp: str) -> Document:
         title=note.title, worktree=worktree.name,
     )  # fmt: skip
     return Document(entry, tuple(parts_of(note)), stamp)
+
+
+def slug_of(title: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:50].strip("-") or "note"
+
+
+def add_note(worktree: Worktree, stem: str, text: str) -> str:
+    """Write a new note and return its path. Writing the same note again gives the first one's path."""
+    lines = text.rstrip("\n").split("\n")
+    names = (f"{FOLDER}/{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    file = next(file for name in names if (file := TextFile(worktree, name)).lines in ([], lines))
+    file.replace(0, len(file.lines), lines)
+    file.save()
+    return file.name

@@ -1,9 +1,10 @@
 """The files of a new bank. Headings and markers are Memory Bank's, so that either tool can read them."""
 
 from gitmem import files
+from gitmem.bank import catalog, chain
 from gitmem.errors import GitmemError
 from gitmem.git.command import Git
-from gitmem.workspace import BANK, Worktree
+from gitmem.workspace import BANK, Workspace
 
 _FILES = {
     "status.md": """\
@@ -30,8 +31,9 @@ _FILES = {
 }
 
 
-def create_bank(worktree: Worktree) -> bool:
+def create_bank(workspace: Workspace) -> bool:
     """Returns False, and adds nothing, where there is a bank, even one outside a sparse checkout."""
+    worktree = workspace.worktree
     if not worktree.in_bank("session") or (worktree.bank.exists() and not worktree.bank.is_dir()):
         raise GitmemError(
             f"{worktree.bank} or its session/ is not a plain folder; move it away and run this again"
@@ -42,4 +44,6 @@ def create_bank(worktree: Worktree) -> bool:
         path = worktree.bank / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text.format(project=worktree.root.name), encoding="utf-8", errors="replace")
+    catalog.rebuild(workspace)
+    chain.record(worktree, [])
     return True

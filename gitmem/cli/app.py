@@ -18,6 +18,11 @@ from gitmem.text import printable
 # Each command's module is imported only when it runs.
 GROUPS = {
     "Everyday": {"recall": "recall", "log": "recall", "show": "recall", "status": "health"},
+    "The bank": {
+        "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",
+        "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "drift",
+        "prune": "hygiene", "index": "bank",
+    },
     "Set-up": {
         "init": "lifecycle", "import": "store", "config": "config", "doctor": "health", "demo": "demo",
         "uninstall": "lifecycle",

@@ -53,6 +53,20 @@ def require_writing(workspace: Workspace) -> Workspace:
     return workspace
 
 
+def require_reading(workspace: Workspace) -> Workspace:
+    if workspace.settings[NO_MEMORY]:
+        raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
+    return workspace
+
+
+def bank_workspace() -> Workspace:
+    """For commands that need only the tracked files, and so work before `init`."""
+    workspace = require_reading(find_workspace())
+    if not workspace.worktree.bank.is_dir():
+        raise GitmemError(f"there is no {workspace.worktree.bank}; run `git mem init`")
+    return workspace
+
+
 def current_workspace() -> Workspace:
     workspace = find_workspace()
     if not workspace.set_up:
@@ -69,10 +83,7 @@ def refreshed(workspace: Workspace) -> Upkeep:
 
 
 def memory_to_read() -> Upkeep:
-    workspace = current_workspace()
-    if workspace.settings[NO_MEMORY]:
-        raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
-    return refreshed(workspace)
+    return refreshed(require_reading(current_workspace()))
 
 
 def memory_to_write() -> Upkeep:

@@ -7,7 +7,7 @@ from gitmem.git.discovery import find_workspace
 from gitmem.paths import abbreviate_home
 from gitmem.settings import spell
 from gitmem.setup import health
-from gitmem.text import age, count, one_line, parse_time
+from gitmem.text import age, count, one_line, parse_time, printable
 
 _COLOURS = {health.OK: "green", health.WARN: "yellow", health.FAIL: "red"}
 
@@ -28,7 +28,7 @@ def status(as_json: bool) -> None:
         say_json(report)
         return
     hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
-    failures = report["failures"]
+    failures, model = report["failures"], report["model"]
     lines = {
         "Controls": ", ".join(
             f"{name} {spell(report[name])}" for name in ("capture", "injection", "redaction")
@@ -37,6 +37,9 @@ def status(as_json: bool) -> None:
         "Bank": abbreviate_home(report["bank"]),
         "Store": abbreviate_home(report["store"]),
         "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')}",
+        "Deferred": f"{count(report['deferred'], 'session')} with a stub or notes for the bank",
+        "Model": f"{model['backend']}; {count(model['calls'], 'call')} ({model['failed']} failed), "
+        f"{model['input_tokens']:,} tokens in, {model['output_tokens']:,} out",
         "Last hook": "; ".join(hooks) or "none yet",
         "Failures": f"{len(failures)} this week; see `git mem doctor`" if failures else "none",
     }
@@ -61,5 +64,5 @@ def doctor(context: click.Context, as_json: bool) -> None:
         say_json([check._asdict() for check in checks])
     else:
         for name, level, message in checks:
-            click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])}{name}: {one_line(message)}")
+            click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])}{name}: {printable(message)}")
     context.exit(1 if any(check.level == health.FAIL for check in checks) else 0)

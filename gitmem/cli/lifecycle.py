@@ -31,6 +31,7 @@ def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: 
         say(describe(imported))
     elif not changed:
         say("gitmem is already set up here; nothing changed")
+    say(lifecycle.describe_model(workspace))
     steps = list(lifecycle.steps_left(workspace))
     if changed and "claude" in agents:
         steps.append("Start a new Claude Code chat; those already open may not load the hooks")

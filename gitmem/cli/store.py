@@ -13,6 +13,7 @@ from gitmem.memory.upkeep import Upkeep
 from gitmem.search.database import discard
 from gitmem.text import count
 from gitmem.worker import loop
+from gitmem.worker.tasks import MODEL_TASKS
 
 
 def run_import(upkeep: Upkeep, paths: Sequence[Path]) -> importing.Imported:
@@ -26,7 +27,7 @@ def run_import(upkeep: Upkeep, paths: Sequence[Path]) -> importing.Imported:
         length=len(found.chats), label="Importing", file=sys.stderr, hidden=hidden, show_pos=True
     ) as bar:
         imported = importing.import_chats(upkeep, found, lambda: bar.update(1))
-    for problem in imported.problems:
+    for problem in (*imported.warnings, *imported.problems):
         warn(problem)
     return imported
 
@@ -61,8 +62,8 @@ def flush() -> None:
     failures = loop.flush(current_workspace())
     for job in failures:
         warn(f"{job.kind} {job.session} failed: {job.error}")
-    if failures:
-        raise GitmemError(f"{count(len(failures), 'job')} failed; `git mem flush` tries again")
+    if unsaved := [job for job in failures if job.kind not in MODEL_TASKS]:
+        raise GitmemError(f"{count(len(unsaved), 'job')} failed; `git mem flush` tries again")
     say("Everything is saved")
 
 

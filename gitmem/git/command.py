@@ -64,10 +64,11 @@ class Git:
         )
         return [self.run("cat-file", "blob", f"{commit}:{path}", check=False) for commit in commits.split()]
 
-    def ignored(self, paths: Iterable[str]) -> set[str]:
-        return set(
-            split_names(self.run("check-ignore", "-z", "--stdin", stdin=join_names(paths), check=False))
-        )
+    def not_ignored(self, paths: Iterable[str]) -> set[str]:
+        """Git stops at a path in a submodule or behind a symlink; what it did not reach counts as ignored."""
+        report = self.run("check-ignore", "-z", "-v", "-n", "--stdin", stdin=join_names(paths), check=False)
+        fields = os.fsdecode(report).split("\0")
+        return {path for rule, path in zip(fields[2::4], fields[3::4], strict=False) if rule[:1] in ("", "!")}
 
     def delete_refs(self, prefix: str) -> None:
         commands = self.run("for-each-ref", "--format=delete %(refname)", prefix)

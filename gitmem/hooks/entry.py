@@ -46,8 +46,8 @@ def _serve(arguments: list[str]) -> None:
         workspace = find_workspace(Path(claude.project_folder(payload)))
     except NotARepositoryError:
         return
-    if not workspace.enabled:
-        return
+    if not workspace.enabled and workspace.settings.captures:
+        return  # but a chat that is off the record must stay so after a later `init`
     try:
         if len(arguments) < 2 or arguments[0] != "claude":
             raise GitmemError("a hook is called as `git-mem hook claude EVENT`; run `git mem init` again")

@@ -1,11 +1,15 @@
 """What gitmem does at each moment of a chat. Each imports only what it needs."""
 
+import sys
+
 from gitmem.agents.claude.hooks import HookCall
 from gitmem.errors import BusyError, GitmemError
 from gitmem.jobs import Queue
 from gitmem.records import Chat
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.ids import session_key
+from gitmem.sessions.marks import UNSUMMARIZED, Marks
+from gitmem.settings import AUTO_CAPTURE
 from gitmem.workspace import Workspace
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:")
@@ -22,6 +26,8 @@ def handle(workspace: Workspace, client: str, call: HookCall) -> str:
         OpenChats(workspace).note(chat, ended=call.moment == "end")
     else:
         _bury(workspace, chat, call)
+    if not workspace.enabled:
+        return ""
     if call.moment == "start":
         return _start(workspace, chat, call)
     if call.moment == "prompt":
@@ -42,6 +48,8 @@ def _start(workspace: Workspace, chat: Chat, call: HookCall) -> str:
         others = [opened for opened in OpenChats(workspace).all() if opened.chat.id != chat.id]
         if any(opened.unread or opened.idle or opened.ended for opened in others):
             queue.add("sweep")
+        if any(opened.idle for opened in others) or Marks(workspace, UNSUMMARIZED).all():
+            queue.add("catch-up")
         if queue.due():
             queue.wake()
     return start_context(workspace, chat) if workspace.settings.injects else ""
@@ -59,6 +67,12 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     queue = Queue(workspace)
     if call.moment == "end":
         queue.add("end", chat.id)  # first, as the client kills this hook after 1.5 s
+        if workspace.settings[AUTO_CAPTURE] == "strict":
+            print(
+                "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress",
+                file=sys.stderr,
+                flush=True,
+            )
     from gitmem.memory.recording import record
     from gitmem.memory.upkeep import Upkeep
     from gitmem.sessions.capture import LastWord

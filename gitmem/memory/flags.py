@@ -1,14 +1,14 @@
-"""What the index records of its own freshness, so that a hook can tell without scanning."""
+"""What the index records of its own freshness, so that a hook can tell without reading any file."""
 
-from gitmem import files
-from gitmem.workspace import Worktree
+from gitmem.text import checksum
 
 COMPLETE = "complete"
+WORKTREES = "worktrees with notes"
 
 
-def notes_flag(worktree: Worktree) -> str:
-    return f"notes of {worktree.name}"
+def notes_flag(worktree: str) -> str:
+    return f"notes of {worktree}"
 
 
-def notes_folder_stamp(worktree: Worktree) -> str:
-    return files.stamp(worktree.bank / "notes")
+def state_of(stamps: dict[str, str]) -> str:
+    return checksum(repr(sorted(stamps.items())))

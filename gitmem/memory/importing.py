@@ -15,6 +15,7 @@ from gitmem.records import Chat
 from gitmem.search.index import Index
 from gitmem.sessions.cleaning import Places
 from gitmem.sessions.ids import session_key
+from gitmem.text import count
 
 
 class Found(NamedTuple):
@@ -26,6 +27,7 @@ class Found(NamedTuple):
 class Imported(NamedTuple):
     sessions: int
     turns: int
+    warnings: list[str]
     problems: list[str]
 
 
@@ -80,15 +82,19 @@ def find_chats(upkeep: Upkeep, paths: Sequence[Path]) -> Found:
 def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
     added: dict[str, int] = {}
     problems: dict[str, str] = {}
+    warnings: list[str] = []
 
     def read_all(index: Index) -> None:
         for chat, home in found.chats:
             try:
                 if chat.id in existing:
                     upkeep.take_hand_edits(chat.id)
-                added[chat.id] = added.get(chat.id, 0) + read_transcript(
-                    upkeep, chat, home, live=False, index=index
-                )
+                captured = read_transcript(upkeep, chat, home, live=False, index=index)
+                added[chat.id] = added.get(chat.id, 0) + captured.turns
+                if captured.broken_lines:
+                    warnings.append(
+                        f"{chat.transcript}: skipped {count(captured.broken_lines, 'unreadable line')}"
+                    )
             except OSError as error:
                 problems[chat.id] = f"{chat.transcript}: {error}"
             advance()
@@ -98,5 +104,5 @@ def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lam
     upkeep.with_index(read_all)
     upkeep.save()
     return Imported(
-        sum(map(bool, added.values())), sum(added.values()), [*found.problems, *problems.values()]
+        sum(map(bool, added.values())), sum(added.values()), warnings, [*found.problems, *problems.values()]
     )

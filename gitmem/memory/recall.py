@@ -80,6 +80,13 @@ def resolve(upkeep: Upkeep, prefix: str) -> Entry:
     return entries[0]
 
 
+def resolve_session(upkeep: Upkeep, prefix: str) -> Entry:
+    entry = resolve(upkeep, prefix.strip().partition(":")[0])
+    if entry.kind != "session":
+        raise UsageError(f"{entry.id} is a note; `git mem log` lists sessions")
+    return entry
+
+
 def _texts(upkeep: Upkeep, entry: Entry) -> dict[str, Expanded]:
     """A document's public text by anchor; the whole of it is under the empty one."""
     if entry.kind == "note":

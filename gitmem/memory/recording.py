@@ -8,7 +8,7 @@ from gitmem.errors import GitmemError
 from gitmem.memory.upkeep import Upkeep
 from gitmem.records import Chat
 from gitmem.search.index import Index
-from gitmem.sessions.capture import Capture, LastWord
+from gitmem.sessions.capture import Capture, Captured, LastWord
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.claims import Claims
 from gitmem.sessions.session import Session
@@ -27,8 +27,8 @@ def read_transcript(
     live: bool,
     last_word: LastWord | None = None,
     index: Index | None = None,
-) -> int:
-    """Add what is new to the chat's session, and return the number of new turns."""
+) -> Captured:
+    """Add what is new to the chat's session."""
     workspace, transcript = upkeep.workspace, Path(chat.transcript)
     with upkeep.store.lock(chat.id, upkeep.wait):
         stored = upkeep.load(chat.id)
@@ -36,7 +36,7 @@ def read_transcript(
         unread = transcript.stat().st_size - session.ledger["cursors"].get(chat.transcript, Cursor())[0]
         if upkeep.hurried and unread > HOOK_BYTES:
             upkeep.hand_over("capture", chat.id)
-            return 0
+            return Captured(0, 0)
         before = session.encode()
         captured = Capture(workspace, session, transcript, live).run(last_word)
         if captured.broken_lines:
@@ -48,7 +48,7 @@ def read_transcript(
             session.ledger["imported"] &= not (live and captured.turns)
             upkeep.store.save(session)
             upkeep.publish(session, index)
-    return captured.turns
+    return captured
 
 
 def record(upkeep: Upkeep, chat: Chat, last_word: LastWord | None = None) -> None:
@@ -61,7 +61,7 @@ def record(upkeep: Upkeep, chat: Chat, last_word: LastWord | None = None) -> Non
     upkeep.take_hand_edits(chat.id)
     read_transcript(upkeep, chat, upkeep.workspace.worktree.name, live=True, last_word=last_word)
     OpenChats(upkeep.workspace).mark_read(chat.id, size)
-    upkeep.settle([key for key in upkeep.store.stale() if key == chat.id])
+    upkeep.settle([chat.id] if chat.id in upkeep.store.stale else [])
     upkeep.erase_removed_text()
 
 
@@ -71,5 +71,5 @@ def bury_turns(workspace: Workspace, chat: Chat) -> None:
     cursor = session.ledger["cursors"].get(chat.transcript, ()) if session else ()
     if Path(chat.transcript).is_file():
         for stretch in Reading(Path(chat.transcript), Cursor(*cursor)).stretches():
-            if stretch.request and claims.owner(stretch.turn) is None:
+            if stretch.request and not claims.is_claimed(stretch.turn):
                 claims.bury(stretch.turn)

@@ -1,6 +1,7 @@
 """Keeping the store, its editable copies, the index and the ref in step with each other."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
@@ -8,12 +9,13 @@ from gitmem import files, journal
 from gitmem.bank import notes
 from gitmem.errors import BusyError, DamagedError, GitmemError
 from gitmem.git.discovery import worktrees
-from gitmem.jobs import Queue
-from gitmem.memory.flags import COMPLETE, notes_flag, notes_folder_stamp
+from gitmem.jobs import ERASE, Queue
+from gitmem.memory.flags import COMPLETE, WORKTREES, notes_flag, state_of
 from gitmem.records import Document, Entry
 from gitmem.search.database import discard
 from gitmem.search.index import Index
 from gitmem.sessions.copies import Copies
+from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.session import Session
 from gitmem.sessions.store import Store
 from gitmem.workspace import Workspace
@@ -29,7 +31,7 @@ class Upkeep:
         self.wait = 1.0 if hurried else 120.0
         self.store = Store(workspace)
         self.queue = Queue(workspace)
-        self._text_was_removed = False
+        self.rewrites_tracked = False  # only a command that the user gave may dirty the bank
         if not self.store.exists():
             self._start_store()
 
@@ -118,19 +120,19 @@ class Upkeep:
     def _take_folder(self, copies: Copies) -> None:
         from gitmem.sessions.hand_edits import HandEdits
 
-        edits = HandEdits(self.workspace, copies, self.load, self.wait)
-        edits.take_all()
-        self._text_was_removed |= edits.changed
+        HandEdits(self.workspace, copies, self.load, self.wait).take_all()
 
     def publish(self, session: Session, index: Index | None = None) -> None:
         """Pass a saved session on to its copy and the index. The caller holds its lock."""
         from gitmem.sessions.documents import document
 
+        copied = True
         if copies := self.copies.get(session.ledger["home"]):
             try:
-                copies.write(session)
+                copied = copies.write(session, self.rewrites_tracked)
             except (GitmemError, OSError) as error:
                 journal.report(self.workspace, "session copy", error)
+        (self.store.deferred.add if session.owes_bank else self.store.deferred.discard)(session.key)
         documents = [document(session, files.stamp(self.store.path(session.key)))]
         try:
             index.put(documents) if index else self.with_index(lambda index: index.put(documents))
@@ -139,7 +141,34 @@ class Upkeep:
                 raise
             self.hand_over("refresh")
         else:
-            self.store.mark_settled(session.key)
+            if copied:
+                self.store.stale.discard(session.key)
+
+    @contextmanager
+    def editing(self, key: str) -> Iterator[Session | None]:
+        """A session with its hand edits taken up, under its lock. Any change to it is saved."""
+        self.take_hand_edits(key)
+        with self.store.lock(key, self.wait):
+            session = self.load(key)
+            before = session.encode() if session else ""
+            yield session
+            if session and session.encode() != before:
+                self.store.save(session)
+            if session and key in self.store.stale:
+                self.publish(session)
+        self.erase_removed_text()
+
+    def update_recent(self) -> None:
+        """Rewrite `_recent.md` here, and wherever else there is one. A tracked one is left alone."""
+        from gitmem.memory import recent
+
+        entries = self.with_index(lambda index: recent.window(self.workspace, index))
+        for name, copies in self.copies.items():
+            wanted = files.stamp(copies.folder / recent.NAME) or (
+                entries and name == self.workspace.worktree.name
+            )
+            if wanted and copies.worktree.in_bank(FOLDER) and not copies.is_tracked(recent.NAME):
+                recent.write(copies, entries)
 
     def settle(self, keys: list[str]) -> None:
         def publish_all(index: Index) -> None:
@@ -149,23 +178,29 @@ class Upkeep:
                         self.publish(session, index)
                     else:
                         index.remove("session", [key])
-                        self.store.mark_settled(key)
+                        self.store.stale.discard(key)
 
         if keys:
             self.with_index(publish_all)
 
     def refresh_notes(self, index: Index) -> None:
         worktree = self.workspace.worktree
-        folder, present = notes_folder_stamp(worktree), notes.note_stamps(worktree)
-        indexed = index.stamps("note", worktree.name)
-        changed = [path for path, stamp in present.items() if indexed.get(path) != stamp]
-        outdated = [path for path, stamp in indexed.items() if present.get(path) != stamp]
-        if changed or outdated:
-            index.remove("note", outdated, worktree.name)
-            index.put(self._note_documents({path: present[path] for path in changed}))
-            self._text_was_removed |= bool(outdated)
-        if index.get(notes_flag(worktree)) != folder:
-            index.set(notes_flag(worktree), folder)
+        present, names = notes.note_stamps(worktree), set((index.get(WORKTREES) or "").splitlines())
+        for name in names - self.copies.keys():
+            self._drop_notes(index, name, list(index.stamps("note", name)))
+            index.set(notes_flag(name), "")
+        if (wanted := (names & self.copies.keys()) | {worktree.name}) != names:
+            index.set(WORKTREES, "\n".join(sorted(wanted)))
+        if index.get(notes_flag(worktree.name)) != state_of(present):
+            indexed = index.stamps("note", worktree.name)
+            self._drop_notes(index, worktree.name, [p for p in indexed if present.get(p) != indexed[p]])
+            index.put(self._note_documents({p: present[p] for p in present if indexed.get(p) != present[p]}))
+            index.set(notes_flag(worktree.name), state_of(present))
+
+    def _drop_notes(self, index: Index, worktree: str, paths: list[str]) -> None:
+        if paths:
+            self.queue.add(ERASE)
+            index.remove("note", paths, worktree)
 
     def _note_documents(self, stamps: dict[str, str]) -> Iterator[Document]:
         for path, stamp in stamps.items():
@@ -176,12 +211,15 @@ class Upkeep:
 
     def refresh(self) -> None:
         """What every command does first."""
+        self.catch_up()
+        self.erase_removed_text()
+
+    def catch_up(self) -> None:
         self.take_hand_edits()
         self.with_index(self.refresh_notes)
-        if stale := self.store.stale():
+        if stale := self.store.stale.all():
             self.take_hand_edits()  # a session that indexing found damaged has its copy to read
-            self.settle(sorted({*stale, *self.store.stale()}))
-        self.erase_removed_text()
+            self.settle(sorted({*stale, *self.store.stale.all()}))
 
     def refresh_entries(self, entries: list[Entry]) -> None:
         """As `refresh`, but only for these."""
@@ -190,23 +228,26 @@ class Upkeep:
             self.take_hand_edits(key)
         if len(keys) < len(entries):
             self.with_index(self.refresh_notes)
-        self.settle([key for key in self.store.stale() if key in keys])
+        self.settle([key for key in keys if key in self.store.stale])
         self.erase_removed_text()
 
     def erase_removed_text(self) -> None:
-        if not self._text_was_removed:
+        """Replace the places where dropped text lingers. The job is queued before any text is dropped."""
+        if not (job := self.queue.find(ERASE)):
             return
-        self._text_was_removed = False
         if self.hurried:
-            self.hand_over("erase")
+            self.queue.wake()
             return
+        self.queue.take(job)
         try:
             self.erase()
-        except BusyError:
-            self.hand_over("erase")
+        except (GitmemError, OSError) as error:
+            journal.report(self.workspace, "erasing removed text", error)
+            self.hand_over(ERASE)
+        self.queue.finish(job)
 
     def erase(self) -> None:
-        """Replace the two places where dropped text would linger."""
+        self.update_recent()
         self.save()
         self.with_index(Index.scrub)
 

@@ -14,9 +14,9 @@ from gitmem.sessions.claims import Claims
 from gitmem.sessions.cleaning import Cleaner, Places
 from gitmem.sessions.folding import Folder, open_turn
 from gitmem.sessions.line_hashes import record_change
-from gitmem.sessions.session import Session, new_entry
+from gitmem.sessions.session import EVENTS, Session, new_entry
 from gitmem.sessions.shell_edits import ShellEdits
-from gitmem.sessions.turns import Turn, number_of
+from gitmem.sessions.turns import Turn
 from gitmem.settings import REDACT_SECRETS
 from gitmem.text import one_line, utc_time
 from gitmem.workspace import Workspace
@@ -74,6 +74,8 @@ class Capture:
 
     def _read(self, transcript: Path) -> Iterator[Stretch]:
         reading = Reading(transcript, Cursor(*self.ledger["cursors"].get(str(transcript), ())))
+        for earlier in reading.private_messages():
+            self.clean(earlier)  # so that it knows them when the agent repeats them
         yield from reading.stretches()
         self.ledger["cursors"][str(transcript)] = reading.cursor
         self._broken_lines += reading.broken_lines
@@ -114,24 +116,26 @@ class Capture:
             self._begin(request)
         entry = self.ledger["turns"][stretch.turn]
         events = list(self._with_subagents(stretch.turn, stretch.events)) if entry["number"] else []
+        place = text.place_of(entry["number"]) if events else None
         # A turn that was removed or made private by hand stays so.
-        if not events or (place := text.place_of(entry["number"])) is None or self._is_private(place):
+        if place is None or text.blocks[place].lower().startswith("<private>"):
             return
+        seen = entry["seen"]
         folder = Folder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
         folder.fold(events)
         if self.live:
             self._add_shell_edits(folder)
-        text.replace_turn(place, folder.turn.render())
-        self._folded.append((folder, self._time_of(request)))
-
-    def _is_private(self, place: int) -> bool:
-        blocks = self.session.text.blocks
-        if "<private>" not in "".join(blocks[: place + 1]).lower():
-            return False
-        return self.session.text.public().place_of(number_of(blocks[place])) is None
+        if entry["seen"] != seen:
+            text.replace_turn(place, folder.turn.render())
+            text.fields["summarized"] = "false"
+            if entry["number"] == self.ledger["last_number"]:
+                text.fields[EVENTS] = str(len(entry["seen"].split()))
+            self._folded.append((folder, self._time_of(request)))
 
     def _may_record(self, request: Request, stretch: Stretch) -> bool:
-        if (request.needs_answer and not stretch.events) or self.claims.is_buried(request.prompt_id):
+        if (request.needs_answer and not stretch.events) or self.claims.is_buried(
+            request.prompt_id, request.key
+        ):
             return False
         return self.claims.claim(request.key, self.session.key)
 
@@ -149,6 +153,7 @@ class Capture:
         fields.setdefault("started", utc_time(when)[:16] + "Z")
         fields.setdefault("branch", branch)
         fields.update(turns=str(number), last_turn=one_line(request.id), summarized="false")
+        fields[EVENTS] = "0"
 
     def _add_shell_edits(self, folder: Folder) -> None:
         runs: dict[str, list[tuple[float, float]]] = {}
@@ -171,9 +176,8 @@ class Capture:
             if change.added or change.removed
         ]
         # No commit will ever hold an ignored file's lines.
-        ignored = (
-            Git(self.workspace.worktree).ignored({change.path for _, change, _ in changes}) if changes else ()
-        )
+        paths = {change.path for _, change, _ in changes}
+        trackable = Git(self.workspace.worktree).not_ignored(paths) if paths else ()
         for entry, change, when in changes:
-            if change.path not in ignored:
+            if change.path in trackable:
                 record_change(entry, change, when)

@@ -29,9 +29,7 @@ class OpenChats:
     def note(self, chat: Chat, ended: bool = False) -> None:
         workspace = self.workspace
         state = {"chat": chat, "root": str(workspace.root), "variables": workspace.settings.variables}
-        files.write_atomic(
-            self.folder / chat.id, json.dumps(state | {"read_to": -1, "active": time.time(), "ended": ended})
-        )
+        files.write_atomic(self.folder / chat.id, json.dumps(state | {"read_to": -1, "ended": ended}))
 
     def mark_read(self, key: str, size: int) -> None:
         if state := files.read_state(self.folder / key):
@@ -43,13 +41,10 @@ class OpenChats:
     def get(self, key: str) -> OpenChat | None:
         state = files.read_state(self.folder / key)
         try:
-            chat, active = Chat(*state["chat"]), state["active"]
+            chat, active = Chat(*state["chat"]), os.path.getmtime(self.folder / key)
             size = state["read_to"]
             if os.path.isfile(chat.transcript):
-                size, active = (
-                    os.path.getsize(chat.transcript),
-                    max(active, os.path.getmtime(chat.transcript)),
-                )
+                size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)
             idle = time.time() - active > IDLE_SECONDS
             return OpenChat(
                 chat, state["root"], state["variables"], size != state["read_to"], idle, state["ended"]

@@ -3,41 +3,60 @@
 from pathlib import Path
 
 from gitmem import files
+from gitmem.paths import data_home
 from gitmem.text import checksum
 from gitmem.workspace import Workspace
 
 TOMBSTONE = "-"
 
 
-class Claims:
-    """Append-only lines of `turn owner`, in 256 files. The first claim wins; a tombstone beats all."""
+class _Owners:
+    """Append-only lines of `turn owner;`, in 256 files."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.folder = workspace.state / "store" / "turns"
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def _place(self, turn: str) -> tuple[Path, str]:
         name = "_".join(turn.split()).encode("ascii", "replace").decode()
         return self.folder / checksum(name)[:2], f"\n{name} "
 
-    def owner(self, turn: str) -> str | None:
+    def of(self, turn: str) -> list[str]:
         path, prefix = self._place(turn)
-        # A line that a full disk cut short lacks its closing semicolon.
         lines = (rest.partition("\n")[0] for rest in files.read_or_empty(path).split(prefix)[1:])
-        owners = [line[:-1] for line in lines if line.endswith(";")]
-        return TOMBSTONE if TOMBSTONE in owners else next(iter(owners), None)
+        return [line[:-1] for line in lines if line.endswith(";")]  # a full disk can cut a line short
 
-    def _add(self, turn: str, owner: str) -> None:
+    def add(self, turn: str, owner: str) -> None:
         path, prefix = self._place(turn)
         files.append(path, f"{prefix}{owner};")
 
+
+class Claims:
+    """The first claim wins, and a tombstone beats all.
+
+    Tombstones are also kept in the user's data home: they must outlast the store, and hold before `init`.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._here, self._home = (
+            _Owners(workspace.state / "store/turns"),
+            _Owners(data_home() / "tombstones/v1"),
+        )
+        self._graves = [self._home, self._here] if workspace.enabled else [self._home]
+
+    def is_claimed(self, turn: str) -> bool:
+        return bool(self._here.of(turn))
+
     def claim(self, turn: str, session: str) -> bool:
-        if self.owner(turn) is None:
-            self._add(turn, session)
-        return self.owner(turn) == session
+        if not self.is_claimed(turn):
+            self._here.add(turn, session)
+        return self._here.of(turn)[:1] == [session]
 
-    def is_buried(self, turn: str) -> bool:
-        return bool(turn) and self.owner(turn) == TOMBSTONE
+    def is_buried(self, *names: str) -> bool:
+        return any(
+            TOMBSTONE in owners.of(name) for name in names if name for owners in (self._here, self._home)
+        )
 
-    def bury(self, turn: str) -> None:
-        if not self.is_buried(turn):
-            self._add(turn, TOMBSTONE)
+    def bury(self, name: str) -> None:
+        for owners in self._graves:
+            if TOMBSTONE not in owners.of(name):
+                owners.add(name, TOMBSTONE)

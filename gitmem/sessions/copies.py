@@ -6,6 +6,7 @@ from itertools import count
 from gitmem import files
 from gitmem.errors import GitmemError
 from gitmem.git.command import Git
+from gitmem.git.config import add_lines
 from gitmem.sessions.manifest import FOLDER, Listed, Manifest
 from gitmem.sessions.markdown import SessionText
 from gitmem.sessions.session import Session
@@ -51,18 +52,22 @@ class Copies:
         for name, text in _IGNORE_FILES.items():
             if not files.stamp(self.folder / name) and not self.is_tracked(name):
                 files.write_atomic(self.folder / name, text)
+        if "*" not in files.read_or_empty(self.folder / ".gitignore").split():
+            add_lines(self.store.state.parent / "info/exclude", [f"/{IN_GIT}/"])
         self.manifest.mark_folder(self.tracked)
         self._prepared = True
 
-    def write(self, session: Session) -> bool:
-        """Bring a session's copy up to date. The caller holds its lock, and has taken up any hand edit."""
+    def write(self, session: Session, even_tracked: bool = False) -> bool:
+        """Bring a session's copy up to date, unless it holds a hand edit. The caller holds its lock."""
         ledger = session.ledger
         exists = bool(ledger["name"] and files.stamp(self.folder / ledger["name"]))
         entry = self.manifest.entries_of(session.key).get(ledger["name"]) if exists else None
-        if not session.has_content or (exists and entry and entry.stored == checksum(session.copy_text())):
+        if entry and entry.stamp != files.stamp(self.folder / entry.name):
             return False
+        if not session.has_content or (entry and entry.stored == checksum(session.copy_text())):
+            return True
         self.prepare()
-        if exists and entry and self.is_tracked(ledger["name"]):
+        if entry and not even_tracked and self.is_tracked(ledger["name"]):
             # Adding to a tracked file would dirty the tree, so the session goes on in a new one.
             frozen = SessionText.parse(files.read_text(self.folder / ledger["name"]))
             ledger["after"], ledger["name"] = session.last_number_in(frozen) or 0, ""
@@ -71,7 +76,7 @@ class Copies:
         text = session.copy_text()
         with self.manifest.lock():
             if not ledger["name"]:
-                ledger["name"] = self._free_name(session)
+                ledger["name"] = self._free_name(usual_name(session))
                 self.store.save(session)
             path = self.folder / ledger["name"]
             files.write_atomic(path, text)
@@ -81,8 +86,23 @@ class Copies:
         )
         return True
 
-    def _free_name(self, session: Session) -> str:
-        stem = usual_name(session).removesuffix(".md")
+    def move(self, key: str, name: str, folder: str) -> str:
+        """Move all of a session's files into a folder, and return the new name of the one called `name`."""
+        if not self.worktree.in_bank(f"{FOLDER}/{folder}"):
+            raise GitmemError(f"{self.folder / folder} is behind a symlink; make it a plain folder")
+        files.make_private_folder(self.folder / folder)
+        moved = {}
+        for entry in self.manifest.entries_of(key).values():
+            if not entry.name.startswith(folder):
+                target = moved[entry.name] = self._free_name(folder + entry.name.rpartition("/")[2])
+                (self.folder / entry.name).rename(self.folder / target)
+                self.manifest.put(
+                    entry._replace(name=target, stamp=files.stamp(self.folder / target)), Listed(entry.name)
+                )
+        return moved.get(name, name)
+
+    def _free_name(self, wanted: str) -> str:
+        stem = wanted.removesuffix(".md")
         names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in count(1))
         return next(
             name for name in names if not files.stamp(self.folder / name) and not self.is_tracked(name)

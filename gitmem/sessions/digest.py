@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from gitmem.records import Part
+from gitmem.records import SUPERSEDED, Part
 from gitmem.sessions.markdown import SessionText
 from gitmem.text import clip, count, one_line
 
@@ -34,7 +34,7 @@ def extract(turns: Sequence[Part]) -> list[str]:
 
 def digest(text: SessionText, parts: Sequence[Part]) -> str:
     turns = [part for part in parts if part.request and not part.superseded]
-    if text.summary:
+    if text.summary and SUPERSEDED not in text.summary:
         # A resumed session's summary does not know its latest turn.
         outdated = turns and text.fields.get("summarized", "").lower() == "false"
         return "\n".join([text.summary, *(["Since that summary:", *extract(turns[-1:])] if outdated else [])])

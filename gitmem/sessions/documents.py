@@ -21,7 +21,7 @@ _BOOKKEEPING = r"\s*(?:- (?:Tools|Outcome|Turn \d+):|ended:|turns:|\[PRIVATE\]\s
 _UNSEARCHED = (SUMMARY.lower(), "## auto-notes emitted")
 
 
-def _started(session: Session) -> float:
+def started(session: Session) -> float:
     name = re.search(r"(\d{4}-\d\d-\d\d)_(\d\d)(\d\d)", session.ledger["name"])
     from_name = parse_time("{}T{}:{}".format(*name.groups())) if name else None
     return parse_time(session.text.fields.get("started")) or from_name or 0.0
@@ -62,7 +62,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
 
 def parts_of(session: Session, text: SessionText) -> Iterator[tuple[Part, str]]:
     """Each part of a session's public text, with the Markdown that it came from."""
-    when, branch, anchors = _started(session), text.fields.get("branch", ""), set[str]()
+    when, branch, anchors = started(session), text.fields.get("branch", ""), set[str]()
     found = []
     for block in text.turns:
         part = _turn_part(block, when, branch)
@@ -98,6 +98,6 @@ def document(session: Session, stamp: str) -> Document:
         branch=last.branch,
         author=session.ledger["author"],
         title=clip(one_line(next((part.request or part.body for part in parts), "")), 200),
-        digest=digest(text, parts),
+        digest="" if session.is_archived else digest(text, parts),
     )
     return Document(entry, parts, stamp)

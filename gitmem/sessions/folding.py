@@ -97,7 +97,7 @@ class Folder:
     def _outcome(self, result: Result) -> str:
         command = result.call.command
         commits = re.findall(_COMMIT_LINE, result.output) if re.search(r"\bcommit\b", command) else []
-        self.entry["commits"] += commits
+        self.entry["commits"] = list(dict.fromkeys([*self.entry["commits"], *commits]))
         if commits:
             return f"{result.outcome} (commit {', '.join(commits[:5])})"
         if result.outcome.startswith("exit") and not re.search(RUNS_GITMEM, command):

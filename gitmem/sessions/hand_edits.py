@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gitmem import files
 from gitmem.git.command import Git
+from gitmem.jobs import ERASE, Queue
 from gitmem.redact import redact
 from gitmem.sessions.copies import IN_GIT, Copies
 from gitmem.sessions.ids import session_key
@@ -20,14 +21,13 @@ FILE_LIMIT = 32 * 1024 * 1024
 
 
 class HandEdits:
-    """One look at one worktree's folder. `changed` tells afterwards whether stored text was replaced."""
+    """One look at one worktree's folder."""
 
     def __init__(
         self, workspace: Workspace, copies: Copies, load: Callable[[str, bool], Session | None], wait: float
     ) -> None:
         self.workspace, self.copies, self.load, self.wait = workspace, copies, load, wait
         self.store, self.manifest, self.git = copies.store, copies.manifest, Git(copies.worktree)
-        self.changed = False
 
     def take_all(self) -> None:
         if not self.copies.worktree.in_bank(FOLDER):
@@ -49,7 +49,7 @@ class HandEdits:
     def _take_file(self, name: str) -> None:
         path = self.copies.folder / name
         stamp = files.stamp(path)
-        copy = SessionText.parse(files.read_text(path) if stamp and path.stat().st_size <= FILE_LIMIT else "")
+        copy = _parse(files.read_text(path) if stamp and path.stat().st_size <= FILE_LIMIT else "")
         before = self.manifest.entry(name)
         key = _key_of(copy, name, before)
         if key:
@@ -73,6 +73,8 @@ class HandEdits:
             agent = copy.fields.get("agent", "claude")
             session = Session.new(seen.key, agent, author="", home=here, imported=True)
             session.ledger["name"], session.ledger["after"] = seen.name, start_of(copy)
+        elif not entry and self._is_spare_copy(session, seen):
+            return Listed(seen.name, "", seen.stamp)
         elif entry and entry.text == seen.text:
             return entry._replace(stamp=seen.stamp)
         else:
@@ -86,13 +88,25 @@ class HandEdits:
                 return entry._replace(stamp=seen.stamp) if entry else seen._replace(stored=stored)
             if checksum(session.copy_text()) == seen.text:
                 return seen._replace(stored=seen.text)
-            self.changed = True
+            Queue(self.workspace).add(ERASE)
         text = printable(copy.render())
         behind = session.take_edit(
             SessionText.parse(redact(text) if self.workspace.settings[REDACT_SECRETS] else text)
         )
         self.store.save(session)
         return seen._replace(stored="" if behind else checksum(session.copy_text()))
+
+    def _is_spare_copy(self, session: Session, seen: Listed) -> bool:
+        """A backup beside the session's own file must not undo the edits made to that."""
+        ledger = session.ledger
+        same_part = (ledger["home"], str(ledger["after"])) == (self.copies.worktree.name, seen.after)
+        own = self.copies.folder / ledger["name"]
+        return (
+            same_part
+            and ledger["name"] != seen.name
+            and own.is_file()
+            and not self.copies.is_tracked(seen.name)
+        )
 
     @cached_property
     def _uncommitted(self) -> set[str]:
@@ -138,7 +152,7 @@ class HandEdits:
             ]
             if not twins:
                 session.delete()
-                self.changed = True
+                Queue(self.workspace).add(ERASE)
             elif (session.ledger["home"], session.ledger["name"]) == (self.copies.worktree.name, entry.name):
                 session.ledger["name"] = twins[0]
             self.store.save(session)
@@ -151,3 +165,15 @@ def _key_of(copy: SessionText, name: str, entry: Listed | None) -> str:
     if not (copy.turns or copy.summary):
         return ""
     return (entry and entry.key) or session_key(re.split(r"[_/]", name[:-3])[-1])
+
+
+def _parse(text: str) -> SessionText:
+    """A private block that opens in the header goes on in the body, so its tag moves there."""
+    header, separator, body = text.partition("\n---\n")
+    if (
+        separator
+        and header.lstrip().startswith("---")
+        and header.lower().count("<private>") > header.lower().count("</private>")
+    ):
+        text = re.sub("(?i)<private>", "", header) + f"{separator}<private>\n{body}"
+    return SessionText.parse(text)

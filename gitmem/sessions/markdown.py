@@ -4,10 +4,12 @@ import re
 
 from gitmem import frontmatter
 from gitmem.private import hide_private
-from gitmem.sessions.turns import BULLET, is_turn, number_of
+from gitmem.records import BULLET
+from gitmem.sessions.turns import is_turn, number_of
 
 LIVE_LOG = "## Live log"
 SUMMARY = "## Summary"
+NOTE = "## Note: "
 _BLOCK_START = "(?m)^(?=## |" + BULLET.replace(r"(\d", r"(?:\d") + ")"
 
 
@@ -45,7 +47,14 @@ class SessionText:
 
     def place_of(self, number: int) -> int | None:
         places = range(len(self.blocks) - 1, -1, -1)
-        return next((place for place in places if number_of(self.blocks[place]) == number), None)
+        return next(
+            (
+                place
+                for place in places
+                if is_turn(self.blocks[place]) and number_of(self.blocks[place]) == number
+            ),
+            None,
+        )
 
     def add_turns(self, turns: list[str], first: bool = False) -> None:
         """At the end of the log, or at its start."""

@@ -4,9 +4,12 @@ import json
 import re
 from typing import TypedDict
 
-from gitmem.sessions.markdown import SessionText
-from gitmem.sessions.turns import is_turn, number_of
+from gitmem.sessions.markdown import NOTE, SessionText
+from gitmem.sessions.turns import Turn, is_turn, number_of
+from gitmem.text import checksum
 
+ARCHIVED = "archive/"
+EVENTS = "last_turn_events"
 CONTINUES_AFTER = "continues_after"
 _OPEN, _CLOSE = "<!-- gitmem ", " -->"
 
@@ -26,6 +29,7 @@ class TurnEntry(TypedDict):
 
 
 class Ledger(TypedDict):
+    checksum: str  # of the text, as it was stored
     agent: str
     author: str
     imported: bool
@@ -34,9 +38,10 @@ class Ledger(TypedDict):
     after: int  # the copy holds only the turns after this one
     deleted: str  # the text of a deleted copy, kept for `restore`
     adopted_through: str  # the last turn that came in a file, until the transcript has been read past it
+    progress: str  # its entry in progress.md: "", "owed" or "written"
     last_number: int
     turns: dict[str, TurnEntry]
-    cursors: dict[str, tuple[int, int, str, str]]
+    cursors: dict[str, tuple[int, int, str, str, tuple[int, ...]]]
     subagents: dict[str, str]  # transcript -> the turn that it works for
 
 
@@ -47,8 +52,8 @@ class Session:
     @classmethod
     def new(cls, key: str, agent: str, author: str, home: str, imported: bool) -> "Session":
         ledger = Ledger(
-            agent=agent, author=author, imported=imported, home=home, name="", after=0, deleted="",
-            adopted_through="", last_number=0, turns={}, cursors={}, subagents={},
+            checksum="", agent=agent, author=author, imported=imported, home=home, name="", after=0,
+            deleted="", adopted_through="", progress="", last_number=0, turns={}, cursors={}, subagents={},
         )  # fmt: skip
         return cls(key, ledger, SessionText({"session_id": key}))
 
@@ -56,16 +61,15 @@ class Session:
     def decode(cls, key: str, stored: str) -> "Session":
         """Raises ValueError if it is not a whole session file."""
         first, _, text = stored.partition("\n")
-        ledger = json.loads(first.removeprefix(_OPEN).removesuffix(_CLOSE))
-        session = cls(key, ledger, SessionText.parse(text))
-        if not (
-            isinstance(ledger, dict) and ledger.keys() >= Ledger.__required_keys__ and session.text.fields
-        ):
-            raise ValueError("its ledger or header is incomplete")
-        return session
+        ledger: Ledger = json.loads(first.removeprefix(_OPEN).removesuffix(_CLOSE))
+        if not isinstance(ledger, dict) or ledger.get("checksum") != checksum(text):
+            raise ValueError("its text does not match its checksum")
+        return cls(key, ledger, SessionText.parse(text))
 
     def encode(self) -> str:
-        return f"{_OPEN}{json.dumps(self.ledger, separators=(',', ':'))}{_CLOSE}\n{self.text.render()}"
+        text = self.text.render()
+        ledger = json.dumps(self.ledger | {"checksum": checksum(text)}, separators=(",", ":"))
+        return f"{_OPEN}{ledger}{_CLOSE}\n{text}"
 
     def public(self) -> "Session":
         ledger = self.ledger.copy()
@@ -92,7 +96,9 @@ class Session:
         earlier = [turn for turn in self.text.turns if after and number_of(turn) <= after]
         later = [turn for turn in self.text.turns if through and number_of(turn) > through]
         own = {
-            key: self.text.fields[key] for key in ("turns", "last_turn") if later and key in self.text.fields
+            key: self.text.fields[key]
+            for key in ("turns", "last_turn", EVENTS)
+            if later and key in self.text.fields
         }
         fields = (copy.fields or self.text.fields) | own | {"session_id": self.key}
         fields.pop(CONTINUES_AFTER, None)
@@ -101,7 +107,15 @@ class Session:
         self.text.add_turns(later)
         if through is None:
             self._adopt_turns(fields.get("last_turn", ""))
+        elif (events := copy.fields.get(EVENTS, "")).isdecimal():
+            self._unsee(through, int(events[:9]))
         return bool(later)
+
+    def _unsee(self, number: int, known: int) -> None:
+        """A copy opened mid-turn lacks the rest of that turn, so the next capture reads that again."""
+        for entry in self.ledger["turns"].values():
+            if entry["number"] == number and len(seen := entry["seen"].split()) > known:
+                entry["seen"], self.ledger["cursors"] = " ".join(seen[:known]), {}
 
     def _adopt_turns(self, last_turn: str) -> None:
         turns, ledger = self.text.turns, self.ledger
@@ -124,8 +138,21 @@ class Session:
             self.text, self.ledger["deleted"], self.ledger["after"] = restored, "", 0
 
     @property
+    def has_turns(self) -> bool:
+        """Memory Bank also logged turns with no request and no tool."""
+        return any(turn.request or turn.tools for turn in map(Turn.parse, self.text.turns))
+
+    @property
     def has_content(self) -> bool:
-        return bool(self.text.turns or self.text.summary)
+        return self.has_turns or bool(self.text.summary)
+
+    @property
+    def is_archived(self) -> bool:
+        return self.ledger["name"].startswith(ARCHIVED)
+
+    @property
+    def owes_bank(self) -> bool:
+        return self.ledger["progress"] == "owed" or any(block.startswith(NOTE) for block in self.text.blocks)
 
 
 def start_of(copy: SessionText) -> int:

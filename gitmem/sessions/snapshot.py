@@ -61,6 +61,6 @@ def recover(workspace: Workspace, store: Store, key: str | None = None) -> list[
             files.append(target, "".join(f"\n{line}" for line in lines if line and line not in known))
         elif not target.exists():
             recovered.append(name.removesuffix(".md"))
-            store.mark_stale(recovered[-1])
+            store.stale.add(recovered[-1])
             files.write_atomic(target, content)
     return recovered

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gitmem import files
 from gitmem.errors import DamagedError, GitmemError
+from gitmem.sessions.marks import DEFERRED, STALE, Marks
 from gitmem.sessions.session import Session
 from gitmem.text import checksum
 from gitmem.workspace import Workspace
@@ -23,13 +24,13 @@ class Store:
         self.state = workspace.state
         self.folder = self.state / "store"
         self._version = self.folder / "version"
-        self._stale = self.state / "stale"
+        self.stale, self.deferred = Marks(workspace, STALE), Marks(workspace, DEFERRED)
 
     def exists(self) -> bool:
-        version = files.read_or_empty(self._version)
-        if version:
+        version = files.read_or_empty(self._version).strip()
+        if version.isdecimal():
             check_format(version, self.folder)
-        return bool(version)
+        return version.isdecimal()
 
     def create(self) -> None:
         files.write_atomic(self._version, f"{FORMAT}\n")
@@ -54,18 +55,9 @@ class Store:
 
     def save(self, session: Session) -> None:
         """The mark comes first: whenever the writer is killed, the copy and the index still catch up."""
-        self.mark_stale(session.key)
+        self.stale.add(session.key)
         files.write_atomic(self.path(session.key), session.encode())
 
     def set_aside(self, key: str) -> None:
         files.make_private_folder(self.state / "damaged")
         self.path(key).replace(self.state / "damaged" / f"{key}.md")
-
-    def mark_stale(self, key: str) -> None:
-        files.append(self._stale / key, "")
-
-    def mark_settled(self, key: str) -> None:
-        (self._stale / key).unlink(missing_ok=True)
-
-    def stale(self) -> list[str]:
-        return files.names_in(self._stale)

@@ -2,13 +2,13 @@
 
 import re
 
-BULLET = r"(?i:<private>)?[-*] (\d\d?:\d\d)(?::\d\d)? [—–-] (?i:User): "
+from gitmem.records import BULLET, TURN_LABELS
+
 MAX_FILES = 12
 NONE = "(none)"
 
 _TAIL = r"(?P<tools>.*?) · files: (?P<files>.*?)(?: \+(?P<more>\d{1,9}) more)?"
 _OUTCOME = r"(?: · (?:ok|err\((?P<errors>\d{1,9})\)))?(?: · \+(?P<added>\d{1,9})/-(?P<removed>\d{1,9}))?"
-_LABELS = ("turn", "request", "also", "answer", "edited", "ran", "reply", "stopped")
 
 
 def is_turn(block: str) -> bool:
@@ -39,6 +39,7 @@ class Turn:
 
     def __init__(self, clock: str, request: str) -> None:
         self.clock, self.request = clock, request
+        self.edited_head = ""  # kept word for word if a hand edit left it unreadable, or partly private
         self.tools: set[str] = set()
         self.files: list[str] = []
         self.unlisted_files = self.errors = self.added = self.removed = 0
@@ -51,14 +52,17 @@ class Turn:
         assert start, "only blocks that pass is_turn are parsed"
         request, separator, tail = head[start.end() :].rstrip().rpartition(" · tools: ")
         turn = cls(start[1], (request if separator else tail).removeprefix('"').removesuffix('"'))
-        if separator and (fields := re.fullmatch(_TAIL + _OUTCOME, tail)):
+        fields = re.fullmatch(_TAIL + _OUTCOME, tail) if separator else None
+        if not fields or "private>" in (start[0] + tail).lower():
+            turn.edited_head = head
+        if fields:
             turn.tools, turn.files = set(split_list(fields["tools"])), split_list(fields["files"])
             turn.unlisted_files, turn.errors, turn.added, turn.removed = (
                 int(fields[name] or 0) for name in ("more", "errors", "added", "removed")
             )
         for line in lines:
             label, _, text = line.strip().removeprefix("- ").partition(": ")
-            turn.details.append((label, text) if label in _LABELS and line[:1].isspace() else ("", line))
+            turn.details.append((label, text) if label in TURN_LABELS and line[:1].isspace() else ("", line))
         return turn
 
     def texts(self, *labels: str) -> list[str]:
@@ -79,4 +83,4 @@ class Turn:
             f" · {f'err({self.errors})' if self.errors else 'ok'} · +{self.added}/-{self.removed}"
         )
         lines = [f"  - {label}: {text}" if label else text for label, text in self.details]
-        return "\n".join([head, *lines]) + "\n"
+        return "\n".join([self.edited_head or head, *lines]) + "\n"

@@ -9,6 +9,7 @@ from pathlib import Path
 from gitmem import files
 from gitmem.agents.claude import install as claude
 from gitmem.agents.claude.home import config_folder
+from gitmem.git.config import add_lines, remove_lines
 from gitmem.paths import abbreviate_home, bundled, data_home
 from gitmem.workspace import Workspace
 
@@ -52,18 +53,16 @@ def connect(local: Workspace | None) -> Iterator[str]:
             yield f"Kept your own {abbreviate_home(path)}; move it away and run this again for gitmem's"
         elif _update(path, text):
             yield f"Installed the /{path.parent.name} skill as {abbreviate_home(path)}"
-    if local:
-        exclude = local.common_dir / "info/exclude"
-        known = files.read_or_empty(exclude).splitlines()
-        if missing := [line for line in _exclude_lines(local) if line not in known]:
-            files.append(exclude, "".join(f"\n{line}" for line in missing) + "\n")
-            yield f"Hid those files from git in {abbreviate_home(exclude)}"
+    if local and add_lines(local.common_dir / "info/exclude", _exclude_lines(local)):
+        yield "Hid those files from git, in its info/exclude"
 
 
 def disconnect(local: Workspace | None) -> Iterator[str]:
     settings = settings_file(local)
     if claude.set_hooks(settings, {}):
         yield f"Removed the Claude Code hooks from {abbreviate_home(settings)}"
+    if local:
+        remove_lines(local.common_dir / "info/exclude", _exclude_lines(local))
     for path in claude.skills(settings.parent):
         if path.exists() and not claude.is_foreign(path):
             path.unlink()

@@ -13,13 +13,15 @@ from gitmem.agents.claude import install as claude
 from gitmem.errors import GitmemError
 from gitmem.git.engine import open_engine
 from gitmem.jobs import Queue
+from gitmem.llm.model import backend_name
+from gitmem.memory.models import usage
 from gitmem.memory.upkeep import Upkeep
 from gitmem.paths import abbreviate_home
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import LOCAL_REF
 from gitmem.settings import REDACT_SECRETS
-from gitmem.setup import clients
+from gitmem.setup import clients, neighbours
 from gitmem.text import age, count, utc_time
 from gitmem.workspace import Workspace
 
@@ -49,6 +51,8 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
         "notes": notes,
         "open_chats": len(OpenChats(workspace).all()),
         "queued": len(upkeep.queue.jobs()),
+        "deferred": len(upkeep.store.deferred.all()),
+        "model": {"backend": backend_name(settings)} | usage(workspace),
         "last_hooks": [
             {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}
             for hook in journal.last_hooks(workspace)
@@ -74,6 +78,9 @@ def doctor(workspace: Workspace) -> Iterator[Check]:
                 yield Check(name, level, message)
         except (GitmemError, OSError) as error:
             yield Check(name, FAIL, str(error))
+    yield Check("model", OK, f"back end: {backend_name(workspace.settings)}")
+    for message in (*neighbours.memory_bank_hooks(workspace), *neighbours.memsearch_summariser(workspace)):
+        yield Check("other tools", WARN, message)
     for problem in workspace.settings.problems:
         yield Check("settings", FAIL, problem)
     for job in Queue(workspace).jobs():
@@ -109,7 +116,7 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
         for entry in copies.manifest.entries().values():
             listed.add(entry.key)
             if not entry.key:
-                yield WARN, f"{copies.folder / entry.name} is not a readable session; repair or remove it"
+                yield WARN, f"{copies.folder / entry.name} is not a readable session, or is a spare copy"
     if missing := sum(session.key not in listed for session in sessions):
         yield WARN, f"{count(missing, 'session')} without a file in session/; `git mem restore` writes them"
 

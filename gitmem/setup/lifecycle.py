@@ -6,17 +6,19 @@ from contextlib import suppress
 
 from gitmem import files
 from gitmem.agents.claude.install import read_settings
+from gitmem.bank.merging import install_drivers, remove_drivers
 from gitmem.bank.skeleton import create_bank
 from gitmem.git.command import Git
 from gitmem.git.config import remove_section, set_config
 from gitmem.git.discovery import worktrees
 from gitmem.jobs import Queue
+from gitmem.llm.model import backend_name
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.copies import IN_GIT
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import REFS
 from gitmem.settings import TRACK_SESSIONS
-from gitmem.setup import clients
+from gitmem.setup import clients, neighbours
 from gitmem.text import count
 from gitmem.workspace import BANK, ENABLED_KEY, Workspace
 
@@ -24,11 +26,13 @@ from gitmem.workspace import BANK, ENABLED_KEY, Workspace
 def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessions: bool) -> Iterator[str]:
     if "claude" in agents:
         read_settings(clients.settings_file(workspace if local else None))  # refuse before changing anything
-    if create_bank(workspace.worktree):
+    if create_bank(workspace):
         yield f"Created the bank in {BANK}/"
     if not workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "true")
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
+    if install_drivers(workspace):
+        yield "Told git how to merge progress.md and index.json (git config merge.gitmem-*, info/attributes)"
     if track_sessions and not workspace.settings[TRACK_SESSIONS]:
         set_config(workspace.worktree, TRACK_SESSIONS.key, "true")
         yield f"Set {TRACK_SESSIONS.key}"
@@ -42,7 +46,18 @@ def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessio
         yield f"Read {count(found, 'existing session')}"
 
 
+def describe_model(workspace: Workspace) -> str:
+    backend = backend_name(workspace.settings)
+    cost = (
+        "sessions get an extract of their log"
+        if backend == "none"
+        else "one or two calls at the end of a session"
+    )
+    return f"Model back end: {backend}; {cost} (`git mem config set summaryBackend` changes it)"
+
+
 def steps_left(workspace: Workspace) -> Iterator[str]:
+    yield from neighbours.memory_bank_hooks(workspace)
     if Git(workspace.worktree).changed(BANK) and not Git(workspace.worktree).tracked(BANK):
         yield f"Commit the bank: git add {BANK} && git commit -m 'Add the memory bank'"
     if not shutil.which("git-mem"):
@@ -53,6 +68,8 @@ def switch_off(workspace: Workspace) -> Iterator[str]:
     if workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "false")
         yield "Switched gitmem off in this clone"
+    if remove_drivers(workspace):
+        yield "Removed the merge drivers"
     for worktree in worktrees(workspace).values():
         yield from clients.disconnect(workspace._replace(worktree=worktree))
 

@@ -8,35 +8,32 @@ from gitmem import files, journal
 from gitmem.git.discovery import find_workspace
 from gitmem.jobs import Job, Queue
 from gitmem.memory.upkeep import Upkeep
-from gitmem.worker.tasks import TASKS, workspace_at
+from gitmem.worker.tasks import MODEL_TASKS, TASKS, workspace_at
 from gitmem.workspace import Workspace
 
 MAX_ATTEMPTS = 5
 FIRST_RETRY_SECONDS = 60
 
 
-def _run(base: Workspace, queue: Queue, job: Job) -> Job | None:
-    """Returns the job, with its error, if it failed."""
+def _run(base: Workspace, queue: Queue, job: Job) -> None:
     queue.take(job)
-    failed = None
     try:
         TASKS[job.kind](Upkeep(workspace_at(base, job.root, job.variables)), job.session)
     except Exception as error:
         message = journal.report(base, f"worker {job.kind}", error)
-        delay = FIRST_RETRY_SECONDS * 4**job.attempts
+        delay = FIRST_RETRY_SECONDS * 4 ** min(job.attempts, MAX_ATTEMPTS)
         failed = job._replace(attempts=job.attempts + 1, not_before=time.time() + delay, error=message)
-        if failed.attempts < MAX_ATTEMPTS:
+        # Only model calls are given up: they cost money, and `summarize` can make them later.
+        if failed.attempts < MAX_ATTEMPTS or job.kind not in MODEL_TASKS:
             queue.put(failed)
     queue.finish(job)
-    return failed
 
 
-def drain(workspace: Workspace) -> list[Job]:
-    """Run what is due, and return what failed. The caller holds the worker's lock."""
-    queue, failures = Queue(workspace), []
+def drain(workspace: Workspace) -> None:
+    """Run what is due. The caller holds the worker's lock."""
+    queue, order = Queue(workspace), {kind: place for place, kind in enumerate(TASKS)}
     while due := queue.due():
-        failures += [failed for job in due if (failed := _run(workspace, queue, job))]
-    return failures
+        _run(workspace, queue, min(due, key=lambda job: order.get(job.kind, 0)))
 
 
 def main(root: str, lock: int) -> None:
@@ -53,15 +50,21 @@ def main(root: str, lock: int) -> None:
 
 
 def flush(workspace: Workspace) -> list[Job]:
-    """Wait for the worker, then do all that is left here, retries included."""
+    """Wait for the worker, then do all that is left here, and try earlier failures again.
+
+    Returns the jobs that are left with an error.
+    """
     queue = Queue(workspace)
+    failed_before = [job for job in queue.jobs() if job.error]
     with files.locked(queue.worker_lock, wait=3600):
         upkeep = Upkeep(workspace)
         upkeep.refresh()
         for job in queue.jobs():
-            queue.put(job._replace(not_before=0))
+            if job in failed_before:
+                queue.put(job._replace(not_before=0))
         queue.add("sweep")
-        failures = drain(workspace)
+        drain(workspace)
         upkeep.with_index(upkeep.match_store)
         upkeep.save()
-        return failures + drain(workspace)
+        drain(workspace)
+        return [job for job in queue.jobs() if job.error]

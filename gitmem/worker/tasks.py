@@ -5,9 +5,8 @@ from pathlib import Path
 
 from gitmem.errors import NotARepositoryError
 from gitmem.git.discovery import find_workspace, worktrees
-from gitmem.jobs import Job
-from gitmem.memory import shown
-from gitmem.memory.recording import record
+from gitmem.jobs import ERASE, Job
+from gitmem.memory import endings, shown
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.chats import OpenChats
 from gitmem.workspace import Workspace
@@ -25,20 +24,6 @@ def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Works
     raise NotARepositoryError(f"the clone at {base.common_dir} has no worktree left")
 
 
-def capture(upkeep: Upkeep, key: str) -> None:
-    if (opened := OpenChats(upkeep.workspace).get(key)) and upkeep.workspace.settings.captures:
-        record(upkeep, opened.chat)
-
-
-def end(upkeep: Upkeep, key: str) -> None:
-    chats = OpenChats(upkeep.workspace)
-    capture(upkeep, key)
-    upkeep.save()
-    # A chat that was resumed meanwhile stays open.
-    if not (opened := chats.get(key)) or opened.ended or opened.idle:
-        chats.close(key)
-
-
 def sweep(upkeep: Upkeep, _: str) -> None:
     """Queue the turns that had no Stop, and the end of chats that had no SessionEnd."""
     for opened in OpenChats(upkeep.workspace).all():
@@ -49,14 +34,19 @@ def sweep(upkeep: Upkeep, _: str) -> None:
 
 
 def erase(upkeep: Upkeep, _: str) -> None:
-    upkeep.refresh()
+    upkeep.catch_up()
     upkeep.erase()
 
 
+# In the order that they run: what loses nothing by waiting, and waits on a model, comes last.
 TASKS: dict[str, Callable[[Upkeep, str], None]] = {
-    "capture": capture,
-    "end": end,
-    "erase": erase,
+    ERASE: erase,
     "refresh": lambda upkeep, _: upkeep.refresh(),
     "sweep": sweep,
+    "capture": endings.capture,
+    "end": endings.end,
+    "catch-up": endings.catch_up,
+    "summary": endings.summarize,
+    "notes": endings.draw_notes,
 }
+MODEL_TASKS = ("summary", "notes")

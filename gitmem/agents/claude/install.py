@@ -19,12 +19,14 @@ Settings = dict[str, Any]
 
 def read_settings(path: Path) -> Settings:
     try:
-        settings = json.loads(files.read_or_empty(path).strip() or "{}")
+        settings = json.loads((path.read_bytes().strip() if path.exists() else b"") or b"{}")
         commands_in(settings)
     except json.JSONDecodeError as error:
         raise GitmemError(
             f"{path}:{error.lineno} is not valid JSON ({error.msg}); repair it and run this again"
         ) from None
+    except UnicodeError:
+        raise GitmemError(f"{path} is not UTF-8; save it as that and run this again") from None
     except (AttributeError, TypeError):
         raise GitmemError(
             f"{path} is not an object whose hooks are lists of hook groups; repair it and run this again"

@@ -61,7 +61,7 @@ def _located(error: Exception, project: Project) -> Finding:
 
 
 def _run(check: Check, project: Project) -> Result:
-    name, findings = check.__name__, []
+    name, findings = check.__name__, list[Finding]()
     try:
         findings.extend(check(project))
     except NothingToCheckError as reason:

@@ -8,15 +8,12 @@ from gitmem import files
 from gitmem.bank.chain import PROGRESS
 from gitmem.bank.drift.lines import Finding, Line, public_lines
 from gitmem.bank.drift.project import Project, in_repository
-from gitmem.records import SUPERSEDED
+from gitmem.records import BULLET, SUPERSEDED, TURN_LABELS
 
 _MARKER = r"\[SUPERSEDED(?::|\s+(?=\d))[^\]]*\]?"
 _SHAPE = r"\[SUPERSEDED: +(\d{4}-\d\d-\d\d) +-> +([^\s#][^#]*?) *(?:#.*)?\]"
 # A turn's bullet up to its diffstat, after which a marker is somebody's own, or a detail nested under it.
-_CAPTURED = (
-    r"^[-*] \d\d?:\d\d(?::\d\d)? [—–-] User: (?:.* · \+\d+/-\d+|.*)"
-    r"|^\s+- (?:turn|request|also|answer|edited|ran|reply|stopped): .*"
-)
+_CAPTURED = rf"^{BULLET}(?:.* · \+\d+/-\d+|.*)|^\s+- (?:{'|'.join(TURN_LABELS)}): .*"
 
 
 def _written_by_hand(lines: Iterable[Line]) -> Iterator[Line]:

@@ -62,7 +62,7 @@ def path(project: Project) -> Iterator[Finding]:
     }
     # Build output, local settings and sessions are missing from every fresh clone.
     askable = {name for name in dead.values() if project.contains(name) and not re.match(_BANK_PATH, name)}
-    ignored = project.git.ignored(askable) if askable else set()
+    ignored = askable - project.git.not_ignored(askable) if askable else set()
     for (line, in_bank), name in dead.items():
         if name not in ignored and in_bank.split("/")[0] != "session":
             yield line.finding(f"{line.quote(name)} does not exist; correct the path or remove the mention")

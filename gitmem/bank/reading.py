@@ -1,0 +1,84 @@
+"""Showing the bank: text search, tag search, and the context for a task."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitmem import files
+from gitmem.bank import catalog, notes
+from gitmem.bank.textfile import bank_file
+from gitmem.private import private_spans
+from gitmem.workspace import Workspace
+
+SHOWN_LINES = 20
+HIDDEN = "[REDACTED]"
+_ARCHIVED = f"{notes.FOLDER}/archive/"
+_CORE_FILES = ("status.md", "roadmap.md", "checklist.md", "research.md")
+
+
+class Excerpt(NamedTuple):
+    path: str
+    lines: list[tuple[int, str]]
+    more: int = 0
+
+
+def shown_lines(workspace: Workspace, name: str, show_private: bool = False) -> list[str]:
+    """A bank file without its secrets and private text. Lines keep their numbers."""
+    text = files.read_text(bank_file(workspace.worktree, name))
+    for start, end in [] if show_private else reversed(private_spans(text)):
+        text = text[:start] + HIDDEN + "\n" * text.count("\n", start, end) + text[end:]
+    return notes.redacted(workspace, text).removesuffix("\n").split("\n")
+
+
+def _markdown(workspace: Workspace, folder: str = "") -> list[str]:
+    path = workspace.worktree.in_bank(folder)
+    return sorted(files.markdown_stamps(path, f"{folder}/" if folder else "")) if path else []
+
+
+def _searched(workspace: Workspace, folder: str, archived: bool) -> list[str]:
+    names = _markdown(workspace, folder)
+    return [
+        name
+        for name in names
+        if name != "session/_recent.md" and (archived or not name.startswith(_ARCHIVED))
+    ]
+
+
+def search_text(workspace: Workspace, query: str, show_private: bool, archived: bool) -> Iterator[Excerpt]:
+    wanted = query.casefold()
+    for name in _searched(workspace, "", archived):
+        # Redacting is the slow part, so only files that could match get it.
+        if wanted in files.read_or_empty(bank_file(workspace.worktree, name)).casefold():
+            lines = enumerate(shown_lines(workspace, name, show_private), 1)
+            if found := [(number, line) for number, line in lines if wanted in line.casefold()]:
+                yield Excerpt(name, found[:SHOWN_LINES], max(len(found) - SHOWN_LINES, 0))
+
+
+def search_tag(
+    workspace: Workspace, tag: str, query: str, show_private: bool, archived: bool
+) -> Iterator[Excerpt]:
+    for name in _searched(workspace, notes.FOLDER, archived):
+        if catalog.kebab_case(tag) in catalog.tags_of(notes.read_note(workspace, name).fields):
+            lines = shown_lines(workspace, name, show_private)
+            if query.casefold() in "\n".join(lines).casefold():
+                yield Excerpt(name, list(enumerate(lines[:SHOWN_LINES], 1)), max(len(lines) - SHOWN_LINES, 0))
+
+
+def context(workspace: Workspace, deep: bool) -> Iterator[tuple[str, list[str]]]:
+    """Titled sections: the core files, the newest plans, the codebase pages and the latest note."""
+    present = {name.lower(): name for name in files.names_in(workspace.worktree.bank)}
+    for name in (present[core] for core in _CORE_FILES if core in present):
+        if workspace.worktree.in_bank(name):
+            yield name, shown_lines(workspace, name)
+    if plans := [name for name in _markdown(workspace, "plans") if name.count("/") == 1]:
+        yield "Active plans", [f"- {name}" for name in plans[:-4:-1]]
+    pages = {name: shown_lines(workspace, name) for name in _markdown(workspace, "codebase")}
+    if deep:
+        yield from pages.items()
+    elif pages:
+        yield "Codebase", [f"- {name}: {_first_prose(lines)}" for name, lines in pages.items()]
+    if latest := _searched(workspace, notes.FOLDER, archived=False)[-1:]:
+        yield latest[0], shown_lines(workspace, latest[0])
+
+
+def _first_prose(lines: list[str]) -> str:
+    return next((line.strip() for line in lines if line.strip() and not line.startswith(("#", "---"))), "")

@@ -1,0 +1,64 @@
+"""What follows the end of a chat: its stub, its summary and its notes."""
+
+from gitmem.memory import auto_notes, deferred, models, summaries
+from gitmem.memory.recording import record
+from gitmem.memory.upkeep import Upkeep
+from gitmem.sessions.chats import OpenChats
+from gitmem.sessions.documents import started
+from gitmem.sessions.marks import UNSUMMARIZED, Marks
+from gitmem.settings import AUTO_CAPTURE, CATCHUP_MAX
+
+
+def capture(upkeep: Upkeep, key: str) -> None:
+    if (opened := OpenChats(upkeep.workspace).get(key)) and upkeep.workspace.settings.captures:
+        record(upkeep, opened.chat)
+
+
+def _hand_to_bank(upkeep: Upkeep, key: str) -> None:
+    if upkeep.workspace.settings[AUTO_CAPTURE] == "auto":
+        with deferred.bank_lock(upkeep.workspace):
+            deferred.write_deferred(upkeep, [key])
+    upkeep.update_recent()
+    upkeep.save()
+
+
+def end(upkeep: Upkeep, key: str) -> None:
+    """The client said so, or the chat has been idle. An idle one's summary waits for catch-up."""
+    chats = OpenChats(upkeep.workspace)
+    opened = chats.get(key)
+    if opened is None or not upkeep.workspace.settings.captures:
+        chats.close(key)
+        return
+    record(upkeep, opened.chat)
+    deferred.owe_stub(upkeep, key)
+    if models.has_model(upkeep.workspace) and summaries.wants_summary(upkeep, key):
+        upkeep.queue.add("summary", key) if opened.ended else Marks(upkeep.workspace, UNSUMMARIZED).add(key)
+    _hand_to_bank(upkeep, key)
+    # A chat that was resumed meanwhile stays open.
+    if not (opened := chats.get(key)) or opened.ended or opened.idle:
+        chats.close(key)
+
+
+def summarize(upkeep: Upkeep, key: str) -> None:
+    Marks(upkeep.workspace, UNSUMMARIZED).discard(key)
+    if models.has_model(upkeep.workspace) and upkeep.workspace.enabled:
+        if summaries.wants_summary(upkeep, key):
+            summaries.summarize(upkeep, key)
+        upkeep.queue.add("notes", key)
+        _hand_to_bank(upkeep, key)
+
+
+def draw_notes(upkeep: Upkeep, key: str) -> None:
+    if models.has_model(upkeep.workspace):
+        auto_notes.draw_notes(upkeep, key)
+        _hand_to_bank(upkeep, key)
+
+
+def catch_up(upkeep: Upkeep, _: str) -> None:
+    """Queue the summaries of the newest sessions that never ended."""
+    marks = Marks(upkeep.workspace, UNSUMMARIZED)
+    waiting = {key: started(session) if (session := upkeep.load(key)) else 0 for key in marks.all()}
+    for key in sorted(waiting, key=waiting.__getitem__, reverse=True)[
+        : upkeep.workspace.settings[CATCHUP_MAX]
+    ]:
+        upkeep.queue.add("summary", key)

@@ -1,0 +1,44 @@
+"""Model calls, with a count of what they cost."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+from gitmem import files
+from gitmem.errors import ModelError
+from gitmem.llm import model
+from gitmem.redact import redact
+from gitmem.text import printable
+from gitmem.workspace import Workspace
+
+ANSWER_CHARS = 8000
+_COLUMNS = ("calls", "failed", "input_tokens", "output_tokens")
+
+
+def has_model(workspace: Workspace) -> bool:
+    return model.backend_name(workspace.settings) != "none"
+
+
+def ask(workspace: Workspace, role: Literal["haiku", "sonnet"], instructions: str, text: str) -> str:
+    """The answer, fit to store: redacted, printable and bounded."""
+    try:
+        answer = model.ask(workspace.settings, role, instructions, text)
+    except ModelError:
+        files.append(workspace.state / "usage", "1 1 0 0\n")
+        raise
+    files.append(workspace.state / "usage", f"1 0 {answer.input_tokens} {answer.output_tokens}\n")
+    return storable(answer.text)[:ANSWER_CHARS]
+
+
+def storable(text: str) -> str:
+    """A stray private tag would hide all that follows it in the file, or end a block of the user's."""
+    return re.sub(r"(?i)<(/?private)>", r"‹\1›", redact(printable(text))).strip()
+
+
+def usage(workspace: Workspace) -> dict[str, int]:
+    totals = Counter(dict.fromkeys(_COLUMNS, 0))
+    for line in files.read_or_empty(workspace.state / "usage").splitlines():
+        totals.update(
+            {name: int(cell) for name, cell in zip(_COLUMNS, line.split(), strict=False) if cell.isdigit()}
+        )
+    return dict(totals)

@@ -1,0 +1,110 @@
+import hashlib
+import json
+import re
+
+import pytest
+from memory_bank_sample import FILES, SHIPPING
+
+PROGRESS = ".memory-bank/progress.md"
+AUTO = {"MB_AUTO_CAPTURE": "auto"}
+BEFORE = "# Прогресс\n\n## 2026-02-01\n\n### Старт  \n- caf\udce9\n\n\n## 2026-03-01\n\n"
+STUB = "### Auto-capture 2026-03-01 (session a1b2c3d4)\n- Сессия завершена\n"
+AFTER = "\n### Same day\n- Real work\n\n## 2026-03-09\n\n### Last\n- No final newline"
+
+
+def chain_holds(repo):
+    """Memory Bank's rule, written again so that it is not gitmem's word for it."""
+    text = (repo.root / PROGRESS).read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    entries = re.split(rb"(?m)^(?=## \d{4}-)", text)[1:]
+    hashes = " ".join(hashlib.sha256(entry.rstrip(b"\n") + b"\n").hexdigest() for entry in entries)
+    tail = json.loads(repo.read(".memory-bank/index.json").lstrip("\ufeff"))["progress_chain"]["tail"]
+    return bool(tail) and hashes.count(" ".join(link["sha256"] for link in tail)) == 1
+
+
+def ended(repo, prompt="Walrus care", **env):
+    chat = repo.remember(prompt, "Fed them clams.").end(env=env)
+    repo.mem("flush")
+    return chat
+
+
+def test_the_modes_and_no_stub_for_an_empty_session(repo):
+    for mode in ("defer", "strict", "off"):
+        ended(repo, MB_AUTO_CAPTURE=mode)
+    repo.chat().end(env=AUTO)
+    repo.mem("flush")
+    assert repo.is_clean() and repo.json("status")["deferred"] == 1
+    chat = ended(repo, **AUTO)
+    chat.turn("Resumed").end(env=AUTO)
+    repo.mem("flush")
+    assert re.findall(r"### Auto-capture .* \(session (\w+)\)", repo.read(PROGRESS)) == [chat.id[:8]]
+    assert chain_holds(repo)
+
+
+@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_recap_replaces_only_the_stub(repo, model, saved):
+    def encoded(text):
+        return text.encode(errors="surrogateescape")
+
+    repo.commit(FILES | {PROGRESS: encoded(saved(BEFORE + STUB + AFTER))})
+    repo.mem("index", "--rechain")
+    model.on("recap", "## Injected\n* Priced parcels\nby volume")
+    repo.mem("recap", SHIPPING)
+    recap = f"### Recap 2026-03-01 (session a1b2c3d4)\n- Priced parcels\n- by volume\n*Recap of the auto-captured session a1b2c3d4.*\n<!-- session {SHIPPING} -->\n"
+    assert (repo.root / PROGRESS).read_bytes() == encoded(saved(BEFORE + recap + AFTER)) and chain_holds(repo)
+    assert "already" in repo.mem("recap", "a1b2") and len(model.calls()) == 1
+    assert "recapped: true" in repo.read(".memory-bank/session/2026-03-01_2350_a1b2c3d4.md")
+
+
+def test_recap_without_a_model_writes_a_marked_extract_for_a_deferred_stub(repo):
+    chat, other = ended(repo), ended(repo, "Another")
+    repo.mem("recap", chat.id)
+    text = repo.read(PROGRESS)
+    assert (
+        "Fed them clams." in text
+        and "extract" in text
+        and "Auto-capture" not in text
+        and other.id[:8] not in text
+    )
+
+
+def test_recap_refuses_without_writing(repo, model):
+    twins = [repo.chat(f"abcdef12-{n}").turn("Task").end() for n in (1, 2)]
+    real, none = repo.remember("Real"), repo.remember("No stub")
+    repo.mem("flush")
+    repo.commit(
+        {PROGRESS: f"# Progress\n\n## 2026-01-01\n\n### Shipped (session {real.id[:8]})\n- By hand\n"}
+    )
+    repo.refusal("recap", "nothing", code=3)
+    assert all(twin.id in repo.refusal("recap", "abcdef12") for twin in twins)
+    assert "progress.md:5 is a real entry" in repo.refusal("recap", real.id)
+    assert "no stub" in repo.refusal("recap", none.id)
+    model.on("recap", "Overloaded", code=1)
+    repo.refusal("recap", twins[0].id)
+    assert repo.is_clean()
+    model.on("recap", "- Fine")
+    for twin in twins:
+        repo.mem("recap", twin.id)
+    assert repo.read(PROGRESS).count("### Recap") == 2
+
+
+def test_a_broken_chain_is_not_made_to_look_whole(repo):
+    ended(repo, **AUTO)
+    repo.write({PROGRESS: repo.read(PROGRESS).replace("ended", "rewritten")})
+    ended(repo, **AUTO)
+    assert not chain_holds(repo)
+    repo.mem("index", "--rechain")
+    assert chain_holds(repo)
+
+
+@pytest.mark.parametrize("join", ["merge", "rebase"])
+def test_entries_from_two_branches_come_together_whole(repo, join):
+    ended(repo, **AUTO)
+    repo.commit()
+    side, entries = repo.worktree("side"), []
+    for place in (repo, side):
+        before = place.read(PROGRESS)
+        ended(place, **AUTO)
+        entries.append(place.read(PROGRESS).removeprefix(before))
+        place.commit()
+    repo.git(join, "side")
+    assert all(entry in repo.read(PROGRESS) for entry in entries) and chain_holds(repo)
