@@ -98,6 +98,16 @@ SHOW_PRIVATE = Setting("showPrivate", "MB_SHOW_PRIVATE", switch, False,
     "Allow search --show-private.")
 TRACK_SESSIONS = Setting("trackSessions", "MB_TRACK_SESSIONS", switch, False,
     "Put finished session files in bank commits.")
+DRIFT_WARN_COMMITS = Setting("driftWarnCommits", "MB_DRIFT_WARN_COMMITS", whole_number, 5,
+    "Commits since the bank's last from which it counts as stale.")
+DRIFT_WARN_DIRTY_LINES = Setting("driftWarnDirtyLines", "MB_DRIFT_WARN_DIRTY_LINES", whole_number, 50,
+    "Uncommitted lines in the bank from which it counts as stale.")
+FRESHNESS_BANNER = Setting("freshnessBanner", "MB_FRESHNESS_BANNER", switch, True,
+    "Tell a new chat when the bank is stale.")
+AUTO_COMMIT = Setting("autoCommit", "MB_AUTO_COMMIT", switch, False,
+    "Commit the bank after done and consolidate --apply.")
+NOTES = Setting("notes", "MB_NOTES", switch, False,
+    "Mirror summaries to refs/notes/gitmem, on the commits that their sessions produced.")
 NO_MEMORY = Setting("noMemory", "MB_NO_MEMORY", switch, False,
     "Read nothing and write nothing. The flag --no-memory sets it for one run.")
 EPHEMERAL = Setting("ephemeral", "MB_EPHEMERAL", switch, False,

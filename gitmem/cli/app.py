@@ -23,6 +23,10 @@ GROUPS = {
         "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "drift",
         "prune": "hygiene", "index": "bank",
     },
+    "Git workflow": {
+        "update": "updates", "done": "updates", "work": "work", "freshness": "freshness", "commit": "commit",
+        "notes": "history",
+    },
     "Set-up": {
         "init": "lifecycle", "import": "store", "config": "config", "doctor": "health", "demo": "demo",
         "uninstall": "lifecycle",

@@ -42,15 +42,21 @@ class Engine(Protocol):
         """
 
 
-def open_engine(worktree: Worktree) -> Engine:
-    """pygit2 wherever it is right, else the git CLI."""
+def reason_for_cli(worktree: Worktree) -> str | None:
+    """Why pygit2 must not serve this repository, found without loading it."""
     config = Git(worktree).text("config", "--get-regexp", r"^(extensions|core|index|remote)\.", check=False)
     for pattern, reason in _BEYOND_LIBGIT2:
         if re.search(f"^(?:{pattern})$", config, re.MULTILINE | re.IGNORECASE):
-            return CliEngine(worktree, reason)
+            return reason
     if any(name.startswith("sharedindex.") for name in names_in(worktree.git_dir)):
-        return CliEngine(worktree, "split index")
+        return "split index"
+    return None
 
+
+def open_engine(worktree: Worktree) -> Engine:
+    """pygit2 wherever it is right, else the git CLI."""
+    if reason := reason_for_cli(worktree):
+        return CliEngine(worktree, reason)
     from gitmem.git.pygit2_engine import open_pygit2  # the slowest import that a hook can make
 
     return open_pygit2(worktree) or CliEngine(worktree, "pygit2 cannot open it")
