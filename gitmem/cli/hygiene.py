@@ -4,6 +4,7 @@ import time
 
 import click
 
+from gitmem.cli.commit import report
 from gitmem.cli.common import (
     bank_workspace,
     json_option,
@@ -16,9 +17,10 @@ from gitmem.cli.common import (
 from gitmem.errors import ModelError
 from gitmem.memory import conflicts as finder
 from gitmem.memory import consolidation, models
+from gitmem.memory.bank_commit import commit_bank
 from gitmem.sessions.ids import public_id
 from gitmem.sessions.session import ARCHIVED
-from gitmem.settings import CONFLICTS_MAX_CANDIDATES, CONSOLIDATE_DAYS
+from gitmem.settings import AUTO_COMMIT, CONFLICTS_MAX_CANDIDATES, CONSOLIDATE_DAYS
 from gitmem.text import count
 from gitmem.workspace import Workspace
 
@@ -93,6 +95,8 @@ def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
     if apply:
         require_writing(upkeep.workspace)
         consolidation.apply(upkeep, clusters)
+    commits = apply and upkeep.workspace.settings[AUTO_COMMIT]
+    outcome = commit_bank(upkeep.workspace, "chore(mb): consolidate old sessions") if commits else None
     fresh = [cluster for cluster in clusters if cluster.stem]
     if as_json:
         say_json([{"path": f"notes/{c.stem}.md", "text": c.note, "sessions": c.keys} for c in fresh])
@@ -111,6 +115,8 @@ def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
         if apply
         else f"--apply would write {work}"
     )
+    if outcome:
+        report(outcome)
 
 
 @click.command()

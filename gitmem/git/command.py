@@ -44,6 +44,12 @@ class Git:
     def branch(self) -> str:
         return self.text("symbolic-ref", "-q", "--short", "HEAD", check=False) or "HEAD"
 
+    def latest_commits(self, limit: int, without: str) -> list[tuple[str, str]]:
+        """Short id and subject of those that changed anything outside a folder."""
+        log = ("log", f"-{limit}", "--no-merges", "--no-show-signature", "--format=%h %s", "HEAD", "--", ".")
+        rows = self.text(*log, f":(exclude){without}", check=False).split("\n")
+        return [(name, subject) for name, _, subject in (row.partition(" ") for row in rows if row)]
+
     def tracked(self, folder: str) -> set[str]:
         return set(split_names(self.run("ls-files", "-z", "--", f":(literal){folder}")))
 

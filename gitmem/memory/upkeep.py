@@ -102,12 +102,15 @@ class Upkeep:
         index.put(self._documents([k for k in keys if indexed.get(k) != files.stamp(self.store.path(k))]))
 
     def _documents(self, keys: list[str]) -> Iterator[Document]:
-        from gitmem.sessions.documents import document
-
         for key in keys:
             stamp = files.stamp(self.store.path(key))
             if session := self.load(key):
-                yield document(session, stamp)
+                yield self.document(session)._replace(stamp=stamp)
+
+    def document(self, session: Session) -> Document:
+        from gitmem.sessions.documents import document
+
+        return document(session, files.stamp(self.store.path(session.key)))
 
     def take_hand_edits(self, key: str | None = None) -> None:
         """In every worktree. For one session, only folders where its own files changed are read."""
@@ -124,8 +127,6 @@ class Upkeep:
 
     def publish(self, session: Session, index: Index | None = None) -> None:
         """Pass a saved session on to its copy and the index. The caller holds its lock."""
-        from gitmem.sessions.documents import document
-
         copied = True
         if copies := self.copies.get(session.ledger["home"]):
             try:
@@ -133,7 +134,7 @@ class Upkeep:
             except (GitmemError, OSError) as error:
                 journal.report(self.workspace, "session copy", error)
         (self.store.deferred.add if session.owes_bank else self.store.deferred.discard)(session.key)
-        documents = [document(session, files.stamp(self.store.path(session.key)))]
+        documents = [self.document(session)]
         try:
             index.put(documents) if index else self.with_index(lambda index: index.put(documents))
         except BusyError:
