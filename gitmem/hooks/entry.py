@@ -56,8 +56,10 @@ def _serve(arguments: list[str]) -> None:
             raise problem
         if workspace.settings.captures:
             journal.note_hook(workspace, client, event)
-        if context := moments.handle(workspace, client, claude.read_call(event, payload)):
-            sys.stdout.write(claude.answer(event, context) + "\n")
+        if answer := claude.answer(
+            event, moments.handle(workspace, client, claude.read_call(event, payload))
+        ):
+            sys.stdout.write(answer + "\n")
             sys.stdout.flush()
     except Exception as error:
         if workspace.settings.captures:
@@ -66,7 +68,11 @@ def _serve(arguments: list[str]) -> None:
 
 def main(arguments: list[str]) -> None:
     try:
-        if not os.environ.get("MB_CAPTURE_SUBPROCESS"):
+        if arguments[:1] == ["git"]:
+            from gitmem.hooks import commits
+
+            commits.serve("".join(arguments[1:2]))
+        elif not os.environ.get("MB_CAPTURE_SUBPROCESS"):
             _serve(arguments)
     except Exception as error:
         # There is no repository to log in.

@@ -2,23 +2,23 @@
 
 import sys
 
-from gitmem.agents.claude.hooks import HookCall
+from gitmem import files
+from gitmem.agents.claude.hooks import Answer, HookCall
 from gitmem.errors import BusyError, GitmemError
 from gitmem.jobs import Queue
 from gitmem.records import Chat
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.ids import session_key
 from gitmem.sessions.marks import UNSUMMARIZED, Marks
-from gitmem.settings import AUTO_CAPTURE
+from gitmem.settings import AUTO_CAPTURE, FRESHNESS_BANNER
 from gitmem.workspace import Workspace
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:")
 
 
-def handle(workspace: Workspace, client: str, call: HookCall) -> str:
-    """Returns the context for the model."""
+def handle(workspace: Workspace, client: str, call: HookCall) -> Answer:
     if not call.moment:
-        return ""
+        return Answer()
     if not call.session:
         raise GitmemError("the hook's input has no session_id")
     chat = Chat(client, session_key(call.session), call.transcript)
@@ -27,17 +27,30 @@ def handle(workspace: Workspace, client: str, call: HookCall) -> str:
     else:
         _bury(workspace, chat, call)
     if not workspace.enabled:
-        return ""
+        return Answer()
     if call.moment == "start":
-        return _start(workspace, chat, call)
+        return Answer(_start(workspace, chat, call))
     if call.moment == "prompt":
-        return _prompt(workspace, chat, call)
-    if workspace.settings.captures:
-        _record(workspace, chat, call)
-    return ""
+        return Answer(_prompt(workspace, chat, call))
+    if not workspace.settings.captures:
+        return Answer()  # nor a nudge: with nothing written, it would come back at every turn
+    if call.moment == "stop" and call.shows_notice:
+        return Answer(notice=_stop(workspace, chat, call))
+    _record(workspace, chat, call)
+    return Answer()
 
 
 def _start(workspace: Workspace, chat: Chat, call: HookCall) -> str:
+    from gitmem.hooks.staleness import Staleness
+
+    staleness = (
+        Staleness(workspace) if workspace.settings.injects and workspace.settings[FRESHNESS_BANNER] else None
+    )
+    context = _start_context(workspace, chat, call)
+    return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
+
+
+def _start_context(workspace: Workspace, chat: Chat, call: HookCall) -> str:
     from gitmem.memory.injection import start_context
     from gitmem.memory.shown import Shown
 
@@ -61,6 +74,18 @@ def _prompt(workspace: Workspace, chat: Chat, call: HookCall) -> str:
     from gitmem.memory.injection import prompt_context
 
     return prompt_context(workspace, chat, call.prompt)
+
+
+def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
+    """Returns the nudge, once in a chat."""
+    from gitmem.hooks.staleness import Staleness
+
+    nudged = workspace.state / "shown" / f"{chat.id}.nudged"  # that folder is cleared of old chats
+    staleness = None if nudged.exists() else Staleness(workspace)
+    _record(workspace, chat, call)
+    if nudge := staleness.nudge() if staleness else "":
+        files.append(nudged, "")
+    return nudge
 
 
 def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:

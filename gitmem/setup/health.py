@@ -21,7 +21,7 @@ from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import LOCAL_REF
 from gitmem.settings import REDACT_SECRETS
-from gitmem.setup import clients, neighbours
+from gitmem.setup import clients, git_hooks, neighbours
 from gitmem.text import age, count, utc_time
 from gitmem.workspace import Workspace
 
@@ -72,7 +72,8 @@ def doctor(workspace: Workspace) -> Iterator[Check]:
         yield Check("clone", OK, "gitmem is on")
     else:
         yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
-    for name, checks in (("git", _git), ("store", _store), ("hooks", _hooks), ("install", _install)):
+    parts = {"git": _git, "store": _store, "hooks": _hooks, "git hooks": _git_hooks, "install": _install}
+    for name, checks in parts.items():
         try:
             for level, message in checks(workspace):
                 yield Check(name, level, message)
@@ -145,6 +146,11 @@ def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield OK, f"{hook.where} last called {hook.message}, {age(hook.when)} ago"
     if ours and not hooks:
         yield WARN, "no hook has run here yet; start a new chat"
+
+
+def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    for works, message in git_hooks.check(workspace):
+        yield OK if works else WARN, message
 
 
 def _shim_works(shim: str) -> bool:

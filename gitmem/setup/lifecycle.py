@@ -18,7 +18,7 @@ from gitmem.sessions.copies import IN_GIT
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import REFS
 from gitmem.settings import TRACK_SESSIONS
-from gitmem.setup import clients, neighbours
+from gitmem.setup import clients, git_hooks, neighbours
 from gitmem.text import count
 from gitmem.workspace import BANK, ENABLED_KEY, Workspace
 
@@ -33,6 +33,7 @@ def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessio
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
     if install_drivers(workspace):
         yield "Told git how to merge progress.md and index.json (git config merge.gitmem-*, info/attributes)"
+    yield from git_hooks.install(workspace)
     if track_sessions and not workspace.settings[TRACK_SESSIONS]:
         set_config(workspace.worktree, TRACK_SESSIONS.key, "true")
         yield f"Set {TRACK_SESSIONS.key}"
@@ -58,6 +59,7 @@ def describe_model(workspace: Workspace) -> str:
 
 def steps_left(workspace: Workspace) -> Iterator[str]:
     yield from neighbours.memory_bank_hooks(workspace)
+    yield from git_hooks.steps_left(workspace)
     if Git(workspace.worktree).changed(BANK) and not Git(workspace.worktree).tracked(BANK):
         yield f"Commit the bank: git add {BANK} && git commit -m 'Add the memory bank'"
     if not shutil.which("git-mem"):
@@ -70,6 +72,7 @@ def switch_off(workspace: Workspace) -> Iterator[str]:
         yield "Switched gitmem off in this clone"
     if remove_drivers(workspace):
         yield "Removed the merge drivers"
+    yield from git_hooks.remove(workspace)
     for worktree in worktrees(workspace).values():
         yield from clients.disconnect(workspace._replace(worktree=worktree))
 

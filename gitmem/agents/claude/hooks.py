@@ -21,6 +21,12 @@ class HookCall(NamedTuple):
     prompt: str  # empty if the client wrote it, not the user
     reply: str
     compacted: bool
+    shows_notice: bool  # the client drops the answer to a turn that failed
+
+
+class Answer(NamedTuple):
+    context: str = ""  # for the model
+    notice: str = ""  # for the user
 
 
 def project_folder(payload: dict[str, Any]) -> str:
@@ -43,8 +49,13 @@ def read_call(event: str, payload: dict[str, Any]) -> HookCall:
         prompt="" if prompt.lstrip().startswith("<task-notification>") else prompt,
         reply=_text(payload, "last_assistant_message") if event == "Stop" else "",
         compacted=payload.get("source") == "compact",
+        shows_notice=event != "StopFailure",
     )
 
 
-def answer(event: str, context: str) -> str:
-    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
+def answer(event: str, said: Answer) -> str:
+    """Empty if there is nothing to say."""
+    fields: dict[str, object] = {"systemMessage": said.notice} if said.notice else {}
+    if said.context:
+        fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": said.context}
+    return json.dumps(fields) if fields else ""
