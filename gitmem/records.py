@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     """What a listing knows about a session or a note."""
 
     id: str
-    kind: str  # "session" or "note"
+    kind: str  # "session", "team" for a teammate's session, or "note"
     key: str  # the client's full session id, or the note's path in the bank
     when: float  # the last activity
     source: str  # the bank-relative file
@@ -35,6 +35,10 @@ class Entry(NamedTuple):
     title: str = ""
     digest: str = ""  # a session's entry under "# Recent Sessions"
     worktree: str = ""  # the only worktree that sees it; empty for all of them
+
+    @property
+    def is_session(self) -> bool:
+        return self.kind in ("session", "team")
 
 
 class Document(NamedTuple):
@@ -53,6 +57,9 @@ class Hit(NamedTuple):
     when: float
     summary: str
     superseded: bool
+    score: float = 0.0
+    fate: str = "unknown"
+    commits: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -71,3 +78,24 @@ class Chat(NamedTuple):
     agent: str
     id: str
     transcript: str
+
+
+class Edit(NamedTuple):
+    """The hashes of the lines that one turn added to and removed from one file."""
+
+    turn: int
+    file: str  # the checksum of its path
+    path: str  # empty if the session no longer names it
+    first: float
+    last: float
+    added: tuple[int, ...]
+    removed: tuple[int, ...]
+
+
+class Work(NamedTuple):
+    """What can tie a session to commits."""
+
+    key: str
+    began: float = 0.0
+    edits: tuple[Edit, ...] = ()
+    printed: tuple[tuple[int, str], ...] = ()  # a turn, and a commit id that its `git commit` printed

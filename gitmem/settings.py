@@ -108,6 +108,8 @@ AUTO_COMMIT = Setting("autoCommit", "MB_AUTO_COMMIT", switch, False,
     "Commit the bank after done and consolidate --apply.")
 NOTES = Setting("notes", "MB_NOTES", switch, False,
     "Mirror summaries to refs/notes/gitmem, on the commits that their sessions produced.")
+INJECT_TEAM = Setting("injectTeam", "MB_INJECT_TEAM", switch, False,
+    "Give chats your teammates' sessions too. Their text then reaches your agent unasked.")
 NO_MEMORY = Setting("noMemory", "MB_NO_MEMORY", switch, False,
     "Read nothing and write nothing. The flag --no-memory sets it for one run.")
 EPHEMERAL = Setting("ephemeral", "MB_EPHEMERAL", switch, False,

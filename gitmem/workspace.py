@@ -42,6 +42,10 @@ class Workspace(NamedTuple):
         return self.state / "index.sqlite"
 
     @property
+    def links_file(self) -> Path:
+        return self.state / "links.sqlite"
+
+    @property
     def set_up(self) -> bool:
         """Whether `init` ever ran here."""
         return ENABLED_KEY in self.settings.config

@@ -132,6 +132,18 @@ class Repo:
     def chat(self, session=None, **options):
         return Chat(self, session or str(uuid.uuid4()), **options)
 
+    def clone(self, remote, name):
+        """Another developer's, with a home of their own."""
+        home = self.home.with_name(f"home-{name}")
+        home.mkdir()
+        (home / ".gitconfig").write_text(f"[user]\nname = {name}\nemail = {name}@example.invalid\n")
+        self.git("clone", "-q", remote, home / "shop")
+        return Repo(home / "shop", home, self.env | {"HOME": str(home)})
+
+    def build(self, prompt, name, text, reply="Done.", **options):
+        """A finished chat whose one turn wrote a file."""
+        return self.chat(**options).user(prompt).write(name, text).reply(reply).stop()
+
     def remember(self, prompt, reply="Done.", **options):
         """A finished chat of one turn."""
         return self.chat(**options).turn(prompt, reply)
@@ -244,6 +256,11 @@ class Chat:
     def hand_edit(self, old, new):
         assert old in self.text
         self.file.write_text(self.text.replace(old, new))
+
+
+def code(word, lines=6):
+    """Lines that no other word shares."""
+    return "".join(f"{word}_step_{number} = run_{word}({number})\n" for number in range(lines))
 
 
 def context_of(answer):

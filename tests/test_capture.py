@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gitmem.sessions.line_hashes import hash_lines
+from gitmem.line_hashes import hash_lines
 from gitmem.text import checksum
 
 
@@ -194,8 +194,8 @@ def test_line_hashes_are_net_and_skip_ignored_files(repo):
     (turn,) = ledger_of(chat)["turns"].values()
     assert list(turn["files"]) == [checksum("a.py")]
     lines = turn["files"][checksum("a.py")]
-    assert set(lines["added"]) == hash_lines(["final_value=compute()"]) != set()
-    assert set(lines["removed"]) == hash_lines(["old_value = compute()"])
+    assert {int(line, 16) for line in lines["added"]} == hash_lines(["final_value=compute()"]) != set()
+    assert {int(line, 16) for line in lines["removed"]} == hash_lines(["old_value = compute()"])
     assert repo.git("rev-parse", "HEAD").startswith(turn["commits"][0])
 
 

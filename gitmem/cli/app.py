@@ -17,7 +17,10 @@ from gitmem.text import printable
 
 # Each command's module is imported only when it runs.
 GROUPS = {
-    "Everyday": {"recall": "recall", "log": "recall", "show": "recall", "status": "health"},
+    "Everyday": {
+        "recall": "recall", "log": "recall", "show": "recall", "why": "history", "forget": "forget",
+        "sync": "sync", "status": "health",
+    },
     "The bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",
         "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "drift",

@@ -50,18 +50,24 @@ def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:
         say(otherwise)
 
 
-def _print_text(hit: Hit, text: str, level: str) -> None:
+def _print_text(upkeep: Upkeep, hit: Hit, text: str, level: str) -> None:
     say(f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' * hit.superseded}", bold=True)
-    say(f"source: {hit.entry.source}\n\n{text.strip()}")
+    author = [f"author: {hit.entry.author}"] if hit.entry.kind == "team" else []
+    say(
+        "\n".join(
+            [f"source: {hit.entry.source}", *author, *memory.commit_lines(upkeep, hit), "", text.strip()]
+        )
+    )
 
 
 def _print_expanded(wanted: str, as_json: bool, listed: bool) -> None:
-    hit, text = memory.expand(memory_to_read(), wanted)
+    upkeep = memory_to_read()
+    hit, text = memory.expand(upkeep, wanted)
     if as_json:
         item = rows.as_json(hit) | {"text": text}
         say_json([item] if listed else item)
     else:
-        _print_text(hit, text, "#")
+        _print_text(upkeep, hit, text, "#")
 
 
 @click.command()
@@ -90,7 +96,7 @@ def recall(
         say_json([rows.as_json(hit) | {"text": memory.text_of(upkeep, hit)} for hit in hits])
     elif full and hits:
         for hit in hits:
-            _print_text(hit, memory.text_of(upkeep, hit), "###")
+            _print_text(upkeep, hit, memory.text_of(upkeep, hit), "###")
             say()
     else:
         print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from gitmem.cache import discard
 from gitmem.cli.common import current_workspace, memory_to_write, require_writing, say, warn
 from gitmem.errors import GitmemError
-from gitmem.memory import importing, restoring
+from gitmem.memory import importing, linking, restoring
 from gitmem.memory.upkeep import Upkeep
-from gitmem.search.database import discard
 from gitmem.text import count
 from gitmem.worker import loop
 from gitmem.worker.tasks import MODEL_TASKS
@@ -96,6 +96,8 @@ def reindex(full: bool) -> None:
     upkeep = Upkeep(require_writing(current_workspace()))
     if full:
         discard(upkeep.workspace.index_file)
+        discard(upkeep.workspace.links_file)
     upkeep.refresh()
     upkeep.with_index(upkeep.match_store)
+    linking.update_links(upkeep)
     say(f"Indexed {count(upkeep.with_index(lambda index: index.count('session')), 'session')}")

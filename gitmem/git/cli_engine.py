@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from gitmem.git.command import Git, split_names
@@ -12,7 +11,7 @@ from gitmem.workspace import Worktree
 
 SNAPSHOT_AUTHOR = ("gitmem", "gitmem@localhost")
 SNAPSHOT_MESSAGE = "Save the session store"
-_BATCH = 500
+Changes = Iterable[tuple[str, bytes | None]]  # None removes the file
 _PLAIN_PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-cr-at-eol", "-U0")
 # No path begins with a slash, so that marks a commit's row.
 _PLAIN_LOG = ("--format=/%H %ct %P", "--name-only", "-z", "--no-renames", "--no-show-signature", "--no-color")
@@ -35,16 +34,17 @@ class CliEngine:
 
     def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
         rows = split_names(self.git.run("ls-tree", "-r", "-z", commit, "--", path or "."))
-        blobs = (row.split(maxsplit=3)[2:] for row in rows if row.startswith("100"))
-        while batch := list(islice(blobs, _BATCH)):
-            stream = self.git.run("cat-file", "--batch", stdin="".join(f"{id}\n" for id, _ in batch).encode())
-            end = -1
-            for _, name in batch:
-                start = stream.index(b"\n", end + 1) + 1
-                end = start + int(stream[end + 1 : start].split()[2])
-                yield name, stream[start:end]
+        listed = [row.split(maxsplit=3)[2:] for row in rows if row.startswith("100")]
+        for (_, name), content in zip(listed, self.git.blobs([blob for blob, _ in listed]), strict=True):
+            if content is not None:
+                yield name, content
 
-    def write_snapshot(self, ref: str, base: str | None, changes: Iterable[tuple[str, bytes]]) -> str:
+    def write_snapshot(self, ref: str, base: str | None, changes: Changes) -> str:
+        commit = self.write_commit(base, changes)
+        self.git.run("update-ref", ref, commit, base or "")
+        return commit
+
+    def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
         import tempfile
 
         name, email = SNAPSHOT_AUTHOR
@@ -62,7 +62,11 @@ class CliEngine:
                 return output.decode().strip()
 
             paths: list[str] = []
+            removed = ""
             for path, content in changes:
+                if content is None:
+                    removed += f"0 {'0' * len(base or '')}\t{path}\0" if base else ""
+                    continue
                 with open(os.path.join(scratch, str(len(paths))), "wb") as out:
                     out.write(content)
                 paths.append(path)
@@ -72,10 +76,11 @@ class CliEngine:
             ).split()
             entries = "".join(f"100644 {blob}\t{path}\0" for blob, path in zip(blobs, paths, strict=True))
             in_scratch_index("read-tree", base or "--empty")
-            in_scratch_index("update-index", "-z", "--index-info", stdin=entries.encode())
-            commit = in_scratch_index("commit-tree", "-m", SNAPSHOT_MESSAGE, in_scratch_index("write-tree"))
-        self.git.run("update-ref", ref, commit, base or "")
-        return commit
+            in_scratch_index("update-index", "-z", "--index-info", stdin=(entries + removed).encode())
+            parents = ["-p", parent] if parent else []
+            return in_scratch_index(
+                "commit-tree", *parents, "-m", SNAPSHOT_MESSAGE, in_scratch_index("write-tree")
+            )
 
     def diff_against_head(self, path: str) -> FileChange:
         if self.resolve("HEAD") and self.git.run("ls-tree", "HEAD", "--", f":(literal){path}"):

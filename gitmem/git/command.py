@@ -1,12 +1,16 @@
 """Running the git CLI in one worktree, and the small look-ups that are not worth loading pygit2 for."""
 
+import io
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import IO
 
 from gitmem.errors import GitError
 from gitmem.git.discovery import neutral_environment
 from gitmem.workspace import Worktree
+
+_BATCH = 200
 
 
 def split_names(output: bytes) -> list[str]:
@@ -17,10 +21,13 @@ def join_names(names: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(name) + b"\0" for name in names)
 
 
-def run_git(*arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
+def _environment(variables: dict[str, str]) -> dict[str, str]:
     # Without GIT_OPTIONAL_LOCKS=0 even a read can make the user's own `git add` fail.
-    environment = neutral_environment() | {"GIT_OPTIONAL_LOCKS": "0"} | variables
-    done = subprocess.run(["git", *arguments], input=stdin, env=environment, capture_output=True)
+    return neutral_environment() | {"GIT_OPTIONAL_LOCKS": "0"} | variables
+
+
+def run_git(*arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
+    done = subprocess.run(["git", *arguments], input=stdin, env=_environment(variables), capture_output=True)
     if check and done.returncode:
         said = (done.stderr or done.stdout).decode(errors="replace").strip()
         raise GitError(f"git failed: {said or f'exit code {done.returncode}'}")
@@ -31,12 +38,42 @@ class Git:
     def __init__(self, worktree: Worktree) -> None:
         self.worktree = worktree
 
-    def run(self, *arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
+    @property
+    def _options(self) -> tuple[str, ...]:
         root = str(self.worktree.root)
         where = ("-C", root, "--git-dir", str(self.worktree.git_dir), "--work-tree", root)
-        return run_git(
-            *where, "-c", "diff.autoRefreshIndex=false", *arguments, stdin=stdin, check=check, **variables
+        return (*where, "-c", "diff.autoRefreshIndex=false")
+
+    def run(self, *arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
+        return run_git(*self._options, *arguments, stdin=stdin, check=check, **variables)
+
+    def stream(self, *arguments: str, stdin: IO[bytes], **variables: str) -> "subprocess.Popen[bytes]":
+        command, environment = ["git", *self._options, *arguments], _environment(variables)
+        return subprocess.Popen(
+            command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
         )
+
+    def blobs(self, names: list[str], **variables: str) -> Iterator[bytes | None]:
+        """Each named object's content, or None if it is missing or no blob."""
+        for first in range(0, len(names), _BATCH):
+            batch = names[first : first + _BATCH]
+            asked = os.fsencode("".join(f"{name}\n" for name in batch))
+            answers = io.BytesIO(self.run("cat-file", "--batch", stdin=asked, check=False, **variables))
+            for _ in batch:
+                kind, size = [b"", b"", *answers.readline().split()][-2:]
+                content = answers.read(int(size) + 1)[:-1] if size.isdigit() else None
+                yield content if kind == b"blob" else None
+
+    def has_filter(self, path: str) -> bool:
+        return split_names(self.run("check-attr", "-z", "filter", "--", path))[-1] not in (
+            "unspecified",
+            "unset",
+        )
+
+    def replace_ref(self, ref: str, commit: str) -> None:
+        """Its reflog goes too, or that would keep erased text alive."""
+        self.run("update-ref", ref, commit)
+        self.run("reflog", "expire", "--expire=all", ref, check=False)
 
     def text(self, *arguments: str, check: bool = True) -> str:
         return self.run(*arguments, check=check).decode(errors="replace").rstrip("\n")

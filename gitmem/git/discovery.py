@@ -47,8 +47,8 @@ def _config(lookup: _Lookup) -> dict[str, str]:
     config = {}
     for scope, pair in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = pair.partition("\n")
-        # Only `init` in this clone switches capture on.
-        if key != ENABLED_KEY or scope == "local":
+        # Only `init` in this clone switches capture on, and a family is one clone's.
+        if key not in (ENABLED_KEY, "gitmem.family") or scope == "local":
             config[key] = value if has_value else "true"
     return config
 
@@ -70,6 +70,12 @@ def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os
         )
     root, git_dir, common_dir = (Path(line).resolve() for line in said.rstrip("\n").split("\n")[-3:])
     return Workspace(Worktree(os.path.relpath(git_dir, common_dir), root, git_dir), common_dir, settings)
+
+
+def head_of(worktree: Worktree) -> str:
+    """Empty on an unborn branch."""
+    found, commit = _Lookup(worktree.root, ("rev-parse", "-q", "--verify", "HEAD")).result()
+    return commit.split()[-1] if found else ""
 
 
 def worktrees(workspace: Workspace) -> dict[str, Worktree]:

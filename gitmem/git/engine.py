@@ -1,11 +1,11 @@
 """The interface that both engines serve, and the choice between them."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Protocol
 
 from gitmem.files import names_in
-from gitmem.git.cli_engine import CliEngine, LastChange
+from gitmem.git.cli_engine import Changes, CliEngine, LastChange
 from gitmem.git.command import Git
 from gitmem.records import FileChange
 from gitmem.workspace import Worktree
@@ -28,7 +28,10 @@ class Engine(Protocol):
     def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
         """The regular files of a commit: all, or the one at `path`."""
 
-    def write_snapshot(self, ref: str, base: str | None, changes: Iterable[tuple[str, bytes]]) -> str:
+    def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
+        """A commit of `base`'s files plus `changes`, which no ref names yet."""
+
+    def write_snapshot(self, ref: str, base: str | None, changes: Changes) -> str:
         """Point `ref` at a parentless commit of `base` plus `changes`, if it still names `base`."""
 
     def diff_against_head(self, path: str) -> FileChange:

@@ -1,12 +1,12 @@
 """The usual engine. What libgit2 would get wrong for one file, it leaves to the CLI engine."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 import pygit2
 from pygit2.enums import FileMode
 
 from gitmem.errors import GitError
-from gitmem.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, CliEngine, LastChange
+from gitmem.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, Changes, CliEngine, LastChange
 from gitmem.git.patches import read_patch
 from gitmem.records import FileChange
 from gitmem.workspace import Worktree
@@ -69,15 +69,21 @@ class Pygit2Engine:
         if not path or path in tree:
             yield from _walk(tree[path] if path else tree, path)
 
-    def write_snapshot(self, ref: str, base: str | None, changes: Iterable[tuple[str, bytes]]) -> str:
+    def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
         index = pygit2.Index()
         if base:
             index.read_tree(self._tree(base))
         for path, content in changes:
-            index.add(pygit2.IndexEntry(path, self.repository.create_blob(content), FileMode.BLOB))
-        author = pygit2.Signature(*SNAPSHOT_AUTHOR)
-        tree = index.write_tree(self.repository)
-        commit = self.repository.create_commit(None, author, author, SNAPSHOT_MESSAGE, tree, [])
+            if content is not None:
+                index.add(pygit2.IndexEntry(path, self.repository.create_blob(content), FileMode.BLOB))
+            elif path in index:
+                index.remove(path)
+        author, tree = pygit2.Signature(*SNAPSHOT_AUTHOR), index.write_tree(self.repository)
+        parents = [parent] if parent else []
+        return str(self.repository.create_commit(None, author, author, SNAPSHOT_MESSAGE, tree, parents))
+
+    def write_snapshot(self, ref: str, base: str | None, changes: Changes) -> str:
+        commit = self.write_commit(base, changes)
         try:
             reference = self.repository.references.get(ref)
             if (reference and str(reference.target)) != base:
@@ -88,7 +94,7 @@ class Pygit2Engine:
                 self.repository.references.create(ref, commit)
         except (pygit2.GitError, KeyError, ValueError, OSError) as error:
             raise GitError(f"cannot update {ref}: {error}") from error
-        return str(commit)
+        return commit
 
     def diff_against_head(self, path: str) -> FileChange:
         file = self.worktree.root / path

@@ -18,6 +18,7 @@ def _hand_to_bank(upkeep: Upkeep, key: str) -> None:
     if upkeep.workspace.settings[AUTO_CAPTURE] == "auto":
         with deferred.bank_lock(upkeep.workspace):
             deferred.write_deferred(upkeep, [key])
+    upkeep.queue.add("link")
     upkeep.update_recent()
     upkeep.save()
 

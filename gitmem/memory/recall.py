@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from gitmem.bank import notes
 from gitmem.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.history.database import Links
+from gitmem.memory import fates
 from gitmem.memory.upkeep import Upkeep
 from gitmem.records import Entry, Hit
 from gitmem.search.index import Filters
 from gitmem.search.ranking import search
-from gitmem.text import local_time, parse_time
+from gitmem.text import count, local_time, parse_time
 
+_SPARE = 3  # hits that their fate may lift into the list
 QUERY_LIMIT = 100_000
 _UNITS = {"min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 
@@ -46,16 +49,29 @@ def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
         )
     if not query.strip():
         return newest(upkeep, limit, filters, kind=None)
-    return upkeep.with_index(
-        lambda index: search(index, query, upkeep.workspace.worktree.name, limit, filters, 92)
-    )
+    here = upkeep.workspace.worktree.name
+    hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92))
+    # Superseded hits are listed last, but chosen by their score.
+    chosen = sorted(completed(upkeep, hits), key=lambda hit: -fates.standing(hit))[:limit]
+    return fates.ranked(chosen)
+
+
+def completed(upkeep: Upkeep, hits: list[Hit]) -> list[Hit]:
+    """With their fates and commits, which are worked out first if HEAD or a session has changed."""
+    hits, current = fates.with_fates(upkeep.workspace, hits)
+    if current or not hits:
+        return hits
+    from gitmem.memory.linking import update_if_free
+
+    update_if_free(upkeep)
+    return fates.with_fates(upkeep.workspace, hits)[0]
 
 
 def newest(upkeep: Upkeep, limit: int, filters: Filters, kind: str | None = "session") -> list[Hit]:
     entries = upkeep.with_index(
         lambda index: index.latest(upkeep.workspace.worktree.name, limit, filters, kind)
     )
-    return [as_hit(entry) for entry in entries]
+    return completed(upkeep, [as_hit(entry) for entry in entries])
 
 
 def _unknown(wanted: str) -> UnknownIdError:
@@ -80,10 +96,12 @@ def resolve(upkeep: Upkeep, prefix: str) -> Entry:
     return entries[0]
 
 
-def resolve_session(upkeep: Upkeep, prefix: str) -> Entry:
+def resolve_session(upkeep: Upkeep, prefix: str, team: bool = False) -> Entry:
     entry = resolve(upkeep, prefix.strip().partition(":")[0])
-    if entry.kind != "session":
-        raise UsageError(f"{entry.id} is a note; `git mem log` lists sessions")
+    if not entry.is_session:
+        raise UsageError(f"{entry.id} is not a session; `git mem log` lists those")
+    if entry.kind == "team" and not team:
+        raise GitmemError(f"{entry.id} is {entry.author}'s session, which only their clone can change")
     return entry
 
 
@@ -95,10 +113,12 @@ def _texts(upkeep: Upkeep, entry: Entry) -> dict[str, Expanded]:
     else:
         from gitmem.sessions.documents import parts_of
 
-        if not (session := upkeep.load(entry.key, expected=True)):
+        if not (session := upkeep.read(entry.key, expected=True)):
             raise _unknown(entry.id)
         public = session.text.public()
         whole, parts = public.render(), list(parts_of(session, public))
+        own = {part.anchor for part, _ in parts}
+        parts += [(part, part.body) for part in upkeep.document(session).parts if part.anchor not in own]
     texts = {
         part.anchor: Expanded(
             Hit(entry, part.anchor, part.when, (part.request or part.body)[:200], part.superseded), text
@@ -123,4 +143,15 @@ def expand(upkeep: Upkeep, wanted: str) -> Expanded:
         raise _unknown(wanted)
     if len(matches) > 1:
         raise _ambiguous(wanted, [f"{entry.id}:{match}" for match in matches])
-    return texts[matches[0]]
+    hit, text = texts[matches[0]]
+    return Expanded(completed(upkeep, [hit])[0], text)
+
+
+def commit_lines(upkeep: Upkeep, hit: Hit) -> list[str]:
+    """What `show` says of a session's fate and commits."""
+    lines = [f"commit: {link.commit[:10]} {link.subject}" for link in upkeep.links_of(hit.entry.key)]
+    if hit.fate != "unknown":
+        with Links(upkeep.workspace) as links:
+            _, kept, total = links.fate(hit.entry.key, upkeep.workspace.worktree.name)
+        lines.insert(0, f"fate: {hit.fate}" + f" ({kept} of {count(total, 'line')} in HEAD)" * bool(total))
+    return lines

@@ -1,5 +1,6 @@
 """A hit as one row of text, and as JSON."""
 
+from gitmem.memory.fates import mark_of
 from gitmem.records import Hit
 from gitmem.text import age, clip, one_line, utc_time
 
@@ -11,7 +12,10 @@ def cells(hit: Hit, width: int = ROW_WIDTH) -> tuple[str, str, str, str]:
     """Id, age, summary and source, which fit `width` with their separators."""
     source = one_line(hit.entry.source)
     source = source if len(source) <= _SOURCE_WIDTH else "…" + source[1 - _SOURCE_WIDTH :]
-    summary = "⊘ superseded " * hit.superseded + one_line(hit.summary).replace("·", "•")
+    author = f"{clip(one_line(hit.entry.author), 24)}: ".replace("·", "•") if hit.entry.kind == "team" else ""
+    summary = (
+        "⊘ superseded " * hit.superseded + mark_of(hit) + author + one_line(hit.summary).replace("·", "•")
+    )
     since = age(hit.when)
     return hit.id, since, clip(summary, width - len(hit.id + since + source) - 9), source
 
@@ -24,14 +28,14 @@ def as_json(hit: Hit) -> dict[str, object]:
     entry = hit.entry
     return {
         "id": hit.id,
-        "kind": entry.kind,
-        "session": entry.key if entry.kind == "session" else None,
+        "kind": "session" if entry.is_session else entry.kind,
+        "session": entry.key if entry.is_session else None,
         "when": utc_time(hit.when),
         "branch": entry.branch or None,
         "author": entry.author or None,
         "summary": one_line(hit.summary),
         "source": entry.source,
         "superseded": hit.superseded,
-        "fate": "unknown",
-        "commits": [],
+        "fate": hit.fate,
+        "commits": list(hit.commits),
     }

@@ -6,18 +6,20 @@ from functools import cached_property
 from typing import TypeVar
 
 from gitmem import files, journal
-from gitmem.bank import notes
+from gitmem.cache import discard
 from gitmem.errors import BusyError, DamagedError, GitmemError
 from gitmem.git.discovery import worktrees
+from gitmem.history.database import Link, Links
 from gitmem.jobs import ERASE, Queue
-from gitmem.memory.flags import COMPLETE, WORKTREES, notes_flag, state_of
-from gitmem.records import Document, Entry
-from gitmem.search.database import discard
+from gitmem.memory import note_index
+from gitmem.memory.flags import COMPLETE
+from gitmem.records import Document, Entry, Part
 from gitmem.search.index import Index
 from gitmem.sessions.copies import Copies
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.session import Session
 from gitmem.sessions.store import Store
+from gitmem.settings import NOTES
 from gitmem.workspace import Workspace
 
 T = TypeVar("T")
@@ -29,7 +31,7 @@ class Upkeep:
     def __init__(self, workspace: Workspace, hurried: bool = False) -> None:
         self.workspace, self.hurried = workspace, hurried
         self.wait = 1.0 if hurried else 120.0
-        self.store = Store(workspace)
+        self.store, self.team = Store(workspace), Store(workspace, "team")
         self.queue = Queue(workspace)
         self.rewrites_tracked = False  # only a command that the user gave may dirty the bank
         if not self.store.exists():
@@ -68,6 +70,16 @@ class Upkeep:
             copies.manifest.forget(key)
         return self.store.load(key)
 
+    def read(self, key: str, expected: bool = False) -> Session | None:
+        """This clone's session, or else a teammate's. The next sync replaces a damaged one of theirs."""
+        if self.store.path(key).exists() or not self.team.path(key).exists():
+            return self.load(key, expected)
+        try:
+            return self.team.load(key)
+        except DamagedError:
+            self.team.remove(key)
+            return None
+
     def with_index(self, work: Callable[[Index], T]) -> T:
         """Run `work` on the index; a damaged one is made anew."""
 
@@ -97,20 +109,37 @@ class Upkeep:
 
     def match_store(self, index: Index) -> None:
         """Index each session that the index lacks or has an older version of."""
-        indexed, keys = index.stamps("session"), self.store.all_keys()
-        index.remove("session", indexed.keys() - set(keys))
-        index.put(self._documents([k for k in keys if indexed.get(k) != files.stamp(self.store.path(k))]))
+        for kind, store in (("team", self.team), ("session", self.store)):
+            indexed, keys = index.stamps(kind), store.all_keys()
+            index.remove(kind, indexed.keys() - set(keys))
+            outdated = [key for key in keys if indexed.get(key) != files.stamp(store.path(key))]
+            index.put(self.document(session) for key in outdated if (session := self.read(key)))
 
-    def _documents(self, keys: list[str]) -> Iterator[Document]:
-        for key in keys:
-            stamp = files.stamp(self.store.path(key))
-            if session := self.load(key):
-                yield self.document(session)._replace(stamp=stamp)
+    def links_of(self, key: str) -> list[Link]:
+        if not self.workspace.links_file.exists():
+            return []
+        try:
+            with Links(self.workspace, self.wait) as links:
+                return links.of_session(key)
+        except DamagedError:
+            return []  # the next linking rebuilds it, and indexes the session again
 
     def document(self, session: Session) -> Document:
+        """With the messages of its commits, which are searched as part of it."""
         from gitmem.sessions.documents import document
 
-        return document(session, files.stamp(self.store.path(session.key)))
+        own = self.store.path(session.key).exists()
+        entry, parts, stamp = document(
+            session, files.stamp((self.store if own else self.team).path(session.key))
+        )
+        if not own:
+            entry = entry._replace(kind="team", source=f"team/{entry.source.rpartition('/')[2]}")
+        commits = {link.message: link for link in self.links_of(session.key)} if parts else {}
+        messages = (
+            Part(f"c{c.commit[:7]}", entry.when, body=c.message, branch=entry.branch)
+            for c in commits.values()
+        )
+        return Document(entry, (*parts, *messages), stamp)
 
     def take_hand_edits(self, key: str | None = None) -> None:
         """In every worktree. For one session, only folders where its own files changed are read."""
@@ -179,36 +208,15 @@ class Upkeep:
                         self.publish(session, index)
                     else:
                         index.remove("session", [key])
+                        theirs = self.read(key)
+                        index.put([self.document(theirs)]) if theirs else index.remove("team", [key])
                         self.store.stale.discard(key)
 
         if keys:
             self.with_index(publish_all)
 
     def refresh_notes(self, index: Index) -> None:
-        worktree = self.workspace.worktree
-        present, names = notes.note_stamps(worktree), set((index.get(WORKTREES) or "").splitlines())
-        for name in names - self.copies.keys():
-            self._drop_notes(index, name, list(index.stamps("note", name)))
-            index.set(notes_flag(name), "")
-        if (wanted := (names & self.copies.keys()) | {worktree.name}) != names:
-            index.set(WORKTREES, "\n".join(sorted(wanted)))
-        if index.get(notes_flag(worktree.name)) != state_of(present):
-            indexed = index.stamps("note", worktree.name)
-            self._drop_notes(index, worktree.name, [p for p in indexed if present.get(p) != indexed[p]])
-            index.put(self._note_documents({p: present[p] for p in present if indexed.get(p) != present[p]}))
-            index.set(notes_flag(worktree.name), state_of(present))
-
-    def _drop_notes(self, index: Index, worktree: str, paths: list[str]) -> None:
-        if paths:
-            self.queue.add(ERASE)
-            index.remove("note", paths, worktree)
-
-    def _note_documents(self, stamps: dict[str, str]) -> Iterator[Document]:
-        for path, stamp in stamps.items():
-            try:
-                yield notes.document(notes.read_note(self.workspace, path), self.workspace.worktree, stamp)
-            except (GitmemError, OSError) as error:
-                journal.report(self.workspace, "notes", error)
+        note_index.refresh_notes(self.workspace, index)
 
     def refresh(self) -> None:
         """What every command does first."""
@@ -224,7 +232,7 @@ class Upkeep:
 
     def refresh_entries(self, entries: list[Entry]) -> None:
         """As `refresh`, but only for these."""
-        keys = [entry.key for entry in entries if entry.kind == "session"]
+        keys = [entry.key for entry in entries if entry.kind != "note"]
         for key in keys:
             self.take_hand_edits(key)
         if len(keys) < len(entries):
@@ -250,6 +258,9 @@ class Upkeep:
     def erase(self) -> None:
         self.update_recent()
         self.save()
+        if self.workspace.settings[NOTES]:
+            self.queue.add("link")  # which rebuilds the mirror
+            self.queue.wake()
         self.with_index(Index.scrub)
 
     def save(self) -> None:

@@ -1,16 +1,13 @@
 """The search index: a cache of every session and note, in SQLite."""
 
-import sqlite3
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
+from gitmem.cache import Cache, busy
 from gitmem.records import Document, Entry, Part
-from gitmem.search.database import BLOCK_BITS, busy, connect, discard, explain, storable
+from gitmem.search.database import BLOCK_BITS, SCHEMA, VERSION, storable
 from gitmem.search.passages import PASSAGE_BREAK, block_terms, blocks
-
-__all__ = ["ENTRY_COLUMNS", "NO_FILTERS", "Filters", "Index", "discard"]
 
 ENTRY_COLUMNS = "id, kind, key, time, source, branch, author, title, digest, worktree"
 
@@ -42,37 +39,18 @@ class Filters(NamedTuple):
 NO_FILTERS = Filters()
 
 
-class Index:
-    """Use as a context manager, which turns SQLite's failures into BusyError and DamagedError."""
-
-    def __init__(self, path: Path, wait: float = 2.0) -> None:
-        self.path = path
-        try:
-            self.db = connect(path, wait)
-        except sqlite3.DatabaseError as error:
-            if failure := explain(error, path):
-                raise failure from error
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self.db.close()
-        if failure := explain(error, self.path):
-            raise failure from error
+class Index(Cache):
+    VERSION, SCHEMA = VERSION, SCHEMA
 
     def put(self, documents: Iterable[Document]) -> None:
         """Add or replace documents, in one transaction. One with no parts is removed."""
-        with self.db:
-            self.db.execute("BEGIN IMMEDIATE")
+        with self.writing():
             for document in documents:
                 self._put(document)
 
     def remove(self, kind: str, keys: Iterable[str], worktree: str = "") -> None:
         select = "SELECT number FROM documents WHERE worktree = ? AND kind = ? AND key = ?"
-        with self.db:
-            self.db.execute("BEGIN IMMEDIATE")
+        with self.writing():
             for key in keys:
                 for (number,) in self.db.execute(select, _bind(worktree, kind, key)).fetchall():
                     self._drop(number)
@@ -80,13 +58,6 @@ class Index:
     def stamps(self, kind: str, worktree: str = "") -> dict[str, str]:
         select = "SELECT key, stamp FROM documents WHERE worktree = ? AND kind = ?"
         return dict(self.db.execute(select, _bind(worktree, kind)))
-
-    def get(self, name: str) -> str | None:
-        row = self.db.execute("SELECT value FROM flags WHERE name = ?", _bind(name)).fetchone()
-        return row[0] if row else None
-
-    def set(self, name: str, value: str) -> None:
-        self.db.execute("REPLACE INTO flags VALUES (?, ?)", _bind(name, value))
 
     def scrub(self) -> None:
         """Leave no byte of dropped text in the files."""

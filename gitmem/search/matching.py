@@ -39,6 +39,16 @@ class Match(NamedTuple):
         return self.block >> BLOCK_BITS
 
 
+class Hidden(NamedTuple):
+    """Documents that a search passes over."""
+
+    key: str = ""
+    kind: str = ""
+
+
+NOTHING_HIDDEN = Hidden()
+
+
 @contextmanager
 def snapshot(index: Index) -> Iterator[None]:
     """Let several reads see one state of the index."""
@@ -53,7 +63,7 @@ def matches(
     worktree: str,
     documents: int,
     filters: Filters,
-    exclude_key: str | None = None,
+    hidden: Hidden = NOTHING_HIDDEN,
     copies: int | None = None,
 ) -> list[Match]:
     """The matching parts of about `documents` documents, best first.
@@ -68,7 +78,7 @@ def matches(
         (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t)) for t, w in weights.items()
     ]
     pairs = [(f" {a} {b} ", weights[a] + weights[b]) for a, b in query.pairs if a in weights and b in weights]
-    with closing(_shortlist(index, query, worktree, filters, exclude_key)) as ranked:
+    with closing(_shortlist(index, query, worktree, filters, hidden)) as ranked:
         blocks = _choose(ranked, documents, copies)
     for block in blocks:
         text = _row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0]
@@ -98,7 +108,7 @@ def _bm25(line: str, held: list[tuple[str, float]]) -> float:
 
 
 def _shortlist(
-    index: Index, query: Query, worktree: str, filters: Filters, exclude_key: str | None
+    index: Index, query: Query, worktree: str, filters: Filters, hidden: Hidden
 ) -> Generator[tuple[int, float], None, None]:
     """The visible blocks that hold some of the query, with their FTS5 ranks, likeliest first."""
     condition, values = filters.condition()
@@ -108,10 +118,11 @@ def _shortlist(
     select = f"""SELECT rowid, bm25(search) FROM search
         WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
             SELECT number FROM documents WHERE worktree > '' AND worktree != ?
-            UNION ALL SELECT number FROM documents WHERE key = ?)
+            UNION ALL SELECT number FROM documents WHERE key = ?
+            UNION ALL SELECT number FROM documents WHERE worktree = '' AND kind = ?)
         {filtered} ORDER BY 2, rowid DESC"""
     for expression in _expressions(query):
-        bound = (expression, storable(worktree), exclude_key and storable(exclude_key), *values)
+        bound = (expression, storable(worktree), storable(hidden.key), hidden.kind, *values)
         with closing(index.db.execute(select, bound)) as rows:
             yield from rows
 

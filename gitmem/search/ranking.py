@@ -22,5 +22,5 @@ def search(
         for match in list(best.values())[: max(limit, 0)]:
             entry, part = load(index, match)
             text = summary(part, match.passage, parsed.weights(), width)
-            hits.append(Hit(entry, part.anchor, part.when, text, part.superseded))
+            hits.append(Hit(entry, part.anchor, part.when, text, part.superseded, match.score))
     return sorted(hits, key=lambda hit: hit.superseded)

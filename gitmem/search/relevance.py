@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmem.records import Hit
 from gitmem.search.excerpts import answer
 from gitmem.search.index import NO_FILTERS, Index
-from gitmem.search.matching import Match, load, matches, passage_count, snapshot
+from gitmem.search.matching import Hidden, Match, load, matches, passage_count, snapshot
 from gitmem.search.query import Query, parse
 from gitmem.search.terms import EDITED, READ, terms
 from gitmem.search.vocabulary import ROUTINE_WORDS, STOP_WORDS
@@ -37,7 +37,13 @@ class Topic(NamedTuple):
 
 
 def relevant(
-    index: Index, prompt: str, worktree: str, exclude_key: str, limit: int, width: int = 240
+    index: Index,
+    prompt: str,
+    worktree: str,
+    exclude_key: str,
+    limit: int,
+    width: int = 240,
+    hidden_kind: str = "",
 ) -> list[Hit]:
     """The parts that are about what the prompt is about, best first. For most prompts, none."""
     if _is_small_talk(prompt):
@@ -48,7 +54,15 @@ def relevant(
         known = sum(weight for term, weight in topic.weights.items() if query.terms[term.strip()].uses)
         if not known or topic.strength(known, len(topic.pairs)) < ENOUGH:
             return []
-        found = matches(index, query, worktree, max(CANDIDATES, limit), NO_FILTERS, exclude_key, copies=limit)
+        found = matches(
+            index,
+            query,
+            worktree,
+            max(CANDIDATES, limit),
+            NO_FILTERS,
+            Hidden(exclude_key, hidden_kind),
+            copies=limit,
+        )
         judged = [
             (strength / _luck(index, match), match) for match in found if (strength := _judge(match, topic))
         ]
@@ -61,7 +75,7 @@ def relevant(
                 entry, part = load(index, match)
                 text = answer(part, match.passage, query.weights(), width)
                 if all(text != hit.summary for hit in hits.values()):
-                    hits[match.document] = Hit(entry, part.anchor, part.when, text, False)
+                    hits[match.document] = Hit(entry, part.anchor, part.when, text, False, match.score)
     return list(hits.values())
 
 

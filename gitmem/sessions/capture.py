@@ -13,10 +13,10 @@ from gitmem.paths import abbreviate_home
 from gitmem.sessions.claims import Claims
 from gitmem.sessions.cleaning import Cleaner, Places
 from gitmem.sessions.folding import Folder, open_turn
-from gitmem.sessions.line_hashes import record_change
 from gitmem.sessions.session import EVENTS, Session, new_entry
 from gitmem.sessions.shell_edits import ShellEdits
 from gitmem.sessions.turns import Turn
+from gitmem.sessions.work import record_change
 from gitmem.settings import REDACT_SECRETS
 from gitmem.text import one_line, utc_time
 from gitmem.workspace import Workspace
@@ -50,6 +50,8 @@ class Capture:
         self._broken_lines = 0
 
     def run(self, last_word: LastWord | None = None) -> Captured:
+        if self.claims.is_forgotten(self.session.key):
+            return Captured(0, 0)
         before = self.ledger["last_number"]
         if self.ledger["adopted_through"]:
             self._pass_adopted_turns()

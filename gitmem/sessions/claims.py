@@ -60,3 +60,10 @@ class Claims:
         for owners in self._graves:
             if TOMBSTONE not in owners.of(name):
                 owners.add(name, TOMBSTONE)
+
+    def forget_session(self, key: str) -> None:
+        """In this clone only: its owner may be another clone on this machine."""
+        self._here.add(f"session/{key}", TOMBSTONE)
+
+    def is_forgotten(self, key: str) -> bool:
+        return self.is_buried(f"session/{key}")

@@ -8,6 +8,7 @@ from gitmem import files
 from gitmem.git.command import Git
 from gitmem.jobs import ERASE, Queue
 from gitmem.redact import redact
+from gitmem.sessions.claims import Claims
 from gitmem.sessions.copies import IN_GIT, Copies
 from gitmem.sessions.ids import session_key
 from gitmem.sessions.manifest import FOLDER, Listed
@@ -52,6 +53,9 @@ class HandEdits:
         copy = _parse(files.read_text(path) if stamp and path.stat().st_size <= FILE_LIMIT else "")
         before = self.manifest.entry(name)
         key = _key_of(copy, name, before)
+        if key and Claims(self.workspace).is_forgotten(key):
+            self.manifest.put(Listed(name, "", stamp))
+            return
         if key:
             with self.store.lock(key, self.wait):
                 # A hook may have rewritten the file since; then this reading is out of date.
@@ -88,13 +92,17 @@ class HandEdits:
                 return entry._replace(stamp=seen.stamp) if entry else seen._replace(stored=stored)
             if checksum(session.copy_text()) == seen.text:
                 return seen._replace(stored=seen.text)
-            Queue(self.workspace).add(ERASE)
+            self._erase_later(session)
         text = printable(copy.render())
         behind = session.take_edit(
             SessionText.parse(redact(text) if self.workspace.settings[REDACT_SECRETS] else text)
         )
         self.store.save(session)
         return seen._replace(stored="" if behind else checksum(session.copy_text()))
+
+    def _erase_later(self, session: Session) -> None:
+        Queue(self.workspace).add(ERASE)
+        self.store.edited.add(session.key)
 
     def _is_spare_copy(self, session: Session, seen: Listed) -> bool:
         """A backup beside the session's own file must not undo the edits made to that."""
@@ -152,7 +160,7 @@ class HandEdits:
             ]
             if not twins:
                 session.delete()
-                Queue(self.workspace).add(ERASE)
+                self._erase_later(session)
             elif (session.ledger["home"], session.ledger["name"]) == (self.copies.worktree.name, entry.name):
                 session.ledger["name"] = twins[0]
             self.store.save(session)

@@ -1,10 +1,13 @@
-"""Sets of sessions that need something done, kept as empty files so that nobody scans the store."""
+"""Sets of sessions that need something done, kept as files so that nobody scans the store."""
 
 from gitmem import files
 from gitmem.workspace import Workspace
 
 STALE = "stale"  # its copy or the index may be behind
 DEFERRED = "deferred"  # it has a stub or notes for the bank
+UNLINKED = "unlinked"  # its links to commits may be behind
+EDITED = "edited"  # a hand edit has not been published yet
+FORGOTTEN = "store/forgotten"  # erased by its owner, which is this clone
 UNSUMMARIZED = "unsummarized"  # it never ended, and waits for catch-up
 
 
@@ -13,7 +16,7 @@ class Marks:
         self._folder = workspace.state / name
 
     def add(self, key: str) -> None:
-        files.append(self._folder / key, "")
+        files.append(self._folder / key, ".")
 
     def discard(self, key: str) -> None:
         (self._folder / key).unlink(missing_ok=True)
@@ -23,3 +26,12 @@ class Marks:
 
     def all(self) -> list[str]:
         return files.names_in(self._folder)
+
+    def stamps(self) -> dict[str, str]:
+        return {key: files.stamp(self._folder / key) for key in self.all()}
+
+    def discard_unchanged(self, stamps: dict[str, str]) -> None:
+        """A mark that was set again since `stamps` stays."""
+        for key, stamp in stamps.items():
+            if files.stamp(self._folder / key) == stamp:
+                self.discard(key)

@@ -2,30 +2,38 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePosixPath
 
 from gitmem import files
 from gitmem.git.engine import open_engine
+from gitmem.sessions.claims import Claims
 from gitmem.sessions.session import Session
 from gitmem.sessions.store import SESSIONS, Store, check_format
 from gitmem.workspace import Workspace
 
 REFS = "refs/gitmem/"
 LOCAL_REF = f"{REFS}local"
-_FOLDERS = (SESSIONS, "turns")
+_FOLDERS = (SESSIONS, "turns", "forgotten")
 
 
 def save(workspace: Workspace, store: Store) -> None:
     """Add what changed since the last save. A file that is lost or damaged keeps its last good version."""
-    record = workspace.state / "saved.json"
+    record, claims = workspace.state / "saved.json", Claims(workspace)
     with files.locked(workspace.state / "locks" / "save"):
         engine, last = open_engine(workspace.worktree), files.read_state(record)
         base = engine.resolve(LOCAL_REF)
         saved = last.get("stamps", {}) if base and last.get("commit") == base else {}
         paths = ["version", *(f"{f}/{name}" for f in _FOLDERS for name in files.names_in(store.folder / f))]
         stamps = {path: files.stamp(store.folder / path) for path in paths}
-        if changed := [path for path in paths if stamps[path] != saved.get(path)]:
-            commit = engine.write_snapshot(LOCAL_REF, base, _public_files(store, changed))
+        changed = [path for path in paths if stamps[path] != saved.get(path)]
+        lost = (PurePosixPath(path).stem for path in saved.keys() - stamps.keys())
+        erased = [
+            f"{SESSIONS}/{key}.md" for key in {*store.forgotten.all(), *filter(claims.is_forgotten, lost)}
+        ]
+        if changed:
+            changes = chain(_public_files(store, changed), ((path, None) for path in erased))
+            commit = engine.write_snapshot(LOCAL_REF, base, changes)
             files.write_atomic(record, json.dumps({"commit": commit, "stamps": stamps}))
 
 
@@ -59,8 +67,9 @@ def recover(workspace: Workspace, store: Store, key: str | None = None) -> list[
             known = set(files.read_or_empty(target).split("\n"))
             lines = content.decode(errors="replace").split("\n")
             files.append(target, "".join(f"\n{line}" for line in lines if line and line not in known))
-        elif not target.exists():
+        elif not target.exists() and not Claims(workspace).is_forgotten(name.removesuffix(".md")):
             recovered.append(name.removesuffix(".md"))
             store.stale.add(recovered[-1])
+            store.unlinked.add(recovered[-1])
             files.write_atomic(target, content)
     return recovered

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gitmem import files
 from gitmem.errors import DamagedError, GitmemError
-from gitmem.sessions.marks import DEFERRED, STALE, Marks
+from gitmem.sessions.marks import DEFERRED, EDITED, FORGOTTEN, STALE, UNLINKED, Marks
 from gitmem.sessions.session import Session
 from gitmem.text import checksum
 from gitmem.workspace import Workspace
@@ -20,11 +20,13 @@ def check_format(version: str, where: object) -> None:
 
 
 class Store:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, name: str = "store") -> None:
         self.state = workspace.state
-        self.folder = self.state / "store"
+        self.folder = self.state / name
         self._version = self.folder / "version"
         self.stale, self.deferred = Marks(workspace, STALE), Marks(workspace, DEFERRED)
+        self.unlinked, self.edited = Marks(workspace, UNLINKED), Marks(workspace, EDITED)
+        self.forgotten = Marks(workspace, FORGOTTEN)
 
     def exists(self) -> bool:
         version = files.read_or_empty(self._version).strip()
@@ -57,6 +59,14 @@ class Store:
         """The mark comes first: whenever the writer is killed, the copy and the index still catch up."""
         self.stale.add(session.key)
         files.write_atomic(self.path(session.key), session.encode())
+        if any(turn["files"] or turn["commits"] for turn in session.ledger["turns"].values()):
+            self.unlinked.add(session.key)
+
+    def remove(self, key: str) -> None:
+        self.stale.add(key)
+        self.path(key).unlink(missing_ok=True)
+        (self.state / "damaged" / f"{key}.md").unlink(missing_ok=True)
+        self.unlinked.add(key)
 
     def set_aside(self, key: str) -> None:
         files.make_private_folder(self.state / "damaged")

@@ -63,9 +63,9 @@ class _Stage:
         answer = self.mem("hook", "claude", event, stdin=json.dumps({"session_id": session} | place | fields))
         return str(json.loads(answer)["hookSpecificOutput"]["additionalContext"]) if answer else ""
 
-    def commit(self, message: str) -> None:
+    def commit(self, message: str, days_ago: int = 0) -> None:
         self.run("git", "add", "--all")
-        self.run("git", "commit", "-q", "--allow-empty", "-m", message)
+        self.run("git", "commit", "-q", "-m", message, f"--date=@{time.time() - days_ago * 86400 + 900:.0f}")
 
     def play(self, chat: ScriptedChat) -> None:
         for number, turn in enumerate(chat.turns):
@@ -75,7 +75,7 @@ class _Stage:
             for name, text in turn.files.items():
                 (self.repository / name).write_text(text, encoding="utf-8")
             self.hook("Stop", chat.id)
-        self.commit(chat.commit)
+        self.commit(chat.commit, chat.days_ago)
         self.hook("SessionEnd", chat.id)
 
 
@@ -83,13 +83,13 @@ def scenes() -> Iterator[Scene]:
     with tempfile.TemporaryDirectory(prefix="gitmem-demo-") as folder:
         stage = _Stage(Path(folder).resolve())
         stage.mem("init", "--agent", "none", "--no-import")
-        stage.commit("Add the memory bank")
+        stage.commit("Add the memory bank", days_ago=10)
         try:
             for chat in CHATS:
                 stage.play(chat)
-            yield Scene(
-                f"{len(CHATS)} chats in a scratch repository, recorded by the hooks", stage.mem("log")
-            )
+            stage.run("git", "revert", "--no-edit", "HEAD")
+            stage.mem("flush")
+            yield Scene(f"{len(CHATS)} chats, recorded by the hooks; the last was reverted", stage.mem("log"))
             yield Scene(
                 "A new chat opens with this", stage.hook("SessionStart", "new-chat", source="startup")
             )
@@ -97,6 +97,8 @@ def scenes() -> Iterator[Scene]:
                 context = stage.hook("UserPromptSubmit", "new-chat", prompt=prompt)
                 yield Scene(f'The prompt "{prompt}" brings', context or "(nothing: no memory is relevant)")
             yield stage.command("recall", "how do we round tax?")
+            yield stage.command("why", "events.py:5")
+            yield stage.command("recall", "do we use Redis?")
             yield stage.command("show", json.loads(stage.mem("recall", "--json", "sandbox key"))[0]["id"])
         finally:
             stage.mem("flush")

@@ -63,6 +63,7 @@ def flush(workspace: Workspace) -> list[Job]:
             if job in failed_before:
                 queue.put(job._replace(not_before=0))
         queue.add("sweep")
+        queue.add("link")
         drain(workspace)
         upkeep.with_index(upkeep.match_store)
         upkeep.save()

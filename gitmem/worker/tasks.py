@@ -6,7 +6,7 @@ from pathlib import Path
 from gitmem.errors import NotARepositoryError
 from gitmem.git.discovery import find_workspace, worktrees
 from gitmem.jobs import ERASE, Job
-from gitmem.memory import endings, shown
+from gitmem.memory import endings, linking, shown
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.chats import OpenChats
 from gitmem.workspace import Workspace
@@ -45,6 +45,7 @@ TASKS: dict[str, Callable[[Upkeep, str], None]] = {
     "sweep": sweep,
     "capture": endings.capture,
     "end": endings.end,
+    "link": linking.link_and_mirror,
     "catch-up": endings.catch_up,
     "summary": endings.summarize,
     "notes": endings.draw_notes,

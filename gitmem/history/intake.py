@@ -1,0 +1,132 @@
+"""Taking new commits and changed sessions into the links database."""
+
+import json
+import re
+from array import array
+from collections.abc import Iterable
+
+from gitmem.errors import GitError
+from gitmem.git.history import History
+from gitmem.history.database import Links
+from gitmem.line_hashes import hash_lines, line_keys
+from gitmem.private import hide_private
+from gitmem.records import Work
+from gitmem.redact import redact
+from gitmem.text import checksum
+
+# A commit can hold a turn's lines from just before its first edit (clocks differ) to two weeks after.
+EARLY, LATE = 5 * 60, 14 * 86400
+MESSAGE_CHARS = 2000
+_PER_SESSION = ("turns", "lines", "net", "printed", "matches", "links", "fates")
+
+
+def pack(numbers: Iterable[int]) -> bytes:
+    return array("q", sorted(numbers)).tobytes()
+
+
+def unpack(blob: bytes) -> "array[int]":
+    return array("q", blob)
+
+
+def take_sessions(links: Links, works: Iterable[Work]) -> set[int]:
+    """Returns the commits whose links may have changed."""
+    db, affected = links.db, set[int]()
+    keys: set[int] = set()
+    times: list[float] = []
+    for work in works:
+        state = checksum(repr(work)) if work.edits or work.printed else None
+        number, known = db.execute(
+            "SELECT number, checksum FROM sessions WHERE key = ?", (work.key,)
+        ).fetchone() or (None, None)
+        if state == known:
+            continue
+        for table in ("matches", "links"):
+            affected.update(
+                row[0] for row in db.execute(f"SELECT commit_ FROM {table} WHERE session = ?", (number,))
+            )
+        db.execute("DELETE FROM sessions WHERE number = ?", (number,))
+        for table in _PER_SESSION:
+            db.execute(f"DELETE FROM {table} WHERE session = ?", (number,))
+        if state:
+            keys |= _add_session(links, work, state)
+            times += [when for edit in work.edits for when in (edit.first, edit.last)]
+            for _, prefix in work.printed:
+                affected.update(same_commits(links, prefix))
+    if times:
+        window = "SELECT number, keys FROM commits WHERE time BETWEEN ? AND ?"
+        rows = db.execute(window, (min(times) - EARLY, max(times) + LATE))
+        affected.update(number for number, blob in rows if not keys.isdisjoint(unpack(blob)))
+    return affected
+
+
+def same_commits(links: Links, prefix: str) -> list[int]:
+    """The commit, and what amend, rebase and cherry-pick made of it."""
+    twins = """SELECT twin.number FROM commits JOIN commits AS twin USING (time, message)
+               WHERE commits.id BETWEEN ?1 AND ?1 || 'g'"""
+    return [row[0] for row in links.db.execute(twins, (prefix,))]
+
+
+def _add_session(links: Links, work: Work, state: str) -> set[int]:
+    db = links.db
+    number = db.execute(
+        "INSERT INTO sessions VALUES (NULL, ?, ?, ?)", (work.key, state, work.began)
+    ).lastrowid
+    keys: set[int] = set()
+    sizes: dict[int, int] = {}
+    net: dict[str, set[int]] = {}
+    for edit in work.edits:
+        added = line_keys(edit.file, edit.added)
+        keys |= added
+        sizes[edit.turn] = sizes.get(edit.turn, 0) + len(added)
+        rows = ((key, number, edit.turn, edit.first, edit.last) for key in added)
+        db.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?, ?)", rows)
+        net[edit.path] = (net.get(edit.path, set()) - set(edit.removed)) | set(edit.added)
+    db.executemany("INSERT INTO turns VALUES (?, ?, ?)", ((number, *size) for size in sizes.items()))
+    db.executemany(
+        "INSERT INTO net VALUES (?, ?, ?)", ((number, p, pack(h)) for p, h in net.items() if p and h)
+    )
+    db.executemany("INSERT INTO printed VALUES (?, ?, ?)", ((number, *pair) for pair in work.printed))
+    return keys
+
+
+def take_commits(links: Links, history: History, tips: set[str]) -> set[int]:
+    """Follow the branches as far back as the oldest session. Returns the commits that came or went."""
+    db = links.db
+    (began,) = db.execute("SELECT min(began) FROM sessions").fetchone()
+    if began is None:
+        return set()
+    old_tips, old_since = json.loads(links.get("scanned") or "[[], null]")
+    since = min(began - EARLY, old_since or began)
+    if since == old_since and tips == set(old_tips):
+        return set()
+    try:
+        if since != old_since:
+            raise GitError("older commits are needed too")
+        came, went = history.commits(tips, old_tips, since), history.commits(old_tips, tips)
+    except GitError:  # or an old tip has been pruned
+        came = history.commits(tips, (), since)
+        went = list({row[0] for row in db.execute("SELECT id FROM commits WHERE live")} - set(came))
+    changed, unread = set(), []
+    for names, live in ((went, False), (came, True)):
+        for name in names:
+            row = db.execute("SELECT number, live FROM commits WHERE id = ?", (name,)).fetchone()
+            if row is None and live:
+                unread.append(name)
+            elif row and row[1] != live:
+                db.execute("UPDATE commits SET live = ? WHERE number = ?", (live, row[0]))
+                changed.add(row[0])
+    for commit in history.read(unread):
+        keys = {
+            key
+            for path, lines in commit.added.items()
+            for key in line_keys(checksum(path), hash_lines(lines))
+        }
+        row = (commit.id, commit.when, hide_private(redact(commit.message))[:MESSAGE_CHARS], pack(keys))
+        changed.add(db.execute("INSERT INTO commits VALUES (NULL, ?, ?, ?, 1, ?)", row).lastrowid)
+        for target in re.findall(r"This reverts commit ([0-9a-f]{7,64})", commit.message):
+            db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
+        for pair in commit.renames:
+            if "".join(pair).isprintable():
+                db.execute("INSERT OR IGNORE INTO renames VALUES (?, ?)", pair)
+    links.set("scanned", json.dumps([sorted(tips), since]))
+    return changed

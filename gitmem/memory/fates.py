@@ -1,0 +1,50 @@
+"""Reading stored fates. A hook does this too, so nothing is computed: a stale fate is left out."""
+
+from gitmem.errors import BusyError, DamagedError
+from gitmem.git.discovery import head_of
+from gitmem.history.database import Links
+from gitmem.records import Hit
+from gitmem.sessions.marks import UNLINKED, Marks
+from gitmem.workspace import Workspace
+
+MARKS = {"reverted": "reverted", "rewritten": "rewritten", "other-branch": "other branch"}
+# Enough to settle a tie in favour of work that is still there, and no more.
+_WEIGHTS = {
+    "reverted": 0.9,
+    "rewritten": 0.92,
+    "other-branch": 0.95,
+    "no-commit": 0.98,
+    "partial": 0.99,
+    "unknown": 0.99,
+}
+
+
+def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
+    """The hits with their fates and commits, and whether all that is stored is current."""
+    unlinked, here = set(Marks(workspace, UNLINKED).all()), workspace.worktree.name
+    if not workspace.links_file.exists():
+        return hits, False
+    try:
+        with Links(workspace, wait=0.05) as links:
+            current = links.head_of_fates(here) == head_of(workspace.worktree)
+
+            def completed(hit: Hit) -> Hit:
+                key = hit.entry.key
+                fate = links.fate(key, here)[0] if current and key not in unlinked else hit.fate
+                return hit._replace(fate=fate, commits=tuple(link.commit for link in links.of_session(key)))
+
+            return [completed(hit) for hit in hits], current and not unlinked
+    except (BusyError, DamagedError):
+        return hits, False
+
+
+def standing(hit: Hit) -> float:
+    return hit.score * _WEIGHTS.get(hit.fate, 1)
+
+
+def ranked(hits: list[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (hit.superseded, -standing(hit)))
+
+
+def mark_of(hit: Hit) -> str:
+    return f"[{MARKS[hit.fate]}] " if hit.fate in MARKS else ""

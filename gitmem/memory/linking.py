@@ -1,0 +1,78 @@
+"""Keeping links and fates up to date with the store and with git."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gitmem import files, journal
+from gitmem.cache import discard
+from gitmem.errors import BusyError, DamagedError
+from gitmem.git.discovery import head_of
+from gitmem.git.history import History
+from gitmem.history import intake, matching
+from gitmem.history.database import Links
+from gitmem.history.fates import Fates
+from gitmem.memory.flags import COMPLETE
+from gitmem.memory.upkeep import Upkeep
+from gitmem.records import Work
+from gitmem.sessions.work import work_of
+from gitmem.settings import NOTES
+
+
+def _works(upkeep: Upkeep, keys: list[str]) -> Iterator[Work]:
+    for key in keys:
+        session = upkeep.read(key)
+        yield work_of(session) if session else Work(key)
+
+
+def _update(upkeep: Upkeep, everywhere: bool) -> None:
+    workspace, unlinked = upkeep.workspace, upkeep.store.unlinked
+    history = History(workspace.worktree)
+    worktrees = [copies.worktree for copies in upkeep.copies.values()]
+    heads = {worktree.name: head_of(worktree) for worktree in worktrees}
+    marks = unlinked.stamps()
+    with Links(workspace) as links, links.writing():
+        keys = list(marks) if links.get(COMPLETE) else [*upkeep.store.all_keys(), *upkeep.team.all_keys()]
+        before = {key: links.of_session(key) for key in keys}
+        commits = intake.take_sessions(links, _works(upkeep, keys))
+        commits |= intake.take_commits(
+            links, history, history.branch_tips() | set(filter(None, heads.values()))
+        )
+        relinked = set()
+        for session in matching.relink(links, history, commits):
+            links.db.execute("DELETE FROM fates WHERE session = ?", (session,))
+            relinked.add(links.key_of(session))
+        for worktree in worktrees if everywhere else [workspace.worktree]:
+            Fates(links, history, worktree.name, heads[worktree.name]).update()
+        # Commit messages are searched as part of their session.
+        changed = [key for key in {*before, *relinked} if before.get(key) != links.of_session(key)]
+        for key in changed:
+            upkeep.store.stale.add(key)
+        links.set(COMPLETE, "yes")
+    unlinked.discard_unchanged(marks)
+    upkeep.settle(changed)
+
+
+def update_links(upkeep: Upkeep, everywhere: bool = False, wait: float = 3600) -> None:
+    """With the fates of this worktree, or of all. What has not changed costs nothing."""
+    workspace = upkeep.workspace
+    with files.locked(workspace.state / "locks/links", wait):
+        try:
+            _update(upkeep, everywhere)
+        except DamagedError as error:
+            journal.report(workspace, "links", f"{str(error).partition(';')[0]}, and was rebuilt")
+            discard(workspace.links_file)
+            _update(upkeep, everywhere)
+
+
+def link_and_mirror(upkeep: Upkeep, _: str = "") -> None:
+    update_links(upkeep, everywhere=True)
+    if upkeep.workspace.settings[NOTES]:
+        from gitmem.memory.mirror import rebuild_mirror
+
+        rebuild_mirror(upkeep)
+
+
+def update_if_free(upkeep: Upkeep) -> None:
+    """For a command that can do without fates, rather than wait for the worker."""
+    with suppress(BusyError):
+        update_links(upkeep, wait=0.5)

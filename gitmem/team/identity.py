@@ -1,0 +1,26 @@
+"""Who publishes: a clone, which is the only writer of its ref."""
+
+import os
+from typing import NamedTuple
+
+from gitmem.git.config import set_config
+from gitmem.text import checksum
+from gitmem.workspace import Workspace
+
+
+class Identity(NamedTuple):
+    clone: str
+    family: str  # shared by a clone and what it became by being moved or copied; they own the same sessions
+
+
+def identity(workspace: Workspace) -> Identity:
+    """A copy must not write to its original's ref, so the clone's id depends on its path."""
+    family = workspace.settings.config.get("gitmem.family")
+    if not family:
+        family = os.urandom(6).hex()
+        set_config(workspace.worktree, "gitmem.family", family)
+    return Identity(f"{family}-{checksum(str(workspace.common_dir))}", family)
+
+
+def family_of(clone: str) -> str:
+    return clone.partition("-")[0]

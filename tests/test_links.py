@@ -1,0 +1,192 @@
+"""Links between sessions and commits, `why`, fates, and the mirror in git notes."""
+
+import subprocess
+import time
+
+import pytest
+from harness import code
+from test_git_engines import KINDS, repository_of
+
+REDIS = "Cache the product pages in Redis"
+
+
+def built(repo, word="redis", prompt=REDIS):
+    chat = repo.build(prompt, f"{word}.py", code(word), f"Chose {word}, because it is shared.")
+    return chat, repo.commit({f"{word}.py": code(word)}, f"Add {word}")
+
+
+def state(repo, chat):
+    found = repo.json("show", chat.id)
+    return found["fate"], found["commits"]
+
+
+def head(repo):
+    return repo.git("rev-parse", "HEAD").strip()
+
+
+def behind(repo, target):
+    return [(found["session"], found["relation"]) for found in repo.json("why", target)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_line_leads_to_its_chat(kind, request, make_repo):
+    repo = repository_of(kind, request, make_repo)
+    repo.mem("init", "--agent", "none", "--no-import")
+    chat, commit = built(repo)
+    assert state(repo, chat) == ("present", [commit])
+    said = repo.mem("why", "redis.py:2")
+    assert all(
+        text in said for text in (chat.id[:8], REDIS, "because it is shared", commit[:10], "wrote this line")
+    )
+    assert REDIS in repo.mem("show", said.split()[0]) and f"commit: {commit[:10]} Add redis" in repo.mem(
+        "show", chat.id
+    )
+
+
+def test_why_tells_writing_from_working_on_and_follows_renames(repo):
+    chat = repo.build(REDIS, "redis.py", code("redis"))
+    commit = repo.commit({"redis.py": code("redis") + "added_by_hand = 1\n"})
+    (repo.root / "lib é").mkdir()
+    repo.git("mv", "redis.py", "lib é/cache.py")
+    repo.commit(message="Move it")
+    by_hand = repo.commit({"own.py": code("own")})
+    assert behind(repo, "lib é/cache.py:1") == [(chat.id, "wrote this line")]
+    assert behind(repo, "lib é/cache.py:7") == [(chat.id, "worked on this commit")]
+    assert behind(repo, "lib é/cache.py") == [(chat.id, "wrote 6 lines of this file")]
+    assert behind(repo, commit[:8]) == [(chat.id, "wrote 6 lines of this commit")]
+    assert chat.id[:8] in repo.mem("why", "cache.py:1", cwd=repo.root / "lib é")
+    assert state(repo, chat) == ("present", [commit])
+    assert behind(repo, "own.py:1") == behind(repo, by_hand) == []
+    assert "no recorded session" in repo.mem("why", "own.py:1")
+    repo.write({"new.py": "x = 1\n"})
+    assert "not committed" in repo.mem("why", "new.py:1")
+    assert "has 6 lines" in repo.refusal("why", "own.py:7", code=2)
+    assert "neither a file nor a commit" in repo.refusal("why", "--", "--all", code=3)
+
+
+def test_links_survive_amend_rebase_cherry_pick_and_squash(repo):
+    repo.git("checkout", "-q", "-b", "topic")
+    chat, first = built(repo)
+    assert state(repo, chat) == ("present", [first])
+    repo.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert state(repo, chat) == ("present", [head(repo)])
+    repo.git("checkout", "-q", "main")
+    base = repo.commit({"own.py": code("own")})
+    assert state(repo, chat)[0] == "other-branch"
+    repo.git("rebase", "-q", "main", "topic")
+    rebased = head(repo)
+    assert state(repo, chat) == ("present", [rebased])
+    repo.git("checkout", "-q", "-b", "release", f"{base}~")
+    repo.git("cherry-pick", "topic")
+    assert set(state(repo, chat)[1]) == {rebased, head(repo)}
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--squash", "topic")
+    squash = repo.commit(message="Squashed")
+    repo.git("branch", "-q", "-D", "topic", "release")
+    assert state(repo, chat) == ("present", [squash])
+
+
+def test_imported_history_links(plain):
+    long_ago = time.time() - 40 * 86400
+    chat = plain.chat(when=long_ago).user(REDIS).write("redis.py", code("redis")).reply("Done.")
+    plain.git("add", ".")
+    plain.git("commit", "-q", "-m", "Speed up the catalogue", f"--date=@{long_ago + 60:.0f}")
+    commit = head(plain)
+    plain.init().mem("import", chat.transcript)
+    assert state(plain, chat) == ("present", [commit])
+    assert plain.found("catalogue") == [chat.id]
+    for cache in ("links.sqlite", "index.sqlite"):
+        (plain.state / cache).write_bytes(b"damaged" * 999)
+    assert behind(plain, "redis.py:1") == [(chat.id, "wrote this line")] and plain.found("catalogue") == [
+        chat.id
+    ]
+
+
+def test_a_printed_hash_links_but_boilerplate_does_not(repo):
+    repo.write({"own.py": code("own")})
+    committer = (
+        repo.chat().user("Commit my work").shell("git add . && git commit -m Mine").reply("Done.").stop()
+    )
+    assert state(repo, committer) == ("present", [head(repo)])
+    assert behind(repo, "own.py:1") == [(committer.id, "worked on this commit")]
+    dropped = repo.build("Try something", "big.py", "import collections\n" + code("tried", 20))
+    repo.commit({"big.py": "import collections\n" + code("mine", 20)})
+    assert state(repo, dropped) == ("no-commit", []) and behind(repo, "big.py") == []
+
+
+def test_the_latest_turn_wins_a_line(repo):
+    earlier = repo.build("First try", "redis.py", code("redis"), when=time.time() - 3600)
+    (repo.root / "redis.py").unlink()
+    later, commit = built(repo)
+    assert (
+        behind(repo, commit) == [(later.id, "wrote 6 lines of this commit")] and state(repo, earlier)[1] == []
+    )
+
+
+def test_fates_are_marked_for_the_asking_worktree(repo):
+    old = repo.worktree("old")
+    kept, _ = built(repo, "kept", "Paginate the invoice export")
+    rewritten, _ = built(repo, "legacy", "Throttle the newsletter sender")
+    repo.commit({"legacy.py": code("modern")})
+    partial, _ = built(repo, "half", "Translate the storefront footer")
+    repo.commit({"half.py": code("half", 3)})
+    reverted, _ = built(repo)
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.mem("flush")
+    fates = [state(repo, chat)[0] for chat in (kept, rewritten, partial, reverted)]
+    assert fates == ["present", "rewritten", "partial", "reverted"]
+    assert "[reverted]" in repo.mem("recall", "redis") and "[" not in repo.mem("recall", "invoice")
+    assert "[reverted]" in repo.chat().ask("How do we cache the product pages in Redis?")
+    marks = [line.partition(" [")[2] for line in repo.chat().start().split("\n") if line.startswith("## ")]
+    assert sorted(marks) == ["", "", "reverted]", "rewritten]"]
+    assert "[other branch]" in old.chat().ask("How did we paginate the invoice export?")
+    repo.git("revert", "--no-edit", "HEAD")
+    assert state(repo, reverted)[0] == "present"
+
+
+def test_a_hook_leaves_out_a_stale_fate(repo):
+    built(repo)
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.mem("flush")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    said = repo.chat().ask("How do we cache the product pages in Redis?", env={"MB_EPHEMERAL": "1"})
+    assert REDIS in said and "[" not in said
+
+
+def test_work_that_is_still_there_wins_a_tie(repo):
+    kept = repo.build(REDIS, "a.py", code("alpha"), when=time.time() - 200)
+    repo.commit(message="Change")
+    gone = repo.build(REDIS, "b.py", code("gamma"), when=time.time() - 100)
+    repo.commit(message="Change")
+    assert repo.found("product pages") == [gone.id, kept.id]
+    repo.git("revert", "--no-edit", "HEAD")
+    assert repo.found("product pages") == [kept.id, gone.id]
+
+
+def test_a_private_turn_links_to_nothing(repo):
+    chat, _ = built(repo)
+    assert behind(repo, "redis.py:1")
+    chat.turn("And now?")
+    chat.hand_edit("## Live log\n", "## Live log\n<private>")
+    chat.hand_edit("it is shared.\n", "it is shared.</private>\n")
+    assert behind(repo, "redis.py:1") == []
+
+
+def test_notes_mirror_summaries(repo, model):
+    assert "notes on" in repo.refusal("notes")
+    repo.mem("config", "set", "notes", "on")
+    chats = [repo.build(f"Add {word}", f"{word}.py", code(word)) for word in ("redis", "queue")]
+    commit = repo.commit(message="Add both")
+    for chat in chats:
+        chat.end()
+    repo.mem("flush")
+    note = repo.git("log", "-1", "--notes=gitmem", commit)
+    assert note.count("Five attempts") == 2 and all(chat.id in note for chat in chats)
+    repo.git("update-ref", "-d", "refs/notes/gitmem")
+    writers = [subprocess.Popen(["git", "mem", "notes"], cwd=repo.root, env=repo.env) for _ in range(3)]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    assert repo.git("log", "-1", "--notes=gitmem", commit) == note
+    repo.mem("forget", "--id", chats[0].id, "--yes")
+    assert (
+        chats[0].id not in (note := repo.git("log", "-1", "--notes=gitmem", commit)) and chats[1].id in note
+    )

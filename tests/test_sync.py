@@ -1,0 +1,221 @@
+"""Team sync through a bare remote, and forgetting."""
+
+import subprocess
+
+import pytest
+from harness import code
+
+REDIS = "Cache the product pages in Redis"
+QUESTION = "How do we cache the product pages in Redis?"
+
+
+@pytest.fixture
+def remote(repo):
+    path = repo.root.with_name("remote.git")
+    repo.git("init", "-q", "--bare", "-b", "main", path)
+    repo.git("remote", "add", "origin", path)
+    repo.git("push", "-q", "-u", "origin", "main")
+    return repo.at(path)
+
+
+@pytest.fixture
+def join(repo, remote):
+    clones = []
+
+    def joined(name):
+        clones.append(repo.clone(remote.root, name))
+        clones[-1].mem("init", "--agent", "none", "--no-import")
+        return clones[-1]
+
+    yield joined
+    for clone in clones:
+        clone.mem("flush", code=None)
+
+
+def published(remote):
+    """All that the remote keeps once it has dropped what no ref names."""
+    remote.git("gc", "-q", "--prune=now")
+    return remote.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_a_chat_a_squash_merge_and_a_revert_across_three_clones(repo, remote, join):
+    repo.git("checkout", "-q", "-b", "cache")
+    chat = repo.build(REDIS, "cache.py", code("redis"), "Redis, because every server shares it.")
+    repo.commit(message="Add the cache")
+    repo.git("push", "-q", "origin", "cache")
+    repo.mem("sync", "--yes")
+
+    second = repo.clone(remote.root, "second")
+    second.git("merge", "-q", "--squash", "origin/cache")
+    squash = second.commit(message="Cache pages (#12)")
+    second.git("push", "-q", "origin", "main", ":cache")
+
+    third = join("third")
+    assert "Received 1 session" in third.mem("sync", "--fetch")
+    (found,) = third.json("why", "cache.py:3")
+    assert (found["session"], found["author"], found["commits"], found["fate"]) == (
+        chat.id,
+        "Dev",
+        [squash],
+        "present",
+    )
+    third.git("revert", "--no-edit", "HEAD")
+    assert "[reverted] Dev: " in third.mem("recall", "redis")
+    third.git("push", "-q")
+
+    repo.git("checkout", "-q", "main")
+    repo.git("pull", "-q", "--prune")
+    repo.mem("flush")
+    assert "[reverted]" in repo.chat().ask(QUESTION)
+
+
+def test_the_first_sync_asks_and_nothing_private_leaves(repo, remote):
+    secret = "ghp_" + "a1B2" * 9
+    chat = repo.chat().turn(
+        f"Read {repo.home}/plans.txt with {secret} <private>salary</private>",
+        env={"MB_REDACT_SECRETS": "off"},
+    )
+    chat.turn("The merger is next week")
+    chat.hand_edit("merger is next week", "<private>merger</private> is next week")
+    repo.remember("A deleted walrus").file.unlink()
+    repo.mem("import", repo.chat().user("An imported giraffe").reply("Done.").transcript)
+    config = repo.git("config", "--get-regexp", "^remote")
+
+    asked = repo.run("git", "mem", "sync", code=1)
+    assert "This sends 1 session" in asked.stdout and "--yes" in asked.stderr
+    repo.mem("sync", "--fetch")
+    assert "gitmem" not in remote.git("for-each-ref")
+    assert "--all" in repo.mem("sync", "--yes")
+    sent = published(remote)
+    assert "~/plans.txt" in sent
+    assert not [
+        text for text in (secret, "salary", "merger", "walrus", "giraffe", str(repo.home)) if text in sent
+    ]
+    assert "Nothing new" in repo.mem("sync")
+    repo.refusal("sync", "--all")
+    repo.mem("sync", "--all", "--yes")
+    assert "giraffe" in published(remote) and repo.git("config", "--get-regexp", "^remote") == config
+    assert remote.git("for-each-ref", "--format=%(refname)", "refs/gitmem").startswith("refs/gitmem/shared/")
+
+
+def test_teammates_are_injected_only_on_request_and_never_republished(repo, remote, join):
+    chat, other = repo.remember(REDIS, "Pages expire after ten minutes."), join("other")
+    repo.mem("sync", "--yes")
+    assert "Published 0 sessions" in other.mem("sync", "--yes", "--all")
+    assert other.found("redis") == [chat.id] and "author: Dev" in other.mem("show", chat.id)
+    assert other.chat().ask(QUESTION) == "" and REDIS not in other.chat().start()
+    other.mem("config", "set", "injectTeam", "on")
+    assert "Dev: " in other.chat().ask(QUESTION) and REDIS in other.chat().start()
+    assert not chat.files[0].is_relative_to(other.root) and not list(other.sessions.glob("2*.md"))
+
+
+def test_two_clones_sync_at_once_with_notes(repo, remote, join):
+    clones, chats = [repo, join("other")], []
+    for clone, word in zip(clones, ("redis", "queue"), strict=True):
+        clone.mem("config", "set", "notes", "on")
+        chats.append(clone.build(f"Add {word}", f"{word}.py", code(word)))
+        clone.commit(message="Add it")
+    runs = [subprocess.Popen(["git", "mem", "sync", "--yes"], cwd=c.root, env=c.env) for c in clones]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert all(chat.id in remote.git("grep", "", "refs/notes/gitmem") for chat in chats)
+    for clone in clones:
+        clone.mem("sync")
+        assert sorted(clone.found("redis queue")) == sorted(chat.id for chat in chats)
+        assert all(chat.id in clone.git("grep", "", "refs/notes/gitmem") for chat in chats)
+
+
+def test_the_owner_forgets_everywhere(repo, remote, join):
+    repo.mem("config", "set", "notes", "on")
+    chat, other = repo.build("Feed the walrus", "zoo.py", code("zoo")), join("other")
+    repo.commit(message="Add it")
+    kept = repo.remember("Groom the giraffe")
+    repo.mem("sync", "--yes")
+    other.mem("sync", "--fetch")
+    assert "no terminal" in repo.refusal("forget", "walrus")
+    assert "transcript" in repo.mem("forget", "walrus", "--yes")
+    repo.mem("sync")
+    other.mem("sync", "--fetch")
+    chat.turn("More about the walrus")
+    assert "walrus" not in published(remote)
+    for clone in (repo, other):
+        clone.mem("import", chat.transcript)
+        clone.mem("restore")
+        clone.mem("flush")
+        clone.git("gc", "-q", "--prune=now")
+        assert clone.found("walrus giraffe") == [kept.id] and clone.places_holding("walrus") == []
+
+
+def test_anyone_else_only_hides_it(repo, join):
+    chat, other, third = repo.remember("Feed the walrus"), join("other"), join("third")
+    repo.mem("sync", "--yes")
+    other.mem("sync", "--fetch")
+    assert "only hidden" in other.mem("forget", "--id", chat.id[:8], "--yes")
+    for clone in (other, repo, third, other):
+        clone.mem("sync", "--yes")
+    assert (other.found("walrus"), repo.found("walrus"), third.found("walrus")) == ([], [chat.id], [chat.id])
+
+
+def test_removed_text_and_deleted_sessions_are_withdrawn(repo, remote, join):
+    edited, deleted, other = (
+        repo.remember("Feed the walrus fish"),
+        repo.remember("Groom the giraffe"),
+        join("other"),
+    )
+    repo.mem("sync", "--yes")
+    other.mem("sync", "--fetch")
+    edited.hand_edit("walrus ", "")
+    repo.mem("sync")
+    assert "walrus" not in published(remote)
+    deleted.file.unlink()
+    repo.mem("sync")
+    assert "dropped 1" in other.mem("sync", "--fetch")
+    assert other.found("walrus giraffe") == [] and other.found("fish") == [edited.id]
+    assert "giraffe" not in published(remote) and other.places_holding("walrus", objects=False) == []
+
+
+def test_a_fetched_ref_is_not_trusted(repo, remote, join):
+    chat, other = repo.remember("Feed the walrus"), join("other")
+    repo.mem("sync", "--yes")
+    for name, files in {
+        "future": {"version": "2\n"},
+        "odd": {
+            "version": "1\n", "sessions/.hidden.md": "x", "sessions/a/b.md": "x", "hooks/post-commit": "x",
+            "sessions/huge.md": "x" * (9 << 20), "sessions/broken.md": "<!-- gitmem [] -->\n", f"forgotten/{chat.id}": "",
+        },
+    }.items():  # fmt: skip
+        stream = f"commit refs/gitmem/shared/{name}\ncommitter A <a@example.invalid> 1 +0000\ndata 0\n"
+        stream += "".join(
+            f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()
+        )
+        remote.git("fast-import", "--quiet", stdin=stream)
+    for clone in (other, repo):
+        said = clone.run("git", "mem", "sync", "--fetch").stderr
+        assert all(
+            text in said for text in ("newer gitmem", ".hidden", "a/b.md", "hooks/", "8 MB", "damaged")
+        )
+        assert clone.found("walrus") == [chat.id]
+
+
+def test_offline_or_rejected_it_loses_nothing(repo, remote, join):
+    chat, other = repo.remember("Feed the walrus"), join("other")
+    assert "no remote 'nowhere'" in repo.refusal("sync", "nowhere")
+    away = remote.root.rename(remote.root.with_name("away"))
+    assert "cannot fetch" in repo.refusal("sync", "--yes")
+    away.rename(remote.root)
+    remote.write({"hooks/pre-receive": "#!/bin/sh\necho closed today\nexit 1\n"})
+    (remote.root / "hooks/pre-receive").chmod(0o755)
+    assert "closed today" in repo.refusal("sync", "--yes")
+    (remote.root / "hooks/pre-receive").unlink()
+    repo.mem("sync")
+    other.mem("sync", "--fetch")
+    assert other.found("walrus") == [chat.id]
+
+
+def test_a_copied_clone_publishes_under_its_own_id(repo, remote):
+    repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    repo.mem("flush")
+    repo.run("cp", "-a", repo.root, repo.root.with_name("copy"))
+    copy = repo.at(repo.root.with_name("copy"))
+    copy.mem("sync")
+    assert len(remote.git("for-each-ref", "refs/gitmem").splitlines()) == 2 and len(copy.found("walrus")) == 1
