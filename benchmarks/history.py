@@ -57,7 +57,8 @@ def syncing(repo, sessions):
     repo.build("One more chat", "more.py", code("more"))
     trace = repo.home / "sent"
     repo.git("config", "remote.origin.receivepack", f'f() {{ tee {trace} | git receive-pack "$1"; }}; f')
-    repo.mem("sync")
+    if "Published 1 session" not in repo.mem("sync"):
+        raise SystemExit("the session was not published, so the size means nothing")
     print(f"syncing one session beside {sessions}: {trace.stat().st_size / 1000:.1f} KB sent")
 
 

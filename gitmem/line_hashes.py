@@ -4,15 +4,14 @@ import re
 import zlib
 from collections.abc import Iterable
 
-_HAS_WORD = re.compile(r"\w{3}").search
+# Short and wordless lines are too common to tell anything.
+_TELLING_LINES = re.compile(rb"(?m)^(?=.{10}).*?[\w\x80-\xff]{3}.*").findall
 
 
 def hash_lines(lines: Iterable[str]) -> set[int]:
-    """Whitespace is dropped, as clients lose tabs; short and wordless lines are too common to tell."""
-    squeezed = ("".join(line.split()) for line in lines)
-    return {
-        zlib.crc32(line.encode(errors="replace")) for line in squeezed if len(line) >= 10 and _HAS_WORD(line)
-    }
+    """Whitespace is dropped, as clients lose tabs."""
+    squeezed = "\n".join(lines).encode(errors="replace").translate(None, b" \t\r\v\f")
+    return set(map(zlib.crc32, _TELLING_LINES(squeezed)))
 
 
 def line_keys(path_checksum: str, hashes: Iterable[int]) -> set[int]:

@@ -1,7 +1,8 @@
 """Keeping the store, its editable copies, the index and the ref in step with each other."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -34,6 +35,7 @@ class Upkeep:
         self.store, self.team = Store(workspace), Store(workspace, "team")
         self.queue = Queue(workspace)
         self.rewrites_tracked = False  # only a command that the user gave may dirty the bank
+        self._links: Links | None = None
         if not self.store.exists():
             self._start_store()
 
@@ -115,14 +117,25 @@ class Upkeep:
             outdated = [key for key in keys if indexed.get(key) != files.stamp(store.path(key))]
             index.put(self.document(session) for key in outdated if (session := self.read(key)))
 
-    def links_of(self, key: str) -> list[Link]:
-        if not self.workspace.links_file.exists():
-            return []
+    @contextmanager
+    def _reading_links(self) -> Iterator[Links | None]:
+        """Nested uses share one connection. The next linking rebuilds damaged links, and indexes again."""
+        if self._links or not self.workspace.links_file.exists():
+            yield self._links
+            return
+        with suppress(DamagedError):
+            self._links = Links(self.workspace, self.wait)
         try:
-            with Links(self.workspace, self.wait) as links:
-                return links.of_session(key)
-        except DamagedError:
-            return []  # the next linking rebuilds it, and indexes the session again
+            yield self._links
+        finally:
+            if self._links:
+                self._links.db.close()
+            self._links = None
+
+    def links_of(self, key: str) -> list[Link]:
+        with suppress(sqlite3.DatabaseError), self._reading_links() as links:
+            return links.of_session(key) if links else []
+        return []
 
     def document(self, session: Session) -> Document:
         """With the messages of its commits, which are searched as part of it."""
@@ -213,7 +226,8 @@ class Upkeep:
                         self.store.stale.discard(key)
 
         if keys:
-            self.with_index(publish_all)
+            with self._reading_links():
+                self.with_index(publish_all)
 
     def refresh_notes(self, index: Index) -> None:
         note_index.refresh_notes(self.workspace, index)
