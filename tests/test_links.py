@@ -190,3 +190,30 @@ def test_notes_mirror_summaries(repo, model):
     assert (
         chats[0].id not in (note := repo.git("log", "-1", "--notes=gitmem", commit)) and chats[1].id in note
     )
+
+
+def test_a_reverted_merge_reverts_what_it_brought(repo):
+    kept, _ = built(repo, "kept", "Paginate the invoice export")
+    repo.git("checkout", "-q", "-b", "topic")
+    chat, _ = built(repo)
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "topic")
+    assert state(repo, chat)[0] == "present"
+    repo.commit({"kept.py": code("modern")})
+    repo.git("revert", "--no-edit", "-m", "1", "HEAD~")
+    assert (state(repo, chat)[0], state(repo, kept)[0]) == ("reverted", "rewritten")
+
+
+@pytest.mark.parametrize("style", ["--no-reference", "--reference"])
+def test_a_reverted_revert_brings_the_chat_back(repo, style):
+    repo.write({"own.py": code("own")})
+    committer = repo.chat().user("Commit it").shell("git add . && git commit -m Mine").reply("Done.").stop()
+    for fate in ("present", "reverted", "present"):
+        assert state(repo, committer)[0] == fate
+        repo.git("revert", "--no-edit", style, "HEAD")
+    chat, _ = built(repo)
+    for _ in range(2):
+        repo.git("revert", "--no-edit", style, "HEAD")
+    assert behind(repo, "redis.py:1") == [(chat.id, "wrote this line")]
+    repo.commit({"redis.py": code("modern")})
+    assert state(repo, chat)[0] == "rewritten"

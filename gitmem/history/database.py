@@ -21,12 +21,13 @@ class Link(NamedTuple):
 
 
 class Links(Cache):
-    VERSION = 1
+    VERSION = 2
     SCHEMA = """
         CREATE TABLE commits (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, time INTEGER, message TEXT, live INTEGER, keys BLOB);
         CREATE INDEX commits_by_time ON commits (time);
         CREATE TABLE reverts (target TEXT, id TEXT, PRIMARY KEY (target, id)) WITHOUT ROWID;
+        CREATE INDEX reverts_by_id ON reverts (id);
         CREATE TABLE renames (old TEXT, new TEXT, PRIMARY KEY (old, new)) WITHOUT ROWID;
         CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE, checksum TEXT, began REAL);
         CREATE TABLE turns (
@@ -81,6 +82,13 @@ class Links(Cache):
         select = """SELECT sessions.key, turn FROM matches JOIN sessions ON sessions.number = session
                     WHERE commit_ = (SELECT number FROM commits WHERE id = ?) AND matches.key = ?"""
         return [row for key in keys for row in self.db.execute(select, (commit, key))]
+
+    def restored_by(self, commit: str) -> list[str]:
+        """The commits that it brings back, by reverting their revert."""
+        select = """WITH RECURSIVE undone (id, back) AS (
+                    VALUES (?1, 1) UNION SELECT target, NOT back FROM reverts JOIN undone USING (id))
+                    SELECT id FROM undone WHERE back AND id != ?1"""
+        return [row[0] for row in self.db.execute(select, (commit,))]
 
     def head_of_fates(self, worktree: str) -> str | None:
         return self.get(f"head of {worktree}")

@@ -66,11 +66,11 @@ class Fates:
             self.db.execute("DELETE FROM fates WHERE worktree = ?", (self.worktree,))
             return
         self.db.execute(
-            """DELETE FROM fates WHERE worktree = ?1 AND session IN (
+            """WITH RECURSIVE moved (id) AS (
+                SELECT value FROM json_each(?3) UNION SELECT target FROM reverts JOIN moved USING (id))
+            DELETE FROM fates WHERE worktree = ?1 AND session IN (
                 SELECT session FROM net WHERE path IN (SELECT value FROM json_each(?2))
-                UNION SELECT session FROM links JOIN commits ON number = commit_ WHERE id IN (
-                    SELECT value FROM json_each(?3)
-                    UNION SELECT target FROM reverts WHERE id IN (SELECT value FROM json_each(?3))))""",
+                UNION SELECT session FROM links JOIN commits ON number = commit_ WHERE id IN moved)""",
             (self.worktree, json.dumps(sorted(paths)), json.dumps(commits)),
         )
 
@@ -81,10 +81,14 @@ class Fates:
                      SELECT name FROM names"""
         return [row[0] for row in self.db.execute(select, (path,))] if path.isprintable() else []
 
-    def _reverts_of(self, commit: str) -> list[str]:
-        select = """SELECT id FROM reverts JOIN commits USING (id)
-                    WHERE live AND target BETWEEN substr(?1, 1, 7) AND ?1 AND instr(?1, target) = 1"""
-        return [row[0] for row in self.db.execute(select, (commit,))]
+    def _reverts_of(self, commits: set[str]) -> dict[str, list[str]]:
+        """Of these commits, and of their reverts in turn."""
+        select = "SELECT id FROM reverts JOIN commits USING (id) WHERE live AND target = ?"
+        reverts: dict[str, list[str]] = {}
+        while commits:
+            reverts |= {commit: [row[0] for row in self.db.execute(select, (commit,))] for commit in commits}
+            commits = {revert for commit in commits for revert in reverts[commit]} - reverts.keys()
+        return reverts
 
     def _commits_of(self, session: int) -> dict[str, set[int]]:
         """Each linked commit, with the session's lines that it holds."""
@@ -108,9 +112,13 @@ class Fates:
         at_head = {
             path: hash_lines(content.decode(errors="replace").split("\n")) for path, content in contents
         }
-        reverts = {commit: self._reverts_of(commit) for found in commits.values() for commit in found}
-        asked = {*reverts, *(revert for found in reverts.values() for revert in found)}
-        under_head = asked - set(self.history.commits(asked, [self.head]))
+        reverts = self._reverts_of({commit for found in commits.values() for commit in found})
+        under_head = reverts.keys() - set(self.history.commits(reverts, [self.head]))
+
+        def is_undone(commit: str, *chain: str) -> bool:
+            standing = under_head.intersection(reverts[commit]).difference(chain)
+            return any(not is_undone(revert, commit, *chain) for revert in standing)
+
         for session in sessions:
             lines = {path: set(unpack(blob)) for path, blob in net[session]}
             keys = {key for path, hashes in lines.items() for key in line_keys(checksum(path), hashes)}
@@ -124,6 +132,6 @@ class Fates:
             shares = [
                 len(keys & set().union(*side)) / len(keys) if keys else bool(side) for side in (here, away)
             ]
-            reverted = any(not under_head.isdisjoint(reverts[commit]) for commit in commits[session])
+            reverted = any(map(is_undone, commits[session]))
             fate = judge(kept / len(keys) if keys else None, shares[0], shares[1], reverted)
             yield session, self.worktree, fate, kept, len(keys)

@@ -3,7 +3,8 @@
 import json
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from gitmem.errors import GitError
 from gitmem.git.history import History
@@ -17,6 +18,7 @@ from gitmem.text import checksum
 # A commit can hold a turn's lines from just before its first edit (clocks differ) to two weeks after.
 EARLY, LATE = 5 * 60, 14 * 86400
 MESSAGE_CHARS = 2000
+_REVERTS = r"This reverts commit ([0-9a-f]{7,64})(?:.*, reversing\s+changes made to ([0-9a-f]{7,64}))?"
 _PER_SESSION = ("turns", "lines", "net", "printed", "matches", "links", "fates")
 
 
@@ -89,6 +91,14 @@ def _add_session(links: Links, work: Work, state: str) -> set[int]:
     return keys
 
 
+def _reverted_by(history: History, message: str) -> Iterator[str]:
+    """Full ids. The revert of a merge undoes every commit that the merge brought."""
+    for target, mainline in re.findall(_REVERTS, message):
+        yield target if len(target) >= 40 else history.commit_of(target)
+        with suppress(GitError):  # the merge is not in this clone
+            yield from history.commits([target], [mainline]) if mainline else ()
+
+
 def take_commits(links: Links, history: History, tips: set[str]) -> set[int]:
     """Follow the branches as far back as the oldest session. Returns the commits that came or went."""
     db = links.db
@@ -123,7 +133,7 @@ def take_commits(links: Links, history: History, tips: set[str]) -> set[int]:
         }
         row = (commit.id, commit.when, hide_private(redact(commit.message))[:MESSAGE_CHARS], pack(keys))
         changed.add(db.execute("INSERT INTO commits VALUES (NULL, ?, ?, ?, 1, ?)", row).lastrowid)
-        for target in re.findall(r"This reverts commit ([0-9a-f]{7,64})", commit.message):
+        for target in _reverted_by(history, commit.message):
             db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
         for pair in commit.renames:
             if "".join(pair).isprintable():

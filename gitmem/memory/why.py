@@ -51,8 +51,10 @@ def _reason(upkeep: Upkeep, link: Link, lines: int) -> Reason | None:
 
 def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, int]]:
     texts: dict[tuple[str, str], list[str]] = {}
+    sources = {commit: [commit, *links.restored_by(commit)] for commit in {line.commit for line in blamed}}
     for line in blamed:
-        texts.setdefault((line.commit, line.path), []).append(line.text)
+        for commit in sources[line.commit]:
+            texts.setdefault((commit, line.path), []).append(line.text)
     found = []
     for (commit, path), lines in texts.items():
         linked = links.of_commit(commit)
@@ -63,7 +65,10 @@ def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, in
         )
         for link in linked:
             turns = Counter({turn: n for (key, turn), n in wrote.items() if key == link.session})
-            found.append((link._replace(turn=turns.most_common(1)[0][0]) if turns else link, turns.total()))
+            if turns:
+                found.append((link._replace(turn=turns.most_common(1)[0][0]), turns.total()))
+            elif commit in sources:
+                found.append((link, 0))
     return sorted(found, key=lambda pair: (-pair[1], -pair[0].lines, -pair[0].when))
 
 
