@@ -217,3 +217,21 @@ def test_a_reverted_revert_brings_the_chat_back(repo, style):
     assert behind(repo, "redis.py:1") == [(chat.id, "wrote this line")]
     repo.commit({"redis.py": code("modern")})
     assert state(repo, chat)[0] == "rewritten"
+
+
+def test_a_command_in_one_worktree_leaves_the_others_their_marks(repo):
+    old = repo.worktree("old")
+    chat, _ = built(repo)
+    repo.mem("flush")
+    assert "[other branch]" in old.mem("recall", "redis")
+    repo.git("-c", "core.hooksPath=/dev/null", "commit", "-q", "--amend", "-m", "Reworded")
+    assert state(repo, chat)[0] == "present"
+    assert "[other branch]" in old.mem("recall", "redis")
+
+
+def test_a_commit_in_another_worktree_shows_at_once(repo):
+    topic = repo.worktree("topic")
+    topic.build(REDIS, "redis.py", code("redis"))
+    repo.mem("flush")
+    topic.commit()
+    assert "[other branch]" in repo.mem("recall", "redis")

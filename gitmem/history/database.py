@@ -93,6 +93,12 @@ class Links(Cache):
     def head_of_fates(self, worktree: str) -> str | None:
         return self.get(f"head of {worktree}")
 
+    def lacks_fate(self, key: str, worktree: str) -> bool:
+        """Linking in one worktree drops the session's fate in all of them."""
+        select = """SELECT 1 FROM sessions WHERE key = ?
+                    AND NOT EXISTS (SELECT 1 FROM fates WHERE session = number AND worktree = ?)"""
+        return bool(self.db.execute(select, (key, worktree)).fetchone())
+
     def fate(self, key: str, worktree: str) -> tuple[str, int, int]:
         """The fate, and how many of the session's lines HEAD has, of how many."""
         select = """SELECT fate, kept, total FROM fates JOIN sessions ON number = session

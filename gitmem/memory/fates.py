@@ -3,6 +3,7 @@
 from gitmem.errors import BusyError, DamagedError
 from gitmem.git.discovery import head_of
 from gitmem.history.database import Links
+from gitmem.jobs import Queue
 from gitmem.records import Hit
 from gitmem.sessions.marks import UNLINKED, Marks
 from gitmem.workspace import Workspace
@@ -26,14 +27,18 @@ def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
         return hits, False
     try:
         with Links(workspace, wait=0.05) as links:
-            current = links.head_of_fates(here) == head_of(workspace.worktree)
+            head = head_of(workspace.worktree)
+            current = links.head_of_fates(here) == head
+            lacking = head and any(links.lacks_fate(hit.entry.key, here) for hit in hits)
+            # A commit in another worktree moves no HEAD here, but its hook queues a job.
+            pending = unlinked or lacking or Queue(workspace).find("link")
 
             def completed(hit: Hit) -> Hit:
                 key = hit.entry.key
                 fate = links.fate(key, here)[0] if current and key not in unlinked else hit.fate
                 return hit._replace(fate=fate, commits=tuple(link.commit for link in links.of_session(key)))
 
-            return [completed(hit) for hit in hits], current and not unlinked
+            return [completed(hit) for hit in hits], current and not pending
     except (BusyError, DamagedError):
         return hits, False
 
