@@ -235,3 +235,30 @@ def test_a_commit_in_another_worktree_shows_at_once(repo):
     repo.mem("flush")
     topic.commit()
     assert "[other branch]" in repo.mem("recall", "redis")
+
+
+@pytest.mark.parametrize("name", ["a\u3000b.py", "a\u200cb.py", 'a "b".py', "a\tb.py"])
+def test_a_file_with_an_unusual_name_is_present(repo, name):
+    chat = repo.build(REDIS, name, code("redis"))
+    commit = repo.commit()
+    assert state(repo, chat) == ("present", [commit])
+    repo.git("mv", name, "moved\u3000here.py")
+    repo.commit()
+    assert state(repo, chat) == ("present", [commit])
+
+
+def test_git_settings_change_no_answer(repo):
+    for setting in [
+        "diff.noprefix=true",
+        "color.ui=always",
+        "log.showSignature=true",
+        "diff.renames=false",
+        "core.quotePath=false",
+        "i18n.logOutputEncoding=ISO-8859-1",
+        "blame.ignoreRevsFile=.git-blame-ignore-revs",
+    ]:
+        repo.git("config", "--global", *setting.split("="))
+    chat = repo.build(REDIS, "redis.py", code("redis"))
+    repo.commit(message="Café")
+    assert "Café" in repo.mem("show", chat.id)
+    assert behind(repo, "redis.py:1") == [(chat.id, "wrote this line")]

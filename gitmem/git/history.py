@@ -7,10 +7,12 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from typing import IO, NamedTuple
 
+from gitmem.errors import GitError
 from gitmem.git.command import Git
 from gitmem.workspace import Worktree
 
 MAX_ADDED_LINES = 200_000
+_HEADER = ("--encoding=UTF-8", "--format=%x00%H %at 0%n%B%n%x00")
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
@@ -105,7 +107,7 @@ class History:
 
     def read(self, names: list[str]) -> Iterator[Commit]:
         """Each commit with the lines that it adds. One whose files a partial clone lacks may come without."""
-        patch = ("-r", "-p", "-U0", "-M", "--root", "--always", "--format=%x00%H %at 0%n%B%n%x00")
+        patch = ("-r", "-p", "-U0", "-M", "--root", "--always", *_HEADER)
         done = 0
         while done < len(names):
             with tempfile.TemporaryFile() as asked:
@@ -122,9 +124,13 @@ class History:
     def blame(self, path: str, line: int | None) -> list[BlamedLine]:
         """Changes of whitespace alone are looked through."""
         span = ["-L", f"{line},{line}"] if line else []
+        try:
+            rows = self._run("blame", "--porcelain", "-w", *span, "--", path)
+        except GitError:  # a global blame.ignoreRevsFile names a file that many repositories lack
+            rows = self._run("blame", "--porcelain", "-w", "--no-ignore-revs-file", *span, "--", path)
         paths: dict[str, str] = {}
         blamed, commit = [], ""
-        for row in self._run("blame", "--porcelain", "-w", *span, "--", path).split(b"\n"):
+        for row in rows.split(b"\n"):
             if row.startswith(b"\t"):
                 blamed.append(
                     BlamedLine(commit.strip("0") and commit, paths[commit], row[1:].decode(errors="replace"))

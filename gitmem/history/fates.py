@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gitmem.errors import GitError
 from gitmem.git.history import History
 from gitmem.history.database import Links
-from gitmem.history.intake import unpack
+from gitmem.history.intake import is_traceable, unpack
 from gitmem.line_hashes import hash_lines, line_keys
 from gitmem.text import checksum
 
@@ -79,7 +79,7 @@ class Fates:
         select = f"""WITH RECURSIVE names (name) AS (
                      VALUES (?) UNION SELECT {wanted} FROM renames JOIN names ON {known} = name)
                      SELECT name FROM names"""
-        return [row[0] for row in self.db.execute(select, (path,))] if path.isprintable() else []
+        return [row[0] for row in self.db.execute(select, (path,))] if is_traceable(path) else []
 
     def _reverts_of(self, commits: set[str]) -> dict[str, list[str]]:
         """Of these commits, and of their reverts in turn."""

@@ -26,6 +26,11 @@ def pack(numbers: Iterable[int]) -> bytes:
     return array("q", sorted(numbers)).tobytes()
 
 
+def is_traceable(path: str) -> bool:
+    """SQLite stores only UTF-8, and git is asked for one path a line."""
+    return not re.search("[\n\ud800-\udfff]", path)
+
+
 def unpack(blob: bytes) -> "array[int]":
     return array("q", blob)
 
@@ -136,7 +141,7 @@ def take_commits(links: Links, history: History, tips: set[str]) -> set[int]:
         for target in _reverted_by(history, commit.message):
             db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
         for pair in commit.renames:
-            if "".join(pair).isprintable():
+            if all(map(is_traceable, pair)):
                 db.execute("INSERT OR IGNORE INTO renames VALUES (?, ?)", pair)
     links.set("scanned", json.dumps([sorted(tips), since]))
     return changed
