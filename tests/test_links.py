@@ -262,3 +262,34 @@ def test_git_settings_change_no_answer(repo):
     repo.commit(message="Café")
     assert "Café" in repo.mem("show", chat.id)
     assert behind(repo, "redis.py:1") == [(chat.id, "wrote this line")]
+
+
+def test_a_printed_hash_links_though_it_was_rebased_before_any_linking(repo):
+    repo.write({"own.py": code("own")})
+    chat = repo.chat().user("Commit it").shell("git add . && git commit -m Mine").reply("Done.")
+    repo.write({"more.py": code("more")})
+    repo.git("add", ".")
+    repo.git("commit", "-q", "--amend", "--no-edit")
+    assert state(repo, chat.stop()) == ("present", [head(repo)])
+
+
+@pytest.mark.parametrize("cut", ["--depth=1", "--filter=blob:none"])
+def test_history_that_arrives_later_is_linked(repo, cut):
+    chat, commit = built(repo)
+    repo.commit({"redis.py": code("redis") + "added_by_hand = 1\n"})
+    other, _ = built(repo, "queue", "Send mail from a queue")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", cut, repo.root.as_uri(), "../cut")
+    clone = repo.at(repo.root.with_name("cut"))
+    clone.mem("init", "--agent", "none", "--no-import")
+    for each in (chat, other):
+        clone.run("sed", "-i.old", f"s|{repo.root}|{clone.root}|g", each.transcript)
+        clone.mem("import", each.transcript)
+    clone.mem("flush")
+    if "depth" in cut:
+        assert "--unshallow" in clone.mem("why", "README.md:1") and state(clone, chat)[1] == []
+    else:
+        assert behind(clone, "queue.py:1") == [(other.id, "wrote this line")]
+    clone.git(*(("fetch", "-q", "--unshallow") if "depth" in cut else ("blame", "redis.py")))
+    assert behind(clone, "redis.py:1") == [(chat.id, "wrote this line")]
+    assert state(clone, chat) == ("present", [commit])

@@ -1,6 +1,7 @@
 """Reading history for links, fates and `why`. The CLI is faster at it than libgit2. Nothing is fetched."""
 
 import codecs
+import io
 import os
 import re
 import tempfile
@@ -13,6 +14,7 @@ from gitmem.workspace import Worktree
 
 MAX_ADDED_LINES = 200_000
 _HEADER = ("--encoding=UTF-8", "--format=%x00%H %at 0%n%B%n%x00")
+_END = b"#\n"  # diff-tree echoes it after a patch, none of whose lines begins so
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
@@ -22,6 +24,7 @@ class Commit(NamedTuple):
     message: str
     added: dict[str, list[str]]
     renames: list[tuple[str, str]]
+    whole: bool = True  # false if the clone lacks what its patch needs
 
 
 class BlamedLine(NamedTuple):
@@ -38,9 +41,10 @@ def _path(quoted: bytes) -> str:
 def _read_commits(stream: IO[bytes]) -> Iterator[Commit]:
     commit, added, in_hunk, room, old_name = None, [], False, 0, ""
     for line in stream:
-        if line[0] == 0:
-            if commit:
-                yield commit
+        if line == _END and commit:
+            yield commit
+            commit = None
+        elif line[0] == 0:
             name, when = line[1:].split()[:2]
             message = b"".join(iter(lambda: next(stream, b"\0\n"), b"\0\n")).decode(errors="replace")
             commit, in_hunk, room = (
@@ -60,8 +64,6 @@ def _read_commits(stream: IO[bytes]) -> Iterator[Commit]:
                 old_name = _path(line[12:])
             elif line.startswith(b"rename to "):
                 commit.renames.append((old_name, _path(line[10:])))
-    if commit:
-        yield commit
 
 
 class History:
@@ -105,21 +107,34 @@ class History:
             (path, content) for path, content in zip(paths, contents, strict=False) if content is not None
         )
 
-    def read(self, names: list[str]) -> Iterator[Commit]:
-        """Each commit with the lines that it adds. One whose files a partial clone lacks may come without."""
+    def existing(self, prefixes: list[str]) -> set[str]:
+        """The commits that these name, on a branch or not."""
+        rows = self._run("cat-file", "--batch-check", lines=prefixes, check=False) if prefixes else b""
+        return set(re.findall(r"(?m)^(\w+) commit ", rows.decode()))
+
+    def _without_patch(self, name: str) -> Iterator[Commit]:
+        header = self._run("rev-list", "-1", "--no-commit-header", *_HEADER, name, "--")
+        return (commit._replace(whole=False) for commit in _read_commits(io.BytesIO(header + _END)))
+
+    def read(self, names: list[str], cut_off: Collection[str]) -> Iterator[Commit]:
+        """Each commit with the lines that it adds. Where a shallow history ends, all would seem added."""
         patch = ("-r", "-p", "-U0", "-M", "--root", "--always", *_HEADER)
+        lacking, names = [n for n in names if n in cut_off], [n for n in names if n not in cut_off]
         done = 0
         while done < len(names):
             with tempfile.TemporaryFile() as asked:
-                asked.write("".join(f"{name}\n" for name in names[done:]).encode())
+                asked.writelines(f"{name}\n".encode() + _END for name in names[done:])
                 asked.seek(0)
                 with self.git.stream("diff-tree", "--stdin", *patch, stdin=asked, **_OFFLINE) as process:
                     assert process.stdout
                     for commit in _read_commits(process.stdout):
                         done += 1
                         yield commit
-                # Git stops at a missing object; go on after that commit.
-                done = done + 1 if process.returncode else len(names)
+            # Git stops at an object that a partial clone lacks; go on after that commit.
+            lacking += names[done : done + 1]
+            done += 1
+        for name in lacking:
+            yield from self._without_patch(name)
 
     def blame(self, path: str, line: int | None) -> list[BlamedLine]:
         """Changes of whitespace alone are looked through."""

@@ -26,6 +26,7 @@ class Links(Cache):
         CREATE TABLE commits (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, time INTEGER, message TEXT, live INTEGER, keys BLOB);
         CREATE INDEX commits_by_time ON commits (time);
+        CREATE TABLE unread (id TEXT PRIMARY KEY) WITHOUT ROWID;
         CREATE TABLE reverts (target TEXT, id TEXT, PRIMARY KEY (target, id)) WITHOUT ROWID;
         CREATE INDEX reverts_by_id ON reverts (id);
         CREATE TABLE renames (old TEXT, new TEXT, PRIMARY KEY (old, new)) WITHOUT ROWID;
@@ -82,6 +83,10 @@ class Links(Cache):
         select = """SELECT sessions.key, turn FROM matches JOIN sessions ON sessions.number = session
                     WHERE commit_ = (SELECT number FROM commits WHERE id = ?) AND matches.key = ?"""
         return [row for key in keys for row in self.db.execute(select, (commit, key))]
+
+    def unread(self) -> list[str]:
+        """The commits whose lines a shallow or partial clone could not give."""
+        return [row[0] for row in self.db.execute("SELECT id FROM unread JOIN commits USING (id) WHERE live")]
 
     def restored_by(self, commit: str) -> list[str]:
         """The commits that it brings back, by reverting their revert."""

@@ -3,7 +3,7 @@
 import json
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from gitmem.errors import GitError
@@ -104,18 +104,59 @@ def _reverted_by(history: History, message: str) -> Iterator[str]:
             yield from history.commits([target], [mainline]) if mainline else ()
 
 
-def take_commits(links: Links, history: History, tips: set[str]) -> set[int]:
+def _store(links: Links, history: History, names: list[str], cut_off: list[str], live: bool) -> set[int]:
+    db, numbers = links.db, set()
+    insert = """INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)
+                ON CONFLICT (id) DO UPDATE SET keys = excluded.keys"""
+    for commit in history.read(names, cut_off):
+        keys = {
+            key
+            for path, lines in commit.added.items()
+            for key in line_keys(checksum(path), hash_lines(lines))
+        }
+        message = hide_private(redact(commit.message))[:MESSAGE_CHARS]
+        db.execute(insert, (commit.id, commit.when, message, live, pack(keys)))
+        numbers.add(db.execute("SELECT number FROM commits WHERE id = ?", (commit.id,)).fetchone()[0])
+        db.execute(
+            "DELETE FROM unread WHERE id = ?" if commit.whole else "REPLACE INTO unread VALUES (?)",
+            (commit.id,),
+        )
+        for target in _reverted_by(history, commit.message):
+            db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
+        for pair in commit.renames:
+            if all(map(is_traceable, pair)):
+                db.execute("INSERT OR IGNORE INTO renames VALUES (?, ?)", pair)
+    return numbers
+
+
+def take_printed(links: Links, history: History, keys: list[str], cut_off: list[str]) -> set[int]:
+    """These sessions' commits that were amended or rebased before they were read. Returns their twins."""
+    select = """SELECT prefix FROM printed JOIN sessions ON sessions.number = session
+                WHERE key IN (SELECT value FROM json_each(?))
+                AND NOT EXISTS (SELECT 1 FROM commits WHERE id BETWEEN prefix AND prefix || 'g')"""
+    names = sorted(history.existing([row[0] for row in links.db.execute(select, (json.dumps(keys),))]))
+    _store(links, history, names, cut_off, live=False)
+    return {number for name in names for number in same_commits(links, name)}
+
+
+def take_unread(links: Links, history: History, wanted: Collection[str], cut_off: list[str]) -> set[int]:
+    """Try those among `wanted` again, as their files may have been fetched since."""
+    return _store(links, history, [name for name in links.unread() if name in wanted], cut_off, live=True)
+
+
+def take_commits(links: Links, history: History, tips: set[str], cut_off: list[str]) -> set[int]:
     """Follow the branches as far back as the oldest session. Returns the commits that came or went."""
     db = links.db
     (began,) = db.execute("SELECT min(began) FROM sessions").fetchone()
     if began is None:
         return set()
-    old_tips, old_since = json.loads(links.get("scanned") or "[[], null]")
+    old_tips, old_since, old_cut_off = json.loads(links.get("scanned") or "[[], null, []]")
     since = min(began - EARLY, old_since or began)
-    if since == old_since and tips == set(old_tips):
+    same_depth = (since, cut_off) == (old_since, old_cut_off)
+    if same_depth and tips == set(old_tips):
         return set()
     try:
-        if since != old_since:
+        if not same_depth:
             raise GitError("older commits are needed too")
         came, went = history.commits(tips, old_tips, since), history.commits(old_tips, tips)
     except GitError:  # or an old tip has been pruned
@@ -130,18 +171,7 @@ def take_commits(links: Links, history: History, tips: set[str]) -> set[int]:
             elif row and row[1] != live:
                 db.execute("UPDATE commits SET live = ? WHERE number = ?", (live, row[0]))
                 changed.add(row[0])
-    for commit in history.read(unread):
-        keys = {
-            key
-            for path, lines in commit.added.items()
-            for key in line_keys(checksum(path), hash_lines(lines))
-        }
-        row = (commit.id, commit.when, hide_private(redact(commit.message))[:MESSAGE_CHARS], pack(keys))
-        changed.add(db.execute("INSERT INTO commits VALUES (NULL, ?, ?, ?, 1, ?)", row).lastrowid)
-        for target in _reverted_by(history, commit.message):
-            db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
-        for pair in commit.renames:
-            if all(map(is_traceable, pair)):
-                db.execute("INSERT OR IGNORE INTO renames VALUES (?, ?)", pair)
-    links.set("scanned", json.dumps([sorted(tips), since]))
+    changed |= take_unread(links, history, set(old_cut_off) - set(cut_off), cut_off)
+    changed |= _store(links, history, unread, cut_off, live=True)
+    links.set("scanned", json.dumps([sorted(tips), since, cut_off]))
     return changed

@@ -1,6 +1,6 @@
 """Keeping links and fates up to date with the store and with git."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from gitmem import files, journal
@@ -24,7 +24,7 @@ def _works(upkeep: Upkeep, keys: list[str]) -> Iterator[Work]:
         yield work_of(session) if session else Work(key)
 
 
-def _update(upkeep: Upkeep, everywhere: bool) -> None:
+def _update(upkeep: Upkeep, everywhere: bool, blamed: Collection[str]) -> None:
     workspace, unlinked = upkeep.workspace, upkeep.store.unlinked
     history = History(workspace.worktree)
     worktrees = [copies.worktree for copies in upkeep.copies.values()]
@@ -34,9 +34,11 @@ def _update(upkeep: Upkeep, everywhere: bool) -> None:
         keys = list(marks) if links.get(COMPLETE) else [*upkeep.store.all_keys(), *upkeep.team.all_keys()]
         before = {key: links.of_session(key) for key in keys}
         commits = intake.take_sessions(links, _works(upkeep, keys))
-        commits |= intake.take_commits(
-            links, history, history.branch_tips() | set(filter(None, heads.values()))
-        )
+        tips = history.branch_tips() | set(filter(None, heads.values()))
+        cut_off = files.read_or_empty(workspace.common_dir / "shallow").split()
+        commits |= intake.take_commits(links, history, tips, cut_off)
+        commits |= intake.take_printed(links, history, keys, cut_off)
+        commits |= intake.take_unread(links, history, blamed, cut_off) if blamed else set()
         relinked = set()
         for session in matching.relink(links, history, commits):
             links.db.execute("DELETE FROM fates WHERE session = ?", (session,))
@@ -52,16 +54,18 @@ def _update(upkeep: Upkeep, everywhere: bool) -> None:
     upkeep.settle(changed)
 
 
-def update_links(upkeep: Upkeep, everywhere: bool = False, wait: float = 3600) -> None:
+def update_links(
+    upkeep: Upkeep, everywhere: bool = False, wait: float = 3600, blamed: Collection[str] = ()
+) -> None:
     """With the fates of this worktree, or of all. What has not changed costs nothing."""
     workspace = upkeep.workspace
     with files.locked(workspace.state / "locks/links", wait):
         try:
-            _update(upkeep, everywhere)
+            _update(upkeep, everywhere, blamed)
         except DamagedError as error:
             journal.report(workspace, "links", f"{str(error).partition(';')[0]}, and was rebuilt")
             discard(workspace.links_file)
-            _update(upkeep, everywhere)
+            _update(upkeep, everywhere, blamed)
 
 
 def link_and_mirror(upkeep: Upkeep, _: str = "") -> None:

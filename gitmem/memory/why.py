@@ -109,8 +109,10 @@ def why(upkeep: Upkeep, target: str) -> Answer:
         if place and history.commit_of("HEAD") and history.git.tracked(place[0]):
             raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
         blamed = []
-    update_links(upkeep)
+    asked = {commit, *(line.commit for line in blamed)}
+    update_links(upkeep, blamed=asked)
     with Links(upkeep.workspace) as links:
+        unread = sorted(asked.intersection(links.unread()))
         found = (
             _behind_lines(links, blamed)
             if place
@@ -125,8 +127,13 @@ def why(upkeep: Upkeep, target: str) -> Answer:
     reasons = [reason for pair in list(best.values())[:MAX_REASONS] if (reason := _reason(upkeep, *pair))]
     hits, _ = with_fates(upkeep.workspace, [reason.hit for reason in reasons])
     reasons = [reason._replace(hit=hit) for reason, hit in zip(reasons, hits, strict=True)]
-    if place is None:
-        return Answer(
-            reasons, "commit", f"No chat is known: no recorded session is linked to commit {commit[:10]}"
+    if unread:
+        otherwise = (
+            f"No chat is known: this clone lacks what commit {unread[0][:10]} changed; "
+            "run `git fetch --unshallow`, or in a partial clone `git show` on it"
         )
-    return Answer(reasons, "line" if place[1] else "file", _nothing_known(blamed, place[1]))
+    elif place:
+        otherwise = _nothing_known(blamed, place[1])
+    else:
+        otherwise = f"No chat is known: no recorded session is linked to commit {commit[:10]}"
+    return Answer(reasons, "commit" if place is None else "line" if place[1] else "file", otherwise)
