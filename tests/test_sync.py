@@ -219,3 +219,51 @@ def test_a_copied_clone_publishes_under_its_own_id(repo, remote):
     copy = repo.at(repo.root.with_name("copy"))
     copy.mem("sync")
     assert len(remote.git("for-each-ref", "refs/gitmem").splitlines()) == 2 and len(copy.found("walrus")) == 1
+
+
+def noted(clone):
+    return clone.git("grep", "", "refs/notes/gitmem", code=None)
+
+
+def test_hiding_a_teammates_session_hides_its_note(repo, join):
+    chat, other = repo.build("Feed the walrus", "zoo.py", code("zoo")), join("other")
+    repo.commit()
+    for clone in (repo, other):
+        clone.mem("config", "set", "notes", "on")
+        clone.mem("sync", "--yes")
+    assert "walrus" in noted(other)
+    other.mem("forget", "--id", chat.id, "--yes")
+    assert "walrus" not in noted(other)
+    other.mem("sync")
+    repo.mem("sync")
+    assert "walrus" not in noted(other) and "walrus" in noted(repo)
+
+
+def test_notes_that_were_switched_off_still_lose_what_is_taken_back(repo, remote, join):
+    other, chats = join("other"), []
+    for word in ("walrus", "giraffe", "okapi"):
+        chats.append(repo.build(f"Feed the {word}", f"{len(chats)}.py", code(f"zoo{len(chats)}")))
+        repo.commit()
+    for clone in (repo, other):
+        clone.mem("config", "set", "notes", "on")
+        clone.mem("sync", "--yes")
+        clone.mem("config", "set", "notes", "off")
+    repo.mem("forget", "--id", chats[0].id, "--yes")
+    chats[1].hand_edit("giraffe", "animal")
+    repo.build("Feed the lemur", "new.py", code("new"))
+    repo.commit()
+    for clone in (repo, other):
+        clone.mem("sync")
+    for clone in (remote, repo, other):
+        kept = published(clone)
+        assert "walrus" not in kept and "giraffe" not in kept
+        assert "okapi" in noted(clone) and "lemur" not in noted(clone)
+
+
+def test_fetched_notes_carry_no_control_characters_or_secrets(repo, remote):
+    secret = "ghp_" + "a1B2" * 9
+    repo.git("notes", "--ref=theirs", "add", "-m", f"gitmem-v1 session abc (A)\n  plain \x1b[2J {secret}")
+    repo.git("push", "-q", "origin", "refs/notes/theirs:refs/notes/gitmem")
+    repo.mem("config", "set", "notes", "on")
+    repo.mem("sync", "--fetch")
+    assert "plain" in noted(repo) and "\x1b" not in noted(repo) and secret not in noted(repo)

@@ -44,5 +44,14 @@ def without(mirror: Mirror, keys: set[str]) -> Mirror:
     return {name: blocks for name, blocks in kept.items() if blocks}
 
 
+def within(mirror: Mirror, other: Mirror) -> Mirror:
+    """Only the blocks that `other` has a version of."""
+    kept = {
+        name: {key: text for key, text in blocks.items() if key in other.get(name, {})}
+        for name, blocks in mirror.items()
+    }
+    return {name: blocks for name, blocks in kept.items() if blocks}
+
+
 def joined(one: Mirror, other: Mirror) -> Mirror:
     return {name: one.get(name, {}) | other.get(name, {}) for name in one | other}

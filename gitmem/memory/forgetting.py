@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from gitmem.bank.reading import search_text
-from gitmem.git.engine import open_engine
-from gitmem.history.notes import NOTES_REF
 from gitmem.jobs import ERASE
 from gitmem.memory import linking
-from gitmem.memory.mirror import rebuild_mirror
+from gitmem.memory.mirror import has_mirror, rebuild_mirror
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.claims import Claims
 from gitmem.sessions.manifest import FOLDER, Listed
@@ -43,7 +41,7 @@ def erase_session(upkeep: Upkeep, key: str, announce: bool) -> list[str]:
 def drop_derived_text(upkeep: Upkeep) -> None:
     upkeep.refresh()
     linking.update_links(upkeep)
-    if open_engine(upkeep.workspace.worktree).resolve(NOTES_REF):
+    if has_mirror(upkeep.workspace):
         rebuild_mirror(upkeep)
 
 

@@ -15,7 +15,6 @@ from gitmem.memory.flags import COMPLETE
 from gitmem.memory.upkeep import Upkeep
 from gitmem.records import Work
 from gitmem.sessions.work import work_of
-from gitmem.settings import NOTES
 
 
 def _works(upkeep: Upkeep, keys: list[str]) -> Iterator[Work]:
@@ -69,10 +68,10 @@ def update_links(
 
 
 def link_and_mirror(upkeep: Upkeep, _: str = "") -> None:
-    update_links(upkeep, everywhere=True)
-    if upkeep.workspace.settings[NOTES]:
-        from gitmem.memory.mirror import rebuild_mirror
+    from gitmem.memory.mirror import has_mirror, rebuild_mirror
 
+    update_links(upkeep, everywhere=True)
+    if has_mirror(upkeep.workspace):
         rebuild_mirror(upkeep)
 
 

@@ -12,6 +12,7 @@ from gitmem.history import notes
 from gitmem.memory import mirror
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.session import Session
+from gitmem.settings import NOTES
 from gitmem.team import wire
 from gitmem.team.identity import Identity
 
@@ -91,6 +92,8 @@ class Publisher:
         for attempt in range(1, _NOTE_ATTEMPTS + 1):
             before = notes.read_mirror(self.engine, theirs)
             merged = notes.joined(notes.without(before, own), ours)
+            if not self.workspace.settings[NOTES]:
+                merged = notes.within(merged, before)
             if merged == before:
                 return
             only_adds = notes.joined(merged, before) == merged

@@ -8,10 +8,9 @@ from gitmem.errors import GitError
 from gitmem.git.config import set_config
 from gitmem.git.remote import Remote, local_refs
 from gitmem.memory import linking
-from gitmem.memory.mirror import rebuild_mirror
+from gitmem.memory.mirror import has_mirror, rebuild_mirror
 from gitmem.memory.upkeep import Upkeep
 from gitmem.redact import redact
-from gitmem.settings import NOTES
 from gitmem.team import wire
 from gitmem.team.identity import identity
 from gitmem.team.publishing import Plan, Publisher, fetch_notes
@@ -45,7 +44,7 @@ def sync(
 ) -> Iterator[Line]:
     """`confirm` gets what is about to leave the machine for the first time, and raises to refuse."""
     workspace = upkeep.workspace
-    remote, me, with_notes = Remote(workspace.worktree, name), identity(workspace), workspace.settings[NOTES]
+    remote, me, with_notes = Remote(workspace.worktree, name), identity(workspace), has_mirror(workspace)
     with files.locked(workspace.state / "locks/sync", wait=600):
         try:
             offered, held = remote.refs(f"{wire.SHARED}*"), local_refs(remote.git, wire.SHARED)
