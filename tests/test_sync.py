@@ -267,3 +267,18 @@ def test_fetched_notes_carry_no_control_characters_or_secrets(repo, remote):
     repo.mem("config", "set", "notes", "on")
     repo.mem("sync", "--fetch")
     assert "plain" in noted(repo) and "\x1b" not in noted(repo) and secret not in noted(repo)
+
+
+def test_a_turn_that_a_teammate_took_back_loses_its_links(repo, join):
+    chat = repo.build("Feed the walrus", "zoo.py", code("zoo"), "Fed it.").turn("And the giraffe?")
+    commit = repo.commit()
+    repo.git("push", "-q")
+    repo.mem("sync", "--yes")
+    other = join("other")
+    other.mem("sync", "--fetch")
+    assert other.json("show", chat.id)["commits"] == [commit]
+    chat.hand_edit("## Live log\n", "## Live log\n<private>")
+    chat.hand_edit("Fed it.\n", "Fed it.</private>\n")
+    repo.mem("sync")
+    other.mem("sync", "--fetch")
+    assert other.json("show", chat.id)["commits"] == []

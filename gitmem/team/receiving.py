@@ -102,6 +102,7 @@ def receive(upkeep: Upkeep, me: Identity) -> Received:
     for key, content in zip(changed, git.blobs([wanted[key][1] for key in changed]), strict=False):
         if session := wire.incoming(key, content or b"", wanted[key][0]):
             upkeep.team.save(session)
+            upkeep.team.unlinked.add(key)  # the turns that had its line hashes may be gone
             taken += 1
         else:
             skipped.append(f"{wanted[key][0]}: session {key} is damaged")
