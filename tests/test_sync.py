@@ -282,3 +282,9 @@ def test_a_turn_that_a_teammate_took_back_loses_its_links(repo, join):
     repo.mem("sync")
     other.mem("sync", "--fetch")
     assert other.json("show", chat.id)["commits"] == []
+
+
+def test_a_home_path_glued_to_an_option_stays_here(repo, remote):
+    repo.remember(f"Build with -I{repo.home}/include -L/home/alice/lib and see src/home/page.tsx")
+    repo.mem("sync", "--yes")
+    assert "-I~/include -L~/lib and see src/home/page.tsx" in published(remote)

@@ -15,7 +15,8 @@ SHARED = "refs/gitmem/shared/"
 FORMAT = "1"
 FILE_LIMIT = 8 * 1024 * 1024
 _FIELDS = ("session_id", "started", "branch", "turns", "summarized", "summary_schema")
-_ANY_HOME = r"(?<![\w.-])(?:/home|/Users|/mnt/[a-z]/Users)/[^/\s\"'`]+"
+_AFTER_OPTION = r"(?<=(?<![\w-])-[A-Za-z])"  # as in -I/home/...
+_ANY_HOME = rf"(?:(?<![\w.-])|{_AFTER_OPTION})(?:/home|/Users|/mnt/[a-z]/Users)/[^/\s\"'`]+"
 
 
 def for_others(workspace: Workspace, text: str) -> str:
@@ -24,7 +25,7 @@ def for_others(workspace: Workspace, text: str) -> str:
         if len(folder) > 1:
             # Claude Code also spells folders with dashes.
             spellings = f"{re.escape(folder)}|{re.sub(r'[^A-Za-z0-9]', '-', folder)}"
-            text = re.sub(rf"(?<![\w.])(?:{spellings})(?![\w.])", short, text)
+            text = re.sub(rf"(?:(?<![\w.])|{_AFTER_OPTION}(?=/))(?:{spellings})(?![\w.])", short, text)
     return redact(re.sub(_ANY_HOME, "~", text))
 
 
