@@ -288,3 +288,32 @@ def test_a_home_path_glued_to_an_option_stays_here(repo, remote):
     repo.remember(f"Build with -I{repo.home}/include -L/home/alice/lib and see src/home/page.tsx")
     repo.mem("sync", "--yes")
     assert "-I~/include -L~/lib and see src/home/page.tsx" in published(remote)
+
+
+def test_a_second_remote_is_shown_what_it_will_get(repo, remote):
+    repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    repo.git("init", "-q", "--bare", "../public.git")
+    repo.git("remote", "add", "public", "../public.git")
+    assert "walrus" in repo.run("git", "mem", "sync", "public", code=1).stdout
+
+
+def test_a_moved_clone_is_told_what_its_old_ref_still_holds(repo, remote):
+    chat = repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    repo.mem("flush")
+    old = remote.git("for-each-ref", "--format=%(refname)", "refs/gitmem").strip()
+    moved = repo.at(repo.root.rename(repo.root.with_name("moved")))
+    moved.mem("forget", "--id", chat.id, "--yes")
+    assert f"git push origin --delete {old}" in moved.run("git", "mem", "sync").stderr
+    moved.git("push", "-q", "origin", "--delete", old)
+    assert moved.run("git", "mem", "sync").stderr == "" and "walrus" not in published(remote)
+
+
+def test_a_deleted_chat_that_goes_on_leaves_no_old_text(repo, remote):
+    chat = repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    chat.file.unlink()
+    chat.turn("Groom the giraffe")
+    repo.mem("sync")
+    assert "walrus" not in published(remote) and "giraffe" in published(remote)

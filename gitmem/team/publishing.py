@@ -14,7 +14,7 @@ from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.session import Session
 from gitmem.settings import NOTES
 from gitmem.team import wire
-from gitmem.team.identity import Identity
+from gitmem.team.identity import Identity, family_of
 
 _NOTE_ATTEMPTS = 8
 
@@ -62,6 +62,23 @@ class Publisher:
         }
         others |= dict.fromkeys(listed - fixed.keys() - {f"sessions/{key}.md" for key in stamps})
         return Plan(base, set(stamps), changed, others, withheld, stamps)
+
+    def left_behind(self, refs: dict[str, str]) -> list[str]:
+        """Those from this clone's other paths that hold text which it has taken back."""
+        store, family = self.upkeep.store, family_of(self.ref)
+        own, taken_back = set(store.all_keys()), {*store.forgotten.all(), *store.edited.all()}
+
+        def is_taken_back(path: str) -> bool:
+            key = path.removeprefix("sessions/").removesuffix(".md")
+            session = self.upkeep.load(key) if key in own else None
+            return key in taken_back or bool(session and not session.public().has_content)
+
+        return [
+            ref
+            for ref, commit in refs.items()
+            if family_of(ref) == family
+            and any(is_taken_back(file.path) for file in tree_files(self.remote.git, commit))
+        ]
 
     def _changes(self, plan: Plan) -> Iterator[tuple[str, bytes | None]]:
         yield from plan.other_changes.items()

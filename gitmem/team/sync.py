@@ -26,7 +26,9 @@ class Line(NamedTuple):
 
 
 def _preview(upkeep: Upkeep, remote: Remote, plan: Plan) -> str:
-    sessions = plan.changed[:SHOWN]
+    # A second remote also gets what the first has already.
+    keys = dict.fromkeys([*(session.key for session in plan.changed), *sorted(plan.shared)])
+    sessions = [session for key in list(keys)[:SHOWN] if (session := upkeep.load(key))]
     entries = [upkeep.document(session).entry for session in sessions]
     rest = len(plan.shared) - len(sessions)
     return "\n".join([
@@ -67,6 +69,12 @@ def sync(
             return
         publisher = Publisher(upkeep, remote, me)
         plan = publisher.plan(everything)
+        for ref in publisher.left_behind(offered):
+            yield Line(
+                "text that you took back is still published from where this clone was moved or copied; "
+                f"run `git push {remote.name} --delete {ref}`, and `git update-ref -d` on it in each clone",
+                warns=True,
+            )
         consent = f"gitmem.sync-{checksum(remote.url)}.agreed"
         if consent not in workspace.settings.config or (
             everything and any(s.ledger["imported"] for s in plan.changed)
