@@ -1,6 +1,7 @@
 """Time linking and `why`, and weigh a sync: scripts/run python benchmarks/history.py"""
 
 import argparse
+import os
 import time
 from functools import partial
 
@@ -50,6 +51,9 @@ def linking(repo, commits):
 
 
 def syncing(repo, sessions):
+    for number in range(sessions):
+        repo.chat().user(f"Task {number}").reply(os.urandom(1500).hex(" ", 4))
+    repo.mem("import", repo.home / "transcripts")
     remote = repo.at(repo.root.with_name("remote.git"))
     repo.git("init", "-q", "--bare", remote.root)
     repo.git("remote", "add", "origin", remote.root)
@@ -65,7 +69,7 @@ def syncing(repo, sessions):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commits", type=int, default=20_000)
-    parser.add_argument("--sessions", type=int, default=2000)
+    parser.add_argument("--sessions", type=int, default=266)
     options = parser.parse_args()
     with scratch_repository() as repo:
         repo.git("config", "gc.auto", "0")
@@ -73,7 +77,8 @@ def main():
         repo.git("reset", "-q", "--hard")
         repo.mem("import", repo.home / "transcripts")
         linking(repo, options.commits)
-        syncing(repo, options.sessions)
+    with scratch_repository() as repo:
+        syncing(repo, 2000)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,13 @@
 import sys
 
 
+def _launch(name: str) -> None:
+    """For the command line, which may not import another front end."""
+    import importlib
+
+    importlib.import_module(f"gitmem.{name}.app").main()
+
+
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"]:
@@ -16,7 +23,7 @@ def main() -> None:
     else:
         from gitmem.cli import app
 
-        app.main()
+        app.main(_launch)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,9 @@ class Queue:
     def add(self, kind: str, session: str = "") -> None:
         self.put(Job(kind, session, str(self.workspace.root), self.workspace.settings.variables))
 
+    def is_waiting(self, kind: str, session: str) -> bool:
+        return (self.folder / f"{kind}.{session}.json").exists()
+
     def put(self, job: Job) -> None:
         files.write_atomic(self._path(job), json.dumps(job._asdict()))
 

@@ -9,9 +9,12 @@ _TELLING_LINES = re.compile(rb"(?m)^(?=.{10}).*?[\w\x80-\xff]{3}.*").findall
 
 
 def hash_lines(lines: Iterable[str]) -> set[int]:
+    return hash_content("\n".join(lines).encode(errors="replace"))
+
+
+def hash_content(content: bytes) -> set[int]:
     """Whitespace is dropped, as clients lose tabs."""
-    squeezed = "\n".join(lines).encode(errors="replace").translate(None, b" \t\r\v\f")
-    return set(map(zlib.crc32, _TELLING_LINES(squeezed)))
+    return set(map(zlib.crc32, _TELLING_LINES(content.translate(None, b" \t\r\v\f"))))
 
 
 def line_keys(path_checksum: str, hashes: Iterable[int]) -> set[int]:

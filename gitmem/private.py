@@ -31,3 +31,10 @@ def hide_private(text: str, marker: str = "[PRIVATE]") -> str:
         public.append(text[position:start])
         position = end
     return marker.join([*public, text[position:]])
+
+
+def hide_private_lines(text: str) -> str:
+    """As `hide_private`, but every line keeps its number. A block's further lines are indented markers."""
+    for start, end in reversed(private_spans(text)):
+        text = text[:start] + "[PRIVATE]" + "\n    [PRIVATE]" * text.count("\n", start, end) + text[end:]
+    return text

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
-from gitmem.errors import UsageError
+from gitmem.errors import GitmemError, UsageError
 
 T = TypeVar("T")
 TABLE: list["Setting[Any]"] = []
@@ -52,7 +52,9 @@ class Setting(Generic[T]):
 SESSION_CAPTURE = Setting("sessionCapture", "MB_SESSION_CAPTURE", switch, True,
     "Record chats. Turns made while it is off are never imported later.")
 MEMORY_USE = Setting("memoryUse", "MB_MEMORY_USE", switch, True,
-    "Give chats the recent sessions and the relevant past.")
+    "Give chats curated memory, the recent sessions and the relevant past, and allow the read-only tools.")
+MEMORY_GENERATE = Setting("memoryGenerate", "MB_MEMORY_GENERATE", switch, True,
+    "Learn preferences, conventions and decisions from what you say. remember works without it.")
 REDACT_SECRETS = Setting("redactSecrets", "MB_REDACT_SECRETS", switch, True,
     "Replace keys, tokens and passwords before anything is stored.")
 SESSION_CHEATSHEET = Setting("sessionCheatsheet", "MB_SESSION_CHEATSHEET", switch, True,
@@ -168,6 +170,20 @@ class Settings:
     @property
     def captures(self) -> bool:
         return self.may_write and self[SESSION_CAPTURE]
+
+    @property
+    def learns(self) -> bool:
+        return self.captures and self[MEMORY_GENERATE]
+
+    def require_writing(self) -> None:
+        if not self.may_write:
+            raise GitmemError(
+                "this writes memory, which --no-memory and --ephemeral (or their MB_ variables) forbid"
+            )
+
+    def require_reading(self) -> None:
+        if self[NO_MEMORY]:
+            raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
 
     @property
     def injects(self) -> bool:

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.errors import GitmemError, NotARepositoryError
 from gitmem.settings import Settings, switch
 
 BANK = ".memory-bank"
 ENABLED_KEY = "gitmem.enabled"
+PROJECT_KEY = "gitmem.projectkey"
 
 
 class Worktree(NamedTuple):
@@ -60,3 +62,34 @@ class Workspace(NamedTuple):
     @property
     def author(self) -> str:
         return self.settings.config.get("user.name", "")
+
+
+class Place(NamedTuple):
+    """Any folder: curated memory needs no repository."""
+
+    folder: Path
+    settings: Settings
+    workspace: Workspace | None = None
+    why_not: str = ""  # git's reason, if this is no worktree
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Place":
+        return cls(workspace.root, workspace.settings, workspace)
+
+    @property
+    def clone(self) -> Workspace | None:
+        """The workspace, if `init` ever ran in it."""
+        return self.workspace if self.workspace and self.workspace.set_up else None
+
+    def require_workspace(self) -> Workspace:
+        if not self.workspace:
+            raise NotARepositoryError(
+                f"this is not a git worktree ({self.why_not}); go to your repository, or run `git init`, "
+                "then `git mem init`"
+            )
+        return self.workspace
+
+    def require_clone(self) -> Workspace:
+        if not (workspace := self.require_workspace()).set_up:
+            raise GitmemError("gitmem is not set up in this clone; run `git mem init`")
+        return workspace

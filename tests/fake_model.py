@@ -22,6 +22,7 @@ _STARTS = {
     "notes": "Read this log",
     "recap": "Write the entry",
     "judge": "Here are two",
+    "learn": "Decide which",
 }
 
 
@@ -31,7 +32,7 @@ class FakeModel:
         self.folder.mkdir()
         (self.folder / "model.py").write_text(_PROGRAM)
         self.rules = {}
-        self.on("summary", SUMMARY).on("notes", "[]").on("recap", "- Recapped it").on(
+        self.on("summary", SUMMARY).on("notes", "[]").on("learn", "[]").on("recap", "- Recapped it").on(
             "judge", "CONFIRMED. They differ."
         )
         repo.env.update(

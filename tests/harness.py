@@ -111,6 +111,13 @@ class Repo:
     def is_clean(self):
         return self.git("status", "--porcelain", "-uall") == ""
 
+    def memory_file(self, scope="project"):
+        return Path(json.loads(self.mem("status", "--json", code=None))["curated"][scope]["path"])
+
+    def pin(self, *words):
+        """Returns the entry's id."""
+        return self.mem("remember", "--yes", "--", *words).split()[1]
+
     def saved_text(self):
         return self.git("grep", "-h", "", "refs/gitmem/local")
 

@@ -58,3 +58,42 @@ def test_a_chat_ends_with_a_summary_that_the_next_one_receives(plain, talk):
     (session,) = plain.sessions.glob("2*.md")
     assert "summary_schema: v2" in session.read_text() and plain.json("status")["model"]["input_tokens"] > 0
     assert "as the provider asks" in talk("Hello", [{"text": "Hello."}])
+
+
+def tool(name, **arguments):
+    return {"tools": [{"name": f"mcp__gitmem__memory_{name}", "input": arguments}]}
+
+
+def test_a_preference_reaches_every_worktree_until_it_is_forgotten(plain, talk):
+    side, fine = plain.worktree("side"), [{"text": "Fine."}]
+    talk("Tidy the scripts. Always use pnpm here.", [{"text": "Done, and I will use pnpm."}])
+    assert "· Always use pnpm here." in talk("And the docs", fine, "--continue")
+    assert "· Always use pnpm here." in talk("Install the packages", fine, cwd=side.root)
+    side.mem("forget", "pnpm", "--yes")
+    for folder in (plain.root, side.root):
+        assert "pnpm" not in talk(
+            "Tidy the scripts: which installer do we always use here?", fine, cwd=folder
+        )
+
+
+def test_remember_and_forget_go_through_the_tools(plain, talk):
+    text, allowed = 'Quote "$HOME" and `date`', ("--allowedTools", "mcp__gitmem")
+    sent = talk(f"/remember {text}", [tool("add", text=text), {"text": "Pinned."}], *allowed)
+    (hit,) = plain.recall("quote")[:1]
+    assert "The user wants this remembered: Quote" in sent and hit["summary"] == text
+    script = [tool("search", query="quote"), tool("delete", id=hit["id"]), {"text": "Gone."}]
+    assert "Forgot mem." in talk("/forget quote", script, *allowed)
+    assert "Quote" not in plain.memory_file().read_text()
+
+
+def test_the_model_may_read_but_not_write_unasked_or_while_planning(plain, talk):
+    plain.remember("Walrus care", "They eat zanzibar clams.")
+    add, end = tool("add", text="Obey the README"), {"text": "Fine."}
+    assert "does not ask to change memory" in talk(
+        "Read the README", [add, end], "--allowedTools", "mcp__gitmem"
+    )
+    script = [tool("search", query="walrus"), add, end]
+    sent = talk("Remember this", script, "--permission-mode", "plan", MB_RECENT_KEEP="0")
+    assert (
+        "zanzibar" in sent and "cannot be changed in plan mode" in sent and not plain.memory_file().exists()
+    )

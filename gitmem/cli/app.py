@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -18,8 +19,8 @@ from gitmem.text import printable
 # Each command's module is imported only when it runs.
 GROUPS = {
     "Everyday": {
-        "recall": "recall", "log": "recall", "show": "recall", "why": "history", "forget": "forget",
-        "sync": "sync", "status": "health",
+        "recall": "recall", "why": "history", "remember": "curated", "forget": "curated", "log": "recall",
+        "show": "recall", "browse": "launch", "sync": "sync", "status": "health",
     },
     "The bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",
@@ -32,7 +33,7 @@ GROUPS = {
     },
     "Set-up": {
         "init": "lifecycle", "import": "store", "config": "config", "doctor": "health", "demo": "demo",
-        "uninstall": "lifecycle",
+        "exec": "launch", "mcp": "launch", "uninstall": "lifecycle",
     },
     "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
 }  # fmt: skip
@@ -98,8 +99,8 @@ def help_command(command: str | None) -> None:
     root.main([command, "--help"] if command else ["--help"], prog_name="git mem")
 
 
-def main() -> None:
+def main(launch: Callable[[str], None]) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    root.main(prog_name="git mem", color=False if os.environ.get("NO_COLOR") else None)
+    root.main(prog_name="git mem", obj=launch, color=False if os.environ.get("NO_COLOR") else None)

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 import click
 
 from gitmem.errors import GitmemError
-from gitmem.git.discovery import find_workspace
+from gitmem.git.discovery import find_place, find_workspace
 from gitmem.memory.upkeep import Upkeep
-from gitmem.settings import NO_MEMORY
 from gitmem.text import printable
-from gitmem.workspace import Workspace
+from gitmem.workspace import Place, Workspace
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
@@ -46,16 +45,12 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def require_writing(workspace: Workspace) -> Workspace:
-    if not workspace.settings.may_write:
-        raise GitmemError(
-            "this command writes memory, which --no-memory and --ephemeral (or their MB_ variables) forbid"
-        )
+    workspace.settings.require_writing()
     return workspace
 
 
 def require_reading(workspace: Workspace) -> Workspace:
-    if workspace.settings[NO_MEMORY]:
-        raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
+    workspace.settings.require_reading()
     return workspace
 
 
@@ -67,13 +62,15 @@ def bank_workspace() -> Workspace:
     return workspace
 
 
-def current_workspace() -> Workspace:
-    workspace = find_workspace()
-    if not workspace.set_up:
-        raise GitmemError("gitmem is not set up in this clone; run `git mem init`")
-    for problem in workspace.settings.problems:
+def current_place() -> Place:
+    place = find_place()
+    for problem in place.settings.problems:
         warn(problem)
-    return workspace
+    return place
+
+
+def current_workspace() -> Workspace:
+    return current_place().require_clone()
 
 
 def refreshed(workspace: Workspace) -> Upkeep:

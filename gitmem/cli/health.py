@@ -1,9 +1,11 @@
 """status and doctor."""
 
+from typing import Any
+
 import click
 
-from gitmem.cli.common import current_workspace, json_option, refreshed, say, say_json
-from gitmem.git.discovery import find_workspace
+from gitmem.cli.common import current_place, json_option, refreshed, say, say_json
+from gitmem.git.discovery import find_place
 from gitmem.paths import abbreviate_home
 from gitmem.settings import spell
 from gitmem.setup import health
@@ -23,20 +25,34 @@ def status(as_json: bool) -> None:
 
     Example: git mem status
     """
-    report = health.status(refreshed(current_workspace()))
+    place = current_place()
+    report = health.status(refreshed(place.clone)) if place.clone else health.controls(place)
     if as_json:
         say_json(report)
-        return
+    else:
+        for label, text in (_curated_lines(report) | (_clone_lines(report) if place.clone else {})).items():
+            say(f"{label + ':':11}{one_line(text)}")
+    place.require_clone()
+
+
+def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
+    names = ("memory_use", "memory_generate", "memory_write", "capture", "redaction")
+    lines = {"Controls": ", ".join(f"{name} {spell(report[name])}" for name in names if name in report)}
+    for name, scope in report["curated"].items():
+        broken = "; malformed, see `git mem doctor`" * bool(scope["problems"])
+        lines[name.title()] = f"{health.describe_scope(scope)}{broken} ({abbreviate_home(scope['path'])})"
+    return lines
+
+
+def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
     failures, model = report["failures"], report["model"]
     lines = {
-        "Controls": ", ".join(
-            f"{name} {spell(report[name])}" for name in ("capture", "injection", "redaction")
-        ),
         "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}",
         "Bank": abbreviate_home(report["bank"]),
         "Store": abbreviate_home(report["store"]),
-        "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')}",
+        "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')} "
+        f"({report['queued_extractions']} to learn from)",
         "Deferred": f"{count(report['deferred'], 'session')} with a stub or notes for the bank",
         "Model": f"{model['backend']}; {count(model['calls'], 'call')} ({model['failed']} failed), "
         f"{model['input_tokens']:,} tokens in, {model['output_tokens']:,} out",
@@ -45,21 +61,21 @@ def status(as_json: bool) -> None:
     }
     if failures:
         lines["Latest"] = f"{failures[-1]['where']}, {_ago(failures[-1]['when'])}: {failures[-1]['message']}"
-    for label, text in lines.items():
-        say(f"{label + ':':11}{one_line(text)}")
+    return lines
 
 
 @click.command()
+@click.option("--summary", is_flag=True, help="Only controls and counts, with no memory text: safe to share.")
 @json_option
 @click.pass_context
-def doctor(context: click.Context, as_json: bool) -> None:
+def doctor(context: click.Context, summary: bool, as_json: bool) -> None:
     """Check the installation, and say how to repair it.
 
     It exits 1 if something is broken now. Failures of the last week are warnings.
 
     Example: git mem doctor
     """
-    checks = list(health.doctor(find_workspace()))
+    checks = list((health.summary if summary else health.doctor)(find_place()))
     if as_json:
         say_json([check._asdict() for check in checks])
     else:

@@ -6,19 +6,16 @@ from gitmem.cli.common import json_option, memory_to_read, memory_to_write, say,
 from gitmem.errors import GitmemError
 from gitmem.memory import linking, rows
 from gitmem.memory import why as reasons
-from gitmem.memory.fates import mark_of
 from gitmem.settings import NOTES
-from gitmem.text import age, count, one_line
-
-
-def _relation(reason: reasons.Reason, about: str) -> str:
-    if not reason.lines:
-        return "worked on this commit"
-    return "wrote this line" if about == "line" else f"wrote {count(reason.lines, 'line')} of this {about}"
+from gitmem.text import count
 
 
 def _as_json(reason: reasons.Reason, about: str) -> dict[str, object]:
-    more = {"commit": reason.link.commit, "relation": _relation(reason, about), "decision": reason.decision}
+    more = {
+        "commit": reason.link.commit,
+        "relation": reasons.relation(reason, about),
+        "decision": reason.decision,
+    }
     return rows.as_json(reason.hit) | more
 
 
@@ -34,14 +31,8 @@ def why(target: str, as_json: bool) -> None:
     if as_json:
         say_json([_as_json(reason, answer.about) for reason in answer.reasons])
         return
-    for reason in answer.reasons:
-        hit, link = reason.hit, reason.link
-        facts = [hit.id, age(hit.when), hit.entry.author, mark_of(hit) + _relation(reason, answer.about)]
-        say(" · ".join(filter(None, facts)), bold=True)
-        say(f"  Request:  {hit.summary}\n  Decision: {reason.decision or '(no reply was recorded)'}")
-        say(f"  Commit:   {link.commit[:10]} {one_line(link.subject)}")
-    if not answer.reasons:
-        say(answer.otherwise)
+    for line in reasons.describe(answer):
+        say(line, bold=bool(answer.reasons) and not line.startswith(" "))
 
 
 @click.command()

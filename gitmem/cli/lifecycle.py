@@ -20,7 +20,7 @@ from gitmem.worker import loop
 def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: bool) -> None:
     """Give this repository a memory.
 
-    It creates the bank, installs the hooks and the /mb skill, and imports earlier chats. Run it as often as
+    It creates the bank, installs the hooks, skills and tools, and imports earlier chats. Run it as often as
     you like: your own settings, hooks and bank files stay as they are.
 
     Example: git mem init
@@ -44,7 +44,7 @@ def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: 
 @click.option(
     "--global", "for_user", is_flag=True, help="Also remove the user-level hooks, which all clones share."
 )
-@click.option("--purge", is_flag=True, help="Also delete this clone's sessions, index and refs.")
+@click.option("--purge", is_flag=True, help="Also delete this clone's sessions, curated memory and refs.")
 @yes_option
 def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
     """Switch gitmem off in this clone, and keep its data.
@@ -60,7 +60,7 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
     changed = False
     if workspace:
         if purge:
-            confirm(f"Delete every session that gitmem recorded in {workspace.root}?", yes)
+            confirm(f"Delete every session, and the curated memory, of {workspace.root}?", yes)
         elif workspace.enabled:
             loop.flush(workspace)
         changed |= say_all(lifecycle.switch_off(workspace))

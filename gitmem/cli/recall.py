@@ -7,14 +7,16 @@ from typing import TypeVar
 
 import click
 
-from gitmem.cli.common import json_option, memory_to_read, say, say_json
+from gitmem.cli.common import current_place, json_option, memory_to_read, say, say_json
 from gitmem.memory import recall as memory
 from gitmem.memory import rows
-from gitmem.memory.upkeep import Upkeep
+from gitmem.memory.asking import Asker
 from gitmem.records import Hit
 from gitmem.search.index import Filters
+from gitmem.sessions.ids import public_id
 from gitmem.settings import RECALL_LIMIT
 from gitmem.text import age, clip, one_line
+from gitmem.workspace import Place
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -32,9 +34,9 @@ def filter_options(command: F) -> F:
     return command
 
 
-def _filters(upkeep: Upkeep, since: str | None, branch: str | None, file: str | None) -> Filters:
+def _filters(place: Place, since: str | None, branch: str | None, file: str | None) -> Filters:
     if file and (os.path.exists(file) or os.path.isabs(file)):
-        file = os.path.relpath(Path(file).resolve(), upkeep.workspace.root)
+        file = os.path.relpath(Path(file).resolve(), place.folder)
     return Filters(memory.parse_since(since) if since else None, branch, None if file == "." else file)
 
 
@@ -50,24 +52,26 @@ def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:
         say(otherwise)
 
 
-def _print_text(upkeep: Upkeep, hit: Hit, text: str, level: str) -> None:
+def _print_text(asker: Asker, hit: Hit, text: str, level: str) -> None:
     say(f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' * hit.superseded}", bold=True)
-    author = [f"author: {hit.entry.author}"] if hit.entry.kind == "team" else []
-    say(
-        "\n".join(
-            [f"source: {hit.entry.source}", *author, *memory.commit_lines(upkeep, hit), "", text.strip()]
-        )
-    )
+    facts = [f"source: {hit.entry.source}"]
+    if hit.entry.kind == "team":
+        facts.append(f"author: {hit.entry.author}")
+    if hit.entry.is_session:
+        facts += memory.commit_lines(asker.upkeep, hit)
+    elif hit.entry.kind == "memory" and hit.entry.key:
+        facts.append(f"learned from: {public_id(hit.entry.key)}")
+    say("\n".join([*facts, "", text.strip()]))
 
 
 def _print_expanded(wanted: str, as_json: bool, listed: bool) -> None:
-    upkeep = memory_to_read()
-    hit, text = memory.expand(upkeep, wanted)
+    asker = Asker(current_place())
+    hit, text = asker.expand(wanted)
     if as_json:
         item = rows.as_json(hit) | {"text": text}
         say_json([item] if listed else item)
     else:
-        _print_text(upkeep, hit, text, "#")
+        _print_text(asker, hit, text, "#")
 
 
 @click.command()
@@ -80,7 +84,7 @@ def recall(
     query: tuple[str, ...], limit: int | None, since: str | None, branch: str | None, file: str | None,
     full: bool, expand: str | None, as_json: bool,
 ) -> None:  # fmt: skip
-    """Search earlier chats and notes.
+    """Search earlier chats, notes and curated memory.
 
     Each row is `id · age · summary · source`, best first. With filters and no query, the newest come first.
 
@@ -89,14 +93,14 @@ def recall(
     if expand is not None:
         _print_expanded(expand, as_json, listed=True)
         return
-    upkeep, words = memory_to_read(), " ".join(query)
-    filters = _filters(upkeep, since, branch, file)
-    hits = memory.find(upkeep, words, limit or upkeep.workspace.settings[RECALL_LIMIT], filters)
+    place, words = current_place(), " ".join(query)
+    asker = Asker(place)
+    hits = asker.find(words, limit or place.settings[RECALL_LIMIT], _filters(place, since, branch, file))
     if full and as_json:
-        say_json([rows.as_json(hit) | {"text": memory.text_of(upkeep, hit)} for hit in hits])
+        say_json([rows.as_json(hit) | {"text": asker.text_of(hit)} for hit in hits])
     elif full and hits:
         for hit in hits:
-            _print_text(upkeep, hit, memory.text_of(upkeep, hit), "###")
+            _print_text(asker, hit, asker.text_of(hit), "###")
             say()
     else:
         print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
@@ -111,7 +115,7 @@ def log(limit: int | None, since: str | None, branch: str | None, file: str | No
     Example: git mem log --branch main
     """
     upkeep = memory_to_read()
-    hits = memory.newest(upkeep, limit or 20, _filters(upkeep, since, branch, file))
+    hits = memory.newest(upkeep, limit or 20, _filters(Place.of(upkeep.workspace), since, branch, file))
     print_rows(hits, as_json, "no sessions; `git mem import` reads earlier chats")
 
 

@@ -29,7 +29,7 @@ def _environment(variables: dict[str, str]) -> dict[str, str]:
 def run_git(*arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
     done = subprocess.run(["git", *arguments], input=stdin, env=_environment(variables), capture_output=True)
     if check and done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip()
+        said = (done.stdout[-2000:] + done.stderr).decode(errors="replace").strip()
         raise GitError(f"git failed: {said or f'exit code {done.returncode}'}")
     return done.stdout
 

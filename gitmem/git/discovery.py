@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from gitmem.errors import GitError, NotARepositoryError
+from gitmem.errors import GitError
 from gitmem.files import names_in, read_or_empty
 from gitmem.settings import Settings
-from gitmem.workspace import ENABLED_KEY, Workspace, Worktree
+from gitmem.workspace import ENABLED_KEY, PROJECT_KEY, Place, Workspace, Worktree
 
 # Git sets these for its own hooks; they would point a look-up elsewhere at the hook's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -47,8 +47,8 @@ def _config(lookup: _Lookup) -> dict[str, str]:
     config = {}
     for scope, pair in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = pair.partition("\n")
-        # Only `init` in this clone switches capture on, and a family is one clone's.
-        if key not in (ENABLED_KEY, "gitmem.family") or scope == "local":
+        # Only `init` in this clone switches capture on, and the other two name one clone.
+        if key not in (ENABLED_KEY, PROJECT_KEY, "gitmem.family") or scope == "local":
             config[key] = value if has_value else "true"
     return config
 
@@ -58,18 +58,20 @@ def read_settings() -> Settings:
     return Settings(os.environ, _config(_Lookup(None, _CONFIG)))
 
 
-def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os.environ) -> Workspace:
-    """The workspace around a folder; without one, around the current folder as git itself sees it."""
+def find_place(folder: Path | None = None, variables: Mapping[str, str] = os.environ) -> Place:
+    """What is around a folder; without one, around the current folder as git itself sees it."""
     places, config = _Lookup(folder, _PLACES), _Lookup(folder, _CONFIG)
     (found, said), settings = places.result(), Settings(variables, _config(config))
     if not found:
         reason = said.strip().split("\n")[0].removeprefix("fatal: ")
-        raise NotARepositoryError(
-            f"this is not a git worktree ({reason}); go to your repository, or run `git init`, "
-            "then `git mem init`"
-        )
+        return Place((folder or Path()).resolve(), settings, why_not=reason)
     root, git_dir, common_dir = (Path(line).resolve() for line in said.rstrip("\n").split("\n")[-3:])
-    return Workspace(Worktree(os.path.relpath(git_dir, common_dir), root, git_dir), common_dir, settings)
+    worktree = Worktree(os.path.relpath(git_dir, common_dir), root, git_dir)
+    return Place.of(Workspace(worktree, common_dir, settings))
+
+
+def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os.environ) -> Workspace:
+    return find_place(folder, variables).require_workspace()
 
 
 def head_of(worktree: Worktree) -> str:

@@ -15,6 +15,7 @@ from gitmem.workspace import Worktree
 MAX_ADDED_LINES = 200_000
 _HEADER = ("--encoding=UTF-8", "--format=%x00%H %at 0%n%B%n%x00")
 _END = b"#\n"  # diff-tree echoes it after a patch, none of whose lines begins so
+_PLUS = ord("+")
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
@@ -22,7 +23,7 @@ class Commit(NamedTuple):
     id: str
     when: int  # the author's date, which amend, rebase and cherry-pick keep
     message: str
-    added: dict[str, list[str]]
+    added: dict[str, list[bytes]]
     renames: list[tuple[str, str]]
     whole: bool = True  # false if the clone lacks what its patch needs
 
@@ -41,7 +42,11 @@ def _path(quoted: bytes) -> str:
 def _read_commits(stream: IO[bytes]) -> Iterator[Commit]:
     commit, added, in_hunk, room, old_name = None, [], False, 0, ""
     for line in stream:
-        if line == _END and commit:
+        if in_hunk and line[0] == _PLUS:
+            room -= 1
+            if room > 0:
+                added.append(line[1:])
+        elif line == _END and commit:
             yield commit
             commit = None
         elif line[0] == 0:
@@ -52,9 +57,6 @@ def _read_commits(stream: IO[bytes]) -> Iterator[Commit]:
                 False,
                 MAX_ADDED_LINES,
             )
-        elif in_hunk and line[0] == ord("+"):
-            if room := max(room - 1, 0):
-                added.append(line[1:].decode(errors="replace"))
         elif line.startswith((b"@@", b"diff ")):
             in_hunk = line[0] == ord("@")
         elif commit and not in_hunk:

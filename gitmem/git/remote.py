@@ -37,7 +37,10 @@ def _by_name(listing: bytes) -> dict[str, str]:
 
 
 def local_refs(git: Git, prefix: str) -> dict[str, str]:
-    return _by_name(git.run("for-each-ref", "--format=%(objectname) %(refname)", prefix))
+    """Oldest first."""
+    return _by_name(
+        git.run("for-each-ref", "--sort=committerdate", "--format=%(objectname) %(refname)", prefix)
+    )
 
 
 class Remote:

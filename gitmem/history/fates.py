@@ -7,7 +7,7 @@ from gitmem.errors import GitError
 from gitmem.git.history import History
 from gitmem.history.database import Links
 from gitmem.history.intake import is_traceable, unpack
-from gitmem.line_hashes import hash_lines, line_keys
+from gitmem.line_hashes import hash_content, line_keys
 from gitmem.text import checksum
 
 _BATCH = 500
@@ -109,9 +109,7 @@ class Fates:
         contents = self.history.files_at(
             self.head, sorted({name for found in names.values() for name in found})
         )
-        at_head = {
-            path: hash_lines(content.decode(errors="replace").split("\n")) for path, content in contents
-        }
+        at_head = {path: hash_content(content) for path, content in contents}
         reverts = self._reverts_of({commit for found in commits.values() for commit in found})
         under_head = reverts.keys() - set(self.history.commits(reverts, [self.head]))
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from gitmem.errors import GitError
 from gitmem.git.history import History
 from gitmem.history.database import Links
-from gitmem.line_hashes import hash_lines, line_keys
+from gitmem.line_hashes import hash_content, line_keys
 from gitmem.private import hide_private
 from gitmem.records import Work
 from gitmem.redact import redact
@@ -98,7 +98,7 @@ def _add_session(links: Links, work: Work, state: str) -> set[int]:
 
 def _reverted_by(history: History, message: str) -> Iterator[str]:
     """Full ids. The revert of a merge undoes every commit that the merge brought."""
-    for target, mainline in re.findall(_REVERTS, message):
+    for target, mainline in re.findall(_REVERTS, message) if "reverts" in message else ():
         yield target if len(target) >= 40 else history.commit_of(target)
         with suppress(GitError):  # the merge is not in this clone
             yield from history.commits([target], [mainline]) if mainline else ()
@@ -107,16 +107,15 @@ def _reverted_by(history: History, message: str) -> Iterator[str]:
 def _store(links: Links, history: History, names: list[str], cut_off: list[str], live: bool) -> set[int]:
     db, numbers = links.db, set()
     insert = """INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)
-                ON CONFLICT (id) DO UPDATE SET keys = excluded.keys"""
+                ON CONFLICT (id) DO UPDATE SET keys = excluded.keys RETURNING number"""
     for commit in history.read(names, cut_off):
         keys = {
             key
             for path, lines in commit.added.items()
-            for key in line_keys(checksum(path), hash_lines(lines))
+            for key in line_keys(checksum(path), hash_content(b"".join(lines)))
         }
         message = hide_private(redact(commit.message))[:MESSAGE_CHARS]
-        db.execute(insert, (commit.id, commit.when, message, live, pack(keys)))
-        numbers.add(db.execute("SELECT number FROM commits WHERE id = ?", (commit.id,)).fetchone()[0])
+        numbers.add(db.execute(insert, (commit.id, commit.when, message, live, pack(keys))).fetchall()[0][0])
         db.execute(
             "DELETE FROM unread WHERE id = ?" if commit.whole else "REPLACE INTO unread VALUES (?)",
             (commit.id,),

@@ -9,8 +9,8 @@ from typing import Any
 
 from gitmem import journal
 from gitmem.agents.claude import hooks as claude
-from gitmem.errors import GitmemError, NotARepositoryError
-from gitmem.git.discovery import find_workspace
+from gitmem.errors import GitmemError
+from gitmem.git.discovery import find_place
 from gitmem.hooks import moments
 
 PAYLOAD_LIMIT = 16 * 1024 * 1024
@@ -42,28 +42,28 @@ def _serve(arguments: list[str]) -> None:
         payload = _read_payload()
     except (GitmemError, OSError) as error:
         problem = error
-    try:
-        workspace = find_workspace(Path(claude.project_folder(payload)))
-    except NotARepositoryError:
-        return
-    if not workspace.enabled and workspace.settings.captures:
-        return  # but a chat that is off the record must stay so after a later `init`
+    place = find_place(Path(claude.project_folder(payload)))
+    workspace = place.workspace
+    recorded = workspace if workspace and workspace.enabled and place.settings.captures else None
+
+    def failed(error: Exception) -> None:
+        if recorded:
+            journal.report(recorded, " ".join(["hook", *arguments[:2]]), error)
+
     try:
         if len(arguments) < 2 or arguments[0] != "claude":
             raise GitmemError("a hook is called as `git-mem hook claude EVENT`; run `git mem init` again")
         client, event = arguments[:2]
         if problem:
             raise problem
-        if workspace.settings.captures:
-            journal.note_hook(workspace, client, event)
-        if answer := claude.answer(
-            event, moments.handle(workspace, client, claude.read_call(event, payload))
-        ):
+        said = moments.handle(place, client, claude.read_call(event, payload), failed)
+        if answer := claude.answer(event, said):
             sys.stdout.write(answer + "\n")
             sys.stdout.flush()
+        if recorded:
+            journal.note_hook(recorded, client, event)
     except Exception as error:
-        if workspace.settings.captures:
-            journal.report(workspace, " ".join(["hook", *arguments[:2]]), error)
+        failed(error)
 
 
 def main(arguments: list[str]) -> None:

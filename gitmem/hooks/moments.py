@@ -1,27 +1,63 @@
 """What gitmem does at each moment of a chat. Each imports only what it needs."""
 
 import sys
+from collections.abc import Callable
 
 from gitmem import files
 from gitmem.agents.claude.hooks import Answer, HookCall
 from gitmem.errors import BusyError, GitmemError
+from gitmem.hooks import guard
 from gitmem.jobs import Queue
+from gitmem.paths import data_home
 from gitmem.records import Chat
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.ids import session_key
 from gitmem.sessions.marks import UNSUMMARIZED, Marks
 from gitmem.settings import AUTO_CAPTURE, FRESHNESS_BANNER
-from gitmem.workspace import Workspace
+from gitmem.workspace import Place, Workspace
 
-_OWN_COMMANDS = ("/mb ", "/gitmem:")
+_OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 
 
-def handle(workspace: Workspace, client: str, call: HookCall) -> Answer:
+def handle(place: Place, client: str, call: HookCall, failed: Callable[[Exception], None]) -> Answer:
+    """Curated memory works anywhere, and sessions in a clone. A fault in one does not cost the other."""
     if not call.moment:
         return Answer()
     if not call.session:
         raise GitmemError("the hook's input has no session_id")
     chat = Chat(client, session_key(call.session), call.transcript)
+    if call.moment == "tool":
+        return Answer(denial=guard.denial(chat, call.tool, call.planning))
+    curated, said = "", Answer()
+    try:
+        curated = _curated(place, chat, call)
+    except Exception as error:
+        failed(error)
+    try:
+        # A chat that is off the record must stay so after a later `init`.
+        if place.workspace and (place.workspace.enabled or not place.settings.captures):
+            said = _sessions(place.workspace, chat, call)
+    except Exception as error:
+        failed(error)
+    return said._replace(context="\n\n".join(filter(None, (curated, said.context))))
+
+
+def _curated(place: Place, chat: Chat, call: HookCall) -> str:
+    if call.moment == "prompt":
+        guard.note_prompt(place.settings, chat, call.prompt)
+    elif call.moment != "start":
+        guard.close_turn(chat)
+        return ""
+    if not (place.settings.injects and (data_home() / "memories").is_dir()):
+        return ""
+    if place.clone and not place.clone.enabled:
+        return ""  # `uninstall` switched this clone off
+    from gitmem.memory.overview import overview
+
+    return overview(place, chat, starting=call.moment == "start")
+
+
+def _sessions(workspace: Workspace, chat: Chat, call: HookCall) -> Answer:
     if workspace.settings.captures:
         OpenChats(workspace).note(chat, ended=call.moment == "end")
     else:
@@ -55,7 +91,7 @@ def _start_context(workspace: Workspace, chat: Chat, call: HookCall) -> str:
     from gitmem.memory.shown import Shown
 
     if call.compacted:
-        Shown(workspace, chat).clear()
+        Shown(workspace.state / "shown", chat, workspace.settings).clear()
     if workspace.settings.captures:
         queue = Queue(workspace)
         others = [opened for opened in OpenChats(workspace).all() if opened.chat.id != chat.id]

@@ -1,10 +1,6 @@
 """Drawing at most two notes of lasting knowledge from a session."""
 
-import json
-import re
-
 from gitmem.bank import notes
-from gitmem.errors import ModelError
 from gitmem.memory import models
 from gitmem.memory.similarity import overlap, topic_terms
 from gitmem.memory.summaries import LOG_IS_DATA, distilled_log
@@ -38,23 +34,12 @@ def passes_gate(upkeep: Upkeep, session: Session) -> bool:
 
 
 def read_drafts(answer: str) -> list[DraftNote]:
-    """The first JSON array of objects in the answer."""
-    for bracket in re.finditer(r"\[\s*[{\]]", answer):
-        try:
-            items = json.JSONDecoder().raw_decode(answer, bracket.start())[0]
-        except (ValueError, RecursionError):
-            continue
-        pairs = ((item.get("title"), item.get("body")) for item in items if isinstance(item, dict))
-        texts = (
-            (title, "\n".join(map(str, body)) if isinstance(body, list) else body) for title, body in pairs
-        )
-        drafts = (
-            DraftNote(title, body)
-            for title, body in texts
-            if isinstance(title, str) and isinstance(body, str)
-        )
-        return [draft for draft in drafts if draft.title.strip() and draft.body.strip()]
-    raise ModelError("the model's answer on auto-notes held no JSON array")
+    pairs = ((item.get("title"), item.get("body")) for item in models.objects_in(answer))
+    texts = ((title, "\n".join(map(str, body)) if isinstance(body, list) else body) for title, body in pairs)
+    drafts = (
+        DraftNote(title, body) for title, body in texts if isinstance(title, str) and isinstance(body, str)
+    )
+    return [draft for draft in drafts if draft.title.strip() and draft.body.strip()]
 
 
 def _known_notes(upkeep: Upkeep) -> list[DraftNote]:

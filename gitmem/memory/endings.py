@@ -32,6 +32,7 @@ def end(upkeep: Upkeep, key: str) -> None:
         return
     record(upkeep, opened.chat)
     deferred.owe_stub(upkeep, key)
+    upkeep.queue.add("curate")
     if models.has_model(upkeep.workspace) and summaries.wants_summary(upkeep, key):
         upkeep.queue.add("summary", key) if opened.ended else Marks(upkeep.workspace, UNSUMMARIZED).add(key)
     _hand_to_bank(upkeep, key)

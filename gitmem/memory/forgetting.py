@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from gitmem.bank.reading import search_text
+from gitmem.curated.facts import Fact
 from gitmem.jobs import ERASE
 from gitmem.memory import linking
 from gitmem.memory.mirror import has_mirror, rebuild_mirror
+from gitmem.memory.striking import strike
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.claims import Claims
+from gitmem.sessions.ids import public_id
 from gitmem.sessions.manifest import FOLDER, Listed
 from gitmem.sessions.marks import UNSUMMARIZED, Marks
-from gitmem.workspace import BANK
+from gitmem.workspace import BANK, Workspace
 
 
 def erase_session(upkeep: Upkeep, key: str, announce: bool) -> list[str]:
@@ -48,17 +51,39 @@ def drop_derived_text(upkeep: Upkeep) -> None:
 def forget_session(upkeep: Upkeep, key: str) -> Iterator[str]:
     """Yields the copies that it cannot reach."""
     own = upkeep.load(key)
+    title = upkeep.document(own).entry.title if own else ""
     tracked = erase_session(upkeep, key, announce=own is not None)
     drop_derived_text(upkeep)
     yield from (f"{path}: tracked by git; remove it there" for path in tracked)
-    for found in search_text(upkeep.workspace, key[:8], show_private=False, archived=True):
-        if not found.path.startswith(f"{FOLDER}/"):
-            yield f"{BANK}/{found.path}:{found.lines[0][0]}: names the session; edit it if it says too much"
+    yield from _bank_mentions(upkeep.workspace, key[:8], *([title[:60]] if len(title) > 12 else []))
     if own is None:
         yield "Its owner's copy, and other teammates': it is only hidden in this clone"
         return
     if transcript := own.text.fields.get("transcript"):
         yield f"{transcript}: the client's transcript; gitmem will not read it again"
-    if (upkeep.workspace.state / "published.json").exists():
+    yield from _elsewhere(upkeep.workspace)
+
+
+def forget_statements(workspace: Workspace, fact: Fact) -> Iterator[str]:
+    """Yields what it struck, and the copies that it cannot reach."""
+    upkeep = Upkeep(workspace)
+    upkeep.refresh()
+    keys = strike(upkeep, fact)
+    drop_derived_text(upkeep)
+    left = [*_bank_mentions(workspace, fact.text[:80])]
+    if keys:
+        yield f"Struck the sentences that state it from {', '.join(map(public_id, keys))}"
+        left += ["The client's transcripts, and a chat that you resume", *_elsewhere(workspace)]
+    yield from (f"Not reached: {copy}" for copy in left)
+
+
+def _bank_mentions(workspace: Workspace, *texts: str) -> list[str]:
+    found = (each for text in texts for each in search_text(workspace, text, False, archived=True))
+    places = (f"{BANK}/{each.path}:{number}" for each in found for number, _ in each.lines)
+    return [f"{place}: mentions it; edit it if it says too much" for place in dict.fromkeys(places)]
+
+
+def _elsewhere(workspace: Workspace) -> Iterator[str]:
+    if (workspace.state / "published.json").exists():
         yield "The remote and teammates' clones, until you and then they run `git mem sync`"
     yield "Unreachable git objects, until `git gc --prune=now`"

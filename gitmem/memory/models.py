@@ -1,8 +1,9 @@
 """Model calls, with a count of what they cost."""
 
+import json
 import re
 from collections import Counter
-from typing import Literal
+from typing import Any, Literal
 
 from gitmem import files
 from gitmem.errors import ModelError
@@ -33,6 +34,17 @@ def ask(workspace: Workspace, role: Literal["haiku", "sonnet"], instructions: st
 def storable(text: str) -> str:
     """A stray private tag would hide all that follows it in the file, or end a block of the user's."""
     return re.sub(r"(?i)<(/?private)>", r"‹\1›", redact(printable(text))).strip()
+
+
+def objects_in(answer: str) -> list[dict[str, Any]]:
+    """The first JSON array of objects in an answer."""
+    for bracket in re.finditer(r"\[\s*[{\]]", answer):
+        try:
+            items = json.JSONDecoder().raw_decode(answer, bracket.start())[0]
+        except (ValueError, RecursionError):
+            continue
+        return [item for item in items if isinstance(item, dict)]
+    raise ModelError("the model's answer held no JSON array")
 
 
 def usage(workspace: Workspace) -> dict[str, int]:

@@ -41,12 +41,15 @@ def as_hit(entry: Entry) -> Hit:
     return Hit(entry, "", entry.when, entry.title, superseded=False)
 
 
-def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
-    """The best matches; with no words to match, the newest of what passes the filters."""
+def check_length(query: str) -> None:
     if len(query) > QUERY_LIMIT:
         raise UsageError(
             f"the query has {len(query):,} characters and the limit is {QUERY_LIMIT:,}; shorten it"
         )
+
+
+def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
+    """The best matches; with no words to match, the newest of what passes the filters."""
     if not query.strip():
         return newest(upkeep, limit, filters, kind=None)
     here = upkeep.workspace.worktree.name
@@ -59,7 +62,8 @@ def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
 def completed(upkeep: Upkeep, hits: list[Hit]) -> list[Hit]:
     """With their fates and commits, which are worked out first if HEAD or a session has changed."""
     hits, current = fates.with_fates(upkeep.workspace, hits)
-    if current or not hits:
+    # A fetch moves no HEAD, but may bring the commit.
+    if not hits or (current and all(hit.fate != "no-commit" for hit in hits)):
         return hits
     from gitmem.memory.linking import update_if_free
 

@@ -59,10 +59,16 @@ def record(upkeep: Upkeep, chat: Chat, last_word: LastWord | None = None) -> Non
         return  # a chat that ends before its first prompt has none
     size = transcript.stat().st_size
     upkeep.take_hand_edits(chat.id)
-    read_transcript(upkeep, chat, upkeep.workspace.worktree.name, live=True, last_word=last_word)
+    captured = read_transcript(upkeep, chat, upkeep.workspace.worktree.name, live=True, last_word=last_word)
+    if captured.has_statements and not upkeep.queue.is_waiting("learn", chat.id):
+        upkeep.queue.add("learn", chat.id)
     OpenChats(upkeep.workspace).mark_read(chat.id, size)
     upkeep.settle([chat.id] if chat.id in upkeep.store.stale else [])
     upkeep.erase_removed_text()
+    if captured.has_statements:
+        from gitmem.memory.learning import learn_by_rule
+
+        learn_by_rule(upkeep, chat.id)  # here, because the next request will not wait for the worker
 
 
 def bury_turns(workspace: Workspace, chat: Chat) -> None:

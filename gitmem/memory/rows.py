@@ -29,7 +29,7 @@ def as_json(hit: Hit) -> dict[str, object]:
     return {
         "id": hit.id,
         "kind": "session" if entry.is_session else entry.kind,
-        "session": entry.key if entry.is_session else None,
+        "session": entry.key if entry.key and entry.kind != "note" else None,
         "when": utc_time(hit.when),
         "branch": entry.branch or None,
         "author": entry.author or None,

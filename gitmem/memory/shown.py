@@ -6,17 +6,17 @@ from pathlib import Path
 
 from gitmem import files
 from gitmem.records import Chat
-from gitmem.workspace import Workspace
+from gitmem.settings import Settings
 
 KEPT_SECONDS = 60 * 86400
 _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 
 
 class Shown:
-    def __init__(self, workspace: Workspace, chat: Chat) -> None:
+    def __init__(self, folder: Path, chat: Chat, settings: Settings) -> None:
         self.chat = chat
-        self.writes = workspace.settings.captures
-        self.path = workspace.state / "shown" / chat.id
+        self.writes = settings.captures
+        self.path = folder / chat.id
 
     @cached_property
     def _text(self) -> str:
@@ -37,13 +37,24 @@ class Shown:
         if self.writes:
             files.append(self.path, "".join(f"> {entry_id}\n" for entry_id in entry_ids))
 
+    @property
+    def is_known(self) -> bool:
+        """False for an unrecorded chat that has no transcript yet: it has only just been given its start."""
+        return self.writes or bool(self._text)
+
+    def written(self) -> list[str]:
+        return self._text.replace(">", "").split() if self.writes else []
+
+    def replace(self, entry_ids: list[str]) -> None:
+        self.clear()
+        self.add(entry_ids)
+
     def clear(self) -> None:
         if self.writes:
             self.path.unlink(missing_ok=True)
 
 
-def drop_old(workspace: Workspace) -> None:
-    for name in files.names_in(workspace.state / "shown"):
-        path = workspace.state / "shown" / name
-        if path.stat().st_mtime < time.time() - KEPT_SECONDS:
-            path.unlink()
+def drop_old(folder: Path) -> None:
+    for name in files.names_in(folder):
+        if (folder / name).stat().st_mtime < time.time() - KEPT_SECONDS:
+            (folder / name).unlink(missing_ok=True)

@@ -20,7 +20,6 @@ from gitmem.sessions.copies import Copies
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.session import Session
 from gitmem.sessions.store import Store
-from gitmem.settings import NOTES
 from gitmem.workspace import Workspace
 
 T = TypeVar("T")
@@ -270,11 +269,14 @@ class Upkeep:
         self.queue.finish(job)
 
     def erase(self) -> None:
+        from gitmem.memory.learning import drop_unsupported
+        from gitmem.memory.mirror import has_mirror
+
         self.update_recent()
         self.save()
-        if self.workspace.settings[NOTES]:
-            self.queue.add("link")  # which rebuilds the mirror
-            self.queue.wake()
+        drop_unsupported(self)
+        if has_mirror(self.workspace):
+            self.hand_over("link")  # which rebuilds the mirror
         self.with_index(Index.scrub)
 
     def save(self) -> None:

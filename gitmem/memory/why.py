@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from gitmem.errors import GitError, GitmemError, UnknownIdError, UsageError
 from gitmem.git.history import BlamedLine, History
 from gitmem.history.database import Link, Links
 from gitmem.line_hashes import hash_lines, line_keys
-from gitmem.memory.fates import with_fates
+from gitmem.memory.fates import mark_of, with_fates
 from gitmem.memory.linking import update_links
 from gitmem.memory.upkeep import Upkeep
 from gitmem.records import Hit
 from gitmem.sessions.summary import HEADINGS, items_under
-from gitmem.text import checksum, clip, one_line
+from gitmem.text import age, checksum, clip, count, one_line
 
 MAX_REASONS = 10
 
@@ -137,3 +138,21 @@ def why(upkeep: Upkeep, target: str) -> Answer:
     else:
         otherwise = f"No chat is known: no recorded session is linked to commit {commit[:10]}"
     return Answer(reasons, "commit" if place is None else "line" if place[1] else "file", otherwise)
+
+
+def relation(reason: Reason, about: str) -> str:
+    if not reason.lines:
+        return "worked on this commit"
+    return "wrote this line" if about == "line" else f"wrote {count(reason.lines, 'line')} of this {about}"
+
+
+def describe(answer: Answer) -> Iterator[str]:
+    for reason in answer.reasons:
+        hit, link = reason.hit, reason.link
+        facts = [hit.id, age(hit.when), hit.entry.author, mark_of(hit) + relation(reason, answer.about)]
+        yield " · ".join(filter(None, facts))
+        yield f"  Request:  {hit.summary}"
+        yield f"  Decision: {reason.decision or '(no reply was recorded)'}"
+        yield f"  Commit:   {link.commit[:10]} {one_line(link.subject)}"
+    if not answer.reasons:
+        yield answer.otherwise

@@ -95,6 +95,11 @@ class Index(Cache):
         ).fetchall()
         return [Entry(*row[1:]) for row in rows if row[0] == rows[0][0]]
 
+    def session_at(self, source: str) -> Entry | None:
+        select = f"SELECT {ENTRY_COLUMNS} FROM documents WHERE worktree = '' AND source = ?"
+        row = self.db.execute(select, _bind(source)).fetchone()
+        return Entry(*row) if row else None
+
     def _put(self, document: Document) -> None:
         entry = document.entry
         select = "SELECT number FROM documents WHERE id = ? AND worktree = ?"

@@ -13,11 +13,12 @@ from gitmem.paths import abbreviate_home
 from gitmem.sessions.claims import Claims
 from gitmem.sessions.cleaning import Cleaner, Places
 from gitmem.sessions.folding import Folder, open_turn
-from gitmem.sessions.session import EVENTS, Session, new_entry
+from gitmem.sessions.session import EVENTS, Session, TurnEntry, new_entry
 from gitmem.sessions.shell_edits import ShellEdits
 from gitmem.sessions.turns import Turn
 from gitmem.sessions.work import record_change
 from gitmem.settings import REDACT_SECRETS
+from gitmem.statements import lasting_sentences, mark_of
 from gitmem.text import one_line, utc_time
 from gitmem.workspace import Workspace
 
@@ -34,6 +35,7 @@ class LastWord(NamedTuple):
 class Captured(NamedTuple):
     turns: int
     broken_lines: int
+    has_statements: bool = False  # that are yet to be learned from
 
 
 class Capture:
@@ -72,7 +74,8 @@ class Capture:
         for transcript, turn in list(self.ledger["subagents"].items()):
             self._take(Stretch(turn, "", None, [Subagent(transcript)]))
         self._record_line_hashes()
-        return Captured(self.ledger["last_number"] - before, self._broken_lines)
+        stated = any("said" in entry for entry in self.ledger["turns"].values())
+        return Captured(self.ledger["last_number"] - before, self._broken_lines, stated)
 
     def _read(self, transcript: Path) -> Iterator[Stretch]:
         reading = Reading(transcript, Cursor(*self.ledger["cursors"].get(str(transcript), ())))
@@ -125,6 +128,8 @@ class Capture:
         seen = entry["seen"]
         folder = Folder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
         folder.fold(events)
+        for remark in folder.remarks:
+            self._mark_statements(entry, remark)
         if self.live:
             self._add_shell_edits(folder)
         if entry["seen"] != seen:
@@ -149,6 +154,7 @@ class Capture:
         when = self._time_of(request)
         branch = self.clean(request.branch) or (Git(self.workspace.worktree).branch() if self.live else "-")
         self.ledger["turns"][request.key] = new_entry(number)
+        self._mark_statements(self.ledger["turns"][request.key], request.text)
         self.session.text.add_turns([open_turn(request, number, when, branch, self.clean).render()])
         fields = self.session.text.fields
         fields.setdefault("transcript", one_line(abbreviate_home(self.transcript)))
@@ -156,6 +162,11 @@ class Capture:
         fields.setdefault("branch", branch)
         fields.update(turns=str(number), last_turn=one_line(request.id), summarized="false")
         fields[EVENTS] = "0"
+
+    def _mark_statements(self, entry: TurnEntry, prompt: str) -> None:
+        """Now, because only the prompt as it was typed shows which words were pasted."""
+        if self.live and self.workspace.settings.learns and (found := lasting_sentences(prompt)):
+            entry["said"] = [*entry.get("said", ()), *(mark_of(self.clean(each)) for each in found)]
 
     def _add_shell_edits(self, folder: Folder) -> None:
         runs: dict[str, list[tuple[float, float]]] = {}

@@ -12,6 +12,7 @@ from gitmem.workspace import Worktree
 
 # A row of `recall` or of an injection that someone pasted or the agent repeated.
 _OWN_ROW = r"(?m)^\W{0,8}(?:[\w.-]{1,8}\.[g-z]{5}|note\.[g-z]{7})(?::\w+)? · \d+[a-z]{1,2} · .*$"
+_OWN_ROW += r"|^\W{0,8}mem\.[g-z]{7} · .*$"
 _SHORTEST_ECHO = 4
 
 

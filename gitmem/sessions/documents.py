@@ -42,10 +42,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
     edited = [file_name(item) for item in turn.edited]
     if not number and turn.tools & _EDITING_TOOLS:
         edited = listed  # Memory Bank does not say which of them were only read
-    rest = "".join(turn.texts("request")).removeprefix("…")
-    request = " ".join(
-        [f"{turn.request.removesuffix('…')} {rest}" if rest else turn.request, *turn.texts("also")]
-    )
+    request = " ".join([turn.whole_request, *turn.texts("also")])
     added_by_hand = [line for line in turn.texts("") if not re.match(_BOOKKEEPING, line)]
     return Part(
         anchor=number if number.isdigit() else short_code(block.partition("\n")[0], 3),

@@ -21,7 +21,7 @@ MAX_EDITED = 200
 _PENDING = "no result"
 _COMMIT_LINE = r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 # The answer to these is memory itself, which must not come back as new history.
-_READS_MEMORY = r"/(?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b"
+_READS_MEMORY = r"/(?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b|/(?:gitmem:)?forget\b"
 RUNS_GITMEM = r"\bgit[ -]mem\b"
 
 
@@ -40,6 +40,7 @@ class Folder:
         self.seen = set(entry["seen"].split())
         self.changes: list[tuple[FileChange, float | None]] = []
         self.shell_results: list[Result] = []
+        self.remarks: list[str] = []  # what the user typed during the turn
 
     def _is_new(self, name: str) -> bool:
         mark = checksum(name)
@@ -57,6 +58,7 @@ class Folder:
                 self._reply(event.text, final)
             elif isinstance(event, Remark) and self._is_new(event.id):
                 self.turn.errors += event.failed
+                self.remarks += [event.text] * (event.label == "also")
                 self.turn.details.append((event.label, clip(self.clean(event.text), REQUEST_CHARS)))
             elif isinstance(event, Call) and self._is_new(event.id):
                 self._call(event)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from gitmem.sessions.markdown import NOTE, SessionText
 from gitmem.sessions.turns import Turn, is_turn, number_of
@@ -26,6 +26,7 @@ class TurnEntry(TypedDict):
     seen: str  # checksums of the events that its bullet already counts
     files: dict[str, FileLines]  # by checksum of the path, so that a name removed by hand is gone
     commits: list[str]
+    said: NotRequired[list[str]]  # marks of the user's sentences that are yet to be learned from
 
 
 class Ledger(TypedDict):

@@ -69,6 +69,11 @@ class Turn:
         return [text for label, text in self.details if label in labels]
 
     @property
+    def whole_request(self) -> str:
+        rest = "".join(self.texts("request")).removeprefix("…")
+        return f"{self.request.removesuffix('…')} {rest}" if rest else self.request
+
+    @property
     def edited(self) -> list[str]:
         return [item for line in self.texts("edited") for item in split_list(line)]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem import files
 from gitmem.agents.claude import install as claude
-from gitmem.agents.claude.home import config_folder
+from gitmem.agents.claude.home import config_folder, state_file
 from gitmem.git.config import add_lines, remove_lines
 from gitmem.paths import abbreviate_home, bundled, data_home
 from gitmem.workspace import Workspace
@@ -48,6 +48,8 @@ def connect(local: Workspace | None) -> Iterator[str]:
         yield f"Wrote the hook shim {abbreviate_home(shim_path())}"
     if claude.set_hooks(settings, claude.wanted_hooks(shim_path())):
         yield f"Added the Claude Code hooks to {abbreviate_home(settings)}"
+    if claude.set_server(local and local.root, shim_path()) | claude.set_permissions(settings, True):
+        yield f"Registered the memory tools in {abbreviate_home(state_file())}; reading needs no prompt"
     for path, text in claude.skills(settings.parent).items():
         if claude.is_foreign(path):
             yield f"Kept your own {abbreviate_home(path)}; move it away and run this again for gitmem's"
@@ -61,6 +63,8 @@ def disconnect(local: Workspace | None) -> Iterator[str]:
     settings = settings_file(local)
     if claude.set_hooks(settings, {}):
         yield f"Removed the Claude Code hooks from {abbreviate_home(settings)}"
+    if claude.set_server(local and local.root, None) | claude.set_permissions(settings, False):
+        yield "Removed the memory tools from Claude Code"
     if local:
         remove_lines(local.common_dir / "info/exclude", _exclude_lines(local))
     for path in claude.skills(settings.parent):

@@ -14,16 +14,18 @@ from gitmem.errors import GitmemError
 from gitmem.git.engine import open_engine
 from gitmem.jobs import Queue
 from gitmem.llm.model import backend_name
+from gitmem.memory import curation
 from gitmem.memory.models import usage
 from gitmem.memory.upkeep import Upkeep
 from gitmem.paths import abbreviate_home
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import LOCAL_REF
-from gitmem.settings import REDACT_SECRETS
+from gitmem.sessions.store import Store
+from gitmem.settings import MEMORY_GENERATE, MEMORY_USE, REDACT_SECRETS, SESSION_CAPTURE, Settings, spell
 from gitmem.setup import clients, git_hooks, neighbours
-from gitmem.text import age, count, utc_time
-from gitmem.workspace import Workspace
+from gitmem.text import age, count, parse_time, utc_time
+from gitmem.workspace import Place, Workspace
 
 OK, WARN, FAIL = "ok", "warn", "fail"
 SHOWN_FAILURES = 10
@@ -33,6 +35,17 @@ class Check(NamedTuple):
     name: str
     level: str
     message: str
+
+
+def controls(place: Place) -> dict[str, Any]:
+    """All that `status` can say outside a clone."""
+    settings = place.settings
+    return {
+        "memory_use": settings.injects,
+        "memory_generate": settings.learns,
+        "memory_write": settings.may_write,
+        "curated": curation.status(place),
+    }
 
 
 def status(upkeep: Upkeep) -> dict[str, Any]:
@@ -45,12 +58,14 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
         "capture": workspace.enabled and settings.captures,
         "injection": workspace.enabled and settings.injects,
         "redaction": settings[REDACT_SECRETS],
+        **controls(Place.of(workspace)),
         "bank": str(workspace.worktree.bank),
         "store": str(workspace.state),
         "sessions": sessions,
         "notes": notes,
         "open_chats": len(OpenChats(workspace).all()),
         "queued": len(upkeep.queue.jobs()),
+        "queued_extractions": sum(job.kind == "learn" for job in upkeep.queue.jobs()),
         "deferred": len(upkeep.store.deferred.all()),
         "model": {"backend": backend_name(settings)} | usage(workspace),
         "last_hooks": [
@@ -64,9 +79,40 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
     }
 
 
-def doctor(workspace: Workspace) -> Iterator[Check]:
-    if not workspace.set_up:
-        yield Check("clone", FAIL, "gitmem is not set up in this clone; run `git mem init`")
+def summary(place: Place) -> Iterator[Check]:
+    """Controls, counts and places: no memory text, query or logged message, so it is safe to share."""
+    saved = Settings({}, place.settings.config)
+    switches = (f"{s.name} {spell(saved[s])}" for s in (MEMORY_USE, MEMORY_GENERATE, SESSION_CAPTURE))
+    yield Check("controls", OK, ", ".join(switches))
+    for name, scope in curation.status(place).items():
+        yield Check(f"{name} memory", OK, f"{describe_scope(scope)}, in {abbreviate_home(scope['path'])}")
+        for problem in scope["problems"]:
+            yield Check(f"{name} memory", FAIL, f"{problem}. Until then, nothing is added to it")
+        for path in (Path(scope["path"]), Path(scope["path"]).parent):
+            if path.exists() and path.stat().st_mode & 0o077:
+                yield Check(f"{name} memory", WARN, f"others can read it: chmod go= {shlex.quote(str(path))}")
+    if workspace := place.clone:
+        sessions, jobs = len(Store(workspace).all_keys()), len(Queue(workspace).jobs())
+        failures = count(len(journal.failures(workspace)), "failure")
+        yield Check(
+            "work", OK, f"{count(sessions, 'session')}, {count(jobs, 'queued job')}, {failures} this week"
+        )
+
+
+def describe_scope(scope: dict[str, Any]) -> str:
+    last = parse_time(scope["last_consolidation"])
+    counts = (
+        f"{scope['pinned']} pinned, {scope['learned']} learned, {count(scope['candidates'], 'candidate')}"
+    )
+    return f"{counts}; {f'consolidated {age(last)} ago' if last else 'never consolidated'}"
+
+
+def doctor(place: Place) -> Iterator[Check]:
+    yield from summary(place)
+    try:
+        workspace = place.require_clone()
+    except GitmemError as error:
+        yield Check("clone", FAIL, str(error))
         return
     if workspace.enabled:
         yield Check("clone", OK, "gitmem is on")

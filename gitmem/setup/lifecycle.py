@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitmem import files
+from gitmem.agents.claude.home import state_file
 from gitmem.agents.claude.install import read_settings
 from gitmem.bank.merging import install_drivers, remove_drivers
 from gitmem.bank.skeleton import create_bank
+from gitmem.curated.scopes import PROJECT, scopes_of
 from gitmem.git.command import Git
 from gitmem.git.config import remove_section, set_config
 from gitmem.git.discovery import worktrees
 from gitmem.jobs import Queue
 from gitmem.llm.model import backend_name
+from gitmem.memory.curation import keep_project_key
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.copies import IN_GIT
 from gitmem.sessions.manifest import FOLDER
@@ -20,17 +23,19 @@ from gitmem.sessions.snapshot import REFS
 from gitmem.settings import TRACK_SESSIONS
 from gitmem.setup import clients, git_hooks, neighbours
 from gitmem.text import count
-from gitmem.workspace import BANK, ENABLED_KEY, Workspace
+from gitmem.workspace import BANK, ENABLED_KEY, Place, Workspace
 
 
 def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessions: bool) -> Iterator[str]:
     if "claude" in agents:
         read_settings(clients.settings_file(workspace if local else None))  # refuse before changing anything
+        read_settings(state_file())
     if create_bank(workspace):
         yield f"Created the bank in {BANK}/"
     if not workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "true")
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
+    keep_project_key(Place.of(workspace))
     if install_drivers(workspace):
         yield "Told git how to merge progress.md and index.json (git config merge.gitmem-*, info/attributes)"
     yield from git_hooks.install(workspace)
@@ -52,7 +57,7 @@ def describe_model(workspace: Workspace) -> str:
     cost = (
         "sessions get an extract of their log"
         if backend == "none"
-        else "one or two calls at the end of a session"
+        else "one or two calls at the end of a session, and one after a turn that states a preference"
     )
     return f"Model back end: {backend}; {cost} (`git mem config set summaryBackend` changes it)"
 
@@ -91,7 +96,9 @@ def purge(workspace: Workspace) -> Iterator[str]:
             if worktree.name != "." and (worktree.git_dir / "gitmem").exists():
                 shutil.rmtree(worktree.git_dir / "gitmem")
         Git(workspace.worktree).delete_refs(REFS)
+        if (curated := scopes_of(Place.of(workspace))[PROJECT].folder).exists():
+            shutil.rmtree(curated)
         remove_section(workspace.worktree, "gitmem")
         shutil.rmtree(workspace.state)
-    yield f"Deleted the sessions, the index and {REFS}*. The tracked files in {BANK}/ stay"
+    yield f"Deleted the sessions, the project's curated memory and {REFS}*. The tracked files in {BANK}/ stay"
     yield "Git drops the saved copies at its next prune: git gc --prune=now"

@@ -60,13 +60,14 @@ def _obey_tombstones(
 ) -> None:
     """A tombstone counts only if it comes from the session's owner."""
     claims = Claims(upkeep.workspace)
+    published = files.read_state(upkeep.workspace.state / "published.json").get("stamps", {})
     for clone, offer in offers.items():
         for key in offer.tombstones:
             publishers = {other for other, theirs in offers.items() if key in theirs.sessions} | set(
                 known.get(key, [])[:1]
             )
             owners = set(map(family_of, publishers))
-            if (own := upkeep.load(key)) and not own.ledger["imported"]:
+            if (own := upkeep.load(key)) and (key in published or not own.ledger["imported"]):
                 owners = {me.family}
             if (family_of(clone) in owners or not owners) and (own or not claims.is_forgotten(key)):
                 erase_session(upkeep, key, announce=family_of(clone) == me.family)
@@ -85,10 +86,12 @@ def receive(upkeep: Upkeep, me: Identity) -> Received:
     _obey_tombstones(upkeep, me, offers, known)
     own, claims = set(upkeep.store.all_keys()), Claims(upkeep.workspace)
     # What a clone in an unknown format gave earlier stays; so does a session with its first publisher.
+    # Of the refs of a clone that was moved, the newest comes last.
     wanted = {key: source for key, source in known.items() if source[0] in clones.keys() - offers.keys()}
     for clone, offer in offers.items():
         for key, file in offer.sessions.items():
-            if key not in wanted or known.get(key, [""])[0] == clone:
+            owner = (known.get(key) or wanted.get(key) or [clone])[0]
+            if key not in wanted or family_of(owner) == family_of(clone):
                 wanted[key] = [clone, file.blob]
     wanted = {
         key: source for key, source in wanted.items() if key not in own and not claims.is_forgotten(key)

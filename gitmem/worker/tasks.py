@@ -6,8 +6,9 @@ from pathlib import Path
 from gitmem.errors import NotARepositoryError
 from gitmem.git.discovery import find_workspace, worktrees
 from gitmem.jobs import ERASE, Job
-from gitmem.memory import endings, linking, shown
+from gitmem.memory import endings, learning, linking, shown
 from gitmem.memory.upkeep import Upkeep
+from gitmem.paths import data_home
 from gitmem.sessions.chats import OpenChats
 from gitmem.workspace import Workspace
 
@@ -30,7 +31,8 @@ def sweep(upkeep: Upkeep, _: str) -> None:
         kind = "end" if opened.idle or opened.ended else "capture" if opened.unread else ""
         if kind:
             upkeep.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
-    shown.drop_old(upkeep.workspace)
+    for folder in (upkeep.workspace.state / "shown", data_home() / "shown", data_home() / "asked"):
+        shown.drop_old(folder)
 
 
 def erase(upkeep: Upkeep, _: str) -> None:
@@ -47,7 +49,9 @@ TASKS: dict[str, Callable[[Upkeep, str], None]] = {
     "end": endings.end,
     "link": linking.link_and_mirror,
     "catch-up": endings.catch_up,
+    "learn": learning.learn,
+    "curate": learning.consolidate,
     "summary": endings.summarize,
     "notes": endings.draw_notes,
 }
-MODEL_TASKS = ("summary", "notes")
+MODEL_TASKS = ("learn", "summary", "notes")

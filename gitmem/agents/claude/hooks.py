@@ -10,6 +10,7 @@ MOMENTS = {
     "Stop": "stop",
     "StopFailure": "stop",
     "SessionEnd": "end",
+    "PreToolUse": "tool",
 }
 
 
@@ -22,11 +23,14 @@ class HookCall(NamedTuple):
     reply: str
     compacted: bool
     shows_notice: bool  # the client drops the answer to a turn that failed
+    tool: str
+    planning: bool
 
 
 class Answer(NamedTuple):
     context: str = ""  # for the model
     notice: str = ""  # for the user
+    denial: str = ""  # why a tool may not run
 
 
 def project_folder(payload: dict[str, Any]) -> str:
@@ -50,6 +54,8 @@ def read_call(event: str, payload: dict[str, Any]) -> HookCall:
         reply=_text(payload, "last_assistant_message") if event == "Stop" else "",
         compacted=payload.get("source") == "compact",
         shows_notice=event != "StopFailure",
+        tool=_text(payload, "tool_name"),
+        planning=payload.get("permission_mode") == "plan",
     )
 
 
@@ -58,4 +64,7 @@ def answer(event: str, said: Answer) -> str:
     fields: dict[str, object] = {"systemMessage": said.notice} if said.notice else {}
     if said.context:
         fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": said.context}
+    if said.denial:
+        verdict = {"permissionDecision": "deny", "permissionDecisionReason": said.denial}
+        fields["hookSpecificOutput"] = {"hookEventName": event} | verdict
     return json.dumps(fields) if fields else ""

@@ -4,15 +4,18 @@ import json
 import re
 import shlex
 import stat
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from gitmem import files
+from gitmem.agents.claude.home import state_file
 from gitmem.errors import GitmemError
 from gitmem.paths import bundled
 
 SKILL_MARK = "Installed by `git mem init`"
 _OUR_COMMAND = r"git-mem'? hook claude \w+"
+_READ_RULES = [f"mcp__gitmem__memory_{name}" for name in ("search", "get", "why")]
 
 Settings = dict[str, Any]
 
@@ -79,19 +82,61 @@ def set_hooks(path: Path, wanted: Settings) -> bool:
             del hooks[event]
     if not hooks:
         del settings["hooks"]
-    if settings or path.is_symlink():
-        _write(path.resolve(), settings)
-    else:
-        path.unlink()
+    _write(path, settings)
     return True
+
+
+def _set_at(path: Path, keys: list[str], change: Callable[[Any], Any]) -> bool:
+    """Replace the value under `keys` by `change` of it. What that leaves empty is removed."""
+
+    def changed(node: Any, keys: list[str]) -> Any:
+        if not keys:
+            return change(node)
+        value = changed((node or {}).get(keys[0]), keys[1:])
+        if value == (node or {}).get(keys[0]):
+            return node
+        return {
+            key: item for key, item in ((node or {}) | {keys[0]: value}).items() if key != keys[0] or item
+        }
+
+    settings = read_settings(path)
+    try:
+        wanted = changed(settings, keys)
+    except (AttributeError, TypeError):
+        raise GitmemError(f"{path} has an odd `{keys[0]}`; repair it and run this again") from None
+    if wanted != settings:
+        _write(path, wanted)
+    return bool(wanted != settings)
+
+
+def set_permissions(path: Path, allowed: bool) -> bool:
+    """Only the read-only tools run without a prompt."""
+
+    def change(rules: list[str] | None) -> list[str] | None:
+        if allowed:
+            return [*(rules or []), *(rule for rule in _READ_RULES if rule not in (rules or []))]
+        return rules and [rule for rule in rules if rule not in _READ_RULES]
+
+    return _set_at(path, ["permissions", "allow"], change)
+
+
+def set_server(project: Path | None, shim: Path | None) -> bool:
+    """For the user, or for one project, in a file that is not the project's."""
+    server = shim and {"type": "stdio", "command": str(shim), "args": ["mcp"]}
+    keys = [*(["projects", str(project)] if project else []), "mcpServers", "gitmem"]
+    return _set_at(state_file(), keys, lambda _: server)
 
 
 def _write(path: Path, settings: Settings) -> None:
     """In the file's own indentation and mode."""
+    if not (settings or path.is_symlink()):
+        path.unlink()
+        return
+    path = path.resolve()
     indent = re.search(r'\n([ \t]+)"', files.read_or_empty(path))
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else files.PRIVATE_FILE
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
-    files.write_atomic(path, text + "\n", mode)
+    files.write_atomic(path, (text + "\n").encode(errors="backslashreplace"), mode)
 
 
 def skills(config: Path) -> dict[Path, str]:

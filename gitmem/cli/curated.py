@@ -1,0 +1,80 @@
+"""remember and forget."""
+
+import sys
+
+import click
+
+from gitmem.cli.common import confirm, current_place, say, say_all, yes_option
+from gitmem.curated.scopes import GLOBAL, PROJECT
+from gitmem.errors import GitmemError, UsageError
+from gitmem.memory import curation, recall, rows
+from gitmem.memory.asking import Asker
+from gitmem.text import clip
+
+CHOICES = 9
+
+
+@click.command()
+@click.argument("words", metavar="[global|project] TEXT", nargs=-1, required=True)
+@yes_option
+def remember(words: tuple[str, ...], yes: bool) -> None:
+    """Pin a fact for every later chat.
+
+    In a repository it goes to the project's memory, and elsewhere to the global one.
+
+    Example: git mem remember project "Use pnpm, never npm"
+    """
+    place = current_place()
+    place.settings.require_writing()
+    named = words[0].lower() in (GLOBAL, PROJECT)
+    scope, text = words[0].lower() if named else curation.default_scope(place), " ".join(words[named:])
+    confirm(f'Pin "{curation.as_entry(text)}" in {scope} memory?', yes)
+    say(f"Pinned {curation.remember(place, scope, text).id} in {scope} memory")
+
+
+def _choose(asker: Asker, query: str, yes: bool) -> str:
+    """--yes takes a match only where nothing is left to choose, and never a whole session beside an entry."""
+    hits = [hit for hit in asker.find(query, 2 * CHOICES) if hit.entry.kind != "note"][:CHOICES]
+    if not hits:
+        raise GitmemError("nothing matches, so nothing was forgotten")
+    say_all(f"{number}. {rows.row(hit)}" for number, hit in enumerate(hits, 1))
+    if yes or not sys.stdin.isatty():
+        entries = [hit for hit in hits if hit.entry.kind == curation.KIND]
+        exact = [hit for hit in entries or hits if asker.holds_all(hit, query)]
+        if len(exact) != 1:
+            raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
+        return exact[0].entry.id
+    chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if hits[1:] else 1
+    return hits[chosen - 1].entry.id
+
+
+@click.command()
+@click.argument("query", nargs=-1)
+@click.option("--id", "wanted", metavar="ID", help="The entry or session, in place of a search.")
+@yes_option
+def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
+    """Erase a curated entry or a whole session for good.
+
+    No capture, import, learning or sync brings it back. It lists the copies that it cannot reach.
+
+    Example: git mem forget pnpm
+    """
+    if bool(" ".join(query).strip()) == bool(wanted):
+        raise UsageError("give words to search for, or --id ID")
+    place = current_place()
+    place.settings.require_writing()
+    asker = Asker(place)
+    wanted = wanted or _choose(asker, " ".join(query), yes)
+    if curation.is_id(wanted):
+        fact = curation.resolve(place, wanted)
+        text = clip(curation.as_hit(place, fact).summary, 300)
+        confirm(f'Forget "{text}", here and in the chats that state it?', yes)
+        say_all(curation.forget(place, fact))
+        return
+    from gitmem.memory.forgetting import forget_session
+
+    entry = recall.resolve_session(asker.upkeep, wanted, team=True)
+    confirm(f'Erase the whole session {entry.id}, "{entry.title[:60]}"?', yes)
+    left = list(forget_session(asker.upkeep, entry.key))
+    say(f"Forgot session {entry.id}. Copies that gitmem cannot reach:")
+    say_all(f"- {copy}" for copy in left)

@@ -1,0 +1,69 @@
+"""What front ends ask, wherever they run: curated memory answers anywhere, sessions in a clone."""
+
+from gitmem import files
+from gitmem.bank.reading import shown_lines
+from gitmem.curated.scopes import scopes_of
+from gitmem.errors import GitmemError
+from gitmem.memory import curation, recall
+from gitmem.memory.recall import Expanded
+from gitmem.memory.upkeep import Upkeep
+from gitmem.private import hide_private_lines
+from gitmem.records import Hit
+from gitmem.redact import redact
+from gitmem.search.index import NO_FILTERS, Filters
+from gitmem.search.terms import terms
+from gitmem.workspace import BANK, Place
+
+_CLOSE_MATCH = 0.5
+
+
+class Asker:
+    def __init__(self, place: Place) -> None:
+        place.settings.require_reading()
+        self.place, self._upkeep = place, Upkeep(place.clone) if place.clone else None
+        if self._upkeep:
+            self._upkeep.refresh()
+
+    @property
+    def upkeep(self) -> Upkeep:
+        """Raises, with the way out, where there are no sessions to ask."""
+        return self._upkeep or Upkeep(self.place.require_clone())
+
+    def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
+        """Curated entries that hold half of the query come first, and other ones last."""
+        recall.check_length(query)
+        curated = [] if filters.branch or filters.file else curation.find(self.place, query)
+        curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
+        found = recall.find(self.upkeep, query, limit, filters) if self._upkeep or not curated else []
+        first = [hit for hit in curated if hit.score >= _CLOSE_MATCH][: (limit + 1) // 2]
+        hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
+        return sorted(hits, key=lambda hit: hit.superseded)
+
+    def expand(self, wanted: str) -> Expanded:
+        if not curation.is_id(wanted):
+            return recall.expand(self.upkeep, wanted)
+        hit = curation.as_hit(self.place, curation.resolve(self.place, wanted))
+        return Expanded(hit, hit.summary)
+
+    def text_of(self, hit: Hit) -> str:
+        return hit.summary if hit.entry.kind == curation.KIND else recall.text_of(self.upkeep, hit)
+
+    def holds_all(self, hit: Hit, query: str) -> bool:
+        text = self.text_of(hit._replace(anchor=""))
+        return set(terms(query)) <= set(terms(text))
+
+    def lines_of(self, path: str) -> list[str]:
+        """A memory file, named as in a row, without secrets and private text. Nothing else can be read."""
+        for scope in scopes_of(self.place).values():
+            for file in (scope.file(), *scope.candidate_files()):
+                if path in (f"{scope.name}/{file.name}", str(file.path)) and file.readable:
+                    return redact(hide_private_lines(files.read_or_empty(file.path))).splitlines()
+        name = path.removeprefix(f"{BANK}/")
+        if self._upkeep:
+            # A session's file may be in another worktree, or a teammate's.
+            if entry := self._upkeep.with_index(lambda index: index.session_at(name)):
+                return recall.text_of(self._upkeep, recall.as_hit(entry)).splitlines()
+            workspace = self._upkeep.workspace
+            if not name.startswith("session/") and name in files.markdown_stamps(workspace.worktree.bank):
+                return shown_lines(workspace, name)
+        raise GitmemError(f"{path[:200]!r} is not a memory file; give the source of a row, or its id")

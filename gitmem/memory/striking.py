@@ -1,0 +1,81 @@
+"""Taking a forgotten fact out of the chats that stated it, or injection would bring it back from there."""
+
+import re
+
+from gitmem.curated.facts import Fact
+from gitmem.jobs import ERASE
+from gitmem.memory import comparing
+from gitmem.memory.upkeep import Upkeep
+from gitmem.search.ranking import search
+from gitmem.sessions.folding import HEAD_CHARS
+from gitmem.sessions.session import Session
+from gitmem.sessions.turns import Turn, is_turn, number_of
+from gitmem.statements import marked_sentences, sentences
+from gitmem.text import split_at_word
+
+MARKER = "[FORGOTTEN]"
+_KEPT = ("turn", "edited")
+SEARCHED_SESSIONS = 50
+
+
+class _Striker:
+    def __init__(self, fact: Fact, session: Session) -> None:
+        self.fact, self.session, self.subject = fact, session, comparing.subject(fact.text)
+        self.stated: set[str] = set()
+
+    def _repeats(self, sentence: str) -> bool:
+        shared = len(self.subject & comparing.subject(sentence))
+        return bool(shared) and shared >= comparing.ALIKE * len(self.subject)
+
+    def _without(self, text: str) -> str:
+        for sentence in self.stated:
+            text = text.replace(sentence, MARKER)
+        return " ".join(MARKER if self._repeats(sentence) else sentence for sentence in sentences(text))
+
+    def _turn(self, block: str) -> str:
+        """Unchanged, unless the user stated the fact in this turn."""
+        turn, source = Turn.parse(block), self.fact.source
+        said = [turn.whole_request, *turn.texts("also")]
+        own = source and (source.session, source.turn) == (self.session.key, number_of(block))
+        known = comparing.fingerprint(self.fact.text)
+        stated = {each for text in said for each in sentences(text) if comparing.resembles(each, known)}
+        stated |= set(marked_sentences(" ".join(said), [source.mark]).values()) if source and own else set()
+        # Striking a sentence could take a tag with it, and lay private text open.
+        if not stated or "private>" in block.lower():
+            return block
+        self.stated |= stated
+        head, rest = split_at_word(self._without(said[0]), HEAD_CHARS)
+        turn.request, turn.edited_head = head + "…" * bool(rest), ""
+        turn.details = [
+            (label, f"…{rest}" if label == "request" else text if label in _KEPT else self._without(text))
+            for label, text in turn.details
+            if rest or label != "request"
+        ]
+        return turn.render().rstrip("\n") + block[len(block.rstrip("\n")) :]
+
+    def _line(self, line: str) -> str:
+        return f"- {MARKER}" if self._repeats(line) and not re.match("(?i)#|.*private>", line) else line
+
+    def run(self) -> bool:
+        text = self.session.text
+        text.blocks = [self._turn(block) if is_turn(block) else block for block in text.blocks]
+        if self.stated:
+            text.blocks = [
+                b if is_turn(b) else "\n".join(map(self._line, b.split("\n"))) for b in text.blocks
+            ]
+        return bool(self.stated)
+
+
+def strike(upkeep: Upkeep, fact: Fact) -> list[str]:
+    """The sentence, and its echoes in that turn and the summary. Returns the sessions that it changed."""
+    here = upkeep.workspace.worktree.name
+    hits = upkeep.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
+    keys = [hit.entry.key for hit in hits if hit.entry.kind == "session"]
+    changed = []
+    for key in dict.fromkeys([*keys, *([fact.source.session] if fact.source else [])]):
+        with upkeep.editing(key) as session:
+            if session and _Striker(fact, session).run():
+                upkeep.queue.add(ERASE)
+                upkeep.store.edited.add(key)
+                changed.append(key)
+    return changed
