@@ -16,8 +16,12 @@ PRIVATE_FOLDER = 0o700
 
 
 def make_private_folder(folder: Path) -> None:
+    """It never makes a clone or a worktree anew that was moved or removed under a running worker."""
     if not folder.is_dir():
-        make_private_folder(folder.parent)
+        if folder.name == ".git":
+            raise FileNotFoundError(f"{folder} is gone")
+        if folder.name != ".memory-bank":
+            make_private_folder(folder.parent)
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
 
 

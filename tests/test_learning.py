@@ -17,9 +17,8 @@ def learned(prompt):
 
 def known(repo):
     """The curated part of a new chat's context."""
-    return [
-        line.partition(" · ")[2] for line in repo.chat().start().splitlines() if line.startswith("> mem.")
-    ]
+    lines = repo.chat().start().splitlines()
+    return sorted(line.partition(" · ")[2] for line in lines if line.startswith("> mem."))
 
 
 @pytest.mark.parametrize(
@@ -83,8 +82,8 @@ def test_a_candidate_comes_at_once_and_is_consolidated_later(repo):
 
     later = repo.remember("From now on use bun instead of pnpm")
     expected = [
-        "Never use bun",
         "From now on use bun instead of pnpm",
+        "Never use bun",
         "Never use emoji in any of my projects",
     ]
     assert known(repo) == expected

@@ -68,6 +68,8 @@ class MemoryFile:
                 section = LEARNED if heading[2].lower() == LEARNED else PINNED
             elif start is None and not heading and line.strip():
                 start = place
+        if fenced:
+            self._note(max(n for n, line in enumerate(public) if "```" in line), "close this code fence")
         if self.name == NAME:
             self._check_boundaries(public)
 

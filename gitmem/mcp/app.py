@@ -47,4 +47,7 @@ def main() -> None:
     ]
     for tool, annotations in served:
         server.tool(annotations=annotations, structured_output=False)(_served(tool, turn))
-    server.run()
+    try:
+        server.run()
+    except* ConnectionError:
+        pass  # the client left before it had its answer

@@ -12,7 +12,7 @@ ALIKE = 0.6
 _REJECTION = r"(?i)\b(?:never|don['’]?t|not|no longer|stop|avoid|instead of|rather than|никогда|не|вместо)\b"
 _CLAUSE = r"[,;—]| - |\bbut\b"
 _CHOICE = r"(?i)\b(?:use|using|prefer|switch(?:ed)? to) +`?([\w.+-]+)"
-_FRAME = """always never use prefer please remember forget project repo repository codebase future forward go
+_FRAME = """always never use prefer please remember forget project repo repository codebase future forward
     instead rather longer stop avoid ever switch decide agree"""
 # A project takes one of each.
 _RIVALS = """npm pnpm yarn bun, pip uv poetry pipenv pdm, tabs spaces, jest vitest mocha,
@@ -36,7 +36,7 @@ def _frame() -> set[str]:
 
 
 def subject(text: str) -> set[str]:
-    return {term for term in terms(text) if term[0] != STOP} - _frame()
+    return {term for term in terms(re.sub("(?i)going forward", "", text)) if term[0] != STOP} - _frame()
 
 
 def _stance(text: str) -> Stance:
