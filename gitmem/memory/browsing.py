@@ -1,0 +1,135 @@
+"""What the browser asks that no command does. Text comes back without secrets and private blocks."""
+
+import re
+from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem import files, frontmatter
+from gitmem.curated.memory_file import NAME, TEMPLATE, MemoryFile
+from gitmem.curated.scopes import PROJECT, scopes_of
+from gitmem.errors import GitmemError
+from gitmem.git.config import set_config
+from gitmem.memory import curation, recall
+from gitmem.memory.upkeep import Upkeep
+from gitmem.private import hide_private_lines
+from gitmem.records import Entry, Hit
+from gitmem.redact import redact
+from gitmem.search.index import NO_FILTERS, Index
+from gitmem.search.terms import STOP, terms
+from gitmem.settings import REDACT_SECRETS, Setting, Settings
+from gitmem.workspace import Place
+
+_COMPLETIONS = 3
+
+
+class Preview(NamedTuple):
+    work: list[str]  # the fate and the commits
+    match: str  # the part that a search found, if the session has others
+    log: str
+
+
+class Activity(NamedTuple):
+    total: int
+    days: list[int]  # sessions last active on each day, ending today
+
+
+def public_lines(file: MemoryFile) -> list[str]:
+    text = files.read_or_empty(file.path) if file.readable else ""
+    shown = text or (TEMPLATE if file.readable and file.name == NAME else "")
+    return redact(hide_private_lines(shown)).rstrip().split("\n")
+
+
+def prepare_editing(place: Place, scope: str) -> None:
+    """An editor would make the file without its headings, and readable by others."""
+    if scope == PROJECT:
+        curation.keep_project_key(place)
+    scopes_of(place)[scope].create()
+
+
+def saved_value(place: Place, setting: Setting[bool]) -> bool:
+    """What git config says, whatever the environment does."""
+    return Settings({}, place.settings.config)[setting]
+
+
+def toggle(place: Place, setting: Setting[bool]) -> None:
+    place.settings.require_writing()
+    worktree = place.workspace.worktree if place.workspace else None
+    set_config(worktree, setting.key, "false" if saved_value(place, setting) else "true")
+
+
+def _completed(index: Index, query: str) -> str:
+    """With the commonest words that the last one may be the start of, as it may be half typed."""
+    last = re.search(r"(?<!\w)[^\W\d_]{2,}$", query)
+    if not last:
+        return query
+    start = last[0].lower()
+    select = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? ORDER BY doc DESC"
+    if any(term[0] != STOP and index.db.execute(select, (term, term)).fetchone() for term in terms(start)):
+        return query
+    # The index holds stems, which a half-typed word may already have outgrown.
+    for end in range(len(start), max(len(start) - 5, 3), -1) if start[3:] else [len(start)]:
+        upper = start + "\U0010ffff" if end == len(start) else start[:end]
+        if rows := index.db.execute(select, (start[:end], upper)).fetchmany(_COMPLETIONS):
+            return " ".join([query, *(term for (term,) in rows)])
+    return query
+
+
+def find_sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
+    """By words or by the start of an id. With no query, the newest."""
+    recall.check_length(query)
+    return [_without_secrets(upkeep, hit) for hit in _sessions(upkeep, query, limit)]
+
+
+def _without_secrets(upkeep: Upkeep, hit: Hit) -> Hit:
+    """Where secrets are stored, an excerpt is not shown: it may begin after the label that gives one away."""
+    title = redact(hit.entry.title)
+    summary = redact(hit.summary) if upkeep.workspace.settings[REDACT_SECRETS] else title
+    return hit._replace(entry=hit.entry._replace(title=title), summary=summary)
+
+
+def _sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
+    here = upkeep.workspace.worktree.name
+    if not query.strip():
+        hits = [hit for kind in ("session", "team") for hit in recall.newest(upkeep, limit, NO_FILTERS, kind)]
+        return sorted(hits, key=lambda hit: -hit.when)[:limit]
+    wanted = query.strip().partition(":")[0]
+    named, words, notes = upkeep.with_index(
+        lambda index: (
+            index.resolve(wanted, here)[:limit] if len(wanted) >= 4 else [],
+            _completed(index, query),
+            index.count("note"),
+        )
+    )
+    found = recall.find(upkeep, words, limit + min(notes, limit), NO_FILTERS)
+    hits = recall.completed(upkeep, [recall.as_hit(entry) for entry in named])
+    hits += [hit for hit in found if hit.entry not in named]
+    return [hit for hit in hits if hit.entry.is_session][:limit]
+
+
+def preview(upkeep: Upkeep, hit: Hit) -> Preview:
+    log = frontmatter.split(recall.text_of(upkeep, hit._replace(anchor="")))[1].strip()
+    match = recall.text_of(upkeep, hit).strip() if hit.anchor else ""
+    work = [redact(hide_private_lines(line)) for line in recall.commit_lines(upkeep, hit)]
+    is_first = log.partition("\n")[2].strip().startswith(match)
+    return Preview(work, "" if is_first else redact(match), redact(log))
+
+
+def activity(upkeep: Upkeep, days: int) -> Activity:
+    select = "SELECT time FROM documents WHERE kind IN ('session', 'team')"
+    times = upkeep.with_index(lambda index: index.db.execute(select).fetchall())
+    today = date.today()
+    ago = Counter((today - date.fromtimestamp(when)).days for (when,) in times)
+    return Activity(len(times), [ago[day] for day in reversed(range(days))])
+
+
+def session_file(upkeep: Upkeep, entry: Entry) -> Path:
+    if entry.kind == "team":
+        raise GitmemError(
+            f"{entry.id} is a teammate's session and has no file here; `git mem show` prints it"
+        )
+    for copies in upkeep.copies.values():
+        if (path := copies.worktree.in_bank(entry.source)) and path.is_file():
+            return path
+    raise GitmemError(f"{entry.id} has no file in any worktree; `git mem restore` writes it")
