@@ -157,7 +157,7 @@ def test_no_bank_then_a_new_one(plain):
         in_bank({"status.md": plain.read(f"{BANK}/status.md") + "Python 3.11, tested on Python 3.13\n"})
     )
     plain.git("checkout", "-q", "--orphan", "unborn")
-    lines = [f"drift_check_{name}={'skip' if name == 'progress_chain' else 'ok'}" for name in NAMES]
+    lines = [f"drift_check_{name}=ok" for name in NAMES]
     assert drift(plain, code=0).stdout.splitlines() == [*lines, "drift_warnings=0"]
     assert "MB_NO_MEMORY" in plain.refusal("drift", MB_NO_MEMORY="1")
 

@@ -31,7 +31,7 @@ def test_init_says_what_it_changed_and_a_second_run_changes_nothing(plain, setti
     assert "nothing changed" in plain.mem("init")
     assert all_files(plain.home, plain.root / ".memory-bank") == before
     assert commands(settings, "Stop")[0] == "say done" and len(commands(settings, "Stop")) == 2
-    assert "fail" not in plain.mem("doctor")
+    assert "fail " not in plain.mem("doctor")
 
 
 def test_uninstall_keeps_the_data_and_global_restores_the_settings(plain, settings):

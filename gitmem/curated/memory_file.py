@@ -21,7 +21,7 @@ TEMPLATE = """\
 
 ## Learned
 
-<!-- Learned from your chats. A newer fact may replace an entry here. -->
+<!-- Learned from your chats. A newer fact may replace one here. -->
 """
 _BULLET = r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)"
 # These two describe the sections in files that other tools began.
