@@ -17,9 +17,10 @@ def main() -> None:
 
         entry.main(arguments[1:])
     elif arguments[:1] == ["--worker"]:
+        from gitmem.hooks.serving import serve_in_worker
         from gitmem.worker import loop
 
-        loop.main(arguments[1], int(arguments[2]))
+        loop.main(arguments[1], int(arguments[2]), serve_in_worker)
     else:
         from gitmem.cli import app
 

@@ -75,7 +75,7 @@ def _explain(error: BaseException | None, path: Path) -> GitmemError | None:
         return busy(path)
     signs = ("no such table", "no such column", "vtable constructor", "file format", "Could not decode")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs):
-        return DamagedError(f"{path} is damaged ({error}); run `git mem reindex`")
+        return DamagedError(f"{path} is damaged ({error}); run `git mem doctor`")
     return None
 
 

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import time
+from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,7 +33,7 @@ def read_text(path: Path) -> str:
 def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
     """Readers see the old file or the new one, whenever the writer is killed."""
     make_private_folder(path.parent)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as out:
             out.write(content.encode() if isinstance(content, str) else content)

@@ -4,14 +4,15 @@ import json
 import os
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import files
 from gitmem.workspace import Workspace
 
-ERASE = "erase"
+ERASE, WARM = "erase", "warm"
 _TAKEN = ".taken"
 
 
@@ -32,6 +33,7 @@ class Queue:
         self.workspace = workspace
         self.folder = workspace.state / "queue"
         self.worker_lock = workspace.state / "locks" / "worker"
+        self._leave_lock = workspace.state / "locks" / "leave"
 
     def _path(self, job: Job, suffix: str = ".json") -> Path:
         return self.folder / f"{job.kind}.{job.session}{suffix}"
@@ -69,6 +71,19 @@ class Queue:
 
     def finish(self, job: Job) -> None:
         self._path(job, _TAKEN).unlink(missing_ok=True)
+
+    @contextmanager
+    def without_worker(self) -> Iterator[None]:
+        """Have the worker finish and leave, and keep its lock so that no other starts."""
+        with files.locked(self._leave_lock, wait=3600), files.locked(self.worker_lock, wait=3600):
+            yield
+
+    def worker_must_leave(self) -> bool:
+        lock = files.open_private(self._leave_lock)
+        try:
+            return not files.try_lock(lock)
+        finally:
+            os.close(lock)
 
     def wake(self) -> None:
         """Start a worker unless one is running. It inherits the lock, so there is never a second."""

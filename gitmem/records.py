@@ -66,6 +66,16 @@ class Hit(NamedTuple):
         return f"{self.entry.id}:{self.anchor}" if self.anchor else self.entry.id
 
 
+class Neighbour(NamedTuple):
+    """A passage whose meaning is near a query's."""
+
+    checksum: int  # of its block
+    place: int
+    passage: int
+    cosine: float  # on a scale where unrelated texts have 0, whatever the model
+    score: float  # for ranking: what all of the bank has in common counts less
+
+
 class FileChange(NamedTuple):
     path: str
     added: tuple[str, ...] = ()

@@ -66,7 +66,10 @@ RECENT_MAX_BYTES = Setting("recentMaxBytes", "MB_RECENT_MAX_BYTES", whole_number
 RECALL_LIMIT = Setting("recallLimit", "MB_RECALL_LIMIT", whole_number, 10,
     "Rows that recall prints without -k.")
 SEMANTIC = Setting("semantic", "MB_SEMANTIC", switch, True,
-    "Off keeps search to keywords. This version has keyword search only.")
+    "Search by meaning too, once reindex has run. Off keeps to keywords.")
+SEMANTIC_MODEL = Setting("semanticModel", "MB_SEMANTIC_MODEL", str, "",
+    "The embedding model: a hub name or a folder. Unset, the one that reindex last used, "
+    "and at first Xenova/all-MiniLM-L6-v2.")
 SEMANTIC_TOPK = Setting("semanticTopk", "MB_SEMANTIC_TOPK", whole_number, 3,
     "Most entries added to one prompt; 0 adds none.")
 SUMMARY_BACKEND = Setting("summaryBackend", "MB_SUMMARY_BACKEND",

@@ -48,6 +48,10 @@ class Workspace(NamedTuple):
         return self.state / "links.sqlite"
 
     @property
+    def vectors_file(self) -> Path:
+        return self.state / "vectors.sqlite"
+
+    @property
     def set_up(self) -> bool:
         """Whether `init` ever ran here."""
         return ENABLED_KEY in self.settings.config

@@ -216,6 +216,7 @@ def test_chats_that_share_their_first_characters_stay_apart(repo):
 )
 def test_turns_made_with_capture_off_are_never_recorded(repo, switch):
     chat = repo.remember("Public work")
+    repo.mem("flush")
     before = {path: path.read_bytes() for path in repo.state.rglob("*") if path.is_file()}
     chat.start("resume", env=switch)
     chat.turn("Stopped walrus", env=switch, prompt_id=None)

@@ -4,6 +4,7 @@ import pytest
 
 from gitmem.records import Document, Entry, Part
 from gitmem.search.index import Index
+from gitmem.search.matching import Hidden
 from gitmem.search.relevance import relevant
 
 REQUEST = "Add retries to the payment webhook"
@@ -40,7 +41,7 @@ def session(key, *turns, **more):
 
 
 def injected(index, prompt):
-    return [hit.entry.key for hit in relevant(index, prompt, "", "asking", 3)]
+    return [hit.entry.key for hit in relevant(index, prompt, "", Hidden("asking"), 3)]
 
 
 WEBHOOK = session("webhook", (REQUEST, REPLY), edited=("src/webhooks.py",))
@@ -56,7 +57,7 @@ def index(tmp_path):
 def test_the_gate_holds_at_any_size(index, others):
     index.put([WEBHOOK, *(session(f"other{n}", OTHERS[n % 2]) for n in range(others))])
     for prompt in RELEVANT:
-        hits = relevant(index, prompt, "", "asking", 3)
+        hits = relevant(index, prompt, "", Hidden("asking"), 3)
         assert [hit.entry.key for hit in hits] == ["webhook"], prompt
         assert "five attempts" in hits[0].summary
     for prompt in IRRELEVANT:
@@ -120,4 +121,4 @@ def test_a_huge_session_does_not_match_everything(index, turns):
 def test_the_excerpt_finds_the_answer_in_a_long_reply(index):
     filler = "I read through the module and its callers. " * 30
     index.put([session("long", (REQUEST, f"{filler}The webhook now retries five times. {filler}"))])
-    assert "five times" in relevant(index, RELEVANT[0], "", "asking", 3)[0].summary
+    assert "five times" in relevant(index, RELEVANT[0], "", Hidden("asking"), 3)[0].summary

@@ -36,7 +36,7 @@ def status(as_json: bool) -> None:
 
 
 def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
-    names = ("memory_use", "memory_generate", "memory_write", "capture", "redaction")
+    names = ("memory_use", "memory_generate", "memory_write", "capture", "redaction", "semantic")
     lines = {"Controls": ", ".join(f"{name} {spell(report[name])}" for name in names if name in report)}
     for name, scope in report["curated"].items():
         broken = "; malformed, see `git mem doctor`" * bool(scope["problems"])

@@ -11,6 +11,7 @@ from gitmem.cli.common import current_workspace, memory_to_write, require_writin
 from gitmem.errors import GitmemError
 from gitmem.memory import importing, linking, restoring
 from gitmem.memory.upkeep import Upkeep
+from gitmem.settings import SEMANTIC
 from gitmem.text import count
 from gitmem.worker import loop
 from gitmem.worker.tasks import MODEL_TASKS
@@ -87,17 +88,36 @@ def restore(session: str | None) -> None:
 @click.command()
 @click.option("--full/--incremental", default=False, help="Start from nothing, or add only what is new.")
 def reindex(full: bool) -> None:
-    """Bring the search index up to date.
+    """Add search by meaning, or bring it up to date.
 
-    The index is a cache, and every command repairs it as needed.
+    The first run downloads a model. If it is stopped, the next goes on from there, and afterwards the worker
+    keeps it current. Under MB_SEMANTIC=off it rebuilds only the keyword index.
 
-    Example: git mem reindex --full
+    Example: git mem reindex
     """
     upkeep = Upkeep(require_writing(current_workspace()))
     if full:
-        discard(upkeep.workspace.index_file)
-        discard(upkeep.workspace.links_file)
+        with upkeep.queue.without_worker():
+            discard(upkeep.workspace.index_file)
+            discard(upkeep.workspace.links_file)
     upkeep.refresh()
     upkeep.with_index(upkeep.match_store)
     linking.update_links(upkeep)
     say(f"Indexed {count(upkeep.with_index(lambda index: index.count('session')), 'session')}")
+    if upkeep.workspace.settings[SEMANTIC]:
+        say(f"Search by meaning is on, with {_embed(upkeep, full)}")
+
+
+def _embed(upkeep: Upkeep, full: bool) -> str:
+    from gitmem.memory import embedding
+
+    on_terminal = sys.stderr.isatty()
+    with click.progressbar(length=100, label="Embedding", file=sys.stderr, hidden=not on_terminal) as bar:
+
+        def progress(done: int, total: int) -> bool:
+            if not on_terminal and done * 10 // total > (done - 1) * 10 // total:
+                click.echo(f"Embedded {done * 100 // total}%", err=True)
+            bar.update(done * 100 // total - bar.pos)
+            return True
+
+        return embedding.reindex(upkeep, full, progress)

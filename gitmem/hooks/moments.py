@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from gitmem import files
 from gitmem.agents.claude.hooks import Answer, HookCall
 from gitmem.errors import BusyError, GitmemError
 from gitmem.hooks import guard
 from gitmem.jobs import Queue
+from gitmem.memory import semantic
+from gitmem.memory.shown import Shown
 from gitmem.paths import data_home
 from gitmem.records import Chat
 from gitmem.sessions.chats import OpenChats
@@ -19,79 +22,104 @@ from gitmem.workspace import Place, Workspace
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 
 
-def handle(place: Place, client: str, call: HookCall, failed: Callable[[Exception], None]) -> Answer:
-    """Curated memory works anywhere, and sessions in a clone. A fault in one does not cost the other."""
-    if not call.moment:
+class Moment:
+    def __init__(self, place: Place, client: str, call: HookCall, nearest: semantic.Nearest | None) -> None:
+        """`nearest` is given in the warm worker."""
+        self.place, self.call, self.nearest = place, call, nearest
+        self.chat = Chat(client, session_key(call.session), call.transcript)
+        self._records: list[Shown] = []
+
+    def handle(self, failed: Callable[[Exception], None]) -> Answer:
+        """Curated memory works anywhere, and sessions in a clone. A fault in one does not cost the other."""
+        place, call = self.place, self.call
+        if not call.moment:
+            return Answer()
+        if not call.session:
+            raise GitmemError("the hook's input has no session_id")
+        if call.moment == "tool":
+            return Answer(denial=guard.denial(self.chat, call.tool, call.planning))
+        curated, said = "", Answer()
+        try:
+            curated = self._curated()
+        except Exception as error:
+            failed(error)
+        try:
+            # A chat that is off the record must stay so after a later `init`.
+            if place.workspace and (place.workspace.enabled or not place.settings.captures):
+                said = self._sessions(place.workspace)
+        except Exception as error:
+            failed(error)
+        return said._replace(context="\n\n".join(filter(None, (curated, said.context))))
+
+    def delivered(self) -> None:
+        for record in self._records:
+            record.save()
+
+    def _shown(self, folder: Path) -> Shown:
+        self._records.append(Shown(folder / "shown", self.chat, self.place.settings))
+        return self._records[-1]
+
+    def _curated(self) -> str:
+        place, call = self.place, self.call
+        if call.moment == "prompt":
+            guard.note_prompt(place.settings, self.chat, call.prompt)
+        elif call.moment != "start":
+            guard.close_turn(self.chat)
+            return ""
+        if not (place.settings.injects and (data_home() / "memories").is_dir()):
+            return ""
+        if place.clone and not place.clone.enabled:
+            return ""  # `uninstall` switched this clone off
+        from gitmem.memory.overview import overview
+
+        return overview(place, self._shown(data_home()), starting=call.moment == "start")
+
+    def _sessions(self, workspace: Workspace) -> Answer:
+        chat, call = self.chat, self.call
+        if workspace.settings.captures:
+            OpenChats(workspace).note(chat, ended=call.moment == "end")
+        else:
+            _bury(workspace, chat, call)
+        if not workspace.enabled:
+            return Answer()
+        if call.moment in ("start", "prompt") and workspace.settings.injects and not self.nearest:
+            semantic.warm_up(workspace)
+        if call.moment == "start":
+            if call.compacted:
+                self._shown(workspace.state).clear()
+            return Answer(_start(workspace, chat))
+        if call.moment == "prompt":
+            return Answer(self._prompt(workspace))
+        if not workspace.settings.captures:
+            return Answer()  # nor a nudge: with nothing written, it would come back at every turn
+        if call.moment == "stop" and call.shows_notice:
+            return Answer(notice=_stop(workspace, chat, call))
+        _record(workspace, chat, call)
         return Answer()
-    if not call.session:
-        raise GitmemError("the hook's input has no session_id")
-    chat = Chat(client, session_key(call.session), call.transcript)
-    if call.moment == "tool":
-        return Answer(denial=guard.denial(chat, call.tool, call.planning))
-    curated, said = "", Answer()
-    try:
-        curated = _curated(place, chat, call)
-    except Exception as error:
-        failed(error)
-    try:
-        # A chat that is off the record must stay so after a later `init`.
-        if place.workspace and (place.workspace.enabled or not place.settings.captures):
-            said = _sessions(place.workspace, chat, call)
-    except Exception as error:
-        failed(error)
-    return said._replace(context="\n\n".join(filter(None, (curated, said.context))))
+
+    def _prompt(self, workspace: Workspace) -> str:
+        prompt = self.call.prompt
+        if not (workspace.settings.injects and prompt) or prompt.startswith(_OWN_COMMANDS):
+            return ""
+        from gitmem.memory.injection import prompt_context
+
+        nearest = self.nearest if self.nearest and not semantic.why_off(workspace) else None
+        return prompt_context(workspace, self._shown(workspace.state), prompt, nearest)
 
 
-def _curated(place: Place, chat: Chat, call: HookCall) -> str:
-    if call.moment == "prompt":
-        guard.note_prompt(place.settings, chat, call.prompt)
-    elif call.moment != "start":
-        guard.close_turn(chat)
-        return ""
-    if not (place.settings.injects and (data_home() / "memories").is_dir()):
-        return ""
-    if place.clone and not place.clone.enabled:
-        return ""  # `uninstall` switched this clone off
-    from gitmem.memory.overview import overview
-
-    return overview(place, chat, starting=call.moment == "start")
-
-
-def _sessions(workspace: Workspace, chat: Chat, call: HookCall) -> Answer:
-    if workspace.settings.captures:
-        OpenChats(workspace).note(chat, ended=call.moment == "end")
-    else:
-        _bury(workspace, chat, call)
-    if not workspace.enabled:
-        return Answer()
-    if call.moment == "start":
-        return Answer(_start(workspace, chat, call))
-    if call.moment == "prompt":
-        return Answer(_prompt(workspace, chat, call))
-    if not workspace.settings.captures:
-        return Answer()  # nor a nudge: with nothing written, it would come back at every turn
-    if call.moment == "stop" and call.shows_notice:
-        return Answer(notice=_stop(workspace, chat, call))
-    _record(workspace, chat, call)
-    return Answer()
-
-
-def _start(workspace: Workspace, chat: Chat, call: HookCall) -> str:
+def _start(workspace: Workspace, chat: Chat) -> str:
     from gitmem.hooks.staleness import Staleness
 
     staleness = (
         Staleness(workspace) if workspace.settings.injects and workspace.settings[FRESHNESS_BANNER] else None
     )
-    context = _start_context(workspace, chat, call)
+    context = _start_context(workspace, chat)
     return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
 
 
-def _start_context(workspace: Workspace, chat: Chat, call: HookCall) -> str:
+def _start_context(workspace: Workspace, chat: Chat) -> str:
     from gitmem.memory.injection import start_context
-    from gitmem.memory.shown import Shown
 
-    if call.compacted:
-        Shown(workspace.state / "shown", chat, workspace.settings).clear()
     if workspace.settings.captures:
         queue = Queue(workspace)
         others = [opened for opened in OpenChats(workspace).all() if opened.chat.id != chat.id]
@@ -102,14 +130,6 @@ def _start_context(workspace: Workspace, chat: Chat, call: HookCall) -> str:
         if queue.due():
             queue.wake()
     return start_context(workspace, chat) if workspace.settings.injects else ""
-
-
-def _prompt(workspace: Workspace, chat: Chat, call: HookCall) -> str:
-    if not (workspace.settings.injects and call.prompt) or call.prompt.startswith(_OWN_COMMANDS):
-        return ""
-    from gitmem.memory.injection import prompt_context
-
-    return prompt_context(workspace, chat, call.prompt)
 
 
 def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:

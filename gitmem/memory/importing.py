@@ -9,6 +9,7 @@ from gitmem.agents.claude.home import transcript_folders
 from gitmem.agents.reading import Origin, peek
 from gitmem.errors import GitmemError, NotARepositoryError
 from gitmem.git.discovery import find_workspace
+from gitmem.memory import semantic
 from gitmem.memory.linking import update_links
 from gitmem.memory.recording import read_transcript
 from gitmem.memory.upkeep import Upkeep
@@ -105,6 +106,8 @@ def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lam
     upkeep.with_index(read_all)
     upkeep.save()
     update_links(upkeep)
+    if added and not semantic.why_off(upkeep.workspace):
+        upkeep.hand_over("embed")
     return Imported(
         sum(map(bool, added.values())), sum(added.values()), warnings, [*found.problems, *problems.values()]
     )

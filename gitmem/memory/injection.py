@@ -11,6 +11,7 @@ from gitmem.memory.fates import mark_of, ranked, with_fates
 from gitmem.memory.flags import COMPLETE, notes_flag, state_of
 from gitmem.memory.quoting import fitting, quote
 from gitmem.memory.rows import row
+from gitmem.memory.semantic import Nearest
 from gitmem.memory.shown import Shown
 from gitmem.records import Chat, Entry, Hit
 from gitmem.search.index import Index
@@ -120,16 +121,15 @@ def start_context(workspace: Workspace, chat: Chat) -> str:
     return "\n".join(sections).rstrip()
 
 
-def prompt_context(workspace: Workspace, chat: Chat, prompt: str) -> str:
+def prompt_context(workspace: Workspace, shown: Shown, prompt: str, nearest: Nearest | None) -> str:
+    from gitmem.search.matching import Hidden
     from gitmem.search.relevance import relevant
-
-    shown = Shown(workspace.state / "shown", chat, workspace.settings)
 
     def unseen(index: Index) -> list[Hit]:
         settings = workspace.settings
-        hidden = "" if settings[INJECT_TEAM] else "team"
+        hidden = Hidden(shown.chat.id, "" if settings[INJECT_TEAM] else "team")
         hits = relevant(
-            index, prompt, workspace.worktree.name, chat.id, settings[SEMANTIC_TOPK], hidden_kind=hidden
+            index, prompt, workspace.worktree.name, hidden, settings[SEMANTIC_TOPK], nearest=nearest
         )
         return [hit for hit in hits if hit.entry.id not in shown]
 

@@ -1,10 +1,9 @@
 """Curated memory for a chat: an overview at its start, and with each prompt whatever has changed."""
 
 from gitmem.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
-from gitmem.curated.scopes import root, scopes_of
+from gitmem.curated.scopes import scopes_of
 from gitmem.memory.quoting import fitting, quote
 from gitmem.memory.shown import Shown
-from gitmem.records import Chat
 from gitmem.text import count
 from gitmem.workspace import Place
 
@@ -38,8 +37,8 @@ def _render(title: str, facts: list[Fact]) -> list[str]:
     return sections
 
 
-def overview(place: Place, chat: Chat, starting: bool) -> str:
-    facts, shown = _ranked(place), Shown(root().with_name("shown"), chat, place.settings)
+def overview(place: Place, shown: Shown, starting: bool) -> str:
+    facts = _ranked(place)
     if starting:
         shown.clear()
     elif not shown.is_known:

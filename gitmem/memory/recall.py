@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmem.bank import notes
 from gitmem.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.history.database import Links
-from gitmem.memory import fates
+from gitmem.memory import fates, semantic
 from gitmem.memory.upkeep import Upkeep
 from gitmem.records import Entry, Hit
 from gitmem.search.index import Filters
@@ -53,7 +53,8 @@ def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
     if not query.strip():
         return newest(upkeep, limit, filters, kind=None)
     here = upkeep.workspace.worktree.name
-    hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92))
+    near = semantic.neighbours(upkeep.workspace, query)
+    hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
     # Superseded hits are listed last, but chosen by their score.
     chosen = sorted(completed(upkeep, hits), key=lambda hit: -fates.standing(hit))[:limit]
     return fates.ranked(chosen)

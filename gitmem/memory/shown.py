@@ -17,6 +17,8 @@ class Shown:
         self.chat = chat
         self.writes = settings.captures
         self.path = folder / chat.id
+        self._added: list[str] = []
+        self._replaces = False
 
     @cached_property
     def _text(self) -> str:
@@ -34,8 +36,17 @@ class Shown:
         return f"> {entry_id}" in self._text
 
     def add(self, entry_ids: list[str]) -> None:
-        if self.writes:
-            files.append(self.path, "".join(f"> {entry_id}\n" for entry_id in entry_ids))
+        self._added += entry_ids
+
+    def replace(self, entry_ids: list[str]) -> None:
+        self._added, self._replaces = entry_ids, True
+
+    def save(self) -> None:
+        """Once the chat has received them."""
+        if self._replaces:
+            self.clear()
+        if self.writes and self._added:
+            files.append(self.path, "".join(f"> {entry_id}\n" for entry_id in self._added))
 
     @property
     def is_known(self) -> bool:
@@ -44,10 +55,6 @@ class Shown:
 
     def written(self) -> list[str]:
         return self._text.replace(">", "").split() if self.writes else []
-
-    def replace(self, entry_ids: list[str]) -> None:
-        self.clear()
-        self.add(entry_ids)
 
     def clear(self) -> None:
         if self.writes:

@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 1
+VERSION = 2
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 
@@ -13,6 +13,7 @@ SCHEMA = """
     CREATE INDEX documents_by_time ON documents (time);
     CREATE INDEX documents_by_worktree ON documents (worktree, kind, key, stamp);
     CREATE TABLE blocks (id INTEGER PRIMARY KEY, checksum INTEGER, passages INTEGER);
+    CREATE INDEX blocks_by_checksum ON blocks (checksum);
     CREATE TABLE parts (
         block INTEGER, place INTEGER, anchor TEXT, time REAL, branch TEXT, superseded INTEGER,
         edited TEXT, read TEXT, PRIMARY KEY (block, place)) WITHOUT ROWID;

@@ -66,6 +66,9 @@ class Index(Cache):
         if self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             raise busy(self.path)
 
+    def block_checksums(self) -> list[int]:
+        return [row[0] for row in self.db.execute("SELECT checksum FROM blocks ORDER BY id DESC")]
+
     def count(self, kind: str) -> int:
         return int(self.db.execute("SELECT count(*) FROM documents WHERE kind = ?", (kind,)).fetchone()[0])
 

@@ -161,6 +161,11 @@ def passage_count(index: Index, document: int) -> float:
     return float(_row(index, select, document << BLOCK_BITS, (document + 1) << BLOCK_BITS)[0])
 
 
+def passage_terms(index: Index, match: Match) -> str:
+    text: str = _row(index, "SELECT terms FROM search WHERE rowid = ?", match.block)[0]
+    return text.split(PART_BREAK)[match.place].split(PASSAGE_BREAK)[match.passage]
+
+
 def load(index: Index, match: Match) -> tuple[Entry, Part]:
     entry = Entry(*_row(index, f"SELECT {ENTRY_COLUMNS} FROM documents WHERE number = ?", match.document))
     anchor, request, body, *lists = _row(
@@ -178,6 +183,6 @@ def _row(index: Index, select: str, *values: int) -> tuple[Any, ...]:
     row: tuple[Any, ...] | None = index.db.execute(select, values).fetchone()
     if row is None:
         raise DamagedError(
-            f"the search index {index.path} is damaged (a row is missing); run `git mem reindex`"
+            f"the search index {index.path} is damaged (a row is missing); run `git mem doctor`"
         )
     return row

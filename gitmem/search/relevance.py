@@ -1,13 +1,14 @@
 """The injection gate: what is worth putting before the model unasked."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from gitmem.records import Hit
+from gitmem.records import Hit, Neighbour
 from gitmem.search.excerpts import answer
 from gitmem.search.index import NO_FILTERS, Index
-from gitmem.search.matching import Hidden, Match, load, matches, passage_count, snapshot
+from gitmem.search.matching import Hidden, Match, load, matches, passage_count, passage_terms, snapshot
 from gitmem.search.query import Query, parse
 from gitmem.search.terms import EDITED, READ, terms
 from gitmem.search.vocabulary import ROUTINE_WORDS, STOP_WORDS
@@ -20,6 +21,9 @@ PAIR_WEIGHT = 0.25
 NEARBY_SHARE = 0.5
 LONG = 100  # passages
 ENOUGH = 0.5
+FAINT = 0.25  # enough only with nearness in meaning
+USUAL_COSINE, SURE_COSINE = 0.5, 0.7
+LEAST_FACTOR = 0.7  # an exact name or path may mean nothing to the model
 NEARLY_AS_GOOD = 0.8
 FEWEST_FACTS = 3
 NAME_LETTERS = 8
@@ -40,10 +44,10 @@ def relevant(
     index: Index,
     prompt: str,
     worktree: str,
-    exclude_key: str,
+    hidden: Hidden,
     limit: int,
     width: int = 240,
-    hidden_kind: str = "",
+    nearest: Callable[[str], list[Neighbour]] | None = None,
 ) -> list[Hit]:
     """The parts that are about what the prompt is about, best first. For most prompts, none."""
     if _is_small_talk(prompt):
@@ -52,20 +56,14 @@ def relevant(
         query = parse(index, prompt, ignore=_routine())
         topic = _topic(query)
         known = sum(weight for term, weight in topic.weights.items() if query.terms[term.strip()].uses)
-        if not known or topic.strength(known, len(topic.pairs)) < ENOUGH:
+        if not known or topic.strength(known, len(topic.pairs)) < (FAINT if nearest else ENOUGH):
             return []
-        found = matches(
-            index,
-            query,
-            worktree,
-            max(CANDIDATES, limit),
-            NO_FILTERS,
-            Hidden(exclude_key, hidden_kind),
-            copies=limit,
-        )
+        found = matches(index, query, worktree, max(CANDIDATES, limit), NO_FILTERS, hidden, copies=limit)
         judged = [
             (strength / _luck(index, match), match) for match in found if (strength := _judge(match, topic))
         ]
+        if nearest and (neighbours := nearest(prompt)):
+            judged = _with_meaning(index, topic, judged, neighbours, worktree, hidden)
         judged.sort(reverse=True)
         hits: dict[int, Hit] = {}
         for strength, match in judged:
@@ -77,6 +75,30 @@ def relevant(
                 if all(text != hit.summary for hit in hits.values()):
                     hits[match.document] = Hit(entry, part.anchor, part.when, text, False, match.score)
     return list(hits.values())
+
+
+def _with_meaning(
+    index: Index,
+    topic: Topic,
+    judged: list[tuple[float, Match]],
+    neighbours: list[Neighbour],
+    worktree: str,
+    hidden: Hidden,
+) -> list[tuple[float, Match]]:
+    """Nearness in meaning scales the evidence of the words. A very near passage needs only two of them."""
+    from gitmem.search.meaning import nearest_parts
+
+    near = nearest_parts(index, neighbours, worktree, NO_FILTERS, hidden)
+    weighed = []
+    for strength, match in judged:
+        cosine = near[match.document][1] if match.document in near else neighbours[-1].cosine
+        weighed.append((strength * max(cosine / USUAL_COSINE, LEAST_FACTOR) ** 2, match))
+    for match, cosine in list(near.values())[:CANDIDATES]:
+        if cosine >= SURE_COSINE and not match.superseded:
+            line = passage_terms(index, match)
+            if sum(term in line for term in topic.weights) >= 2 and _has_facts(line):
+                weighed.append((ENOUGH * (cosine / USUAL_COSINE) ** 2, match))
+    return weighed
 
 
 def _is_small_talk(prompt: str) -> bool:
@@ -115,7 +137,7 @@ def _judge(match: Match, topic: Topic) -> float:
     if len(held) < 2 and not any(_stands_alone(term, weight, nearby) for term, weight in held.items()):
         return 0
     strength = topic.strength(sum(held.values()), sum(pair in nearby for pair in topic.pairs))
-    return strength if strength >= ENOUGH and _has_facts(nearby) else 0
+    return strength if strength >= FAINT and _has_facts(nearby) else 0
 
 
 def _luck(index: Index, match: Match) -> float:

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 import unicodedata
+from _thread import allocate_lock
 from collections.abc import Iterable
 from functools import cache
 from itertools import groupby, pairwise
@@ -17,6 +18,7 @@ PATH_DEPTH = 5
 _CACHED_WORDS = 100_000
 _RUSSIAN_ENDINGS = ("ами", "ями", "ого", "его", "ому", "ему", "ов", "ев", "ам", "ах", "ях", "ом", "ем", "ую")
 _known: dict[str, tuple[str, ...]] = {}
+_in_use = allocate_lock()  # the warm worker's threads share the cache and the stemmer
 
 
 def words(text: str) -> list[str]:
@@ -30,13 +32,14 @@ def terms(text: str) -> list[str]:
 
 def analyse(found: list[str]) -> list[tuple[str, ...]]:
     """Each word's terms: its pieces, then the whole if it is an identifier."""
-    if len(_known) > _CACHED_WORDS:
-        _known.clear()
-    new = {word: _forms(word) for word in set(found).difference(_known)}
-    stems = _english_stems({form for forms in new.values() for form in forms if form.isalnum()})
-    for word, forms in new.items():
-        _known[word] = tuple(map(stems.get, forms, forms))
-    return [_known[word] for word in found]
+    with _in_use:
+        if len(_known) > _CACHED_WORDS:
+            _known.clear()
+        if new := {word: _forms(word) for word in set(found).difference(_known)}:
+            stems = _english_stems({form for forms in new.values() for form in forms if form.isalnum()})
+            for word, forms in new.items():
+                _known[word] = tuple(map(stems.get, forms, forms))
+        return [_known[word] for word in found]
 
 
 def path_terms(path: str, mark: str) -> list[str]:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem import files, journal
+from gitmem import files, journal, worker_socket
 from gitmem.agents.claude import install as claude
 from gitmem.errors import GitmemError
 from gitmem.git.engine import open_engine
 from gitmem.jobs import Queue
 from gitmem.llm.model import backend_name
-from gitmem.memory import curation
+from gitmem.memory import curation, semantic
 from gitmem.memory.models import usage
 from gitmem.memory.upkeep import Upkeep
 from gitmem.paths import abbreviate_home
@@ -22,7 +22,15 @@ from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import LOCAL_REF
 from gitmem.sessions.store import Store
-from gitmem.settings import MEMORY_GENERATE, MEMORY_USE, REDACT_SECRETS, SESSION_CAPTURE, Settings, spell
+from gitmem.settings import (
+    MEMORY_GENERATE,
+    MEMORY_USE,
+    REDACT_SECRETS,
+    SEMANTIC,
+    SESSION_CAPTURE,
+    Settings,
+    spell,
+)
 from gitmem.setup import clients, git_hooks, neighbours
 from gitmem.text import age, count, parse_time, utc_time
 from gitmem.workspace import Place, Workspace
@@ -59,6 +67,7 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
         "injection": workspace.enabled and settings.injects,
         "redaction": settings[REDACT_SECRETS],
         **controls(Place.of(workspace)),
+        "semantic": not semantic.why_off(workspace),
         "bank": str(workspace.worktree.bank),
         "store": str(workspace.state),
         "sessions": sessions,
@@ -118,7 +127,14 @@ def doctor(place: Place) -> Iterator[Check]:
         yield Check("clone", OK, "gitmem is on")
     else:
         yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
-    parts = {"git": _git, "store": _store, "hooks": _hooks, "git hooks": _git_hooks, "install": _install}
+    parts = {
+        "git": _git,
+        "store": _store,
+        "search": _search,
+        "hooks": _hooks,
+        "git hooks": _git_hooks,
+        "install": _install,
+    }
     for name, checks in parts.items():
         try:
             for level, message in checks(workspace):
@@ -166,6 +182,20 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
                 yield WARN, f"{copies.folder / entry.name} is not a readable session, or is a spare copy"
     if missing := sum(session.key not in listed for session in sessions):
         yield WARN, f"{count(missing, 'session')} without a file in session/; `git mem restore` writes them"
+
+
+def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    chosen, reason = semantic.choice(workspace), semantic.why_off(workspace)
+    if reason or not chosen:
+        yield WARN if chosen and workspace.settings[SEMANTIC] else OK, f"keywords only: {reason}"
+        return
+    warm = "warm" if worker_socket.is_listening(workspace.state) else "not running; the next chat starts it"
+    yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}; the worker is {warm}"
+    if lacking := Upkeep(workspace).lacking_vectors():
+        yield (
+            WARN,
+            f"{count(lacking, 'block')} of text without vectors; the worker or `git mem reindex` adds them",
+        )
 
 
 def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:

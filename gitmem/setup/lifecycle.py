@@ -84,7 +84,7 @@ def switch_off(workspace: Workspace) -> Iterator[str]:
 
 def purge(workspace: Workspace) -> Iterator[str]:
     """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
-    with files.locked(Queue(workspace).worker_lock, wait=3600):
+    with Queue(workspace).without_worker():
         for worktree in worktrees(workspace).values():
             tracked, folder = Git(worktree).tracked(IN_GIT), worktree.in_bank(FOLDER)
             for path in sorted(folder.rglob("*"), reverse=True) if folder else ():

@@ -1,4 +1,4 @@
-"""The worker: one per clone, started by a hook, gone when the queue is empty."""
+"""The worker: one per clone, started by a hook, and gone when it has nothing to do."""
 
 import os
 import time
@@ -6,19 +6,20 @@ from pathlib import Path
 
 from gitmem import files, journal
 from gitmem.git.discovery import find_workspace
-from gitmem.jobs import Job, Queue
+from gitmem.jobs import WARM, Job, Queue
 from gitmem.memory.upkeep import Upkeep
-from gitmem.worker.tasks import MODEL_TASKS, TASKS, workspace_at
+from gitmem.worker.resident import HookServer, Resident
+from gitmem.worker.tasks import MODEL_TASKS, TASKS, Task, workspace_at
 from gitmem.workspace import Workspace
 
 MAX_ATTEMPTS = 5
 FIRST_RETRY_SECONDS = 60
 
 
-def _run(base: Workspace, queue: Queue, job: Job) -> None:
+def _run(base: Workspace, queue: Queue, job: Job, tasks: dict[str, Task]) -> None:
     queue.take(job)
     try:
-        TASKS[job.kind](Upkeep(workspace_at(base, job.root, job.variables)), job.session)
+        tasks[job.kind](Upkeep(workspace_at(base, job.root, job.variables)), job.session)
     except Exception as error:
         message = journal.report(base, f"worker {job.kind}", error)
         delay = FIRST_RETRY_SECONDS * 4 ** min(job.attempts, MAX_ATTEMPTS)
@@ -29,20 +30,22 @@ def _run(base: Workspace, queue: Queue, job: Job) -> None:
     queue.finish(job)
 
 
-def drain(workspace: Workspace) -> None:
+def drain(workspace: Workspace, tasks: dict[str, Task] = TASKS) -> None:
     """Run what is due. The caller holds the worker's lock."""
     queue, order = Queue(workspace), {kind: place for place, kind in enumerate(TASKS)}
     while due := queue.due():
-        _run(workspace, queue, min(due, key=lambda job: order.get(job.kind, 0)))
+        _run(workspace, queue, min(due, key=lambda job: order.get(job.kind, 0)), tasks)
 
 
-def main(root: str, lock: int) -> None:
+def main(root: str, lock: int, serve_hook: HookServer) -> None:
     os.set_inheritable(lock, False)
     os.nice(5)
     workspace = find_workspace(Path(root))
-    queue = Queue(workspace)
+    queue, resident = Queue(workspace), Resident(workspace, serve_hook)
     while True:
-        drain(workspace)
+        drain(workspace, TASKS | {WARM: resident.start})
+        if resident.wait_for_work():
+            continue
         os.close(lock)
         # A hook that queued a job just now saw the lock held, and started nobody.
         if not queue.due() or not files.try_lock(lock := files.open_private(queue.worker_lock)):
@@ -56,7 +59,7 @@ def flush(workspace: Workspace) -> list[Job]:
     """
     queue = Queue(workspace)
     failed_before = [job for job in queue.jobs() if job.error]
-    with files.locked(queue.worker_lock, wait=3600):
+    with queue.without_worker():
         upkeep = Upkeep(workspace)
         upkeep.refresh()
         for job in queue.jobs():
@@ -67,5 +70,6 @@ def flush(workspace: Workspace) -> list[Job]:
         drain(workspace)
         upkeep.with_index(upkeep.match_store)
         upkeep.save()
+        queue.add("embed")
         drain(workspace)
         return [job for job in queue.jobs() if job.error]

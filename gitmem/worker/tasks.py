@@ -5,12 +5,14 @@ from pathlib import Path
 
 from gitmem.errors import NotARepositoryError
 from gitmem.git.discovery import find_workspace, worktrees
-from gitmem.jobs import ERASE, Job
-from gitmem.memory import endings, learning, linking, shown
+from gitmem.jobs import ERASE, WARM, Job
+from gitmem.memory import endings, learning, linking, semantic, shown
 from gitmem.memory.upkeep import Upkeep
 from gitmem.paths import data_home
 from gitmem.sessions.chats import OpenChats
 from gitmem.workspace import Workspace
+
+Task = Callable[[Upkeep, str], None]
 
 
 def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Workspace:
@@ -40,8 +42,18 @@ def erase(upkeep: Upkeep, _: str) -> None:
     upkeep.erase()
 
 
+def embed(upkeep: Upkeep, _: str) -> None:
+    """In turns, so that a large import keeps no other job waiting."""
+    if not semantic.why_off(upkeep.workspace) and upkeep.lacking_vectors():
+        from gitmem.memory.embedding import catch_up
+
+        if not catch_up(upkeep, seconds=5):
+            upkeep.queue.add("embed")
+
+
 # In the order that they run: what loses nothing by waiting, and waits on a model, comes last.
-TASKS: dict[str, Callable[[Upkeep, str], None]] = {
+TASKS: dict[str, Task] = {
+    WARM: lambda *_: None,  # only a worker in the background stays
     ERASE: erase,
     "refresh": lambda upkeep, _: upkeep.refresh(),
     "sweep": sweep,
@@ -53,5 +65,6 @@ TASKS: dict[str, Callable[[Upkeep, str], None]] = {
     "curate": learning.consolidate,
     "summary": endings.summarize,
     "notes": endings.draw_notes,
+    "embed": embed,
 }
 MODEL_TASKS = ("learn", "summary", "notes")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 MOMENTS = {
@@ -33,9 +34,9 @@ class Answer(NamedTuple):
     denial: str = ""  # why a tool may not run
 
 
-def project_folder(payload: dict[str, Any]) -> str:
+def project_folder(payload: dict[str, Any], variables: Mapping[str, str]) -> str:
     """The payload's `cwd` follows the agent's `cd`, so it comes second."""
-    return os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or "."
+    return variables.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or "."
 
 
 def _text(payload: dict[str, Any], key: str) -> str:

@@ -1,0 +1,87 @@
+"""Whether search by meaning is on in a clone, and how to ask for it. Hooks read this: it loads no model."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem import files, journal, worker_socket
+from gitmem.errors import GitmemError
+from gitmem.jobs import WARM, Queue
+from gitmem.records import Neighbour
+from gitmem.settings import SEMANTIC, SEMANTIC_MODEL
+from gitmem.workspace import Workspace
+
+Nearest = Callable[[str], list[Neighbour]]
+_COMMAND_WAIT = 3.0
+
+
+class Choice(NamedTuple):
+    """What `reindex` left. It outlives the vectors, which are a cache."""
+
+    model: str
+    folder: str
+    weights: str  # the stamp of the model's file
+    error: str = ""  # why it did not load; nobody tries again until `reindex`
+    version: int = 1
+
+
+def _path(workspace: Workspace) -> Path:
+    return workspace.state / "semantic.json"
+
+
+def choice(workspace: Workspace) -> Choice | None:
+    try:
+        return Choice(**files.read_state(_path(workspace)))
+    except TypeError:
+        return None
+
+
+def choose(workspace: Workspace, chosen: Choice) -> None:
+    files.write_atomic(_path(workspace), json.dumps(chosen._asdict()))
+
+
+def weights_in(folder: str) -> str:
+    """Empty if the folder has none."""
+    found = (path for name in ("onnx/model.onnx", "model.onnx") if (path := Path(folder, name)).is_file())
+    return next((f"{path.stat().st_size}:{path.stat().st_mtime_ns}" for path in found), "")
+
+
+def why_off(workspace: Workspace) -> str:
+    """Empty if it is on."""
+    if not workspace.settings[SEMANTIC]:
+        return "MB_SEMANTIC is off"
+    if not (chosen := choice(workspace)):
+        return "`git mem reindex` adds search by meaning, with a download of 90 MB"
+    if workspace.settings[SEMANTIC_MODEL] not in ("", chosen.model):
+        return f"the vectors are {chosen.model}'s, not MB_SEMANTIC_MODEL's; run `git mem reindex`"
+    if weights_in(chosen.folder) != chosen.weights:
+        return f"the model in {chosen.folder} is gone or has changed; run `git mem reindex`"
+    return chosen.error
+
+
+def warm_up(workspace: Workspace) -> None:
+    if (
+        workspace.settings.captures
+        and not why_off(workspace)
+        and not worker_socket.is_listening(workspace.state)
+    ):
+        queue = Queue(workspace)
+        queue.add(WARM)
+        queue.wake()
+
+
+def neighbours(workspace: Workspace, query: str) -> list[Neighbour]:
+    """For a command: from the warm worker, or else by loading the model. Failing both, none."""
+    if why_off(workspace):
+        return []
+    with worker_socket.Call(workspace.state, _COMMAND_WAIT) as call:
+        if isinstance(found := call.ask(("nearest", query)), list):
+            return [Neighbour(*row) for row in found]
+    from gitmem.memory.embedding import loaded
+
+    try:
+        return loaded(workspace).nearest(query)
+    except GitmemError as error:
+        journal.report(workspace, "semantic search", error)
+        return []

@@ -1,0 +1,103 @@
+"""The worker once `reindex` has run: it keeps the model loaded, and answers ahead of its queue."""
+
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from gitmem import files, journal, worker_socket
+from gitmem.jobs import Queue
+from gitmem.memory import semantic
+from gitmem.memory.upkeep import Upkeep
+from gitmem.records import Neighbour
+from gitmem.workspace import Workspace
+
+IDLE_SECONDS = 15 * 60
+_POLL_SECONDS = 0.2
+_EMBEDDING_SECONDS = 1.0  # between two looks at the queue
+_CALL_SECONDS = 5.0
+
+# Serves a hook's request. It passes its answer to the last argument, which tells whether that arrived.
+HookServer = Callable[[Workspace, semantic.Nearest, tuple[object, ...], Callable[[str], bool]], None]
+
+
+class Resident:
+    def __init__(self, workspace: Workspace, serve_hook: HookServer) -> None:
+        self.workspace, self.serve_hook, self.queue = workspace, serve_hook, Queue(workspace)
+        self.path = workspace.state / worker_socket.NAME
+        self.nearest: semantic.Nearest | None = None
+        self.chosen: semantic.Choice | None = None
+        self.last_call, self._embedded = 0.0, ""
+
+    def start(self, upkeep: Upkeep, _: str) -> None:
+        self.last_call = time.monotonic()
+        if self.nearest or semantic.why_off(upkeep.workspace) or self.queue.worker_must_leave():
+            return
+        from gitmem.memory.embedding import loaded
+
+        self.workspace, self.chosen = upkeep.workspace, semantic.choice(upkeep.workspace)
+        self.nearest = loaded(self.workspace).nearest
+        self.path.unlink(missing_ok=True)
+        listener = socket.socket(socket.AF_UNIX)
+        worker_socket.at_address(self.workspace.state, listener.bind)
+        self.path.chmod(files.PRIVATE_FILE)
+        listener.listen(64)
+        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+
+    def _accept(self, listener: socket.socket) -> None:
+        while True:
+            threading.Thread(target=self._answer, args=(listener.accept()[0],), daemon=True).start()
+
+    def _answer(self, connection: socket.socket) -> None:
+        self.last_call = time.monotonic()
+        deadline = self.last_call + _CALL_SECONDS
+
+        def deliver(answer: str) -> bool:
+            with suppress(OSError):
+                worker_socket.send(connection, answer)
+                return bool(answer) and worker_socket.receive(connection, deadline) == "received"
+            return False
+
+        with connection, suppress(ConnectionError, TimeoutError):
+            request = worker_socket.receive(connection, deadline)
+            assert isinstance(request, tuple) and self.nearest
+            if request[0] == "nearest":
+                worker_socket.send(connection, [tuple(each) for each in self._nearest(request[1])])
+            else:
+                self.serve_hook(self.workspace, self._nearest, request[1:], deliver)
+
+    def _nearest(self, query: str) -> list[Neighbour]:
+        try:
+            return self.nearest(query) if self.nearest else []
+        except Exception as error:
+            journal.report(self.workspace, "semantic search", error)
+            self._embedded = ""
+            return []
+
+    def _keep_current(self) -> None:
+        from gitmem.memory.embedding import catch_up
+
+        index = self.workspace.index_file
+        if (stamp := files.stamp(index) + files.stamp(f"{index}-wal").partition(":")[0]) == self._embedded:
+            time.sleep(_POLL_SECONDS)
+            return
+        try:
+            if catch_up(Upkeep(self.workspace), _EMBEDDING_SECONDS):
+                self._embedded = stamp
+        except Exception as error:
+            journal.report(self.workspace, "embedding", error)
+            self._embedded = stamp
+
+    def wait_for_work(self) -> bool:
+        """True once a job is due; False when it is time to leave."""
+        while self.nearest and self.path.exists() and time.monotonic() < self.last_call + IDLE_SECONDS:
+            if self.queue.worker_must_leave() or semantic.choice(self.workspace) != self.chosen:
+                break
+            if self.queue.due():
+                return True
+            self._keep_current()
+        if self.nearest:
+            self.path.unlink(missing_ok=True)
+            self.nearest = None
+        return False
