@@ -52,3 +52,10 @@ def scratch_repository():
             yield repo
         finally:
             repo.mem("flush")
+
+
+@contextmanager
+def bank_of(sessions):
+    with scratch_repository() as repo:
+        repo.mem("import", write_transcripts(repo, sessions))
+        yield repo

@@ -1,23 +1,36 @@
-"""Time the hooks and recall on a data set: scripts/run python benchmarks/speed.py FOLDER
+"""The time and memory of hooks and recall. Hooks run through the command that `init` installs."""
 
-FOLDER holds sessions.jsonl and questions.jsonl. Hooks run through the command that `init` installs.
-"""
-
-import argparse
 import json
+import re
+import sys
 from functools import partial
 from pathlib import Path
 
-from data import read_lines, repeated, scratch_repository, write_transcripts
-from timing import ratio, seconds
+from timing import ratio
+
+# In a process of its own, since the peak that the system reports is over all children so far.
+_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"""
 
 
-def cases(repo, questions):
+def peak_megabytes(repo, *command, **options):
+    return int(repo.run(sys.executable, "-ISc", _PEAK, *command, **options).stdout)
+
+
+def worker_megabytes(repo):
+    rows = repo.run("ps", "-eo", "pid,args", "-ww").stdout.splitlines()
+    (worker,) = [row.split()[0] for row in rows if f"--worker {repo.root} " in row]
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) // 1024
+
+
+def _cases(repo, questions, writing):
     installed = json.loads((repo.home / ".claude/settings.json").read_text())["hooks"]
 
     def hook(chat, event, **fields):
-        command = installed[event][0]["hooks"][0]["command"]
-        return partial(repo.run, "sh", "-c", command, stdin=json.dumps(chat.payload(event, **fields)))
+        return ("sh", "-c", installed[event][0]["hooks"][0]["command"]), json.dumps(
+            chat.payload(event, **fields)
+        )
 
     def question(number):
         return questions[number * 7 % len(questions)]["question"]
@@ -29,35 +42,32 @@ def cases(repo, questions):
     def after_shell_edit(number):
         return hook(editing.user(question(number)).shell(f"echo {number} > shell.txt").reply("Done."), "Stop")
 
-    editing, huge = repo.chat(), repo.chat().user("Begin")
-    yield "prompt hook", lambda number: hook(repo.chat(), "UserPromptSubmit", prompt=question(number))
-    yield "start hook", lambda _: hook(repo.chat(), "SessionStart", source="startup")
-    yield "Stop hook", partial(after_edit, editing)
-    yield "Stop hook, shell edit", after_shell_edit
-    for _ in range(400):
-        huge.add("progress", "x " * 250_000)
-    huge.stop()
-    repo.mem("flush")
-    yield "Stop hook, 200 MB transcript", partial(after_edit, huge)
-    yield "recall", lambda number: partial(repo.mem, "recall", "--", question(number))
+    asking, editing, huge = repo.chat(), repo.chat(), repo.chat().user("Begin")
+    if not writing:
+        yield "start hook", lambda _: hook(asking, "SessionStart", source="startup")
+        yield "prompt hook", lambda number: hook(asking, "UserPromptSubmit", prompt=question(number))
+        yield "recall", lambda number: (("git", "mem", "recall", "--", question(number)), "")
+    else:
+        yield "Stop hook", partial(after_edit, editing)
+        yield "Stop hook, shell edit", after_shell_edit
+        for _ in range(400):
+            huge.add("progress", "x " * 250_000)
+        huge.stop()
+        repo.mem("flush")
+        yield "Stop hook, 200 MB transcript", partial(after_edit, huge)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--sessions", type=int, default=266, help="the set is repeated up to this size")
-    parser.add_argument("--runs", type=int, default=25)
-    options = parser.parse_args()
-    sessions = repeated(read_lines(options.folder / "sessions.jsonl"), options.sessions)
-    with scratch_repository() as repo:
-        took = seconds(partial(repo.mem, "import", write_transcripts(repo, sessions)))
-        print(f"import of {options.sessions} sessions: {took:.1f} s")
-        for name, prepare in cases(repo, read_lines(options.folder / "questions.jsonl")):
-            times, unit = ratio(repo, prepare, options.runs)
-            print(f"{name:30} {times:4.1f}x  (unit {unit * 1000:.0f} ms)", flush=True)
-        if failures := repo.json("status")["failures"]:
-            raise SystemExit(f"hooks failed, so these times mean nothing: {failures[:3]}")
+def speeds(repo, questions, runs, writing):
+    figures = {}
+    for name, prepare in _cases(repo, questions, writing):
 
+        def timed(number, prepare=prepare):
+            command, stdin = prepare(number)
+            return partial(repo.run, *command, stdin=stdin)
 
-if __name__ == "__main__":
-    main()
+        times, _ = ratio(repo, timed, runs)
+        command, stdin = prepare(runs + 1)
+        figures[name] = f"{times:.1f}x, {peak_megabytes(repo, *command, stdin=stdin)} MB"
+    if failures := repo.json("status")["failures"]:
+        raise SystemExit(f"hooks failed, so these times mean nothing: {failures[:3]}")
+    return figures

@@ -22,9 +22,15 @@ def main() -> None:
 
         loop.main(arguments[1], int(arguments[2]), serve_in_worker)
     else:
+        import gc
+
+        gc.set_threshold(100_000)  # imports make many objects, and no garbage
         from gitmem.cli import app
 
-        app.main(_launch)
+        try:
+            app.main(_launch)
+        finally:
+            gc.freeze()  # nor is it worth collecting at the end
 
 
 if __name__ == "__main__":

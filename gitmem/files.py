@@ -8,6 +8,7 @@ from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 from typing import Any
 
 from gitmem.errors import BusyError
@@ -27,7 +28,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def read_text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    return path.read_text(encoding="utf-8", errors="replace").removeprefix("\ufeff")
 
 
 def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
@@ -61,19 +62,24 @@ def read_or_empty(path: Path) -> str:
         return ""
 
 
-def read_state(path: Path) -> dict[str, Any]:
+def read_state(path: Path | str) -> dict[str, Any]:
     """A JSON object that gitmem can do without: missing or damaged, it reads as empty."""
     try:
-        state = json.loads(path.read_bytes())
+        with open(path, "rb", buffering=0) as stream:
+            state = json.loads(stream.read())
     except (FileNotFoundError, ValueError):
         return {}
     return state if isinstance(state, dict) else {}
 
 
 def names_in(folder: Path) -> list[str]:
+    return sorted(unsorted_names_in(folder))
+
+
+def unsorted_names_in(folder: Path) -> list[str]:
     """The visible names in a folder that may not exist yet."""
     try:
-        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+        return [name for name in os.listdir(folder) if name[0] != "."]
     except (FileNotFoundError, NotADirectoryError):
         return []
 
@@ -84,6 +90,10 @@ def stamp(path: Path | str) -> str:
         status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return ""
+    return _stamp_of(status)
+
+
+def _stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
@@ -92,14 +102,21 @@ def markdown_stamps(folder: Path | str, prefix: str = "") -> dict[str, str]:
     if os.path.islink(folder) or not os.path.isdir(folder):
         return {}
     found: dict[str, str] = {}
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.startswith(".") or not entry.name.isprintable():
+    descriptor = os.open(folder, os.O_RDONLY)  # so that no path is walked again for each of many files
+    try:
+        for name in os.listdir(descriptor):
+            try:
+                status = os.lstat(name, dir_fd=descriptor)
+            except FileNotFoundError:
                 continue
-            if entry.is_dir(follow_symlinks=False):
-                found |= markdown_stamps(entry.path, f"{prefix}{entry.name}/")
-            elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
-                found[prefix + entry.name] = stamp(entry.path)
+            if name[0] == "." or not name.isprintable():
+                continue
+            if S_ISREG(status.st_mode) and name[-3:].lower() == ".md":
+                found[prefix + name] = _stamp_of(status)
+            elif S_ISDIR(status.st_mode):
+                found |= markdown_stamps(os.path.join(folder, name), f"{prefix}{name}/")
+    finally:
+        os.close(descriptor)
     return found
 
 

@@ -1,6 +1,7 @@
 """What the hooks and the worker leave for `status` and `doctor`: broken must never look like empty."""
 
 import json
+import os
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -49,12 +50,16 @@ def failures(workspace: Workspace) -> list[Event]:
 
 
 def note_hook(workspace: Workspace, client: str, event: str) -> None:
-    files.write_atomic(workspace.state / "last-hook" / client, event)
+    # The name says it all, and touching a file is quicker than replacing one.
+    files.append(
+        path := workspace.state / "last-hook" / f"{client}.{''.join(filter(str.isalnum, event))[:40]}", ""
+    )
+    os.utime(path)
 
 
 def last_hooks(workspace: Workspace) -> list[Event]:
     folder = workspace.state / "last-hook"
-    return [
-        Event((folder / client).stat().st_mtime, client, files.read_text(folder / client))
-        for client in files.names_in(folder)
-    ]
+    calls = sorted(
+        Event((folder / name).stat().st_mtime, *name.partition(".")[::2]) for name in files.names_in(folder)
+    )
+    return list({call.where: call for call in calls}.values())

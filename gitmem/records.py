@@ -1,5 +1,6 @@
 """The records that pass between layers. Named tuples, because hooks cannot afford dataclasses."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 SUPERSEDED = "[SUPERSEDED"
@@ -76,10 +77,7 @@ class Neighbour(NamedTuple):
     score: float  # for ranking: what all of the bank has in common counts less
 
 
-class FileChange(NamedTuple):
-    path: str
-    added: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
+Nearest = Callable[[str], list[Neighbour]]
 
 
 class Chat(NamedTuple):
@@ -88,24 +86,3 @@ class Chat(NamedTuple):
     agent: str
     id: str
     transcript: str
-
-
-class Edit(NamedTuple):
-    """The hashes of the lines that one turn added to and removed from one file."""
-
-    turn: int
-    file: str  # the checksum of its path
-    path: str  # empty if the session no longer names it
-    first: float
-    last: float
-    added: tuple[int, ...]
-    removed: tuple[int, ...]
-
-
-class Work(NamedTuple):
-    """What can tie a session to commits."""
-
-    key: str
-    began: float = 0.0
-    edits: tuple[Edit, ...] = ()
-    printed: tuple[tuple[int, str], ...] = ()  # a turn, and a commit id that its `git commit` printed

@@ -30,6 +30,7 @@ class Workspace(NamedTuple):
     worktree: Worktree
     common_dir: Path
     settings: Settings
+    head: str = ""  # as it was when the workspace was found
 
     @property
     def root(self) -> Path:
@@ -50,6 +51,10 @@ class Workspace(NamedTuple):
     @property
     def vectors_file(self) -> Path:
         return self.state / "vectors.sqlite"
+
+    @property
+    def semantic_file(self) -> Path:
+        return self.state / "semantic.json"
 
     @property
     def set_up(self) -> bool:

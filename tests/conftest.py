@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from fake_model import FakeModel
@@ -50,6 +51,16 @@ def new_git():
 def _usage(git):
     done = subprocess.run([git, "init", "-h"], capture_output=True)
     return done.stdout, done.stderr
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """The folder of the real default model, downloaded once into .tools/."""
+    program = "from gitmem.memory.embedding import *; print(download(DEFAULT_MODEL))"
+    env = os.environ | {"HF_HUB_CACHE": str(CHECKOUT / ".tools/models")}
+    done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
+    require(done.returncode and f"the embedding model could not be downloaded: {done.stderr[-200:]}")
+    return done.stdout.strip()
 
 
 @pytest.fixture

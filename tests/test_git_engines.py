@@ -2,11 +2,11 @@
 
 import pytest
 
+from gitmem.changes import FileChange
 from gitmem.errors import GitError
 from gitmem.git.cli_engine import CliEngine, LastChange
 from gitmem.git.discovery import find_workspace
 from gitmem.git.engine import open_engine
-from gitmem.records import FileChange
 
 REF = "refs/gitmem/local"
 KINDS = ("plain", "linked worktree", "SHA-256", "reftable", "split index", "sparse checkout", "partial clone")

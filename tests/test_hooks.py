@@ -68,6 +68,7 @@ def test_a_global_setting_switches_no_clone_on(plain):
 @pytest.mark.parametrize("event", EVENTS)
 def test_what_each_hook_imports(repo, event):
     repo.remember("Add retries to the payment webhook")
+    repo.mem("flush")
     chat = repo.chat().user("Edit by shell").shell("echo x > a.txt")
     payload = json.dumps(chat.payload(event, prompt="payment webhook retries"))
     traced = repo.run(

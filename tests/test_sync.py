@@ -69,6 +69,19 @@ def test_a_chat_a_squash_merge_and_a_revert_across_three_clones(repo, remote, jo
     assert "[reverted]" in repo.chat().ask(QUESTION)
 
 
+def test_a_plain_fetch_brings_a_fate_up_to_date(repo, join):
+    other = join("other")
+    other.git("checkout", "-q", "-b", "cache")
+    other.build(REDIS, "cache.py", code("redis"))
+    other.commit(message="Add the cache")
+    other.mem("sync", "--yes")
+    repo.mem("sync", "--fetch")
+    assert repo.recall("redis")[0]["fate"] == "no-commit"
+    other.git("push", "-q", "origin", "cache")
+    repo.git("fetch", "-q")
+    assert repo.recall("redis")[0]["fate"] == "other-branch"
+
+
 def test_the_first_sync_asks_and_nothing_private_leaves(repo, remote):
     secret = "ghp_" + "a1B2" * 9
     chat = repo.chat().turn(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitmem.records import FileChange
+from gitmem.changes import FileChange
 from gitmem.text import checksum
 
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from gitmem.changes import FileChange
 from gitmem.git.command import Git, split_names
 from gitmem.git.patches import read_patch
-from gitmem.records import FileChange
 from gitmem.workspace import Worktree
 
 SNAPSHOT_AUTHOR = ("gitmem", "gitmem@localhost")

@@ -2,13 +2,15 @@
 
 import io
 import os
-import subprocess
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from gitmem.errors import GitError
-from gitmem.git.discovery import neutral_environment
+from gitmem.git.startup import neutral_environment
 from gitmem.workspace import Worktree
+
+if TYPE_CHECKING:
+    import subprocess
 
 _BATCH = 200
 
@@ -27,6 +29,8 @@ def _environment(variables: dict[str, str]) -> dict[str, str]:
 
 
 def run_git(*arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
+    import subprocess  # which recall does without
+
     done = subprocess.run(["git", *arguments], input=stdin, env=_environment(variables), capture_output=True)
     if check and done.returncode:
         said = (done.stdout[-2000:] + done.stderr).decode(errors="replace").strip()
@@ -48,6 +52,8 @@ class Git:
         return run_git(*self._options, *arguments, stdin=stdin, check=check, **variables)
 
     def stream(self, *arguments: str, stdin: IO[bytes], **variables: str) -> "subprocess.Popen[bytes]":
+        import subprocess
+
         command, environment = ["git", *self._options, *arguments], _environment(variables)
         return subprocess.Popen(
             command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment

@@ -4,45 +4,13 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from gitmem.errors import GitError
 from gitmem.files import names_in, read_or_empty
+from gitmem.git.startup import CONFIG, Orientation, Running
 from gitmem.settings import Settings
 from gitmem.workspace import ENABLED_KEY, PROJECT_KEY, Place, Workspace, Worktree
 
-# Git sets these for its own hooks; they would point a look-up elsewhere at the hook's repository.
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_PLACES = ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
-_CONFIG = ("config", "-z", "--show-scope", "--get-regexp", r"^(gitmem\..*|user\.name)$")
 
-
-def neutral_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
-
-
-class _Lookup:
-    """A git command that runs while the next one starts."""
-
-    def __init__(self, folder: Path | None, arguments: tuple[str, ...]) -> None:
-        self.output, sink = os.pipe()
-        try:
-            self.process = os.posix_spawnp(
-                "git",
-                ["git", "-C", str(folder or "."), *arguments],
-                neutral_environment() if folder else os.environ,
-                file_actions=[(os.POSIX_SPAWN_DUP2, sink, 1), (os.POSIX_SPAWN_DUP2, sink, 2)],
-            )
-        except FileNotFoundError:
-            raise GitError("git is not on PATH; install git 2.39 or newer") from None
-        finally:
-            os.close(sink)
-
-    def result(self) -> tuple[bool, str]:
-        with open(self.output, "rb") as stream:
-            text = os.fsdecode(stream.read())
-        return os.waitpid(self.process, 0)[1] == 0, text
-
-
-def _config(lookup: _Lookup) -> dict[str, str]:
+def _config(lookup: Running) -> dict[str, str]:
     fields = lookup.result()[1].split("\0")
     config = {}
     for scope, pair in zip(fields[::2], fields[1::2], strict=False):
@@ -55,19 +23,20 @@ def _config(lookup: _Lookup) -> dict[str, str]:
 
 def read_settings() -> Settings:
     """The settings here, inside a repository or not."""
-    return Settings(os.environ, _config(_Lookup(None, _CONFIG)))
+    return Settings(os.environ, _config(Running(None, CONFIG)))
 
 
-def find_place(folder: Path | None = None, variables: Mapping[str, str] = os.environ) -> Place:
+def find_place(folder: Path | Orientation | None = None, variables: Mapping[str, str] = os.environ) -> Place:
     """What is around a folder; without one, around the current folder as git itself sees it."""
-    places, config = _Lookup(folder, _PLACES), _Lookup(folder, _CONFIG)
-    (found, said), settings = places.result(), Settings(variables, _config(config))
-    if not found:
-        reason = said.strip().split("\n")[0].removeprefix("fatal: ")
-        return Place((folder or Path()).resolve(), settings, why_not=reason)
-    root, git_dir, common_dir = (Path(line).resolve() for line in said.rstrip("\n").split("\n")[-3:])
+    asked = folder if isinstance(folder, Orientation) else Orientation(str(folder) if folder else None)
+    (code, said), settings = asked.places.result(), Settings(variables, _config(asked.config))
+    lines = said.rstrip("\n").split("\n")
+    if code not in (0, 1):  # 1 is for an unborn branch
+        return Place(Path(asked.folder or "").resolve(), settings, why_not=lines[0].removeprefix("fatal: "))
+    head = "" if code else lines.pop()
+    root, git_dir, common_dir = map(Path, lines[-3:])  # git has resolved their symlinks
     worktree = Worktree(os.path.relpath(git_dir, common_dir), root, git_dir)
-    return Place.of(Workspace(worktree, common_dir, settings))
+    return Place.of(Workspace(worktree, common_dir, settings, head))
 
 
 def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os.environ) -> Workspace:
@@ -76,8 +45,12 @@ def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os
 
 def head_of(worktree: Worktree) -> str:
     """Empty on an unborn branch."""
-    found, commit = _Lookup(worktree.root, ("rev-parse", "-q", "--verify", "HEAD")).result()
-    return commit.split()[-1] if found else ""
+    code, commit = Running(str(worktree.root), ("rev-parse", "-q", "--verify", "HEAD")).result()
+    return "" if code else commit.split()[-1]
+
+
+def at_head(workspace: Workspace) -> Workspace:
+    return workspace._replace(head=head_of(workspace.worktree))
 
 
 def worktrees(workspace: Workspace) -> dict[str, Worktree]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Protocol
 
+from gitmem.changes import FileChange
 from gitmem.files import names_in
 from gitmem.git.cli_engine import Changes, CliEngine, LastChange
 from gitmem.git.command import Git
-from gitmem.records import FileChange
 from gitmem.workspace import Worktree
 
 # Configuration under which libgit2 cannot open the repository, or reads it wrongly.

@@ -5,7 +5,7 @@ import select
 import time
 
 from gitmem.errors import GitError
-from gitmem.git.discovery import neutral_environment
+from gitmem.git.startup import neutral_environment
 from gitmem.workspace import Worktree
 
 _NO_LOCKS_NO_FETCH = {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "0"}

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 import pygit2
 from pygit2.enums import FileMode
 
+from gitmem.changes import FileChange
 from gitmem.errors import GitError
 from gitmem.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, Changes, CliEngine, LastChange
 from gitmem.git.patches import read_patch
-from gitmem.records import FileChange
 from gitmem.workspace import Worktree
 
 _REGULAR = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)

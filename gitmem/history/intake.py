@@ -6,12 +6,12 @@ from array import array
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
+from gitmem.changes import Work
 from gitmem.errors import GitError
 from gitmem.git.history import History
 from gitmem.history.database import Links
 from gitmem.line_hashes import hash_content, line_keys
 from gitmem.private import hide_private
-from gitmem.records import Work
 from gitmem.redact import redact
 from gitmem.text import checksum
 

@@ -9,10 +9,9 @@ from gitmem.agents.claude.hooks import Answer, HookCall
 from gitmem.errors import BusyError, GitmemError
 from gitmem.hooks import guard
 from gitmem.jobs import Queue
-from gitmem.memory import semantic
 from gitmem.memory.shown import Shown
 from gitmem.paths import data_home
-from gitmem.records import Chat
+from gitmem.records import Chat, Nearest
 from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.ids import session_key
 from gitmem.sessions.marks import UNSUMMARIZED, Marks
@@ -23,7 +22,7 @@ _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 
 
 class Moment:
-    def __init__(self, place: Place, client: str, call: HookCall, nearest: semantic.Nearest | None) -> None:
+    def __init__(self, place: Place, client: str, call: HookCall, nearest: Nearest | None) -> None:
         """`nearest` is given in the warm worker."""
         self.place, self.call, self.nearest = place, call, nearest
         self.chat = Chat(client, session_key(call.session), call.transcript)
@@ -82,8 +81,8 @@ class Moment:
             _bury(workspace, chat, call)
         if not workspace.enabled:
             return Answer()
-        if call.moment in ("start", "prompt") and workspace.settings.injects and not self.nearest:
-            semantic.warm_up(workspace)
+        if call.moment in ("start", "prompt") and workspace.semantic_file.exists():
+            self._use_meaning(workspace)
         if call.moment == "start":
             if call.compacted:
                 self._shown(workspace.state).clear()
@@ -97,14 +96,21 @@ class Moment:
         _record(workspace, chat, call)
         return Answer()
 
+    def _use_meaning(self, workspace: Workspace) -> None:
+        from gitmem.memory import semantic
+
+        if semantic.why_off(workspace):
+            self.nearest = None
+        elif not self.nearest and workspace.settings.injects:
+            semantic.warm_up(workspace)
+
     def _prompt(self, workspace: Workspace) -> str:
         prompt = self.call.prompt
         if not (workspace.settings.injects and prompt) or prompt.startswith(_OWN_COMMANDS):
             return ""
         from gitmem.memory.injection import prompt_context
 
-        nearest = self.nearest if self.nearest and not semantic.why_off(workspace) else None
-        return prompt_context(workspace, self._shown(workspace.state), prompt, nearest)
+        return prompt_context(workspace, self._shown(workspace.state), prompt, self.nearest)
 
 
 def _start(workspace: Workspace, chat: Chat) -> str:

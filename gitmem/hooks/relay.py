@@ -7,7 +7,7 @@ import sys
 PAYLOAD_LIMIT = 16 * 1024 * 1024
 WORKER_SECONDS = 0.15
 _STDIN_SECONDS = 1.0
-_PROMPT_EVENTS = ("UserPromptSubmit",)
+PROMPT_EVENTS = ("UserPromptSubmit",)
 # A worker that differs in one of these would read other files than the hook.
 SHARED_VARIABLES = ("HOME", "GITMEM_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG", "TZ")
 
@@ -31,6 +31,11 @@ def _first_line(path: str) -> str:
         return os.fsdecode(stream.readline(4096).strip())
 
 
+def likely_folder() -> str:
+    """The project's, before the payload has been parsed."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+
 def _guess_state(folder: str) -> str:
     """Without asking git. The worker checks that the guess is right."""
     while not os.path.exists(git_dir := os.path.join(folder, ".git")):
@@ -44,11 +49,10 @@ def _guess_state(folder: str) -> str:
 
 
 def answered_by_worker(arguments: list[str], payload: bytes) -> bool:
-    if "".join(arguments[1:2]) not in _PROMPT_EVENTS:
+    if "".join(arguments[1:2]) not in PROMPT_EVENTS:
         return False
     try:
-        folder = os.getcwd()
-        state = _guess_state(os.environ.get("CLAUDE_PROJECT_DIR") or folder)
+        state = _guess_state(folder := likely_folder())
     except (OSError, ValueError):
         return False
     if not (state and os.path.exists(os.path.join(state, "worker.sock"))):

@@ -11,9 +11,10 @@ from gitmem import journal
 from gitmem.agents.claude import hooks as claude
 from gitmem.errors import GitmemError
 from gitmem.git.discovery import find_place
+from gitmem.git.startup import Orientation
 from gitmem.hooks import moments
 from gitmem.hooks.relay import PAYLOAD_LIMIT, SHARED_VARIABLES
-from gitmem.records import Neighbour
+from gitmem.records import Nearest
 from gitmem.workspace import Place, Workspace
 
 
@@ -28,10 +29,14 @@ def _decode(received: bytes) -> dict[str, Any] | GitmemError:
 
 
 class _Call:
-    def __init__(self, arguments: list[str], received: bytes, variables: Mapping[str, str], cwd: str) -> None:
+    def __init__(
+        self, arguments: list[str], received: bytes, variables: Mapping[str, str], start: Orientation
+    ) -> None:
         self.arguments, self.payload = arguments, _decode(received)
         folder = claude.project_folder(self.payload if isinstance(self.payload, dict) else {}, variables)
-        self.place: Place = find_place(Path(cwd, folder), variables)
+        self.place: Place = find_place(start, variables)
+        if folder not in (start.folder, "."):
+            self.place = find_place(Path(start.folder or "", folder), variables)
         workspace = self.place.workspace
         self.logs_in = workspace if workspace and workspace.enabled and workspace.settings.captures else None
 
@@ -39,7 +44,7 @@ class _Call:
         if self.logs_in:
             journal.report(self.logs_in, " ".join(["hook", *self.arguments[:2]]), error)
 
-    def serve(self, deliver: Callable[[str], bool], nearest: Callable[[str], list[Neighbour]] | None) -> None:
+    def serve(self, deliver: Callable[[str], bool], nearest: Nearest | None) -> None:
         try:
             if len(self.arguments) < 2 or self.arguments[0] != "claude":
                 raise GitmemError("a hook is called as `git-mem hook claude EVENT`; run `git mem init` again")
@@ -63,8 +68,8 @@ def _print(answer: str) -> bool:
     return True
 
 
-def serve_here(arguments: list[str], received: bytes) -> None:
-    _Call(arguments, received, os.environ, "").serve(_print, None)
+def serve_here(arguments: list[str], received: bytes, start: Orientation) -> None:
+    _Call(arguments, received, os.environ, start).serve(_print, None)
 
 
 def _shared(variables: Mapping[str, str]) -> dict[str, str]:
@@ -73,13 +78,13 @@ def _shared(variables: Mapping[str, str]) -> dict[str, str]:
 
 def serve_in_worker(
     workspace: Workspace,
-    nearest: Callable[[str], list[Neighbour]],
+    nearest: Nearest,
     request: tuple[Any, ...],
     deliver: Callable[[str], bool],
 ) -> None:
     """Without an answer, the hook does the work itself."""
-    arguments, received, variables, cwd = request
+    arguments, received, variables, folder = request
     if _shared(variables) == _shared(os.environ):
-        call = _Call(arguments, received, variables, cwd)
+        call = _Call(arguments, received, variables, Orientation(folder))
         if call.place.workspace and call.place.workspace.common_dir == workspace.common_dir:
             call.serve(deliver, nearest)

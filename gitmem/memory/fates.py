@@ -1,8 +1,6 @@
 """Reading stored fates. A hook does this too, so nothing is computed: a stale fate is left out."""
 
 from gitmem.errors import BusyError, DamagedError
-from gitmem.git.discovery import head_of
-from gitmem.history.database import Links
 from gitmem.jobs import Queue
 from gitmem.records import Hit
 from gitmem.sessions.marks import UNLINKED, Marks
@@ -22,12 +20,14 @@ _WEIGHTS = {
 
 def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
     """The hits with their fates and commits, and whether all that is stored is current."""
+    from gitmem.history.database import Links  # most prompts have no hits
+
     unlinked, here = set(Marks(workspace, UNLINKED).all()), workspace.worktree.name
     if not workspace.links_file.exists():
         return hits, False
     try:
         with Links(workspace, wait=0.05) as links:
-            head = head_of(workspace.worktree)
+            head = workspace.head
             current = links.head_of_fates(here) == head
             lacking = head and any(links.lacks_fate(hit.entry.key, here) for hit in hits)
             # A commit in another worktree moves no HEAD here, but its hook queues a job.
@@ -41,6 +41,12 @@ def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
             return [completed(hit) for hit in hits], current and not pending
     except (BusyError, DamagedError):
         return hits, False
+
+
+def fetched_since(workspace: Workspace) -> bool:
+    """A fetch moves no HEAD, but may bring a session's commit."""
+    fetched, linked = workspace.worktree.git_dir / "FETCH_HEAD", workspace.state / "locks/links"
+    return fetched.exists() and not (linked.exists() and linked.stat().st_mtime > fetched.stat().st_mtime)
 
 
 def standing(hit: Hit) -> float:

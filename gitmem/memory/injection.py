@@ -11,9 +11,8 @@ from gitmem.memory.fates import mark_of, ranked, with_fates
 from gitmem.memory.flags import COMPLETE, notes_flag, state_of
 from gitmem.memory.quoting import fitting, quote
 from gitmem.memory.rows import row
-from gitmem.memory.semantic import Nearest
 from gitmem.memory.shown import Shown
-from gitmem.records import Chat, Entry, Hit
+from gitmem.records import Chat, Entry, Hit, Nearest
 from gitmem.search.index import Index
 from gitmem.sessions.manifest import Manifest
 from gitmem.sessions.marks import STALE, Marks

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from gitmem import files, journal
 from gitmem.cache import discard
+from gitmem.changes import Work
 from gitmem.errors import BusyError, DamagedError
 from gitmem.git.discovery import head_of
 from gitmem.git.history import History
@@ -13,7 +14,6 @@ from gitmem.history.database import Links
 from gitmem.history.fates import Fates
 from gitmem.memory.flags import COMPLETE
 from gitmem.memory.upkeep import Upkeep
-from gitmem.records import Work
 from gitmem.sessions.work import work_of
 
 
@@ -59,6 +59,7 @@ def update_links(
     """With the fates of this worktree, or of all. What has not changed costs nothing."""
     workspace = upkeep.workspace
     with files.locked(workspace.state / "locks/links", wait):
+        (workspace.state / "locks/links").touch()
         try:
             _update(upkeep, everywhere, blamed)
         except DamagedError as error:

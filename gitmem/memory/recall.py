@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitmem.bank import notes
 from gitmem.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.git.discovery import at_head
 from gitmem.history.database import Links
 from gitmem.memory import fates, semantic
 from gitmem.memory.upkeep import Upkeep
@@ -63,13 +64,12 @@ def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
 def completed(upkeep: Upkeep, hits: list[Hit]) -> list[Hit]:
     """With their fates and commits, which are worked out first if HEAD or a session has changed."""
     hits, current = fates.with_fates(upkeep.workspace, hits)
-    # A fetch moves no HEAD, but may bring the commit.
-    if not hits or (current and all(hit.fate != "no-commit" for hit in hits)):
+    if not hits or (current and not fates.fetched_since(upkeep.workspace)):
         return hits
     from gitmem.memory.linking import update_if_free
 
     update_if_free(upkeep)
-    return fates.with_fates(upkeep.workspace, hits)[0]
+    return fates.with_fates(at_head(upkeep.workspace), hits)[0]
 
 
 def newest(upkeep: Upkeep, limit: int, filters: Filters, kind: str | None = "session") -> list[Hit]:

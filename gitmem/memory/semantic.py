@@ -1,18 +1,16 @@
 """Whether search by meaning is on in a clone, and how to ask for it. Hooks read this: it loads no model."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem import files, journal, worker_socket
+from gitmem import files, journal
 from gitmem.errors import GitmemError
 from gitmem.jobs import WARM, Queue
 from gitmem.records import Neighbour
 from gitmem.settings import SEMANTIC, SEMANTIC_MODEL
 from gitmem.workspace import Workspace
 
-Nearest = Callable[[str], list[Neighbour]]
 _COMMAND_WAIT = 3.0
 
 
@@ -26,19 +24,15 @@ class Choice(NamedTuple):
     version: int = 1
 
 
-def _path(workspace: Workspace) -> Path:
-    return workspace.state / "semantic.json"
-
-
 def choice(workspace: Workspace) -> Choice | None:
     try:
-        return Choice(**files.read_state(_path(workspace)))
+        return Choice(**files.read_state(workspace.semantic_file))
     except TypeError:
         return None
 
 
 def choose(workspace: Workspace, chosen: Choice) -> None:
-    files.write_atomic(_path(workspace), json.dumps(chosen._asdict()))
+    files.write_atomic(workspace.semantic_file, json.dumps(chosen._asdict()))
 
 
 def weights_in(folder: str) -> str:
@@ -61,11 +55,9 @@ def why_off(workspace: Workspace) -> str:
 
 
 def warm_up(workspace: Workspace) -> None:
-    if (
-        workspace.settings.captures
-        and not why_off(workspace)
-        and not worker_socket.is_listening(workspace.state)
-    ):
+    from gitmem import worker_socket
+
+    if workspace.settings.captures and not worker_socket.is_listening(workspace.state):
         queue = Queue(workspace)
         queue.add(WARM)
         queue.wake()
@@ -75,6 +67,8 @@ def neighbours(workspace: Workspace, query: str) -> list[Neighbour]:
     """For a command: from the warm worker, or else by loading the model. Failing both, none."""
     if why_off(workspace):
         return []
+    from gitmem import worker_socket
+
     with worker_socket.Call(workspace.state, _COMMAND_WAIT) as call:
         if isinstance(found := call.ask(("nearest", query)), list):
             return [Neighbour(*row) for row in found]

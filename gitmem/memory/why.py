@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitError, GitmemError, UnknownIdError, UsageError
+from gitmem.git.discovery import at_head
 from gitmem.git.history import BlamedLine, History
 from gitmem.history.database import Link, Links
 from gitmem.line_hashes import hash_lines, line_keys
@@ -126,7 +127,7 @@ def why(upkeep: Upkeep, target: str) -> Answer:
         first, total = best.get(link.session, (link, 0))
         best[link.session] = first, total + lines
     reasons = [reason for pair in list(best.values())[:MAX_REASONS] if (reason := _reason(upkeep, *pair))]
-    hits, _ = with_fates(upkeep.workspace, [reason.hit for reason in reasons])
+    hits, _ = with_fates(at_head(upkeep.workspace), [reason.hit for reason in reasons])
     reasons = [reason._replace(hit=hit) for reason, hit in zip(reasons, hits, strict=True)]
     if unread:
         otherwise = (

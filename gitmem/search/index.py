@@ -7,7 +7,6 @@ from typing import NamedTuple
 from gitmem.cache import Cache, busy
 from gitmem.records import Document, Entry, Part
 from gitmem.search.database import BLOCK_BITS, SCHEMA, VERSION, storable
-from gitmem.search.passages import PASSAGE_BREAK, block_terms, blocks
 
 ENTRY_COLUMNS = "id, kind, key, time, source, branch, author, title, digest, worktree"
 
@@ -104,6 +103,8 @@ class Index(Cache):
         return Entry(*row) if row else None
 
     def _put(self, document: Document) -> None:
+        from gitmem.search.passages import blocks  # the start hook only reads
+
         entry = document.entry
         select = "SELECT number FROM documents WHERE id = ? AND worktree = ?"
         (number,) = self.db.execute(select, _bind(entry.id, entry.worktree)).fetchone() or (None,)
@@ -129,6 +130,8 @@ class Index(Cache):
         return dict(self.db.execute(select, (number << BLOCK_BITS, (number + 1) << BLOCK_BITS)))
 
     def _add_block(self, block: int, parts: list[Part], checksum: int) -> None:
+        from gitmem.search.passages import PASSAGE_BREAK, block_terms
+
         terms = block_terms(parts)
         self.db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", _bind(block, terms))
         self.db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (block, checksum, terms.count(PASSAGE_BREAK)))

@@ -1,16 +1,16 @@
 """The injection gate: what is worth putting before the model unasked."""
 
 import math
-from collections.abc import Callable
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from gitmem.records import Hit, Neighbour
+from gitmem.records import Hit, Nearest, Neighbour
 from gitmem.search.excerpts import answer
 from gitmem.search.index import NO_FILTERS, Index
 from gitmem.search.matching import Hidden, Match, load, matches, passage_count, passage_terms, snapshot
 from gitmem.search.query import Query, parse
-from gitmem.search.terms import EDITED, READ, terms
+from gitmem.search.terms import EDITED, READ, plain_stems
 from gitmem.search.vocabulary import ROUTINE_WORDS, STOP_WORDS
 
 CANDIDATES = 10
@@ -47,7 +47,7 @@ def relevant(
     hidden: Hidden,
     limit: int,
     width: int = 240,
-    nearest: Callable[[str], list[Neighbour]] | None = None,
+    nearest: Nearest | None = None,
 ) -> list[Hit]:
     """The parts that are about what the prompt is about, best first. For most prompts, none."""
     if _is_small_talk(prompt):
@@ -56,12 +56,11 @@ def relevant(
         query = parse(index, prompt, ignore=_routine())
         topic = _topic(query)
         known = sum(weight for term, weight in topic.weights.items() if query.terms[term.strip()].uses)
-        if not known or topic.strength(known, len(topic.pairs)) < (FAINT if nearest else ENOUGH):
+        least = FAINT if nearest else ENOUGH
+        if not known or topic.strength(known, len(topic.pairs)) < least:
             return []
         found = matches(index, query, worktree, max(CANDIDATES, limit), NO_FILTERS, hidden, copies=limit)
-        judged = [
-            (strength / _luck(index, match), match) for match in found if (strength := _judge(match, topic))
-        ]
+        judged = [(s / _luck(index, match), match) for match in found if (s := _judge(match, topic, least))]
         if nearest and (neighbours := nearest(prompt)):
             judged = _with_meaning(index, topic, judged, neighbours, worktree, hidden)
         judged.sort(reverse=True)
@@ -109,7 +108,7 @@ def _is_small_talk(prompt: str) -> bool:
 
 @cache
 def _routine() -> frozenset[str]:
-    return frozenset(terms(" ".join(ROUTINE_WORDS)))
+    return frozenset(plain_stems(ROUTINE_WORDS))
 
 
 def _topic(query: Query) -> Topic:
@@ -122,7 +121,7 @@ def _topic(query: Query) -> Topic:
     return Topic(weights, [f" {first} {second} " for first, second in query.pairs])
 
 
-def _judge(match: Match, topic: Topic) -> float:
+def _judge(match: Match, topic: Topic, least: float) -> float:
     """How strongly a part's best passage is about the topic."""
     if match.superseded:
         return 0
@@ -137,7 +136,7 @@ def _judge(match: Match, topic: Topic) -> float:
     if len(held) < 2 and not any(_stands_alone(term, weight, nearby) for term, weight in held.items()):
         return 0
     strength = topic.strength(sum(held.values()), sum(pair in nearby for pair in topic.pairs))
-    return strength if strength >= FAINT and _has_facts(nearby) else 0
+    return strength if strength >= least and _has_facts(nearby) else 0
 
 
 def _luck(index: Index, match: Match) -> float:
@@ -157,5 +156,7 @@ def _stands_alone(term: str, weight: float, nearby: str) -> bool:
 
 def _has_facts(nearby: str) -> bool:
     """A turn that says only that the tests pass is not worth recalling, however well it matches."""
-    facts = {term for term in nearby.split() if term[0].isalpha() or term[0] in (EDITED, READ)}
-    return len(facts - _routine()) >= FEWEST_FACTS
+    facts = (
+        term for term in set(nearby.split()) - _routine() if term[0].isalpha() or term[0] in (EDITED, READ)
+    )
+    return len(list(islice(facts, FEWEST_FACTS))) == FEWEST_FACTS

@@ -4,7 +4,7 @@ import re
 import sqlite3
 import unicodedata
 from _thread import allocate_lock
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import groupby, pairwise
 
@@ -40,6 +40,13 @@ def analyse(found: list[str]) -> list[tuple[str, ...]]:
             for word, forms in new.items():
                 _known[word] = tuple(map(stems.get, forms, forms))
         return [_known[word] for word in found]
+
+
+def plain_stems(plain: Collection[str]) -> list[str]:
+    """As `terms`, sooner, for lower-case words that are no stop words."""
+    with _in_use:
+        english = _english_stems(plain)
+    return [english.get(word) or _base(_fold(word)) for word in plain]
 
 
 def path_terms(path: str, mark: str) -> list[str]:

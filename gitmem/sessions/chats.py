@@ -39,9 +39,9 @@ class OpenChats:
         (self.folder / key).unlink(missing_ok=True)
 
     def get(self, key: str) -> OpenChat | None:
-        state = files.read_state(self.folder / key)
+        state = files.read_state(path := f"{self.folder}/{key}")
         try:
-            chat, active = Chat(*state["chat"]), os.path.getmtime(self.folder / key)
+            chat, active = Chat(*state["chat"]), os.path.getmtime(path)
             size = state["read_to"]
             if os.path.isfile(chat.transcript):
                 size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)

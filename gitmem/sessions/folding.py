@@ -3,7 +3,7 @@
 import re
 
 from gitmem.agents.events import Call, Event, Remark, Reply, Request, Result
-from gitmem.records import FileChange
+from gitmem.changes import FileChange
 from gitmem.sessions.cleaning import Cleaner, Places
 from gitmem.sessions.session import TurnEntry
 from gitmem.sessions.turns import Turn, list_item

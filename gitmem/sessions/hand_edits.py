@@ -33,18 +33,20 @@ class HandEdits:
     def take_all(self) -> None:
         if not self.copies.worktree.in_bank(FOLDER):
             return
-        listed, stored = self.manifest.entries(), set(self.store.all_keys())
-        present = {
-            n: s for n, s in files.markdown_stamps(self.copies.folder).items() if not n.startswith("_")
-        }
-        known = {name: entry.stamp for name, entry in listed.items() if not entry.key or entry.key in stored}
-        differing = [name for name, stamp in present.items() if known.get(name) != stamp]
+        listed, stored = self.manifest.rows(), self.store.key_set()
+        stored.add("")
+        present = files.markdown_stamps(self.copies.folder)
+        differing = [
+            name
+            for name, stamp in present.items()
+            if not ((row := listed.get(name)) and row[2] == stamp and row[1] in stored) and name[0] != "_"
+        ]
         if differing:
             self.copies.prepare()
         for name in sorted(differing):
             self._take_file(name)
-        for name in listed.keys() - present.keys():
-            self._take_removal(listed[name])
+        for name in [name for name in listed if name not in present]:
+            self._take_removal(Listed(*listed[name]))
         self.manifest.compact(len(listed))
 
     def _take_file(self, name: str) -> None:

@@ -1,8 +1,9 @@
 """What gitmem last saw in one worktree's session/ folder."""
 
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from mmap import ACCESS_READ, mmap
 from typing import NamedTuple
 
 from gitmem import files
@@ -39,18 +40,36 @@ class Manifest:
     def _read(self) -> str:
         return files.read_or_empty(self._path)
 
+    def rows(self) -> dict[str, list[str]]:
+        """As `entries`, sooner."""
+        size, lines = len(Listed._fields), self._read().split("\n")
+        rows = {row[0]: row for line in lines if len(row := line.split("\t")) == size}
+        for name in [name for name, row in rows.items() if not row[2]]:
+            del rows[name]
+        return rows
+
     def entries(self) -> dict[str, Listed]:
-        rows = {row[0]: row for line in self._read().split("\n") if _is_whole(row := line.split("\t"))}
-        return {name: Listed(*row) for name, row in rows.items() if row[2]}
+        return {name: Listed(*row) for name, row in self.rows().items()}
+
+    @contextmanager
+    def _mapped(self) -> Iterator[bytes | mmap]:
+        """To find a few lines without reading the list: a hook does this at any size."""
+        if not (files.stamp(self._path) and self._path.stat().st_size):
+            yield b""
+            return
+        with self._path.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as content:
+            yield content
 
     def entry(self, name: str) -> Listed | None:
-        return _last_entry(self._read(), name)
+        with self._mapped() as content:
+            return _last_entry(content, name.encode())
 
     def entries_of(self, key: str) -> dict[str, Listed]:
-        """One session's files, found without parsing the list: a hook does this at any size."""
-        text = self._read()
-        names = {before[before.rfind("\n") + 1 :] for before in text.split(f"\t{key}\t")[:-1]}
-        entries = (_last_entry(text, name) for name in names)
+        with self._mapped() as content:
+            names, at = set(), -1
+            while (at := content.find(f"\t{key}\t".encode(), at + 1)) >= 0:
+                names.add(content[content.rfind(b"\n", 0, at) + 1 : at])
+            entries = [_last_entry(content, name) for name in names]
         return {entry.name: entry for entry in entries if entry and entry.key == key}
 
     def put(self, *entries: Listed) -> None:
@@ -63,7 +82,8 @@ class Manifest:
         )
 
     def _marker(self) -> str:
-        first = self._read().partition("\n")[0]
+        with self._mapped() as content:
+            first = content[:200].decode(errors="replace").partition("\n")[0]
         return first.removeprefix(_HEADER) if first.startswith(_HEADER) else ""
 
     @property
@@ -102,7 +122,7 @@ def _is_whole(row: list[str]) -> bool:
     return len(row) == len(Listed._fields)
 
 
-def _last_entry(text: str, name: str) -> Listed | None:
-    _, found, rest = text.rpartition(f"\n{name}\t")
-    row = [name, *rest.partition("\n")[0].split("\t")]
-    return Listed(*row) if found and _is_whole(row) and row[2] else None
+def _last_entry(content: bytes | mmap, name: bytes) -> Listed | None:
+    start = content.rfind(b"\n" + name + b"\t") + 1
+    row = content[start : start + len(name) + 1000].partition(b"\n")[0].decode(errors="replace").split("\t")
+    return Listed(*row) if start and _is_whole(row) and row[2] else None

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from gitmem.changes import FileChange
 from gitmem.git.command import Git
 from gitmem.git.engine import Engine, open_engine
-from gitmem.records import FileChange
 from gitmem.workspace import BANK, Worktree
 
 MAX_FILES = 200

@@ -43,6 +43,9 @@ class Store:
     def all_keys(self) -> list[str]:
         return [name.removesuffix(".md") for name in files.names_in(self.folder / SESSIONS)]
 
+    def key_set(self) -> set[str]:
+        return {name[:-3] for name in files.unsorted_names_in(self.folder / SESSIONS)}
+
     def lock(self, key: str, wait: float = 60.0) -> AbstractContextManager[None]:
         """Sessions share 256 locks, so that one long import never holds up every chat."""
         return files.locked(self.state / "locks" / checksum(key)[:2], wait)

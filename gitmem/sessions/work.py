@@ -1,7 +1,7 @@
 """Hashes of the lines that a turn added and removed, by which commits can be traced to it."""
 
+from gitmem.changes import Edit, FileChange, Work
 from gitmem.line_hashes import hash_lines
-from gitmem.records import Edit, FileChange, Work
 from gitmem.sessions.session import FileLines, Session, TurnEntry
 from gitmem.sessions.turns import Turn, file_name, number_of
 from gitmem.text import checksum, parse_time

@@ -19,9 +19,10 @@ def shim_path() -> Path:
 
 
 def shim_text() -> str:
-    return files.read_text(bundled("agent-hooks") / "shim.sh").replace(
+    text = files.read_text(bundled("agent-hooks") / "shim.sh").replace(
         "@PYTHON@", shlex.quote(sys.executable)
     )
+    return text.replace("@PACKAGES@", shlex.quote(str(Path(__file__).parents[2])))
 
 
 def settings_file(local: Workspace | None) -> Path:

@@ -10,7 +10,7 @@ from gitmem import files, journal, worker_socket
 from gitmem.jobs import Queue
 from gitmem.memory import semantic
 from gitmem.memory.upkeep import Upkeep
-from gitmem.records import Neighbour
+from gitmem.records import Nearest, Neighbour
 from gitmem.workspace import Workspace
 
 IDLE_SECONDS = 15 * 60
@@ -19,14 +19,14 @@ _EMBEDDING_SECONDS = 1.0  # between two looks at the queue
 _CALL_SECONDS = 5.0
 
 # Serves a hook's request. It passes its answer to the last argument, which tells whether that arrived.
-HookServer = Callable[[Workspace, semantic.Nearest, tuple[object, ...], Callable[[str], bool]], None]
+HookServer = Callable[[Workspace, Nearest, tuple[object, ...], Callable[[str], bool]], None]
 
 
 class Resident:
     def __init__(self, workspace: Workspace, serve_hook: HookServer) -> None:
         self.workspace, self.serve_hook, self.queue = workspace, serve_hook, Queue(workspace)
         self.path = workspace.state / worker_socket.NAME
-        self.nearest: semantic.Nearest | None = None
+        self.nearest: Nearest | None = None
         self.chosen: semantic.Choice | None = None
         self.last_call, self._embedded = 0.0, ""
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from gitmem.agents.events import Call, Result
-from gitmem.records import FileChange
+from gitmem.changes import FileChange
 from gitmem.text import parse_time
 
 Record = dict[str, Any]

@@ -1,0 +1,126 @@
+"""Search by meaning, with the real model, and the warm worker."""
+
+import os
+import shutil
+import signal
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+PARAPHRASE = "customers get billed two times"
+NEAR = "orders billed double by the card provider, repeated payments"
+
+
+@pytest.fixture
+def shop(repo, embedding_model):
+    repo.charged = repo.remember(
+        "Orders were charged twice", "The card processor resends payments; duplicates are now ignored."
+    )
+    repo.remember("Make the header blue", "The navigation bar now uses the brand colour.")
+    repo.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
+    return repo
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def warm(repo):
+    repo.chat().start()
+    until(lambda: "worker is warm" in repo.mem("doctor"))
+    rows = [
+        row
+        for row in repo.run("ps", "-eo", "pid,args", "-ww").stdout.splitlines()
+        if f"--worker {repo.root} " in row
+    ]
+    (worker,) = rows
+    return int(worker.split()[0])
+
+
+def passages(repo):
+    with closing(sqlite3.connect(repo.state / "vectors.sqlite")) as db:
+        return db.execute("SELECT id FROM passages").fetchall()
+
+
+def test_a_paraphrase_is_found_once_reindex_has_run(shop):
+    assert shop.found(PARAPHRASE) == [shop.charged.id] and shop.recall(PARAPHRASE, MB_SEMANTIC="off") == []
+    assert shop.found("the migration of arctic terns") == shop.found(PARAPHRASE, "--branch", "other") == []
+    before = passages(shop)
+    assert "Embedded" not in shop.run("git", "mem", "reindex").stderr
+    (shop.state / "index.sqlite").unlink()
+    shop.mem("flush")
+    assert passages(shop) == before and shop.found(PARAPHRASE) == [shop.charged.id]
+    (shop.state / "vectors.sqlite").write_bytes(b"damaged" * 999)
+    assert shop.found("charged") == [shop.charged.id]
+    shop.mem("flush")
+    assert shop.found(PARAPHRASE) == [shop.charged.id]
+
+
+def test_private_text_has_no_vector(shop):
+    chat = shop.remember("Plan the party", "The venue is booked. We dismiss three employees in March.")
+    shop.mem("flush")
+    assert shop.found("staff layoffs") == [chat.id]
+    chat.hand_edit(
+        "We dismiss three employees in March.", "<private>We dismiss three employees in March.</private>"
+    )
+    assert shop.found("staff layoffs") == [] and len(passages(shop)) == 2
+    shop.mem("flush")
+    assert shop.found("staff layoffs") == [] and len(passages(shop)) == 3
+
+
+def test_the_warm_worker_answers_stays_current_and_leaves_on_flush(make_repo, embedding_model):
+    repo = make_repo(name="a folder with a name too long for a socket's address " * 2 + "é").init()
+    repo.remember(
+        "Orders were charged twice", "The card processor resends payments; duplicates are now ignored."
+    )
+    repo.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
+    worker = warm(repo)
+    assert (repo.state / "worker.sock").stat().st_mode & 0o777 == 0o600
+    side = repo.worktree("side")
+    until(lambda: "resends payments" in side.chat().ask(NEAR))  # a busy machine can miss the 150 ms
+    assert side.chat().ask(NEAR, env={"MB_SEMANTIC": "off"}) == side.chat().ask("ok, run the tests") == ""
+    later = repo.remember("Sign-in emails land in spam", "The sender domain lacked a DKIM record.")
+    until(lambda: repo.found("junk mail folder")[:1] == [later.id])
+
+    os.kill(worker, signal.SIGSTOP)
+    chat = repo.chat()
+    assert "DKIM" in chat.ask("Which DKIM record did the sender domain lack?")
+    os.kill(worker, signal.SIGCONT)
+    assert chat.ask("Which DKIM record did the sender domain lack?") == ""
+    repo.mem("flush")
+    assert f"--worker {repo.root}" not in repo.run("ps", "-eo", "args", "-ww").stdout
+    assert repo.json("status")["failures"] == [] and repo.is_clean()
+
+
+def test_a_killed_worker_is_replaced(shop):
+    os.kill(first := warm(shop), signal.SIGKILL)
+    until(lambda: "not running" in shop.mem("doctor"))
+    assert "resends" in shop.chat().ask("Why were orders charged twice?") and warm(shop) != first
+
+
+@pytest.mark.parametrize("fault", ["gone", "broken", "changed"])
+def test_without_its_model_it_falls_back_to_keywords(shop, embedding_model, fault):
+    folder = shop.home / "model"
+    shutil.copytree(embedding_model, folder, copy_function=os.symlink)
+    before = passages(shop)
+    assert "Embedded 100%" in shop.run("git", "mem", "reindex", MB_SEMANTIC_MODEL=str(folder)).stderr
+    assert len(passages(shop)) == len(before)
+    if fault == "changed":
+        shop.env["MB_SEMANTIC_MODEL"] = "another/model"
+    else:
+        (folder / ("onnx/model.onnx" if fault == "gone" else "tokenizer.json")).unlink()
+    assert shop.found(PARAPHRASE) == [] and shop.found("charged") == [shop.charged.id]
+    assert "resends" in shop.chat().ask("Why were orders charged twice?")
+    assert "warn search: keywords only" in (said := shop.mem("doctor")) and "git mem reindex" in said
+
+
+def test_offline_reindex_says_so_and_opts_into_nothing(repo):
+    assert "keyword search still works" in repo.refusal("reindex", HF_HUB_OFFLINE="1")
+    assert "ok   search: keywords only" in repo.mem("doctor") and "Indexed" in repo.mem(
+        "reindex", MB_SEMANTIC="off"
+    )
