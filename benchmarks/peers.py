@@ -1,4 +1,4 @@
-"""What gitmem is measured against. Each takes sessions and questions, and ranks session ids for each question."""
+"""What gitmem is measured against. Each ranks session ids for each question."""
 
 import json
 import re

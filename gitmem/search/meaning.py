@@ -8,6 +8,8 @@ from gitmem.search.database import BLOCK_BITS, storable
 from gitmem.search.index import Filters, Index
 from gitmem.search.matching import Hidden, Match
 
+NEAR_DOCUMENTS = 100
+
 
 def nearest_parts(
     index: Index, neighbours: Sequence[Neighbour], worktree: str, filters: Filters, hidden: Hidden
@@ -17,11 +19,12 @@ def nearest_parts(
     A vector whose text has left the index finds no block.
     """
     condition, values = filters.condition()
+    # CROSS JOIN keeps the order of the list, and lets the loop stop early.
     select = f"""SELECT near.key, block, parts.time, superseded FROM json_each(?) AS near
         CROSS JOIN blocks ON checksum = json_extract(near.value, '$[0]')
         CROSS JOIN parts ON block = blocks.id AND place = json_extract(near.value, '$[1]')
         CROSS JOIN documents ON number = block >> {BLOCK_BITS}
-        WHERE worktree IN ('', ?) AND documents.key != ? AND kind != ? AND {condition} ORDER BY near.key"""
+        WHERE worktree IN ('', ?) AND documents.key != ? AND kind != ? AND {condition}"""
     listed = json.dumps([neighbour[:2] for neighbour in neighbours])
     found: dict[int, tuple[Match, float]] = {}
     bound = (listed, storable(worktree), storable(hidden.key), hidden.kind, *values)
@@ -30,4 +33,6 @@ def nearest_parts(
             _, place, passage, cosine, score = neighbours[at]
             match = Match(score - neighbours[-1].score, when, block, place, bool(superseded), passage, [])
             found[match.document] = match, cosine
+        if len(found) == NEAR_DOCUMENTS:
+            break
     return found
