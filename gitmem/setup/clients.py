@@ -75,3 +75,11 @@ def disconnect(local: Workspace | None) -> Iterator[str]:
                 path.parent.rmdir()
                 path.parent.parent.rmdir()
             yield f"Removed the /{path.parent.name} skill {abbreviate_home(path)}"
+
+
+def reconnect(workspace: Workspace) -> Iterator[str]:
+    """Repair the shim and the entries of the clients that have gitmem's hooks. It adds no client."""
+    for local in (None, workspace):
+        commands = claude.commands_in(claude.read_settings(settings_file(local)))
+        if any(claude.is_ours(command) for _, command in commands):
+            yield from connect(local)

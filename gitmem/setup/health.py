@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem import files, journal, worker_socket
-from gitmem.agents.claude import install as claude
 from gitmem.errors import GitmemError
 from gitmem.git.engine import open_engine
 from gitmem.jobs import Queue
@@ -31,7 +30,7 @@ from gitmem.settings import (
     Settings,
     spell,
 )
-from gitmem.setup import clients, git_hooks, neighbours
+from gitmem.setup import client_health, git_hooks, neighbours
 from gitmem.text import age, count, parse_time, utc_time
 from gitmem.workspace import Place, Workspace
 
@@ -131,7 +130,7 @@ def doctor(place: Place) -> Iterator[Check]:
         "git": _git,
         "store": _store,
         "search": _search,
-        "hooks": _hooks,
+        "hooks": client_health.check,
         "git hooks": _git_hooks,
         "install": _install,
     }
@@ -198,42 +197,9 @@ def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
         )
 
 
-def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    places = [clients.settings_file(None), clients.settings_file(workspace)]
-    settings = [claude.read_settings(path) for path in places]
-    ours = {
-        event: command
-        for s in settings
-        for event, command in claude.commands_in(s)
-        if claude.is_ours(command)
-    }
-    if not ours:
-        yield WARN, "Claude Code has no gitmem hooks; `git mem init` adds them"
-    elif missing := claude.wanted_hooks(clients.shim_path()).keys() - ours.keys():
-        yield FAIL, f"Claude Code lacks gitmem's {', '.join(sorted(missing))} hook; run `git mem init`"
-    elif any(each.get("disableAllHooks") for each in settings):
-        yield FAIL, "Claude Code's settings have disableAllHooks; remove it"
-    elif not _shim_works(shlex.split(ours["Stop"])[0]):
-        yield FAIL, "the hook shim, or the Python that it names, is gone; run `git mem init`"
-    else:
-        yield OK, "Claude Code's hooks are installed"
-    hooks = journal.last_hooks(workspace)
-    for hook in hooks:
-        yield OK, f"{hook.where} last called {hook.message}, {age(hook.when)} ago"
-    if ours and not hooks:
-        yield WARN, "no hook has run here yet; start a new chat"
-
-
 def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
     for works, message in git_hooks.check(workspace):
         yield OK if works else WARN, message
-
-
-def _shim_works(shim: str) -> bool:
-    return (
-        bool(shutil.which(shim))
-        and b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
-    )
 
 
 def _install(_: Workspace) -> Iterator[tuple[str, str]]:
