@@ -39,6 +39,18 @@ def test_open_questions_are_listed_once(repo, model):
     assert "alerts" not in repo.read(CHECKLIST)
 
 
+def test_only_prose_conflicts_in_a_merge(repo):
+    for branch in ("one", "two"):
+        repo.git("checkout", "-q", "-b", branch, "main")
+        repo.write({STATUS: repo.read(STATUS).replace("\n", f"\nFocus on {branch}\n", 1)})
+        repo.mem("done", "-m", f"Finished {branch}")
+        repo.commit()
+    repo.git("merge", "one", code=1)
+    conflict, _, rest = repo.read(STATUS).partition(">>>>>>> theirs")
+    assert "Focus on one" in conflict and "Focus on two" in conflict
+    assert "Finished one" in rest and "Finished two" in rest and "<<<" not in rest
+
+
 def test_a_broken_block_stops_it_before_any_write(repo):
     ended(repo)
     repo.commit({CHECKLIST: "# Checklist\n<!-- gitmem-open -->\n- mine\n"})

@@ -5,6 +5,14 @@ import re
 from gitmem.bank.textfile import TextFile
 from gitmem.errors import GitmemError
 
+ACTIVITY, PLANS, DONE, OPEN = "gitmem-activity", "mb-active-plans", "mb-recent-done", "gitmem-open"
+_HEADINGS = {
+    ACTIVITY: "Latest activity",
+    PLANS: "Active plans",
+    DONE: "Recently done",
+    OPEN: "Left open by sessions",
+}
+
 
 class Block:
     def __init__(self, file: TextFile, name: str) -> None:
@@ -31,10 +39,26 @@ class Block:
     def lines(self) -> list[str]:
         return self.file.lines[slice(*span)] if (span := self._span()) else []
 
-    def set(self, lines: list[str], heading: str) -> None:
-        """A block that is missing goes at the end of the file, under `heading`, once it has lines."""
+    def set(self, lines: list[str]) -> None:
+        """A block that is missing goes at the end of the file, under its heading, once it has lines."""
         if span := self._span():
             if lines != self.lines:
                 self.file.replace(*span, lines)
         elif lines:
-            self.file.append([f"## {heading}", "", f"<!-- {self.name} -->", *lines, f"<!-- /{self.name} -->"])
+            self.file.append(
+                [f"## {_HEADINGS[self.name]}", "", f"<!-- {self.name} -->", *lines, f"<!-- /{self.name} -->"]
+            )
+
+
+def align_blocks(base: TextFile, ours: TextFile, theirs: TextFile) -> None:
+    """Before a merge, give the three versions of a file the same blocks, so that only prose can conflict."""
+    for name in _HEADINGS:
+        old, own, other = blocks = [Block(file, name) for file in (base, ours, theirs)]
+        if own.lines == other.lines or not (own.exists and other.exists):
+            continue
+        kept = [line for line in own.lines if line in other.lines or line not in old.lines]
+        added = [line for line in other.lines if line not in own.lines and line not in old.lines]
+        # The activity is a snapshot, which the next update takes again.
+        merged = own.lines if name == ACTIVITY else kept + added
+        for block in blocks:
+            block.set(merged)

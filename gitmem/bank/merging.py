@@ -4,21 +4,29 @@ from gitmem.bank import catalog
 from gitmem.bank.chain import PROGRESS
 from gitmem.bank.progress import ARCHIVE
 from gitmem.git.config import add_lines, remove_lines, remove_section, set_config
+from gitmem.git.hook_files import command
 from gitmem.workspace import BANK, Workspace
 
 # Git's own merge=union folds the lines that two entries share; --diff3 keeps each entry whole.
 # Our index.json fits the merged progress.md, whose entries from our side come first.
-_DRIVERS = {"gitmem-entries": "git merge-file --union --diff3 %A %O %B", "gitmem-ours": "true"}
+# With gitmem gone, the third is git's usual merge.
+_DRIVERS = {
+    "gitmem-entries": "git merge-file --union --diff3 %A %O %B",
+    "gitmem-ours": "true",
+    "gitmem-blocks": "{} %O %A %B; git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B",
+}
 _ATTRIBUTES = [
     f"/{BANK}/{PROGRESS} merge=gitmem-entries",
     f"/{BANK}/{ARCHIVE} merge=gitmem-entries",
     f"/{BANK}/{catalog.NAME} merge=gitmem-ours",
+    *(f"/{BANK}/{name}.md merge=gitmem-blocks" for name in ("status", "checklist", "roadmap")),
 ]
 
 
 def install_drivers(workspace: Workspace) -> bool:
-    for name, command in _DRIVERS.items():
-        set_config(workspace.worktree, f"merge.{name}.driver", command)
+    aligning = command("merge").replace("%", "%%").removesuffix(" || :")
+    for name, driver in _DRIVERS.items():
+        set_config(workspace.worktree, f"merge.{name}.driver", driver.format(aligning))
     return add_lines(workspace.common_dir / "info/attributes", _ATTRIBUTES)
 
 

@@ -26,8 +26,9 @@ def bank_file(worktree: Worktree, name: str) -> Path:
 class TextFile:
     """`lines` have no line ends. A file that does not exist is empty."""
 
-    def __init__(self, worktree: Worktree, name: str) -> None:
-        self.name, self.path = name, bank_file(worktree, name)
+    def __init__(self, place: Worktree | Path, name: str) -> None:
+        """In a worktree's bank, or in a plain folder."""
+        self.name, self.path = name, place / name if isinstance(place, Path) else bank_file(place, name)
         self.exists = self.path.is_file()
         self._read = self.path.read_bytes() if self.exists else b""
         text = self._read.decode(errors="surrogateescape")

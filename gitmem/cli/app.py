@@ -33,7 +33,7 @@ GROUPS = {
     },
     "Set-up": {
         "init": "lifecycle", "import": "store", "config": "config", "doctor": "health", "demo": "demo",
-        "exec": "launch", "mcp": "launch", "uninstall": "lifecycle",
+        "completion": "completion", "exec": "launch", "mcp": "launch", "uninstall": "lifecycle",
     },
     "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
 }  # fmt: skip
@@ -54,7 +54,7 @@ class Root(click.Group):
         for title, names in GROUPS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(name, item.get_short_help_str(70)) for name, item in commands if item])
+                formatter.write_dl([(name, item.get_short_help_str(100)) for name, item in commands if item])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

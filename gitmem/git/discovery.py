@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from gitmem.files import names_in, read_or_empty
+from gitmem.files import names_in, read_or_empty, write_atomic
 from gitmem.git.startup import CONFIG, Orientation, Running
 from gitmem.settings import Settings
 from gitmem.workspace import ENABLED_KEY, PROJECT_KEY, Place, Workspace, Worktree
@@ -53,16 +53,29 @@ def at_head(workspace: Workspace) -> Workspace:
     return workspace._replace(head=head_of(workspace.worktree))
 
 
+def _points_to(link: Path, git_dir: Path) -> bool:
+    back = read_or_empty(link).strip().removeprefix("gitdir: ") if link.is_file() else ""
+    return bool(back) and (link.parent / back).resolve() == git_dir
+
+
+def _distant_main_worktree(workspace: Workspace) -> dict[str, Path]:
+    """A submodule's, or one with a separate git folder. Git does not list it, so it leaves its own note."""
+    note = workspace.state / "main-worktree"
+    root = Path(read_or_empty(note))
+    if workspace.worktree.name == "." and root != workspace.root and workspace.state.is_dir():
+        write_atomic(note, os.fsencode(workspace.root))
+    return {".": root} if root.is_absolute() and _points_to(root / ".git", workspace.common_dir) else {}
+
+
 def worktrees(workspace: Workspace) -> dict[str, Worktree]:
     """The clone's worktrees that exist now, by name."""
     common = workspace.common_dir
-    roots = {".": common.parent} if common.name == ".git" else {}
+    roots = {".": common.parent} if common.name == ".git" else _distant_main_worktree(workspace)
     for name in names_in(common / "worktrees"):
         git_dir = common / "worktrees" / name
         link = (git_dir / read_or_empty(git_dir / "gitdir").strip()).resolve()
-        back = read_or_empty(link).strip().removeprefix("gitdir: ") if link.is_file() else ""
         # A copied clone still lists the original's worktrees; those do not point back here.
-        if back and (link.parent / back).resolve() == git_dir:
+        if _points_to(link, git_dir):
             roots[f"worktrees/{name}"] = link.parent
     found = {name: Worktree(name, root, common / name) for name, root in roots.items()}
     return found | {workspace.worktree.name: workspace.worktree}

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from gitmem import files, journal
 from gitmem.errors import GitmemError, NotARepositoryError
@@ -53,7 +54,20 @@ class _Commit:
             _say(Staleness(self.workspace, self.index).nudge())
 
 
+def _align_for_merge(names: list[str]) -> None:
+    from gitmem.bank.managed import align_blocks
+    from gitmem.bank.textfile import TextFile
+
+    versions = [TextFile(Path(), name) for name in names]
+    align_blocks(*versions)
+    for version in versions:
+        version.save()
+
+
 def serve(event: str) -> None:
+    if event == "merge":
+        _align_for_merge(sys.argv[-3:])
+        return
     try:
         workspace = find_workspace()
     except NotARepositoryError:

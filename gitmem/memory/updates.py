@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from gitmem.bank import catalog, plans
-from gitmem.bank.managed import Block
+from gitmem.bank.managed import ACTIVITY, DONE, OPEN, PLANS, Block
 from gitmem.bank.progress import Progress, session_entry
 from gitmem.bank.textfile import TextFile
 from gitmem.git.command import Git
@@ -96,7 +96,7 @@ def _left_open(entry: Entry, session: Session) -> list[str]:
 
 def _open_items(upkeep: Upkeep, listed: list[str]) -> list[str]:
     """Each session adds its items once, so one that the user ticked or removed stays so."""
-    through = parse_time("".join(re.findall(_THROUGH, "\n".join(listed))[:1])) or 0
+    through = parse_time(max(re.findall(_THROUGH, "\n".join(listed)), default="")) or 0
     items = [line for line in listed if not re.match(_THROUGH, line)]
     busy = os.environ.get("CLAUDE_CODE_SESSION_ID")
     new = [pair for pair in _own_sessions(upkeep, _LOOKED_AT, through + 1) if pair[0].key != busy]
@@ -112,15 +112,15 @@ def _refresh_core_files(upkeep: Upkeep, done: str) -> list[str]:
     status, checklist, roadmap = (
         TextFile(upkeep.workspace.worktree, name) for name in ("status.md", "checklist.md", "roadmap.md")
     )
-    Block(status, "gitmem-activity").set(_activity(upkeep), "Latest activity")
-    for block in (Block(status, "mb-active-plans"), Block(roadmap, "mb-active-plans")):
+    Block(status, ACTIVITY).set(_activity(upkeep))
+    for block in (Block(status, PLANS), Block(roadmap, PLANS)):
         if block.exists:
-            block.set(_plan_lines(upkeep, block.lines), "Active plans")
-    finished = Block(status, "mb-recent-done")
+            block.set(_plan_lines(upkeep, block.lines))
+    finished = Block(status, DONE)
     if done and (line := f"- {local_time(time.time(), '%Y-%m-%d')} — {done}") not in finished.lines:
-        finished.set([line, *finished.lines][:RECENT_DONE], "Recently done")
-    items = Block(checklist, "gitmem-open")
-    items.set(_open_items(upkeep, items.lines), "Left open by sessions")
+        finished.set([line, *finished.lines][:RECENT_DONE])
+    items = Block(checklist, OPEN)
+    items.set(_open_items(upkeep, items.lines))
     return [file.name for file in (status, checklist, roadmap) if file.save()]
 
 

@@ -1,0 +1,110 @@
+"""Each parser with what must hold for any input. scripts/fuzz.py drives them with atheris."""
+
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from gitmem.curated.facts import PINNED, Fact
+from gitmem.curated.memory_file import MemoryFile
+from gitmem.curated.rules import asks_for_a_change, plain_statement
+from gitmem.errors import GitmemError
+from gitmem.memory.recall import parse_since
+from gitmem.pipeline.workflows import Workflows
+from gitmem.records import Document, Entry, Part
+from gitmem.redact import redact
+from gitmem.search.index import Index
+from gitmem.search.matching import Hidden
+from gitmem.search.ranking import search
+from gitmem.search.relevance import relevant
+from gitmem.sessions.documents import document
+from gitmem.sessions.markdown import SessionText
+from gitmem.sessions.session import Session
+from gitmem.sessions.turns import Turn
+from gitmem.statements import lasting_sentences
+from gitmem.text import printable
+from gitmem.workspace import Worktree
+
+TURN = '- 09:14 — User: "Retry" · tools: Edit · files: a.py +2 more · err(1) · +1/-2\n'
+# Samples to start from, which also give the fuzzer its words.
+SEEDS = {
+    "session": [
+        "---\nsession_id: a\nstarted: 2026-01-02T09:14Z\nlast_turn: x\nlast_turn_events: 1\ncontinues_after: 1\n---\n"
+        f"## Live log\n{TURN}  - turn: 1 · 2026-01-02T09:14:03Z · main\n  - edited: a.py\n  - reply: <private>b</private>\n"
+        "## Summary\n### What changed\n- [SUPERSEDED: 2026-01-01 -> x]\n## Note: t\n"
+    ],
+    "memory": ["## Pinned\n- a\n  b\n```\nc\n```\n## Learned\n1. <private>d</private> <!-- session s:1 2026-01-02T09:14:03Z said 1-0000abcd replaces mem.x -->\r\n"],
+    "pipeline": [
+        "version: 1\nworkflow: {default: a, aliases: {b: a}}\nreview: {enabled: true}\nworkflows:\n  a: &x\n"
+        "    steps: [implement, verify, fix, done]\n    loop: {max_cycles: 2, returns_to: verify}\n  c: {<<: *x, consolidate: !!bool no}\n"
+    ],
+    "query": ['retry "web-hook" src/a.py 3 days ago 2nd of May 2026 last week 用户 C++ NOT a:b 2026-01-02 7d', "Always use pnpm. Remember: x\n```"],
+    "redact": ['password="a1b2c3d4" --token x Bearer y x://u:p@h curl -u a:b sk-' + "a1" * 12 + " -----BEGIN RSA PRIVATE" + " KEY-----\nAAAA"],
+}  # fmt: skip
+
+
+@cache
+def _scratch():
+    return tempfile.TemporaryDirectory(prefix="gitmem-fuzz-")
+
+
+def _file(name, data):
+    path = Path(_scratch().name).resolve() / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+@cache
+def _index():
+    index = Index(_file("index.sqlite", b""))
+    part = Part("1", 1e9, "Retry the webhook", "It makes five attempts. 用户身份", edited=("src/a.py",))
+    index.put([Document(Entry("a", "session", "a", 1e9, "a.md"), (part,), "")])
+    return index
+
+
+def session(data):
+    text = SessionText.parse(printable(data.decode(errors="replace")))
+    stored = Session.new("a", "claude", "", ".", imported=True)
+    stored.take_edit(text)
+    again = Session.decode("a", stored.encode())
+    parts = document(again, "").parts
+    assert len({part.anchor for part in parts}) == len(parts)
+    _index().put([document(again, "")])
+    for block in again.text.turns:
+        Turn.parse(block).render()
+    again.copy_text()
+
+
+def memory(data):
+    file = MemoryFile("global", _file("MEMORY.md", data).parent)
+    if not file.problems:
+        file.rewrite(adding=[Fact("global", PINNED, "a new fact")])
+        after = MemoryFile("global", file.path.parent)
+        assert sorted(f.text for f in after.facts) == sorted([*(f.text for f in file.facts), "a new fact"])
+        assert not after.problems
+
+
+def pipeline(data):
+    root = _file(".memory-bank/pipeline.yaml", data).parents[1]
+    with suppress(GitmemError):
+        assert Workflows(Worktree(".", root, root)).choose(None).steps
+
+
+def query(data):
+    text = data.decode(errors="surrogateescape")
+    assert all(len(hit.summary) <= 60 for hit in search(_index(), text, "", 3, width=60))
+    relevant(_index(), text, "", Hidden(), 3)
+    [plain_statement(sentence) for sentence in lasting_sentences(text)]
+    asks_for_a_change(text)
+    with suppress(GitmemError):
+        parse_since(text)
+
+
+def redaction(data):
+    text, secret = data.decode(errors="replace"), "ghp_" + "a1B2" * 9
+    once = redact(f"{text}\n{secret}\n")
+    assert secret not in once and redact(once) == once
+
+
+TARGETS = {"session": session, "memory": memory, "pipeline": pipeline, "query": query, "redact": redaction}
