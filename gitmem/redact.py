@@ -56,6 +56,14 @@ _PLACES = (
     ("signature=", r"(?i:[?&;](?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,})"),
     ("key=", r"[?&]key=((?=[A-Za-z_-]{0,64}\d)[\w%-]{20,})"),
     ("cookie:", r"(?i:cookie:[^\n]{0,200}?(?:sess|sid)\w{0,12})=([\w%.+/=-]{16,})"),
+    ("value", r"""(?i:(?:password|secret|token|api_?key)["']?,?\s{1,40}+["']?value["']?[:=] ?["']?)"""
+     r"""([^\s"',]{8,256}+)"""),
+    ("password '", r"(?i:(?:with|encrypted|login) password) '([^'\n]{1,256}+)'"),
+    ("identified by", r"(?i:identified by) '([^'\n]{1,256}+)'"),
+    ("machine ", r"\bmachine \S{1,128}+\s{1,9}login \S{1,128}+\s{1,9}password ([^\s)`\"]{1,256}+)"),
+    ('"auth"', r'"auth": ?"([A-Za-z0-9+/]{16,}+=*)"'),
+    (" key", r"\b(?:the|my|our) key(?: is:?|:) "
+     r"((?=[A-Za-z_-]{0,64}\d)(?=[\da-z_-]{0,64}[A-Z])[\w-]{20,}+)(?![.(]\w)"),
     ("</pass", r"(?i:<pass(?:word|phrase)>)([^<\n]{1,256}+)</"),
 )  # fmt: skip
 
@@ -66,6 +74,7 @@ _OPTIONS = (
     ("mariadb", r" -p(?=\S)"),
     ("sshpass", r"(?<=sshpass) -p ?"),
     ("docker login", r" -p "),
+    ("az login", r" -p "),
     ("redis-cli", r" -a "),
 )
 

@@ -89,6 +89,10 @@ redis://:§@localhost:6379/0
 smtp://me@example.invalid:§@mail.example.invalid
 root:§@tcp(db:3306)/app
 Authorization: Basic §
+machine example.invalid login me password §
+ALTER USER app WITH PASSWORD '§';
+CREATE USER app IDENTIFIED BY '§';
+az login -u app -p § --tenant t
 -H "Authorization: Bearer §"
 """.strip().splitlines()
 
@@ -182,6 +186,10 @@ def test_vendor_keys_go_whole(context):
         ("postgres://u:§@db/app", "a/b#c?d:e!"),
         ("https://§@example.invalid/app.git", "a1" * 20),
         ("Bearer §", "x.y-z" * 4),
+        ('<add key="ApiKey" value="§" />', "a1" * 8),
+        ("- name: API_TOKEN\n  value: §", "a1" * 8),
+        ('{"auth": "§"}', "a1" * 12),
+        ("here's the key: §", "A1b" * 8),
         ("https://hooks.slack.com/services/§", "T0/B0/" + "a1" * 12),
         ("https://example.invalid/blob?sv=1&sig=§&se=2", "a1%2B" * 6),
     ],
