@@ -18,7 +18,12 @@ complete -o default -F _git_mem git-mem""",
 _git-mem() { compadd -- ${(f)"$(git-mem completion zsh -- "${(@)words[2,CURRENT]}")"} || _files }
 compdef _git-mem git-mem""",
     "fish": """\
-complete -c git-mem -a '(git-mem completion fish -- (commandline -opc)[2..] "$(commandline -ct)")'""",
+function __git_mem_words
+    set -l words (commandline -opc)
+    git-mem completion fish -- $words[(math (contains -i mem $words; or echo 1) + 1)..] "$(commandline -ct)"
+end
+complete -c git-mem -a '(__git_mem_words)'
+complete -c git -n '__fish_seen_subcommand_from mem' -a '(__git_mem_words)'""",
 }
 
 
