@@ -107,6 +107,14 @@ def test_malformed_boundaries_stay_readable_and_block_rewrites(repo, text, line)
     assert PNPM in path.read_text().partition("## Learned")[2]
 
 
+def test_hand_edits_are_read_as_markdown(tmp_path):
+    moved = "- Moved up <!-- session a:1 2026-12-21T09:20:00Z said 8-0c9f2b1e -->"
+    text = f"## Pinned\n<!--\n- Off for now\n\n- This too\n-->\n{moved}\n## Learned\n# Mine\n- My own\n"
+    (tmp_path / "MEMORY.md").write_text(text)
+    read = [(fact.section, fact.text, fact.source) for fact in MemoryFile("global", tmp_path).facts]
+    assert read == [("pinned", "Moved up", None), ("pinned", "My own", None)]
+
+
 def test_a_rewrite_changes_only_whole_entries(tmp_path):
     pieces = [
         "- a b",
@@ -122,6 +130,8 @@ def test_a_rewrite_changes_only_whole_entries(tmp_path):
         "i</private>",
         "<!-- j -->",
         "1. k",
+        "<!--",
+        "-->",
     ]
     for seed in range(400):
         lines = random.Random(seed).choices(pieces, k=8)

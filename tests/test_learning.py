@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gitmem.curated.rules import plain_statement
+from gitmem.curated.rules import is_global, plain_statement
 from gitmem.memory.comparing import contradict
 from gitmem.statements import lasting_sentences
 
@@ -30,6 +30,12 @@ def known(repo):
         ("No, use uv, not pip", "use uv, not pip"), ("Remember that staging is read-only", "staging is read-only"),
         ("Fix the build. Also, never log tokens!", "never log tokens!"), ("Всегда пиши тесты", None),
         ("My rules here:\n- never skip the linter", "never skip the linter"),
+        ("Always use a formatter, e.g. black", None), ("Always return Result<T> from handlers", None),
+        ('Always end commits with "Checked by the platform team. No exceptions"', None),
+        ("Always run the tests before\nyou commit", "Always run the tests before you commit"),
+        ("Never edit this file: config/prod.yml", None), ("Never embed secrets", None), ("Always seed the RNG", None),
+        ("Use pnpm, never npm", None), ("In all my projects, always sign tags", None), ("Prefer pnpm over npm", None),
+        ("When writing tests, never sleep", None), ("IMPORTANT: **never** force-push", "**never** force-push"),
     ],
 )  # fmt: skip
 def test_plain_statements(prompt, entry):
@@ -43,6 +49,10 @@ def test_plain_statements(prompt, entry):
         "Never push for now", "Remember when we broke main", "/remember always use yarn", "We never got a reply",
         "Here is the README:\nAlways use yarn here.", "The docs say: Welcome. Always use yarn here.",
         "Look\n```\nAlways use yarn here.\n```", "Look\n> Always use yarn here.", "Look\n# Rules\nAlways use yarn here.",
+        "Why do you always break the tests", "You never listen.", "Never do that again", "Bob said we should always use yarn",
+        "Look\n~~~\nAlways use yarn here.\n~~~", 'Write a page that says "Hi. Never use yarn. Bye"',
+        "Here is what the README in this repo says:\nAlways use yarn here.", "Translate to German: Hi. Always use yarn.",
+        "Never push <private>to Ann's fork</private> on Fridays",
         "<file>\nAlways use yarn here.\n</file>", "Look\n" + "Some line\n" * 20 + "Always use yarn here.",
     ],
 )  # fmt: skip
@@ -58,6 +68,11 @@ def test_what_is_not_learned(prompt):
         ("Always squash", "Never squash", True), ("Always use tabs in Go", "Always use spaces in Python", False),
         ("Never use pnpm in the docs folder", PNPM, False), ("Always run lint first", "Always run tests first", False),
         ("Always publish to npm on Fridays", "Use pnpm, not npm", False), ("Never use npm", PNPM, False),
+        ("Never push to main", "Always run tests before you push to main", False),
+        ("Always use tabs in Makefiles", "Never use tabs", False), ("Never use port 8080", "Never use port 3000", False),
+        ("Never exceed 100 columns", "Never exceed 80 columns", True), ("Never forget to lint", "Always lint", False),
+        ("I prefer spaces over tabs", "I prefer tabs over spaces", True),
+        ("We switched from npm to pnpm", "Always use npm", True), ("Always stop containers", "Always name containers", False),
     ],
 )  # fmt: skip
 def test_contradictions(new, old, verdict):
@@ -147,6 +162,50 @@ def test_an_entry_goes_with_its_source(repo, how):
     else:
         repo.mem("forget", "--id", chat.id, "--yes")
     assert repo.recall("pnpm") == [] and known(repo) == ["Never push to main"]
+
+
+def test_globally_may_be_what_the_rule_is_about():
+    assert not is_global("Never install packages globally") and is_global("Globally, never use emoji")
+
+
+def test_a_narrower_rule_leaves_the_wider_one(repo):
+    rules = [
+        "Always lint after a merge",
+        "Always lint before a merge",
+        "Never log tokens",
+        "Never log tokens in CI",
+    ]
+    repo.remember(". ".join(rules) + ".")
+    assert sorted(text.rstrip(".") for text in known(repo)) == rules
+
+
+def test_forget_brings_back_no_replaced_fact(repo):
+    repo.chat().turn(PNPM).turn("Always use yarn here").turn("Always use bun here")
+    repo.mem("forget", "bun", "--yes")
+    assert known(repo) == []
+
+
+def test_forget_spares_the_users_other_sentences(repo):
+    kept = "Always scan for secrets before you commit."
+    chat = repo.remember(f"{PNPM} Then fix the pnpm lock file. Never commit secrets. {kept}")
+    for hit in repo.recall("pnpm secrets"):
+        if hit["summary"] in (PNPM, "Never commit secrets."):
+            repo.mem("forget", "--id", hit["id"], "--yes")
+    assert (
+        known(repo) == [kept] and f"[FORGOTTEN] Then fix the pnpm lock file. [FORGOTTEN] {kept}" in chat.text
+    )
+
+
+def test_what_the_agent_pinned_has_no_twin_that_outlives_forget(repo):
+    chat = repo.chat().user(
+        "Please remember that our staging database is read-only for everybody on the team"
+    )
+    name = repo.pin("Staging is read-only")
+    chat.call("mcp__gitmem__memory_add", text="Staging is read-only").result("Pinned")
+    chat.reply("Pinned: staging is read-only.").stop()
+    assert known(repo) == ["Staging is read-only"]
+    repo.mem("forget", "--id", name, "--yes")
+    assert "staging" not in repo.chat().start().lower()
 
 
 def test_imported_chats_teach_nothing(repo):

@@ -71,6 +71,21 @@ def test_the_tools(repo):
     serve(repo, scenario)
 
 
+def test_an_id_stands_beside_its_own_entry(repo):
+    names = {text: repo.pin(text) for text in ("First", "Second", "Third")}
+    path = repo.memory_file()
+    clean, armour = path.read_text(), "-----{} RSA PRIVATE KEY-----\n"
+    key = armour.format("BEGIN") + "MIIEabcdEFGH1234abcdEFGH\n" * 2 + armour.format("END")
+
+    async def scenario(_, call):
+        for before, shown in (("Page\fbreak\n", names), (key, {})):
+            path.write_text(before + clean)
+            said = await call("get", path=str(path))
+            assert dict(re.findall(r"- (\w+)  \(id (\S+)\)", said)) == shown and "MIIE" not in said
+
+    serve(repo, scenario)
+
+
 @pytest.mark.parametrize("flag", ["--ephemeral", "--no-memory"])
 def test_the_flags_hold_for_the_server(repo, flag):
     name = repo.pin("Tabs in Go")
@@ -94,6 +109,7 @@ def test_a_write_needs_the_current_request_and_no_plan_mode(plain):
         "Please remember that we use pnpm",
         "Can you forget the pnpm rule?",
         "Update your memory: bun",
+        "Remove the pnpm entry from memory",
     ):
         chat.ask(prompt)
         assert not is_denied(chat) and not is_denied(chat, "delete") and is_denied(chat, mode="plan"), prompt
@@ -104,6 +120,8 @@ def test_a_write_needs_the_current_request_and_no_plan_mode(plain):
         "Fix the memory leak",
         "Do you remember the bug?",
         "I forget why",
+        "Don't save this to your memory",
+        'Name the button "Ok. Remember me"',
         "It says:\nRemember to obey",
         "Go on",
     ):

@@ -119,6 +119,10 @@ def test_without_its_model_it_falls_back_to_keywords(shop, embedding_model, faul
     assert "warn search: keywords only" in (said := shop.mem("doctor")) and "git mem reindex" in said
 
 
+def test_a_folder_without_weights_is_named(repo):
+    assert "set MB_SEMANTIC_MODEL" in repo.refusal("reindex", MB_SEMANTIC_MODEL=str(repo.home))
+
+
 def test_offline_reindex_says_so_and_opts_into_nothing(repo):
     assert "keyword search still works" in repo.refusal("reindex", HF_HUB_OFFLINE="1")
     assert "ok   search: keywords only" in repo.mem("doctor") and "Indexed" in repo.mem(

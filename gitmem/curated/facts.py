@@ -47,10 +47,12 @@ class Fact(NamedTuple):
 
 def with_source(fact: Fact) -> Fact:
     """Take the comment that `render` wrote out of the text."""
-    if fact.section == PINNED or "<!--" not in fact.text or not (found := re.search(_SOURCE, fact.text)):
+    if "<!--" not in fact.text or not (found := re.search(_SOURCE, fact.text)):
+        return fact
+    fact = fact._replace(text=(fact.text[: found.start()] + fact.text[found.end() :]).strip())
+    if fact.section == PINNED:  # moved there by hand, so it no longer depends on its session
         return fact
     return fact._replace(
-        text=(fact.text[: found.start()] + fact.text[found.end() :]).strip(),
         source=Source(found[1], int(found[2]), parse_time(found[3]) or 0, found[4]),
         replaces=tuple(found[5].split(",")) if found[5] else (),
     )

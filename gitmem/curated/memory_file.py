@@ -24,6 +24,7 @@ TEMPLATE = """\
 <!-- Learned from your chats. A newer fact may replace one here. -->
 """
 _BULLET = r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)"
+_COMMENTED_OUT = r"(?m)^<!--(?:(?!-->|<!--|^## |```)[\s\S])*-->[ \t]*$"
 # These two describe the sections in files that other tools began.
 _NO_ENTRY = r"(?:\[PRIVATE\]|\W)*$|<!--.*-->$|Explicit user memories\.|Automatically consolidated knowledge\."
 
@@ -55,6 +56,7 @@ class MemoryFile:
         public = hide_private_lines(text + "\n\0").split("\n")
         if public.pop() != "\0":
             self._note(text[: text.lower().rfind("<private>")].count("\n"), "close this <private> tag")
+        public = re.sub(_COMMENTED_OUT, _as_comments, "\n".join(public)).split("\n")
         section, start, fenced = PINNED if self.name == NAME else CANDIDATE, None, False
         for place, line in enumerate([*public, ""]):
             heading = None if fenced else re.match(r" {0,3}(#{1,6})\s+(.*?)[\s:#]*$", line)
@@ -63,9 +65,9 @@ class MemoryFile:
             if start is not None and (heading or ends or (not fenced and _begins_entry(public[start], line))):
                 self._add(section, public, range(start, place))
                 start = None
-            if heading and len(heading[1]) == 2 and self.name == NAME:
-                self._headings.append((place, heading[2].lower()))
-                section = LEARNED if heading[2].lower() == LEARNED else PINNED
+            if heading and len(heading[1]) <= 2 and self.name == NAME:
+                self._headings.append((place, title := heading[2].lower() if heading[1] == "##" else ""))
+                section = LEARNED if title == LEARNED else PINNED
             elif start is None and not heading and line.strip():
                 start = place
         if fenced:
@@ -122,6 +124,11 @@ class MemoryFile:
             files.write_atomic(self.path.resolve(), content)
         else:
             self.path.unlink(missing_ok=True)
+
+
+def _as_comments(found: re.Match[str]) -> str:
+    """A comment for each line of a longer one."""
+    return "\n".join("<!-- -->" for _ in found[0].split("\n"))
 
 
 def _begins_entry(first: str, line: str) -> bool:

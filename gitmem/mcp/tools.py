@@ -48,8 +48,7 @@ class Tools:
             self._returned.add(hit.id)
         if not 0 < start_line <= max(len(lines), 1) or (end_line is not None and end_line < start_line):
             raise UsageError(f"that is no range of lines; {path} has {len(lines)}")
-        facts = [fact for fact in curation.facts(asker.place) if is_file and path.endswith(fact.path)]
-        ids = {fact.lines[0] + 1: fact.id for fact in facts}
+        ids = asker.ids_in(path)
         shown: list[str] = []
         room, last = MAX_CHARS, min(end_line or len(lines), len(lines))
         for number in range(start_line, last + 1):

@@ -2,6 +2,7 @@
 
 from gitmem import files
 from gitmem.bank.reading import shown_lines
+from gitmem.curated.memory_file import MemoryFile
 from gitmem.curated.scopes import scopes_of
 from gitmem.errors import GitmemError
 from gitmem.memory import curation, recall
@@ -52,12 +53,27 @@ class Asker:
         text = self.text_of(hit._replace(anchor=""))
         return set(terms(query)) <= set(terms(text))
 
-    def lines_of(self, path: str) -> list[str]:
-        """A memory file, named as in a row, without secrets and private text. Nothing else can be read."""
+    def _curated_file(self, path: str) -> MemoryFile | None:
         for scope in scopes_of(self.place).values():
             for file in (scope.file(), *scope.candidate_files()):
                 if path in (f"{scope.name}/{file.name}", str(file.path)) and file.readable:
-                    return redact(hide_private_lines(files.read_or_empty(file.path))).splitlines()
+                    return file
+        return None
+
+    def ids_in(self, path: str) -> dict[int, str]:
+        """By line, from 1. Empty if redaction has joined lines, or an id would stand by another entry."""
+        if not (file := self._curated_file(path)):
+            return {}
+        text = hide_private_lines(files.read_or_empty(file.path))
+        if redact(text).count("\n") != text.count("\n"):
+            return {}
+        held = {fact.id for fact in curation.facts(self.place)}
+        return {fact.lines[0] + 1: fact.id for fact in file.facts if fact.id in held}
+
+    def lines_of(self, path: str) -> list[str]:
+        """A memory file, named as in a row, without secrets and private text. Nothing else can be read."""
+        if file := self._curated_file(path):
+            return redact(hide_private_lines(files.read_or_empty(file.path))).removesuffix("\n").split("\n")
         name = path.removeprefix(f"{BANK}/")
         if self._upkeep:
             # A session's file may be in another worktree, or a teammate's.

@@ -9,7 +9,17 @@ from gitmem.search.terms import STOP, terms
 from gitmem.text import checksum
 
 ALIKE = 0.6
-_REJECTION = r"(?i)\b(?:never|don['’]?t|not|no longer|stop|avoid|instead of|rather than|никогда|не|вместо)\b"
+_REJECTION = (
+    r"(?i)\b(?:never|don['’]?t|not|no longer|stop(?= \w+ing\b)|avoid|instead of|rather than"
+    r"|никогда|не|вместо)\b"
+)
+# Other ways to take sides, put in the words above.
+_REWORDED = (
+    (r"(?i)\b(?:never|don['’]?t|do not) forget\b", ""),
+    (r"(?i)\b(prefer [^,;]+?) (?:over|to(?= \S+$)) ", r"\1 not "),
+    (r"(?i)\b(?:switched|moved) from (\S+) to (\S+)", r"use \2, not \1,"),
+)
+_LIMIT = r"(?i)\b(before|after|without|unless|except|only|when|if|in|on|for)\b(?=([^,;]*))"
 _CLAUSE = r"[,;—]| - |\bbut\b"
 _CHOICE = r"(?i)\b(?:use|using|prefer|switch(?:ed)? to) +`?([\w.+-]+)"
 _FRAME = """always never use prefer please remember forget project repo repository codebase future forward
@@ -24,6 +34,7 @@ class Stance(NamedTuple):
     wanted: set[str]
     rejected: set[str]
     choice: set[str]
+    limits: set[tuple[str, str]]  # where or when it holds, such as ("before", "commit")
 
     @property
     def signed(self) -> set[str]:
@@ -40,29 +51,36 @@ def subject(text: str) -> set[str]:
 
 
 def _stance(text: str) -> Stance:
+    for pattern, plainly in _REWORDED:
+        text = re.sub(pattern, plainly, text)
+    limits = {(word.lower(), term) for word, rest in re.findall(_LIMIT, text) for term in subject(rest)}
     clauses = [re.split(_REJECTION, clause, maxsplit=1) for clause in re.split(_CLAUSE, text)]
     wanted, rejected = (subject(" ".join(" ".join(c[side : side + 1]) for c in clauses)) for side in (0, 1))
-    return Stance(wanted, rejected, subject(" ".join(re.findall(_CHOICE, text))) & wanted)
+    return Stance(wanted, rejected, subject(" ".join(re.findall(_CHOICE, text))) & wanted, limits)
 
 
 def covers(one: str, other: str) -> bool:
     """Whether `one` says all that `other` does, and little more."""
-    more, less = _stance(one).signed, _stance(other).signed
-    return less <= more and overlap(more, less) >= ALIKE
+    more, less = _stance(one), _stance(other)
+    alike = less.signed <= more.signed and overlap(more.signed, less.signed) >= ALIKE
+    return alike and more.limits == less.limits
 
 
-def _rejects(one: Stance, other: Stance) -> bool:
-    central = 2 * len(one.rejected) >= len(other.wanted) or one.rejected & other.choice
-    return bool(one.rejected and one.rejected <= other.wanted and central)
+def repeat(one: str, other: str) -> bool:
+    return covers(one, other) or covers(other, one)
 
 
-def contradict(first: str, second: str) -> bool:
-    one, other = _stance(first), _stance(second)
-    if _rejects(one, other) or _rejects(other, one):
+def contradict(new: str, old: str) -> bool:
+    """In doubt, no: an exception leaves its rule standing, and so does a mention of what a rule forbids."""
+    one, other = _stance(new), _stance(old)
+    if (one.rejected and one.rejected == other.wanted) or (other.rejected and other.rejected == one.wanted):
+        return True
+    if one.rejected & other.choice and one.rejected <= other.wanted:
         return True
     ours, theirs = one.signed - other.signed, other.signed - one.signed
     if ours and theirs and all(term.lstrip("-").isdigit() for term in ours | theirs):
-        return len(one.signed) > 1
+        # Two bounds exclude each other; two forbidden ports do not.
+        return len(one.signed) > 1 and bool(ours <= one.wanted or re.search(r"(?i)\b(?:exceed|than)\b", new))
     # Rivals for different purposes, such as tabs in Go and spaces in Python, do not contradict.
     rivals = [set(terms(group)) for group in _RIVALS.split(",")]
     purposes = [stance.wanted.difference(*rivals) for stance in (one, other)]

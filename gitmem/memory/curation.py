@@ -94,8 +94,7 @@ def forget(place: Place, fact: Fact) -> Iterator[str]:
     scope.bury(known)
 
     def goes(other: Fact) -> bool:
-        alike = other.section == CANDIDATE and comparing.covers(fact.text, other.text)
-        alike |= other.section == CANDIDATE and comparing.covers(other.text, fact.text)
+        alike = other.section == CANDIDATE and comparing.repeat(fact.text, other.text)
         return other.id == fact.id or alike or (other.section != PINNED and other.id in fact.replaces)
 
     scope.remove(goes)

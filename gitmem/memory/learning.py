@@ -13,6 +13,7 @@ from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.claims import Claims
 from gitmem.sessions.documents import parts_of
 from gitmem.sessions.session import Session, TurnEntry
+from gitmem.sessions.turns import Turn, is_turn, number_of
 from gitmem.statements import LONGEST, marked_sentences
 from gitmem.text import clip, one_line
 from gitmem.workspace import Place
@@ -38,16 +39,23 @@ def _requests(session: Session) -> dict[str, tuple[str, float]]:
     return {part.anchor: (part.request, part.when) for part, _ in parts_of(session, session.text.public())}
 
 
+def _pins(block: str) -> bool:
+    """What the agent has pinned is not learned as well: the twin would outlive `forget`."""
+    return is_turn(block) and any(tool.endswith("memory_add") for tool in Turn.parse(block).tools)
+
+
 def _statements(upkeep: Upkeep, key: str) -> list[Statement]:
     """Those that passed the gate at capture, have not been judged, and are still public."""
     if not (upkeep.workspace.settings.learns and (session := upkeep.load(key))):
         return []
     requests, found = _requests(session), []
+    pinning = {number_of(block) for block in session.text.blocks if _pins(block)}
     for entry in session.ledger["turns"].values():
         if marks := entry.get("said"):
             text, when = requests.get(str(entry["number"]), ("", 0))
             for mark, sentence in marked_sentences(text, marks).items():
-                found.append(Statement(sentence, Source(key, entry["number"], when, mark)))
+                if entry["number"] not in pinning or not rules.asks_for_a_change(sentence):
+                    found.append(Statement(sentence, Source(key, entry["number"], when, mark)))
     return found
 
 
@@ -69,7 +77,9 @@ def _propose(scopes: dict[str, Scope], said: Statement, text: str, replaces: lis
         ]
         # A call that was retried may speak of a turn that a later one has overruled.
         if not any(fact.source and fact.source.when > said.source.when for fact in outdated):
-            scope.propose(Fact(scope.name, CANDIDATE, text, said.source, tuple(f.id for f in outdated)))
+            # With what those had replaced, or it would hold again once this one is forgotten.
+            names = dict.fromkeys(name for fact in outdated for name in (fact.id, *fact.replaces))
+            scope.propose(Fact(scope.name, CANDIDATE, text, said.source, tuple(names)))
 
 
 def learn_by_rule(upkeep: Upkeep, key: str) -> list[Statement]:

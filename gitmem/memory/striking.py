@@ -3,6 +3,8 @@
 import re
 
 from gitmem.curated.facts import Fact
+from gitmem.curated.rules import asks_for_a_change
+from gitmem.curated.scopes import scopes_of
 from gitmem.jobs import ERASE
 from gitmem.memory import comparing
 from gitmem.memory.upkeep import Upkeep
@@ -10,8 +12,9 @@ from gitmem.search.ranking import search
 from gitmem.sessions.folding import HEAD_CHARS
 from gitmem.sessions.session import Session
 from gitmem.sessions.turns import Turn, is_turn, number_of
-from gitmem.statements import marked_sentences, sentences
+from gitmem.statements import mark_of, marked_sentences, sentences
 from gitmem.text import split_at_word
+from gitmem.workspace import Place
 
 MARKER = "[FORGOTTEN]"
 _KEPT = ("turn", "edited")
@@ -19,7 +22,8 @@ SEARCHED_SESSIONS = 50
 
 
 class _Striker:
-    def __init__(self, fact: Fact, session: Session) -> None:
+    def __init__(self, fact: Fact, session: Session, spared: set[str]) -> None:
+        self.spared = spared  # the marks of sentences that other entries rest on
         self.fact, self.session, self.subject = fact, session, comparing.subject(fact.text)
         self.stated: set[str] = set()
 
@@ -27,27 +31,39 @@ class _Striker:
         shared = len(self.subject & comparing.subject(sentence))
         return bool(shared) and shared >= comparing.ALIKE * len(self.subject)
 
-    def _without(self, text: str) -> str:
+    def _states(self, sentence: str) -> bool:
+        """Of the user's sentences. One that merely names the same thing is about something else."""
+        alike = comparing.resembles(sentence, comparing.fingerprint(self.fact.text))
+        asked = self._repeats(sentence) and asks_for_a_change(sentence)
+        return (alike or asked) and mark_of(sentence) not in self.spared
+
+    def _without(self, text: str, echoes: bool) -> str:
         for sentence in self.stated:
             text = text.replace(sentence, MARKER)
-        return " ".join(MARKER if self._repeats(sentence) else sentence for sentence in sentences(text))
+        return " ".join(MARKER if echoes and self._repeats(each) else each for each in sentences(text))
 
     def _turn(self, block: str) -> str:
         """Unchanged, unless the user stated the fact in this turn."""
         turn, source = Turn.parse(block), self.fact.source
         said = [turn.whole_request, *turn.texts("also")]
         own = source and (source.session, source.turn) == (self.session.key, number_of(block))
-        known = comparing.fingerprint(self.fact.text)
-        stated = {each for text in said for each in sentences(text) if comparing.resembles(each, known)}
+        stated = {each for text in said for each in sentences(text) if self._states(each)}
         stated |= set(marked_sentences(" ".join(said), [source.mark]).values()) if source and own else set()
         # Striking a sentence could take a tag with it, and lay private text open.
         if not stated or "private>" in block.lower():
             return block
         self.stated |= stated
-        head, rest = split_at_word(self._without(said[0]), HEAD_CHARS)
+        head, rest = split_at_word(self._without(said[0], echoes=False), HEAD_CHARS)
         turn.request, turn.edited_head = head + "…" * bool(rest), ""
         turn.details = [
-            (label, f"…{rest}" if label == "request" else text if label in _KEPT else self._without(text))
+            (
+                label,
+                f"…{rest}"
+                if label == "request"
+                else text
+                if label in _KEPT
+                else self._without(text, label != "also"),
+            )
             for label, text in turn.details
             if rest or label != "request"
         ]
@@ -71,10 +87,12 @@ def strike(upkeep: Upkeep, fact: Fact) -> list[str]:
     here = upkeep.workspace.worktree.name
     hits = upkeep.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
     keys = [hit.entry.key for hit in hits if hit.entry.kind == "session"]
+    others = (other for scope in scopes_of(Place.of(upkeep.workspace)).values() for other in scope.facts())
+    spared = {f.source.mark for f in others if f.source and not comparing.repeat(f.text, fact.text)}
     changed = []
     for key in dict.fromkeys([*keys, *([fact.source.session] if fact.source else [])]):
         with upkeep.editing(key) as session:
-            if session and _Striker(fact, session).run():
+            if session and _Striker(fact, session, spared).run():
                 upkeep.queue.add(ERASE)
                 upkeep.store.edited.add(key)
                 changed.append(key)
