@@ -23,18 +23,19 @@ def private_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
+def _replaced(text: str, marker: str, per_line: str) -> str:
+    public, position = [], 0
+    for start, end in private_spans(text):
+        public += [text[position:start], marker, per_line * text.count("\n", start, end)]
+        position = end
+    return "".join([*public, text[position:]])
+
+
 def hide_private(text: str, marker: str = "[PRIVATE]") -> str:
     """Replace each private block by the marker."""
-    public = []
-    position = 0
-    for start, end in private_spans(text):
-        public.append(text[position:start])
-        position = end
-    return marker.join([*public, text[position:]])
+    return _replaced(text, marker, "")
 
 
-def hide_private_lines(text: str) -> str:
-    """As `hide_private`, but every line keeps its number. A block's further lines are indented markers."""
-    for start, end in reversed(private_spans(text)):
-        text = text[:start] + "[PRIVATE]" + "\n    [PRIVATE]" * text.count("\n", start, end) + text[end:]
-    return text
+def hide_private_lines(text: str, marker: str = "[PRIVATE]", further: str = "    [PRIVATE]") -> str:
+    """As `hide_private`, but every line keeps its number: a block's further lines become `further`."""
+    return _replaced(text, marker, f"\n{further}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitmem import files
 from gitmem.bank import catalog, notes
 from gitmem.bank.textfile import bank_file
-from gitmem.private import private_spans
+from gitmem.private import hide_private_lines
 from gitmem.workspace import Workspace
 
 SHOWN_LINES = 20
@@ -24,8 +24,7 @@ class Excerpt(NamedTuple):
 def shown_lines(workspace: Workspace, name: str, show_private: bool = False) -> list[str]:
     """A bank file without its secrets and private text. Lines keep their numbers."""
     text = files.read_text(bank_file(workspace.worktree, name))
-    for start, end in [] if show_private else reversed(private_spans(text)):
-        text = text[:start] + HIDDEN + "\n" * text.count("\n", start, end) + text[end:]
+    text = text if show_private else hide_private_lines(text, HIDDEN, "")
     return notes.redacted(workspace, text).removesuffix("\n").split("\n")
 
 

@@ -7,7 +7,9 @@ from gitmem.text import parse_time, short_code, utc_time
 
 PINNED, LEARNED, CANDIDATE = "pinned", "learned", "candidate"
 ID_PREFIX = "mem."
-_SOURCE = r" *<!-- session (\S+):(\d{1,9}) (\S+) said (\d{1,4}-[0-9a-f]{8})(?: replaces (\S+))? -->"
+_SOURCE = (
+    r" *<!-- session (\S{1,128}):(\d{1,9}) (\S{1,30}) said (\d{1,4}-[0-9a-f]{8})(?: replaces (\S+))? -->"
+)
 
 
 class Source(NamedTuple):

@@ -59,7 +59,7 @@ class MemoryFile:
         public = re.sub(_COMMENTED_OUT, _as_comments, "\n".join(public)).split("\n")
         section, start, fenced = PINNED if self.name == NAME else CANDIDATE, None, False
         for place, line in enumerate([*public, ""]):
-            heading = None if fenced else re.match(r" {0,3}(#{1,6})\s+(.*?)[\s:#]*$", line)
+            heading = None if fenced else re.match(r" {0,3}(#{1,6})\s+(.*)", line.rstrip(" \t\xa0:#"))
             fenced ^= line.lstrip().startswith("```")
             ends = place == len(public) or not (fenced or line.strip())
             if start is not None and (heading or ends or (not fenced and _begins_entry(public[start], line))):
