@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -14,12 +14,19 @@ _FLAGS = "CREATE TABLE flags (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
 _STATE = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
 
 
+def _open(path: Path, wait: float) -> sqlite3.Connection:
+    # Where it cannot make its side files, SQLite reads only a database that is declared not to change.
+    frozen = not (os.access(path.parent, os.W_OK) or os.path.exists(f"{path}-wal"))
+    name = f"{path.as_uri()}?immutable=1" if frozen else path
+    return sqlite3.connect(name, timeout=wait, isolation_level=None, uri=frozen)
+
+
 def _connect(path: Path, wait: float, wanted: int, schema: str) -> sqlite3.Connection:
     """A cache that is in order is only read, so that no writer can hold us up."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    db = sqlite3.connect(path, timeout=wait, isolation_level=None)
+    db = _open(path, wait)
     try:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("PRAGMA synchronous = NORMAL")
@@ -62,6 +69,19 @@ def discard(path: Path) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
+def is_damaged(path: Path) -> bool:
+    """It reads every page."""
+    if not path.exists():
+        return False
+    try:
+        with closing(_open(path, 60)) as db:
+            return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok")
+    except sqlite3.DatabaseError as error:
+        if isinstance(failure := _explain(error, path), DamagedError):
+            return True
+        raise failure or error from None
+
+
 def busy(path: Path) -> BusyError:
     return BusyError(f"another process is using {path}; try again in a moment")
 
@@ -75,7 +95,9 @@ def _explain(error: BaseException | None, path: Path) -> GitmemError | None:
         return busy(path)
     signs = ("no such table", "no such column", "vtable constructor", "file format", "Could not decode")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs):
-        return DamagedError(f"{path} is damaged ({error}); run `git mem doctor`")
+        return DamagedError(f"{path} is damaged ({error}); run `git mem doctor --fix`")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        return GitmemError(f"cannot use {path} ({error}); check its permissions and the free space")
     return None
 
 

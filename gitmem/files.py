@@ -31,14 +31,35 @@ def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace").removeprefix("\ufeff")
 
 
+def _draft_of(path: Path) -> Path:
+    """Its writer holds an flock on it, which tells it from one that a killed writer left."""
+    make_private_folder(path.parent)
+    return path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
+
+
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    import shutil
+
+    (draft := _draft_of(path)).mkdir(PRIVATE_FOLDER, exist_ok=True)
+    descriptor = os.open(draft, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        os.close(descriptor)
+
+
 def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
     """Readers see the old file or the new one, whenever the writer is killed."""
-    make_private_folder(path.parent)
-    draft = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
+    draft = _draft_of(path)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as out:
+            fcntl.flock(out, fcntl.LOCK_EX)
             out.write(content.encode() if isinstance(content, str) else content)
-        os.replace(draft, path)
+            out.flush()
+            os.replace(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
@@ -50,8 +71,8 @@ def open_private(path: Path) -> int:
 
 
 def append(path: Path, text: str) -> None:
-    """One O_APPEND write, so that parallel writers never interleave."""
-    with open(open_private(path), "ab", buffering=0) as out:
+    """One O_APPEND write, so that parallel writers never interleave. Buffered, so a short one raises."""
+    with open(open_private(path), "ab") as out:
         out.write(text.encode())
 
 
@@ -126,6 +147,14 @@ def try_lock(descriptor: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def is_held(path: Path) -> bool:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        return not try_lock(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

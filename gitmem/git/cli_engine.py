@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from gitmem.changes import FileChange
+from gitmem.files import scratch_folder
 from gitmem.git.command import Git, split_names
 from gitmem.git.patches import read_patch
 from gitmem.workspace import Worktree
@@ -45,12 +46,10 @@ class CliEngine:
         return commit
 
     def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
-        import tempfile
-
         name, email = SNAPSHOT_AUTHOR
         identity = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
                     for part, value in (("NAME", name), ("EMAIL", email))}  # fmt: skip
-        with tempfile.TemporaryDirectory(dir=self.worktree.git_dir, prefix="gitmem-") as scratch:
+        with scratch_folder(self.worktree.git_dir / "gitmem" / "commit") as scratch:
 
             def in_scratch_index(*arguments: str, stdin: bytes = b"") -> str:
                 plain = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")

@@ -36,8 +36,10 @@ def end(upkeep: Upkeep, key: str) -> None:
     if models.has_model(upkeep.workspace) and summaries.wants_summary(upkeep, key):
         upkeep.queue.add("summary", key) if opened.ended else Marks(upkeep.workspace, UNSUMMARIZED).add(key)
     _hand_to_bank(upkeep, key)
-    # A chat that was resumed meanwhile stays open.
-    if not (opened := chats.get(key)) or opened.ended or opened.idle:
+    opened = chats.get(key)
+    if opened and opened.ended and opened.unread:
+        upkeep.queue.add("end", key)  # it went on meanwhile, and has ended again
+    elif not opened or opened.ended or opened.idle:  # one that was resumed stays open
         chats.close(key)
 
 

@@ -177,6 +177,7 @@ class Upkeep:
                 copied = copies.write(session, self.rewrites_tracked)
             except (GitmemError, OSError) as error:
                 journal.report(self.workspace, "session copy", error)
+                copied = not isinstance(error, OSError | BusyError)  # those pass, so it is tried again
         (self.store.deferred.add if session.owes_bank else self.store.deferred.discard)(session.key)
         documents = [self.document(session)]
         try:
@@ -274,7 +275,9 @@ class Upkeep:
     def erase(self) -> None:
         from gitmem.memory.learning import drop_unsupported
         from gitmem.memory.mirror import has_mirror
+        from gitmem.sessions import leftovers
 
+        leftovers.clear(self.workspace)
         self.update_recent()
         self.save()
         drop_unsupported(self)

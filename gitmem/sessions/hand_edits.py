@@ -46,8 +46,13 @@ class HandEdits:
         for name in sorted(differing):
             self._take_file(name)
         for name in [name for name in listed if name not in present]:
-            self._take_removal(Listed(*listed[name]))
+            if not self._is_there(name):  # a listing can miss a file that a hook is replacing
+                self._take_removal(Listed(*listed[name]))
         self.manifest.compact(len(listed))
+
+    def _is_there(self, name: str) -> bool:
+        path = self.copies.worktree.in_bank(f"{FOLDER}/{name}")
+        return bool(path and path.is_file())
 
     def _take_file(self, name: str) -> None:
         path = self.copies.folder / name

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from gitmem import files
 from gitmem.git.engine import open_engine
+from gitmem.sessions import leftovers
 from gitmem.sessions.claims import Claims
 from gitmem.sessions.session import Session
 from gitmem.sessions.store import SESSIONS, Store, check_format
@@ -21,6 +22,10 @@ def save(workspace: Workspace, store: Store) -> None:
     """Add what changed since the last save. A file that is lost or damaged keeps its last good version."""
     record, claims = workspace.state / "saved.json", Claims(workspace)
     with files.locked(workspace.state / "locks" / "save"):
+        leftovers.remove(leftovers.ref_locks(workspace))
+        if (saving := workspace.state / "saving").exists():
+            # Only after a save that broke off, because other programs give their drafts this name too.
+            leftovers.remove((workspace.common_dir / "objects").glob("tmp_object_git2_*"))
         engine, last = open_engine(workspace.worktree), files.read_state(record)
         base = engine.resolve(LOCAL_REF)
         saved = last.get("stamps", {}) if base and last.get("commit") == base else {}
@@ -33,8 +38,10 @@ def save(workspace: Workspace, store: Store) -> None:
         ]
         if changed:
             changes = chain(_public_files(store, changed), ((path, None) for path in erased))
+            files.append(saving, ".")
             commit = engine.write_snapshot(LOCAL_REF, base, changes)
             files.write_atomic(record, json.dumps({"commit": commit, "stamps": stamps}))
+        saving.unlink(missing_ok=True)
 
 
 def _public_files(store: Store, paths: list[str]) -> Iterator[tuple[str, bytes]]:

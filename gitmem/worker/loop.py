@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from gitmem import files, journal
+from gitmem import files, journal, worker_socket
 from gitmem.git.discovery import find_workspace
 from gitmem.jobs import WARM, Job, Queue
 from gitmem.memory.upkeep import Upkeep
@@ -30,17 +30,23 @@ def _run(base: Workspace, queue: Queue, job: Job, tasks: dict[str, Task]) -> Non
     queue.finish(job)
 
 
-def drain(workspace: Workspace, tasks: dict[str, Task] = TASKS) -> None:
+def drain(workspace: Workspace, tasks: dict[str, Task] = TASKS, skipped: tuple[str, ...] = ()) -> None:
     """Run what is due. The caller holds the worker's lock."""
     queue, order = Queue(workspace), {kind: place for place, kind in enumerate(TASKS)}
-    while due := queue.due():
+    while due := [job for job in queue.due() if job.kind not in skipped]:
         _run(workspace, queue, min(due, key=lambda job: order.get(job.kind, 0)), tasks)
+
+
+def _remove_dead_socket(workspace: Workspace) -> None:
+    """The caller has just got the worker's lock, so any socket is a killed worker's."""
+    (workspace.state / worker_socket.NAME).unlink(missing_ok=True)
 
 
 def main(root: str, lock: int, serve_hook: HookServer) -> None:
     os.set_inheritable(lock, False)
     os.nice(5)
     workspace = find_workspace(Path(root))
+    _remove_dead_socket(workspace)
     queue, resident = Queue(workspace), Resident(workspace, serve_hook)
     while True:
         drain(workspace, TASKS | {WARM: resident.start})
@@ -52,6 +58,19 @@ def main(root: str, lock: int, serve_hook: HookServer) -> None:
             os._exit(0)  # at once: `flush` takes a free lock to mean that the worker is gone
 
 
+def retry_without_model(workspace: Workspace) -> list[Job]:
+    """Run the jobs that failed or were left over, except those that cost money. Returns the finished ones."""
+    queue = Queue(workspace)
+    if all(job.kind in MODEL_TASKS for job in queue.jobs()):
+        return []
+    with queue.without_worker():
+        waiting = [job for job in queue.jobs() if job.kind not in MODEL_TASKS]
+        for job in waiting:
+            queue.put(job._replace(not_before=0))
+        drain(workspace, skipped=MODEL_TASKS)
+        return [job for job in waiting if not queue.is_waiting(job.kind, job.session)]
+
+
 def flush(workspace: Workspace) -> list[Job]:
     """Wait for the worker, then do all that is left here, and try earlier failures again.
 
@@ -60,6 +79,7 @@ def flush(workspace: Workspace) -> list[Job]:
     queue = Queue(workspace)
     failed_before = [job for job in queue.jobs() if job.error]
     with queue.without_worker():
+        _remove_dead_socket(workspace)
         upkeep = Upkeep(workspace)
         upkeep.refresh()
         for job in queue.jobs():

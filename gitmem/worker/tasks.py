@@ -9,6 +9,7 @@ from gitmem.jobs import ERASE, WARM, Job
 from gitmem.memory import endings, learning, linking, semantic, shown
 from gitmem.memory.upkeep import Upkeep
 from gitmem.paths import data_home
+from gitmem.sessions import leftovers
 from gitmem.sessions.chats import OpenChats
 from gitmem.workspace import Workspace
 
@@ -35,6 +36,7 @@ def sweep(upkeep: Upkeep, _: str) -> None:
             upkeep.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
     for folder in (upkeep.workspace.state / "shown", data_home() / "shown", data_home() / "asked"):
         shown.drop_old(folder)
+    leftovers.clear(upkeep.workspace)
 
 
 def erase(upkeep: Upkeep, _: str) -> None:
