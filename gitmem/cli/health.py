@@ -8,7 +8,7 @@ from gitmem.cli.common import current_place, json_option, refreshed, say, say_js
 from gitmem.git.discovery import find_place
 from gitmem.paths import abbreviate_home
 from gitmem.settings import spell
-from gitmem.setup import health
+from gitmem.setup import health, repair
 from gitmem.text import age, count, one_line, parse_time, printable
 
 _COLOURS = {health.OK: "green", health.WARN: "yellow", health.FAIL: "red"}
@@ -64,21 +64,35 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     return lines
 
 
+def _repairs() -> list[health.Check]:
+    failures: list[str] = []
+    done = list(repair.repair(find_place().require_clone(), failures.append))
+    return [
+        *(health.Check("fix", health.OK, line) for line in done or ["Nothing was repaired"]),
+        *(health.Check("fix", health.FAIL, line) for line in failures),
+    ]
+
+
 @click.command()
 @click.option("--summary", is_flag=True, help="Only controls and counts, with no memory text: safe to share.")
+@click.option("--fix", is_flag=True, help="First repair what is safe to repair, and say what was done.")
 @json_option
 @click.pass_context
-def doctor(context: click.Context, summary: bool, as_json: bool) -> None:
+def doctor(context: click.Context, summary: bool, fix: bool, as_json: bool) -> None:
     """Check the installation, and say how to repair it.
 
-    It exits 1 if something is broken now. Failures of the last week are warnings.
+    It exits 1 if something is broken now. Failures of the last week are warnings. --fix never changes
+    your text or a tracked file, and calls no model.
 
-    Example: git mem doctor
+    Example: git mem doctor --fix
     """
-    checks = list((health.summary if summary else health.doctor)(find_place()))
+    checks = _repairs() if fix else []
+    checks += (health.summary if summary else health.doctor)(find_place())
     if as_json:
         say_json([check._asdict() for check in checks])
     else:
         for name, level, message in checks:
             click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])}{name}: {printable(message)}")
+        if not (fix or summary) and any(check.level != health.OK for check in checks):
+            say("`git mem doctor --fix` repairs what is safe to repair")
     context.exit(1 if any(check.level == health.FAIL for check in checks) else 0)

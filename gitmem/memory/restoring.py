@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from gitmem import files
 from gitmem.errors import GitmemError, UnknownIdError
+from gitmem.git.command import Git
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions import snapshot
+from gitmem.sessions.copies import IN_GIT
 from gitmem.sessions.ids import public_id
 
 
@@ -24,6 +26,28 @@ def _one_key(keys: list[str], prefix: str) -> str:
             f"{prefix!r} is ambiguous; it could be:\n" + "\n".join(f"  {key}" for key in matches)
         )
     return prefix if prefix in matches else matches[0]
+
+
+def write_missing_copies(upkeep: Upkeep) -> int:
+    """Not those that the user deleted, nor those that git keeps, which come and go with a checkout."""
+    upkeep.refresh()
+    in_git = {
+        home: copies.tracked | Git(copies.worktree).ever_tracked(IN_GIT)
+        for home, copies in upkeep.copies.items()
+    }
+    written = 0
+    for key in upkeep.store.all_keys():
+        with upkeep.store.lock(key):
+            if not ((session := upkeep.load(key)) and session.has_content):
+                continue
+            home, name = session.ledger["home"], session.ledger["name"]
+            if home not in upkeep.copies or f"{IN_GIT}/{name}" in in_git[home]:
+                continue
+            if not (name and files.stamp(upkeep.copies[home].folder / name)):
+                upkeep.copies[home].write(session)
+                upkeep.publish(session)
+                written += 1
+    return written
 
 
 def restore(upkeep: Upkeep, prefix: str | None = None) -> Restored:

@@ -30,7 +30,7 @@ from gitmem.settings import (
     Settings,
     spell,
 )
-from gitmem.setup import client_health, git_hooks, neighbours
+from gitmem.setup import client_health, git_hooks, neighbours, repair
 from gitmem.text import age, count, parse_time, utc_time
 from gitmem.workspace import Place, Workspace
 
@@ -133,6 +133,7 @@ def doctor(place: Place) -> Iterator[Check]:
         "hooks": client_health.check,
         "git hooks": _git_hooks,
         "install": _install,
+        "upkeep": _upkeep,
     }
     for name, checks in parts.items():
         try:
@@ -200,6 +201,11 @@ def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
 def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
     for works, message in git_hooks.check(workspace):
         yield OK if works else WARN, message
+
+
+def _upkeep(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    for finding in repair.findings(workspace):
+        yield WARN, f"{finding}; run `git mem doctor --fix`"
 
 
 def _install(_: Workspace) -> Iterator[tuple[str, str]]:
