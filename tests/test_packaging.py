@@ -12,7 +12,7 @@ from harness import CHECKOUT
 @pytest.mark.parametrize("source", ["wheel", "git URL"])
 def test_an_installed_gitmem_has_its_shim_skill_and_man_page(plain, tmp_path, source):
     copy = tmp_path / "source"
-    shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
+    shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".[!c]*", "__pycache__", "tests"))
     if source == "wheel":
         plain.run(sys.executable, "-m", "build", "--no-isolation", cwd=copy)
         (wanted,) = (copy / "dist").glob("*.whl")
@@ -38,4 +38,5 @@ def test_an_installed_gitmem_has_its_shim_skill_and_man_page(plain, tmp_path, so
     assert plain.found("walrus") == [chat.id]
     assert str(venv) in (plain.home / ".local/share/gitmem/bin/git-mem").read_text()
     assert "git mem recall" in (plain.home / ".claude/skills/mb/SKILL.md").read_text()
+    assert (packages / "gitmem/data/agent-hooks/.claude-plugin/plugin.json").exists()
     assert "recall" in (venv / "share/man/man1/git-mem.1").read_text()

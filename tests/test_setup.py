@@ -16,7 +16,7 @@ def settings(plain):
 
 def commands(path, event):
     return [
-        hook["command"] for group in json.loads(path.read_text())["hooks"][event] for hook in group["hooks"]
+        hook["command"] for group in json.loads(path.read_bytes())["hooks"][event] for hook in group["hooks"]
     ]
 
 

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.agents import jsonl
-from gitmem.agents.claude.transcript import ClaudeReader
 from gitmem.agents.events import Event, Remark, Request, Wakeup
+from gitmem.agents.interface import Origin
+from gitmem.agents.table import CLIENTS, DEFAULT, reader_of
 
 _PEEKED_LINES = 400
+_ODD_RECORD = (AttributeError, KeyError, TypeError)
 
 
 class Cursor(NamedTuple):
@@ -29,10 +31,11 @@ class Stretch(NamedTuple):
     events: list[Event]
 
 
-class Origin(NamedTuple):
-    session: str
-    folder: str
-    copied: bool  # a fork, which starts with another chat's records
+def client_of(transcript: Path) -> str:
+    """Told from its first record."""
+    with transcript.open("rb") as stream:
+        first = next(jsonl.read_lines(stream), jsonl.Line(None, None)).record or {}
+    return next((client for client in CLIENTS if reader_of(client).opens_with(first)), DEFAULT)
 
 
 class Reading:
@@ -42,6 +45,7 @@ class Reading:
         self.transcript = transcript
         self.cursor = cursor
         self.broken_lines = 0
+        self._new_reader = reader_of(client_of(transcript))
 
     def private_messages(self) -> Iterator[str]:
         """Read again each time, because their text is stored nowhere."""
@@ -50,11 +54,11 @@ class Reading:
                 for offset in self.cursor.private:
                     stream.seek(offset)
                     for record, _ in islice(jsonl.read_lines(stream), 1):
-                        events = ClaudeReader(self.transcript).events(record or {})
+                        events = self._new_reader(self.transcript).events(record or {})
                         yield from (event.text for event in events if isinstance(event, Request | Remark))
 
     def stretches(self) -> Iterator[Stretch]:
-        reader = ClaudeReader(self.transcript)
+        reader = self._new_reader(self.transcript)
         with self.transcript.open("rb") as stream:
             if jsonl.fingerprint(stream, self.cursor.offset) != self.cursor.fingerprint:
                 self.cursor = Cursor()
@@ -65,7 +69,7 @@ class Reading:
             for record, end in jsonl.read_lines(stream):
                 try:
                     events = list(reader.events(record)) if record is not None else None
-                except (AttributeError, KeyError, TypeError):
+                except _ODD_RECORD:
                     events = None
                 self.broken_lines += events is None
                 for event in events or ():
@@ -89,15 +93,13 @@ class Reading:
             )
 
 
-def peek(transcript: Path) -> Origin | None:
-    """Whose transcript this is. None if it is not a chat's own: a subagent's, or some other file."""
-    origin = None
+def peek(transcript: Path) -> tuple[str, Origin] | None:
+    """Its client, and whose it is. None if it is not a chat's own: a subagent's, or some other file."""
+    client = client_of(transcript)
     with transcript.open("rb") as stream:
-        for record, _ in islice(jsonl.read_lines(stream), _PEEKED_LINES):
-            if not record or record.get("type") not in ("user", "assistant") or record.get("isSidechain"):
-                continue
-            session = str(record.get("sessionId") or transcript.stem)
-            origin = origin or Origin(session, str(record.get("cwd") or ""), copied=False)
-            if record["type"] == "assistant":
-                return origin._replace(copied=record.get("requestSessionId", session) != session)
-    return origin
+        records = (record for record, _ in islice(jsonl.read_lines(stream), _PEEKED_LINES) if record)
+        try:
+            origin = reader_of(client)(transcript).origin(records)
+        except _ODD_RECORD:
+            return None
+    return origin and (client, origin)

@@ -12,8 +12,8 @@ from gitmem.worker import loop
 
 
 @click.command()
-@click.option("--agent", "agents", multiple=True, default=["claude"], type=click.Choice(["claude", "none"]),
-              help="The client to install hooks for.")  # fmt: skip
+@click.option("--agent", "agents", multiple=True, type=click.Choice(clients.CHOICES),
+              help="A client to set up; repeat it for several. Default: those on this machine.")  # fmt: skip
 @click.option("--local", is_flag=True, help="Install the hooks in this worktree, not for the user.")
 @click.option("--track-sessions", is_flag=True, help="Put finished session files in bank commits.")
 @click.option("--no-import", is_flag=True, help="Leave this repository's earlier chats out.")
@@ -26,15 +26,16 @@ def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: 
     Example: git mem init
     """
     workspace = require_writing(find_workspace())
-    changed = say_all(lifecycle.switch_on(workspace, list(agents), local, track_sessions))
+    installers = clients.choose(agents, workspace if local else None)
+    changed = say_all(lifecycle.switch_on(workspace, installers, track_sessions))
     if not no_import and (imported := run_import(Upkeep(workspace), ())).turns:
         say(describe(imported))
     elif not changed:
         say("gitmem is already set up here; nothing changed")
     say(lifecycle.describe_model(workspace))
     steps = list(lifecycle.steps_left(workspace))
-    if changed and "claude" in agents:
-        steps.append("Start a new Claude Code chat; those already open may not load the hooks")
+    if changed:
+        steps += clients.steps_left(installers)
     if steps:
         say("\nLeft for you:", bold=True)
         say_all(f"- {step}" for step in steps)

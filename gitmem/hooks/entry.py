@@ -6,13 +6,13 @@ import sys
 
 from gitmem.hooks import relay
 
-_STANDARD_LIBRARY_ONLY = ("SessionStart", "PreToolUse", *relay.PROMPT_EVENTS)
+_STANDARD_LIBRARY_ONLY = ("start", "prompt", "tool")
 
 
-def _serve(arguments: list[str], payload: bytes) -> None:
+def _serve(arguments: list[str], payload: bytes, folder: str) -> None:
     from gitmem.git.startup import Orientation
 
-    started = Orientation(relay.likely_folder())
+    started = Orientation(folder)
     from gitmem.hooks import serving
 
     serving.serve_here(arguments, payload, started)
@@ -20,19 +20,21 @@ def _serve(arguments: list[str], payload: bytes) -> None:
 
 def main(arguments: list[str]) -> None:
     gc.disable()  # the process is over in milliseconds
-    if sys.flags.no_site and "".join(arguments[1:2]) not in _STANDARD_LIBRARY_ONLY:
-        import site  # which the shim left out
-
-        site.main()
     try:
+        hooks = None if arguments[:1] == ["git"] else relay.client_hooks(arguments)
+        moment = hooks and hooks.MOMENTS.get(arguments[1])
+        if sys.flags.no_site and moment not in _STANDARD_LIBRARY_ONLY:
+            import site  # which the shim left out
+
+            site.main()
         if arguments[:1] == ["git"]:
             from gitmem.hooks import commits
 
             commits.serve("".join(arguments[1:2]))
         elif not os.environ.get("MB_CAPTURE_SUBPROCESS"):
             payload = relay.read_input()
-            if not relay.answered_by_worker(arguments, payload):
-                _serve(arguments, payload)
+            if not (hooks and moment == "prompt" and relay.answered_by_worker(hooks, arguments, payload)):
+                _serve(arguments, payload, relay.likely_folder(hooks))
     except Exception as error:
         # There is no repository to log in.
         print(f"gitmem: {error}", file=sys.stderr, flush=True)

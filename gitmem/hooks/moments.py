@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem import files
-from gitmem.agents.claude.hooks import Answer, HookCall
 from gitmem.errors import BusyError, GitmemError
 from gitmem.hooks import guard
 from gitmem.jobs import Queue
@@ -19,6 +19,26 @@ from gitmem.settings import AUTO_CAPTURE, FRESHNESS_BANNER
 from gitmem.workspace import Place, Workspace
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
+
+
+class HookCall(NamedTuple):
+    moment: str  # empty for an event that gitmem has no use for
+    session: str
+    transcript: str
+    prompt_id: str
+    prompt: str  # empty if the client wrote it, not the user
+    reply: str
+    compacted: bool
+    shows_notice: bool  # the client drops the answer to a turn that failed
+    tool: str
+    planning: bool
+    still_in_context: Callable[[str], str]
+
+
+class Answer(NamedTuple):
+    context: str = ""  # for the model
+    notice: str = ""  # for the user
+    denial: str = ""  # why a tool may not run
 
 
 class Moment:
@@ -55,7 +75,9 @@ class Moment:
             record.save()
 
     def _shown(self, folder: Path) -> Shown:
-        self._records.append(Shown(folder / "shown", self.chat, self.place.settings))
+        self._records.append(
+            Shown(folder / "shown", self.chat, self.place.settings, self.call.still_in_context)
+        )
         return self._records[-1]
 
     def _curated(self) -> str:
@@ -153,7 +175,7 @@ def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
 def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     queue = Queue(workspace)
     if call.moment == "end":
-        queue.add("end", chat.id)  # first, as the client kills this hook after 1.5 s
+        queue.add("end", chat.id)  # first, as a client may kill this hook after a second
         if workspace.settings[AUTO_CAPTURE] == "strict":
             print(
                 "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress",

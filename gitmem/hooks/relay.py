@@ -4,12 +4,26 @@ import os
 import select
 import sys
 
+TYPE_CHECKING = False  # `typing` is slow to load
+if TYPE_CHECKING:
+    from gitmem.agents.interface import Hooks
+
 PAYLOAD_LIMIT = 16 * 1024 * 1024
 WORKER_SECONDS = 0.15
 _STDIN_SECONDS = 1.0
-PROMPT_EVENTS = ("UserPromptSubmit",)
 # A worker that differs in one of these would read other files than the hook.
 SHARED_VARIABLES = ("HOME", "GITMEM_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG", "TZ")
+
+
+def client_hooks(arguments: list[str]) -> "Hooks | None":
+    """The calling client's module, found without the table of clients."""
+    if len(arguments) < 2 or not arguments[0].isalpha():
+        return None
+    try:
+        hooks: Hooks = __import__(f"gitmem.agents.{arguments[0]}.hooks", fromlist=["MOMENTS"])
+    except ModuleNotFoundError:
+        return None
+    return hooks
 
 
 def read_input() -> bytes:
@@ -31,9 +45,9 @@ def _first_line(path: str) -> str:
         return os.fsdecode(stream.readline(4096).strip())
 
 
-def likely_folder() -> str:
+def likely_folder(hooks: "Hooks | None") -> str:
     """The project's, before the payload has been parsed."""
-    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    return (hooks and os.environ.get(hooks.FOLDER_VARIABLE)) or os.getcwd()
 
 
 def _guess_state(folder: str) -> str:
@@ -48,18 +62,16 @@ def _guess_state(folder: str) -> str:
     return os.path.join(os.path.normpath(git_dir), "gitmem")
 
 
-def answered_by_worker(arguments: list[str], payload: bytes) -> bool:
-    if "".join(arguments[1:2]) not in PROMPT_EVENTS:
-        return False
+def answered_by_worker(hooks: "Hooks", arguments: list[str], payload: bytes) -> bool:
     try:
-        state = _guess_state(folder := likely_folder())
+        state = _guess_state(folder := likely_folder(hooks))
     except (OSError, ValueError):
         return False
     if not (state and os.path.exists(os.path.join(state, "worker.sock"))):
         return False
     from gitmem import worker_socket
 
-    wanted = ("MB_", "CLAUDE_PROJECT_DIR", *SHARED_VARIABLES)
+    wanted = tuple(filter(None, ("MB_", hooks.FOLDER_VARIABLE, *SHARED_VARIABLES)))
     variables = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
     with worker_socket.Call(state, WORKER_SECONDS) as call:
         if not isinstance(answer := call.ask(("hook", arguments, payload, variables, folder)), str):

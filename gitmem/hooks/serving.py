@@ -5,35 +5,70 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitmem import journal
-from gitmem.agents.claude import hooks as claude
 from gitmem.errors import GitmemError
 from gitmem.git.discovery import find_place
 from gitmem.git.startup import Orientation
 from gitmem.hooks import moments
-from gitmem.hooks.relay import PAYLOAD_LIMIT, SHARED_VARIABLES
+from gitmem.hooks.relay import PAYLOAD_LIMIT, SHARED_VARIABLES, client_hooks
 from gitmem.records import Nearest
 from gitmem.workspace import Place, Workspace
 
+if TYPE_CHECKING:
+    from gitmem.agents.interface import Hooks
 
-def _decode(received: bytes) -> dict[str, Any] | GitmemError:
+
+def _decode(received: bytes) -> dict[str, str] | GitmemError:
+    """The payload's text fields."""
     if len(received) > PAYLOAD_LIMIT:
         return GitmemError(f"the hook's input is over {PAYLOAD_LIMIT >> 20} MB, and was skipped")
     try:
         payload = json.loads(received.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         return GitmemError(f"the hook's input is not JSON: {error}")
-    return payload if isinstance(payload, dict) else GitmemError("the hook's input is not a JSON object")
+    if not isinstance(payload, dict):
+        return GitmemError("the hook's input is not a JSON object")
+    return {key: value.replace("\0", "") for key, value in payload.items() if isinstance(value, str)}
+
+
+def _read_call(hooks: "Hooks", event: str, fields: dict[str, str]) -> moments.HookCall:
+    moment = hooks.MOMENTS.get(event, "")
+    prompt_id, prompt, reply = hooks.read_turn(fields)
+    return moments.HookCall(
+        moment="stop" if moment == "failure" else moment,
+        session=fields.get("session_id", ""),
+        transcript=os.path.expanduser(fields.get("transcript_path", "")),
+        prompt_id=prompt_id,
+        prompt=prompt,
+        reply=reply if moment == "stop" else "",
+        compacted=fields.get("source") == "compact",
+        shows_notice=moment != "failure",
+        tool=fields.get("tool_name", ""),
+        planning=fields.get("permission_mode") == "plan",
+        still_in_context=hooks.still_in_context,
+    )
+
+
+def _spell(hooks: "Hooks", event: str, said: moments.Answer) -> str:
+    """Empty if there is nothing to say."""
+    fields = hooks.refusal(said.denial) if said.denial else {}
+    if said.notice:
+        fields["systemMessage"] = said.notice
+    if said.context:
+        fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": said.context}
+    return json.dumps(fields) if fields else ""
 
 
 class _Call:
     def __init__(
         self, arguments: list[str], received: bytes, variables: Mapping[str, str], start: Orientation
     ) -> None:
-        self.arguments, self.payload = arguments, _decode(received)
-        folder = claude.project_folder(self.payload if isinstance(self.payload, dict) else {}, variables)
+        self.arguments, self.payload, self.hooks = arguments, _decode(received), client_hooks(arguments)
+        # The payload's `cwd` may follow the agent's `cd`, so it comes second.
+        folder = variables.get(self.hooks.FOLDER_VARIABLE, "") if self.hooks else ""
+        folder = folder or (self.payload.get("cwd") if isinstance(self.payload, dict) else "") or "."
         self.place: Place = find_place(start, variables)
         if folder not in (start.folder, "."):
             self.place = find_place(Path(start.folder or "", folder), variables)
@@ -46,13 +81,13 @@ class _Call:
 
     def serve(self, deliver: Callable[[str], bool], nearest: Nearest | None) -> None:
         try:
-            if len(self.arguments) < 2 or self.arguments[0] != "claude":
-                raise GitmemError("a hook is called as `git-mem hook claude EVENT`; run `git mem init` again")
+            if not self.hooks:
+                raise GitmemError("a hook is called as `git-mem hook CLIENT EVENT`; run `git mem init` again")
             if isinstance(self.payload, GitmemError):
                 raise self.payload
             client, event = self.arguments[:2]
-            moment = moments.Moment(self.place, client, claude.read_call(event, self.payload), nearest)
-            answer = claude.answer(event, moment.handle(self._failed))
+            moment = moments.Moment(self.place, client, _read_call(self.hooks, event, self.payload), nearest)
+            answer = _spell(self.hooks, event, moment.handle(self._failed))
             # What a chat never received must not count as shown.
             if deliver(answer and f"{answer}\n"):
                 moment.delivered()

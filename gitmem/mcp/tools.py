@@ -1,9 +1,8 @@
 """The tools. Each docstring is what the model reads."""
 
-import os
-from pathlib import Path
 from typing import Literal
 
+from gitmem.agents.table import calling_folder
 from gitmem.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.git.discovery import find_place
 from gitmem.memory import curation, rows, why
@@ -18,7 +17,7 @@ MAX_LINES, MAX_CHARS = 400, 40_000
 
 def _place() -> Place:
     """Found at each call, because the user may change a setting while the server runs."""
-    return find_place(Path(os.environ.get("CLAUDE_PROJECT_DIR") or "."))
+    return find_place(calling_folder())
 
 
 def _asker() -> Asker:

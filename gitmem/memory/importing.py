@@ -1,12 +1,13 @@
 """Importing transcripts that no hook saw."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.agents.claude.home import transcript_folders
-from gitmem.agents.reading import Origin, peek
+from gitmem.agents.interface import Origin
+from gitmem.agents.reading import peek
+from gitmem.agents.table import CLIENTS, reader_of
 from gitmem.errors import GitmemError, NotARepositoryError
 from gitmem.git.discovery import find_workspace
 from gitmem.memory import semantic
@@ -33,9 +34,9 @@ class Imported(NamedTuple):
     problems: list[str]
 
 
-def _transcripts(upkeep: Upkeep, paths: Sequence[Path]) -> Iterator[Path]:
+def _transcripts(upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str]) -> Iterator[Path]:
     roots = [copies.worktree.root for copies in upkeep.copies.values()]
-    for path in paths or transcript_folders(roots):
+    for path in paths or [folder for client in clients for folder in reader_of(client).folders(roots)]:
         if not path.exists():
             raise GitmemError(f"{path} does not exist; name a transcript (.jsonl) or a folder of them")
         below = (file for file in path.rglob("*") if file.suffix.lower() == ".jsonl" and file.is_file())
@@ -44,7 +45,9 @@ def _transcripts(upkeep: Upkeep, paths: Sequence[Path]) -> Iterator[Path]:
         )
 
 
-def find_chats(upkeep: Upkeep, paths: Sequence[Path]) -> Found:
+def find_chats(
+    upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str] = CLIENTS, changed_since: float = 0
+) -> Found:
     """The chats under `paths`, or else this repository's own. A file that is named is always taken."""
     workspace = upkeep.workspace
     places = Places(copies.worktree for copies in upkeep.copies.values())
@@ -61,24 +64,28 @@ def find_chats(upkeep: Upkeep, paths: Sequence[Path]) -> Found:
             return found[0].name
         return workspace.worktree.name if paths else None
 
-    found: list[tuple[Origin, Path, str]] = []
+    found: list[tuple[Origin, Chat, str]] = []
     elsewhere, problems = 0, []
-    for transcript in dict.fromkeys(_transcripts(upkeep, paths)):
+    for transcript in dict.fromkeys(_transcripts(upkeep, paths, clients)):
         try:
-            origin = peek(transcript)
+            if changed_since and transcript.stat().st_mtime < changed_since:
+                continue
+            client, origin = peek(transcript) or ("", None)
         except OSError as error:
             problems.append(f"{transcript}: {error.strerror}")
             continue
         if origin and (home := home_of(origin.folder) or (transcript in paths and workspace.worktree.name)):
-            found.append((origin, transcript, home))
+            found.append(
+                (origin, Chat(client, session_key(origin.session), str(transcript.absolute())), home)
+            )
         elif origin:
             elsewhere += 1
         elif transcript in paths:
-            problems.append(f"{transcript} holds no chat; gitmem reads Claude Code's .jsonl transcripts")
+            titles = ", ".join(CLIENTS.values())
+            problems.append(f"{transcript} holds no chat; gitmem reads the .jsonl transcripts of {titles}")
     # A fork comes after the chat that it copied, which thereby keeps its own turns.
     found.sort(key=lambda item: item[0].copied)
-    chats = [(Chat("claude", session_key(o.session), str(path.absolute())), home) for o, path, home in found]
-    return Found(chats, elsewhere, problems)
+    return Found([(chat, home) for _, chat, home in found], elsewhere, problems)
 
 
 def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:

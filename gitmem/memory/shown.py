@@ -1,6 +1,7 @@
 """Which entries a chat has been given since its last compaction. They stay in its context until then."""
 
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -13,8 +14,10 @@ _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 
 
 class Shown:
-    def __init__(self, folder: Path, chat: Chat, settings: Settings) -> None:
-        self.chat = chat
+    def __init__(
+        self, folder: Path, chat: Chat, settings: Settings, still_in_context: Callable[[str], str]
+    ) -> None:
+        self.chat, self._still_in_context = chat, still_in_context
         self.writes = settings.captures
         self.path = folder / chat.id
         self._added: list[str] = []
@@ -30,7 +33,7 @@ class Shown:
             return ""
         with transcript.open("rb") as stream:
             stream.seek(max(transcript.stat().st_size - _TRANSCRIPT_TAIL, 0))
-            return stream.read().rpartition(b'"compact_boundary"')[2].decode(errors="replace")
+            return self._still_in_context(stream.read().decode(errors="replace"))
 
     def __contains__(self, entry_id: str) -> bool:
         return f"> {entry_id}" in self._text

@@ -5,6 +5,7 @@ import re
 import time
 from typing import NamedTuple
 
+from gitmem.agents.table import calling_session
 from gitmem.bank import catalog, plans
 from gitmem.bank.managed import ACTIVITY, DONE, OPEN, PLANS, Block
 from gitmem.bank.progress import Progress, session_entry
@@ -159,7 +160,7 @@ def _record(upkeep: Upkeep, key: str, title: str, bullets: list[str]) -> Updated
 
 def _asking_chat(upkeep: Upkeep) -> str:
     """The chat whose agent runs this command, with its turn so far recorded."""
-    if named := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+    if named := calling_session():
         endings.capture(upkeep, session_key(named))
     return session_key(named) if named else ""
 

@@ -1,17 +1,22 @@
-"""Connecting the agent clients to gitmem: the shim, the hooks and the skills."""
+"""Connecting the agent clients to gitmem: the shim, the hooks, the tools and the commands."""
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gitmem import files
-from gitmem.agents.claude import install as claude
-from gitmem.agents.claude.home import config_folder, state_file
+from gitmem.agents.installing import Installer
+from gitmem.agents.table import CLIENTS, DEFAULT, installer_of
+from gitmem.errors import GitmemError
+from gitmem.git.command import Git
 from gitmem.git.config import add_lines, remove_lines
 from gitmem.paths import abbreviate_home, bundled, data_home
 from gitmem.workspace import Workspace
+
+NONE = "none"
+CHOICES = (*CLIENTS, NONE)
 
 
 def shim_path() -> Path:
@@ -25,9 +30,41 @@ def shim_text() -> str:
     return text.replace("@PACKAGES@", shlex.quote(str(Path(__file__).parents[2])))
 
 
-def settings_file(local: Workspace | None) -> Path:
-    """At project level it is the untracked file: the commands name paths of this machine."""
-    return local.root / ".claude/settings.local.json" if local else config_folder() / "settings.json"
+def detected() -> list[str]:
+    return [client for client in CLIENTS if installer_of(client).is_present()] or [DEFAULT]
+
+
+def choose(names: Sequence[str], local: Workspace | None) -> list[Installer]:
+    """The named clients, or else those on this machine. Refuses any whose files cannot be changed."""
+    chosen = [
+        installer_of(name, local and local.root)
+        for name in dict.fromkeys(names or detected())
+        if name != NONE
+    ]
+    for installer in chosen:
+        installer.hooks_file.read()
+        installer.read_tools_file()
+        for name in _settings_in_project(installer):
+            if local and Git(local.worktree).tracked(name):
+                raise GitmemError(
+                    f"git tracks {name}, and gitmem's entries name paths of this machine; "
+                    f"set {installer.title} up without --local, or name other clients with --agent"
+                )
+    return chosen
+
+
+def _settings_in_project(installer: Installer) -> list[str]:
+    paths = dict.fromkeys([installer.hooks_file.path, installer.tools_file])
+    return [
+        f"{path.parent.name}/{path.name}"
+        for path in paths
+        if installer.project and path.parent == installer.folder
+    ]
+
+
+def _exclude_lines(installer: Installer) -> list[str]:
+    own = [str(file.path.relative_to(installer.folder.parent)) for file in installer.own_files()]
+    return [f"/{name}" for name in (*_settings_in_project(installer), *own)]
 
 
 def _update(path: Path, text: str, mode: int = files.PRIVATE_FILE) -> bool:
@@ -37,49 +74,57 @@ def _update(path: Path, text: str, mode: int = files.PRIVATE_FILE) -> bool:
     return True
 
 
-def _exclude_lines(workspace: Workspace) -> list[str]:
-    own = [settings_file(workspace), *claude.skills(settings_file(workspace).parent)]
-    return [f"/{path.relative_to(workspace.root)}" for path in own]
-
-
-def connect(local: Workspace | None) -> Iterator[str]:
-    """At user level, or in one worktree. Yields what it changed."""
-    settings = settings_file(local)
+def connect(installer: Installer, workspace: Workspace) -> Iterator[str]:
+    """Yields what it changed."""
     if _update(shim_path(), shim_text(), 0o700):
         yield f"Wrote the hook shim {abbreviate_home(shim_path())}"
-    if claude.set_hooks(settings, claude.wanted_hooks(shim_path())):
-        yield f"Added the Claude Code hooks to {abbreviate_home(settings)}"
-    if claude.set_server(local and local.root, shim_path()) | claude.set_permissions(settings, True):
-        yield f"Registered the memory tools in {abbreviate_home(state_file())}; reading needs no prompt"
-    for path, text in claude.skills(settings.parent).items():
-        if claude.is_foreign(path):
-            yield f"Kept your own {abbreviate_home(path)}; move it away and run this again for gitmem's"
-        elif _update(path, text):
-            yield f"Installed the /{path.parent.name} skill as {abbreviate_home(path)}"
-    if local and add_lines(local.common_dir / "info/exclude", _exclude_lines(local)):
+    if installer.set_hooks(shim_path()):
+        yield f"Added the {installer.title} hooks to {abbreviate_home(installer.hooks_file.path)}"
+    if installer.set_tools(shim_path()):
+        yield f"Registered the memory tools in {abbreviate_home(installer.tools_file)}"
+    for file in installer.own_files():
+        if file.is_foreign:
+            yield f"Kept your own {abbreviate_home(file.path)}; move it away and run this again for gitmem's"
+        elif _update(file.path, file.text):
+            yield f"Installed the {file.purpose} as {abbreviate_home(file.path)}"
+    if installer.project and add_lines(workspace.common_dir / "info/exclude", _exclude_lines(installer)):
         yield "Hid those files from git, in its info/exclude"
-
-
-def disconnect(local: Workspace | None) -> Iterator[str]:
-    settings = settings_file(local)
-    if claude.set_hooks(settings, {}):
-        yield f"Removed the Claude Code hooks from {abbreviate_home(settings)}"
-    if claude.set_server(local and local.root, None) | claude.set_permissions(settings, False):
-        yield "Removed the memory tools from Claude Code"
-    if local:
-        remove_lines(local.common_dir / "info/exclude", _exclude_lines(local))
-    for path in claude.skills(settings.parent):
-        if path.exists() and not claude.is_foreign(path):
-            path.unlink()
-            with suppress(OSError):
-                path.parent.rmdir()
-                path.parent.parent.rmdir()
-            yield f"Removed the /{path.parent.name} skill {abbreviate_home(path)}"
 
 
 def reconnect(workspace: Workspace) -> Iterator[str]:
     """Repair the shim and the entries of the clients that have gitmem's hooks. It adds no client."""
-    for local in (None, workspace):
-        commands = claude.commands_in(claude.read_settings(settings_file(local)))
-        if any(claude.is_ours(command) for _, command in commands):
-            yield from connect(local)
+    for client in CLIENTS:
+        for installer in (installer_of(client), installer_of(client, workspace.root)):
+            if installer.has_hooks():
+                yield from connect(installer, workspace)
+
+
+def disconnect(local: Workspace | None) -> Iterator[str]:
+    for client in CLIENTS:
+        installer = installer_of(client, local and local.root)
+        # A file with nothing of gitmem's is not parsed, so that a fault in it stops nothing.
+        if installer.has_hooks() and installer.set_hooks(None):
+            yield f"Removed the {installer.title} hooks from {abbreviate_home(installer.hooks_file.path)}"
+        texts = map(files.read_or_empty, (installer.hooks_file.path, installer.tools_file))
+        if any("gitmem" in text for text in texts) and installer.set_tools(None):
+            yield f"Removed the memory tools from {installer.title}"
+        removed = list(_remove_own_files(installer))
+        if local and removed:
+            remove_lines(local.common_dir / "info/exclude", _exclude_lines(installer))
+        yield from removed
+
+
+def _remove_own_files(installer: Installer) -> Iterator[str]:
+    for file in installer.own_files():
+        if file.path.exists() and not file.is_foreign:
+            file.path.unlink()
+            with suppress(OSError):
+                for folder in file.path.parents[: file.path.parents.index(installer.folder) + 1]:
+                    folder.rmdir()
+            yield f"Removed the {file.purpose}, {abbreviate_home(file.path)}"
+
+
+def steps_left(installers: list[Installer]) -> Iterator[str]:
+    yield from filter(None, (installer.trust_step() for installer in installers))
+    if titles := " or ".join(installer.title for installer in installers):
+        yield f"Start a new {titles} chat; those already open may not load the hooks"

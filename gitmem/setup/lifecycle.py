@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitmem import files
-from gitmem.agents.claude.home import state_file
-from gitmem.agents.claude.install import read_settings
+from gitmem.agents.installing import Installer
 from gitmem.bank.merging import install_drivers, remove_drivers
 from gitmem.bank.skeleton import create_bank
 from gitmem.curated.scopes import PROJECT, scopes_of
@@ -26,10 +25,7 @@ from gitmem.text import count
 from gitmem.workspace import BANK, ENABLED_KEY, Place, Workspace
 
 
-def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessions: bool) -> Iterator[str]:
-    if "claude" in agents:
-        read_settings(clients.settings_file(workspace if local else None))  # refuse before changing anything
-        read_settings(state_file())
+def switch_on(workspace: Workspace, installers: list[Installer], track_sessions: bool) -> Iterator[str]:
     if create_bank(workspace):
         yield f"Created the bank in {BANK}/"
     if not workspace.enabled:
@@ -42,8 +38,8 @@ def switch_on(workspace: Workspace, agents: list[str], local: bool, track_sessio
     if track_sessions and not workspace.settings[TRACK_SESSIONS]:
         set_config(workspace.worktree, TRACK_SESSIONS.key, "true")
         yield f"Set {TRACK_SESSIONS.key}"
-    if "claude" in agents:
-        yield from clients.connect(workspace if local else None)
+    for installer in installers:
+        yield from clients.connect(installer, workspace)
     before = len(files.names_in(workspace.state / "store/sessions"))
     upkeep = Upkeep(workspace)
     upkeep.refresh()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gitmem import files
 from gitmem.agents.claude.home import config_folder
-from gitmem.agents.claude.install import commands_in, read_settings
+from gitmem.agents.settings_files import JsonFile, commands_in
 from gitmem.errors import GitmemError
 from gitmem.paths import abbreviate_home
 from gitmem.workspace import Workspace
@@ -20,7 +20,7 @@ def _claude_settings(workspace: Workspace) -> dict[Path, dict[str, object]]:
     found = {}
     for path in paths:
         try:
-            found[path] = read_settings(path)
+            found[path] = JsonFile(path).read()
         except GitmemError:
             continue  # Claude Code ignores it too
     return found

@@ -2,13 +2,11 @@
 
 import re
 from collections import Counter
-from typing import Any
 
 from gitmem.agents.events import Call, Result
+from gitmem.agents.interface import Record
 from gitmem.changes import FileChange
 from gitmem.text import parse_time
-
-Record = dict[str, Any]
 
 _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")

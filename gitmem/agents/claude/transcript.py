@@ -1,15 +1,14 @@
 """Claude Code's transcript records, as events."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from gitmem.agents.claude import tools
+from gitmem.agents.claude.home import transcript_folders
 from gitmem.agents.events import Call, Event, Remark, Reply, Request, Result, Subagent, Wakeup
+from gitmem.agents.interface import Origin, Reader, Record
 from gitmem.text import checksum, parse_time
-
-Record = dict[str, Any]
 
 # Blocks that the client or a hook adds to what the user typed.
 _ADDED = ("system-reminder", "hook_context", "ide_opened_file", "ide_selection", "local-command-caveat")
@@ -28,16 +27,31 @@ def _typed(text: str) -> str:
     return text.strip()
 
 
-class ClaudeReader:
-    """Feed it a transcript's records in order. Most are bookkeeping, so types are allow-listed."""
+class ClaudeReader(Reader):
+    """Most records are bookkeeping, so types are allow-listed."""
 
     def __init__(self, transcript: Path) -> None:
-        self.transcript = transcript
+        super().__init__(transcript)
         self.unanswered: dict[str, tuple[Call, Record]] = {}
+
+    @staticmethod
+    def folders(roots: list[Path]) -> list[Path]:
+        return transcript_folders(roots)
+
+    def origin(self, records: Iterable[Record]) -> Origin | None:
+        origin = None
+        for record in records:
+            if record.get("type") not in ("user", "assistant") or record.get("isSidechain"):
+                continue
+            session = str(record.get("sessionId") or self.transcript.stem)
+            origin = origin or Origin(session, str(record.get("cwd") or ""), copied=False)
+            if record["type"] == "assistant":
+                return origin._replace(copied=record.get("requestSessionId", session) != session)
+        return origin
 
     @property
     def settled(self) -> bool:
-        """Whether a later reading can start here: a result can only be read after its call."""
+        """A result can only be read after its call."""
         return not self.unanswered
 
     def events(self, record: Record) -> Iterator[Event]:
@@ -104,3 +118,6 @@ class ClaudeReader:
             folder, branch = str(record.get("cwd") or ""), str(record.get("gitBranch") or "")
             when = parse_time(record.get("timestamp"))
             yield Request(record_id, prompt_id, when, text, folder, branch, needs_answer=is_command)
+
+
+READER = ClaudeReader
