@@ -3,7 +3,7 @@
 import re
 
 from gitmem.bank.textfile import TextFile
-from gitmem.private import private_spans
+from gitmem.private import hide_private_lines
 
 HIDDEN = "[PRIVATE]"
 _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
@@ -21,11 +21,7 @@ def header_end(lines: list[str]) -> int:
 
 def _public(lines: list[str]) -> list[str]:
     """Line for line, so that places stay those of the file."""
-    text, pieces, position = "\n".join(lines), [], 0
-    for start, end in private_spans(text):
-        pieces += [text[position:start], "\n".join([HIDDEN] * (text.count("\n", start, end) + 1))]
-        position = end
-    text = "".join([*pieces, text[position:]])
+    text = hide_private_lines("\n".join(lines), HIDDEN, HIDDEN)
     return text.encode(errors="surrogateescape").decode(errors="replace").split("\n")
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.private import private_spans
+from gitmem.private import hide_private_lines
 from gitmem.redact import MARKER, redact
 from gitmem.text import clip
 
@@ -56,8 +56,7 @@ class Line(NamedTuple):
 
 
 def public_lines(file: str, text: str) -> Iterator[Line]:
-    for start, end in reversed(private_spans(text)):
-        text = text[:start] + "[PRIVATE]" + "\n" * text.count("\n", start, end) + text[end:]
+    text = hide_private_lines(text, further="")
     fence = ""
     for number, line in enumerate(text.split("\n"), 1):
         mark = re.match(r"\s*(`{3,}(?!.*`)|~{3,})", line)
