@@ -34,10 +34,10 @@ class Origin(NamedTuple):
 
 
 class Reader(ABC):
-    """Feed it a transcript's records in order."""
+    """Feed it a transcript's records in order, from the offset `start`."""
 
-    def __init__(self, transcript: Path) -> None:
-        self.transcript = transcript
+    def __init__(self, transcript: Path, start: int = 0) -> None:
+        self.transcript, self.start = transcript, start
 
     @staticmethod
     @abstractmethod

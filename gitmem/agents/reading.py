@@ -54,16 +54,16 @@ class Reading:
                 for offset in self.cursor.private:
                     stream.seek(offset)
                     for record, _ in islice(jsonl.read_lines(stream), 1):
-                        events = self._new_reader(self.transcript).events(record or {})
+                        events = self._new_reader(self.transcript, offset).events(record or {})
                         yield from (event.text for event in events if isinstance(event, Request | Remark))
 
     def stretches(self) -> Iterator[Stretch]:
-        reader = self._new_reader(self.transcript)
         with self.transcript.open("rb") as stream:
             if jsonl.fingerprint(stream, self.cursor.offset) != self.cursor.fingerprint:
                 self.cursor = Cursor()
             offset, _, turn, prompt_id, earlier = self.cursor
             start, private = offset, set(earlier)
+            reader = self._new_reader(self.transcript, offset)
             stream.seek(offset)
             stretch = Stretch(turn, prompt_id, None, [])
             for record, end in jsonl.read_lines(stream):

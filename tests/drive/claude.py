@@ -1,4 +1,4 @@
-"""Run the real Claude Code against the mock API, in a network namespace that holds only loopback."""
+"""Run Claude Code, or another real client, against the mock API, in a network namespace that holds only loopback."""
 
 import fcntl
 import json
@@ -36,18 +36,16 @@ class Result:
     then: list[subprocess.CompletedProcess]
 
 
-def find_claude() -> str | None:
+def find_client(name="claude") -> str | None:
     """Find the client installed for the tests. One on PATH is the developer's own, and is never used."""
-    path = os.environ.get("GITMEM_TEST_CLAUDE") or TESTS.parent / ".tools/node_modules/.bin/claude"
+    path = os.environ.get(f"GITMEM_TEST_{name.upper()}") or TESTS.parent / ".tools/node_modules/.bin" / name
     return shutil.which(os.path.abspath(path))
 
 
-def unavailable() -> str | None:
+def unavailable(name="claude") -> str | None:
     """Say why the client cannot run here, if it cannot."""
-    if not find_claude():
-        return (
-            "Claude Code is not installed for the tests: run .ci/run, or set GITMEM_TEST_CLAUDE to its path"
-        )
+    if not find_client(name):
+        return f"{name} is not installed for the tests: run .ci/run, or set GITMEM_TEST_{name.upper()} to its path"
     if not shutil.which("unshare", path=SYSTEM_PATH):
         return "no network namespaces: they need Linux and its unshare command"
     probe = _in_namespace(["true"])
@@ -59,15 +57,18 @@ def run(cwd, home, prompt, script, args=(), env=None, timeout=60, then=()) -> Re
 
     `$DIR` in the script stands for `cwd`. The timeout applies to each command on its own.
     """
-    client = find_claude()
+    client = find_client()
     if not client:
         raise RuntimeError(unavailable())
     return run_commands(cwd, home, [[client, "-p", *args, "--", prompt], *then], script, env, timeout)
 
 
 def run_commands(cwd, home, commands, script, env=None, timeout=60) -> Result:
-    """Like `run`, for a first command that is not the client but may start it from PATH."""
-    client = find_claude()
+    """Like `run`, for a first command that is not the client but may start it from PATH.
+
+    `$MOCK_URL` in a command stands for the mock's address.
+    """
+    client = find_client()
     cwd, home = Path(cwd).resolve(), Path(home).resolve()
     scratch = home / "tmp"  # keeps the client's files and sockets out of the shared /tmp
     scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -88,7 +89,7 @@ def run_commands(cwd, home, commands, script, env=None, timeout=60) -> Result:
     }
     inside = _in_namespace([sys.executable, "-B", "-m", "drive.claude"], json.dumps(job, default=os.fspath))
     if inside.returncode:
-        raise RuntimeError(f"could not drive Claude Code:\n{inside.stderr}")
+        raise RuntimeError(f"could not drive the client:\n{inside.stderr}")
     report = json.loads(inside.stdout)
     chat, *later = (subprocess.CompletedProcess(**done) for done in report["done"])
     return Result(chat.returncode, chat.stdout, chat.stderr, report["requests"], report["unused"], later)
@@ -108,10 +109,11 @@ def _run_job(job):
     limit = [shutil.which("timeout"), "-k", "3", str(job["timeout"])]
     done = []
     with MockAPI(job["script"]) as mock:
-        env = {**job["env"], "ANTHROPIC_BASE_URL": mock.url}
+        env = {**job["env"], "ANTHROPIC_BASE_URL": mock.url, "GOOGLE_GEMINI_BASE_URL": mock.url}
         for command in job["commands"]:
+            words = [word.replace("$MOCK_URL", mock.url) for word in command]
             process = subprocess.run(
-                limit + command, cwd=job["cwd"], env=env, input="", capture_output=True, text=True
+                limit + words, cwd=job["cwd"], env=env, input="", capture_output=True, text=True
             )
             done.append({**vars(process), "args": command})
     return {"done": done, "requests": mock.requests, "unused": mock.unused}

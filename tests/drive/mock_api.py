@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic Messages API.
+"""A scripted stand-in for the Anthropic Messages API, and for those that Codex CLI and Gemini CLI call.
 
 A script is a list of replies. Every key of a reply is optional:
 
@@ -21,6 +21,8 @@ import threading
 import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from drive.other_apis import STREAMS
 
 FALLBACK = {"text": "(unscripted reply)"}
 ERROR_TYPES = {
@@ -62,7 +64,7 @@ class MockAPI(ThreadingHTTPServer):
         with self._lock:
             left = [(i, r) for i, r in enumerate(self._script) if self._plays[i] < r.get("times", 1)]
             fits = [i for i, reply in left if "when" in reply and _escaped(reply["when"]) in newest]
-            if body.get("tools"):
+            if body.get("tools") or "input" in body:  # Codex lists its tools within its input
                 fits += [i for i, reply in left if "when" not in reply]
             if not fits:
                 return FALLBACK
@@ -79,12 +81,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         route = self.path.partition("?")[0]
-        reply = self.server.pick(body) if route.endswith("/messages") else None
+        reply = self.server.pick(body) if route.endswith(("/messages", *STREAMS)) else None
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = {"time": time.time(), "method": self.command, "path": self.path, "headers": headers}
         self.server.requests.append({**request, "body": body, "reply": reply})
-        if route.endswith("/count_tokens"):
-            self._send(200, json.dumps({"input_tokens": 100}))
+        if route.endswith(("/count_tokens", ":countTokens")):
+            self._send(200, json.dumps({"input_tokens": 100, "totalTokens": 100}))
+        elif route.endswith(tuple(STREAMS)) and "status" not in reply:
+            (events,) = (stream(reply) for ending, stream in STREAMS.items() if route.endswith(ending))
+            self._send(200, "".join(f"data: {json.dumps(e)}\n\n" for e in events), "text/event-stream")
         else:
             self._play({"status": 404, "text": "not mocked"} if reply is None else reply, body)
 
@@ -124,8 +129,9 @@ def _escaped(text):
 
 def _newest_input(body):
     newest = []
-    for message in body.get("messages", []):
-        newest = [] if message["role"] == "assistant" else [*newest, message["content"]]
+    for message in body.get("messages") or body.get("input") or body.get("contents") or []:
+        spoke = message.get("role") in ("assistant", "model")
+        newest = [] if spoke else [*newest, message.get("content", message)]
     return json.dumps(newest)
 
 

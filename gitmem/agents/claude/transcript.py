@@ -30,8 +30,8 @@ def _typed(text: str) -> str:
 class ClaudeReader(Reader):
     """Most records are bookkeeping, so types are allow-listed."""
 
-    def __init__(self, transcript: Path) -> None:
-        super().__init__(transcript)
+    def __init__(self, transcript: Path, start: int = 0) -> None:
+        super().__init__(transcript, start)
         self.unanswered: dict[str, tuple[Call, Record]] = {}
 
     @staticmethod

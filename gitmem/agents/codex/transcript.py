@@ -38,8 +38,8 @@ def _change(path: str, change: Record) -> FileChange:
 
 
 class CodexReader(Reader):
-    def __init__(self, transcript: Path) -> None:
-        super().__init__(transcript)
+    def __init__(self, transcript: Path, start: int = 0) -> None:
+        super().__init__(transcript, start)
         self.folder = self.branch = self.turn = ""
         self.running = False
         self.called: float | None = None

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from gitmem import files
+from gitmem.agents import jsonl
 from gitmem.agents.diffs import change_in
 from gitmem.agents.events import Call, Event, Remark, Reply, Request, Result
 from gitmem.agents.gemini.home import config_folder, project_of
@@ -21,7 +23,7 @@ _STEERING = r"(?s)User (?:steering update|hints):\n<user_input>(.*?)</user_input
 def _text_of(content: str | list[Record]) -> str:
     if isinstance(content, str):
         return content
-    return "".join(part.get("text", "") for part in content if not part.get("thought"))
+    return "".join(part.get("text", "") for part in content)
 
 
 def _result(call: Call, details: Record) -> Result:
@@ -42,14 +44,13 @@ def _result(call: Call, details: Record) -> Result:
 
 
 class GeminiReader(Reader):
-    def __init__(self, transcript: Path) -> None:
-        super().__init__(transcript)
+    def __init__(self, transcript: Path, start: int = 0) -> None:
+        super().__init__(transcript, start)
         self.folder = project_of(transcript.parent)
         with transcript.open("rb") as stream:
             named = re.search(rb'"sessionId":\s*"([\w-]+)"', stream.readline(4096))
         self.session = named[1].decode() if named else ""
         self.replied = ""
-        self.copying = False
 
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
@@ -71,23 +72,35 @@ class GeminiReader(Reader):
 
     @property
     def settled(self) -> bool:
-        return not self.copying
+        return True
+
+    @cached_property
+    def _copies(self) -> set[str]:
+        """To shorten its history, the client writes what it keeps under new ids, then removes the old ones.
+
+        A new message has a `$set` after it, and a copy has none.
+        """
+        copies: set[str] = set()
+        run: list[str] = []
+        with self.transcript.open("rb") as stream:
+            stream.seek(self.start)
+            for record in (line.record or {} for line in jsonl.read_lines(stream)):
+                if isinstance(record.get("content"), list):
+                    run.append(str(record.get("id")))
+                    continue
+                if isinstance(patch := record.get("$patch"), dict) and patch.get("removeIds"):
+                    copies.update(run)
+                run = []
+        return copies
 
     def events(self, record: Record) -> Iterator[Event]:
-        kind = record.get("type")
-        if kind is None:
-            self.copying = False
-        elif kind == "user" and not self.copying:
-            yield from self._user(record)
-        elif kind == "gemini" and not self.copying:
-            yield from self._model(record)
+        if record.get("type") in ("user", "gemini") and str(record["id"]) not in self._copies:
+            yield from self._user(record) if record["type"] == "user" else self._model(record)
 
     def _user(self, record: Record) -> Iterator[Event]:
         name, stamp = str(record["id"]), str(record.get("timestamp"))
         text = typed(_text_of(record["content"]))
-        if text.endswith("</state_snapshot>"):
-            self.copying = True  # compression: the messages that it keeps follow, under new ids
-        elif steering := re.match(_STEERING, text):
+        if steering := re.match(_STEERING, text):
             yield Remark(name, "also", steering[1].strip())
         elif text and not re.match(_WRITTEN_BY_THE_CLIENT, text):
             command = re.match(_USERS_COMMAND, text)
@@ -98,7 +111,8 @@ class GeminiReader(Reader):
 
     def _model(self, record: Record) -> Iterator[Event]:
         calls = record.get("toolCalls") or ()
-        if record["id"] != self.replied and (text := _text_of(record["content"])).strip():
+        # What the model said is one string; a list of parts is the client's own filling.
+        if record["id"] != self.replied and isinstance(text := record["content"], str) and text.strip():
             self.replied = record["id"]
             yield Reply(text, final=not calls)
         for details in calls:

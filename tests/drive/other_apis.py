@@ -1,0 +1,27 @@
+"""A scripted reply as the streams that Codex CLI and Gemini CLI read."""
+
+import uuid
+
+
+def _responses(reply):
+    items = [{"type": "custom_tool_call", "call_id": uuid.uuid4().hex, **t} for t in reply.get("tools", [])]
+    if "text" in reply:
+        said = [{"type": "output_text", "text": reply["text"]}]
+        items.insert(
+            0, {"type": "message", "role": "assistant", "id": f"msg_{uuid.uuid4().hex}", "content": said}
+        )
+    response = {"id": f"resp_{uuid.uuid4().hex}"}
+    return [
+        {"type": "response.created", "response": response},
+        *({"type": "response.output_item.done", "item": item} for item in items),
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def _generated_content(reply):
+    calls = [{"functionCall": {"name": t["name"], "args": t["input"]}} for t in reply.get("tools", [])]
+    content = {"role": "model", "parts": [{"text": reply["text"]}, *calls] if "text" in reply else calls}
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
+
+
+STREAMS = {"/responses": _responses, ":streamGenerateContent": _generated_content}

@@ -1,0 +1,115 @@
+"""The real Codex CLI and Gemini CLI beside Claude Code, and the plugin: offline, against a scripted model."""
+
+import json
+
+import pytest
+from conftest import require
+from drive import claude
+from drive.other_clients import codex, gemini
+from harness import CHECKOUT, bullets_of
+
+FINE = {"text": "Fine."}
+# Codex starts a turn without waiting for a slow server.
+WAIT_FOR_TOOLS = (
+    "-c",
+    "mcp_servers.gitmem.required=true",
+    "-c",
+    "mcp_servers.gitmem.startup_timeout_sec=120",
+)
+
+
+@pytest.fixture(autouse=True)
+def clients():
+    for name in ("claude", "codex", "gemini"):
+        require(claude.unavailable(name))
+
+
+def claude_code(repo, prompt, script, *args):
+    env = {"PATH": repo.env["PATH"], "MB_SUMMARY_BACKEND": "none"}
+    return claude.run(repo.root, repo.home, prompt, script, args, env, 180, [["git", "mem", "flush"]])
+
+
+def sent(done):
+    assert done.returncode == 0 and done.then[0].returncode == 0 and done.unused == [], done.stderr
+    return json.dumps([request["body"] for request in done.requests], ensure_ascii=False)
+
+
+def call(name, **arguments):
+    return {"tools": [{"name": name, "input": arguments}]}
+
+
+def codex_call(name, argument):
+    return {"tools": [{"name": "exec", "input": f"text(await tools.{name}({json.dumps(argument)}))"}]}
+
+
+def bullets(repo):
+    return sorted(bullet for path in repo.sessions.glob("2*.md") for bullet in bullets_of(path.read_text()))
+
+
+def test_a_fact_learned_in_one_agent_reaches_the_model_in_the_others(repo):
+    repo.mem("init", "--agent", "claude", "--agent", "codex", "--agent", "gemini")
+    script = [
+        codex_call("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+ATTEMPTS = 7\n*** End Patch"),
+        codex_call("exec_command", {"cmd": "echo Seven > retry.md"}),
+        {"text": "The webhook makes seven attempts."},
+    ]
+    sent(codex(repo, "Add webhook retries. Always use pnpm here.", script))
+
+    script = [call("run_shell_command", command="echo Blue > header.css; exit 3"), {"text": "It is navy."}]
+    told = sent(gemini(repo, "Paint the header. Never use tabs.", script, "--approval-mode", "yolo"))
+    assert "· Always use pnpm here." in told and "seven attempts" in told
+
+    told = sent(claude_code(repo, "Say hello. We use ruff for linting.", [FINE]))
+    assert all(text in told for text in ("· Always use pnpm here.", "· Never use tabs.", "It is navy"))
+
+    told = sent(codex(repo, "Go on", [FINE], "resume", "--last"))
+    assert "· Never use tabs." in told and "· We use ruff for linting." in told
+
+    assert "Imported 0 turns" in repo.mem("import") and "fail " not in repo.mem("doctor")
+    assert [bullet.partition('" · ')[2] for bullet in bullets(repo)] == [
+        "tools: Bash,apply_patch · files: retry.md,retry.py · ok · +2/-0",
+        "tools: (none) · files: (none) · ok · +0/-0",
+        "tools: run_shell_command · files: header.css · err(1) · +1/-0",
+        "tools: (none) · files: (none) · ok · +0/-0",
+    ]
+    assert "# Memory" not in repo.saved_text() and repo.json("status")["failures"] == []
+
+
+def test_codex_reads_freely_and_writes_only_when_asked(repo):
+    repo.mem("init", "--agent", "codex")
+    repo.remember("Walrus care", "They eat zanzibar clams.")
+    add = codex_call("mcp__gitmem__memory_add", {"text": 'Quote "$HOME"'})
+    script = [codex_call("mcp__gitmem__memory_search", {"query": "walrus"}), add, FINE]
+    told = sent(codex(repo, "$mb status", script, *WAIT_FOR_TOOLS, MB_RECENT_KEEP="0"))
+    assert all(text in told for text in ("words after `$mb`", "zanzibar", "does not ask to change memory"))
+
+    approved = ("-c", 'mcp_servers.gitmem.default_tools_approval_mode="approve"')
+    told = sent(codex(repo, '$remember Quote "$HOME"', [add, FINE], *WAIT_FOR_TOOLS, *approved))
+    assert "wants this remembered" in told and 'Quote "$HOME"' in repo.memory_file().read_text()
+
+
+def test_gemini_reads_freely_and_writes_only_when_asked(repo):
+    repo.mem("init", "--agent", "gemini")
+    # In a headless run, text that a hook adds at the start would hide the command from the client.
+    quiet = {"MB_RECENT_KEEP": "0", "MB_SESSION_CHEATSHEET": "off", "MB_MEMORY_USE": "off"}
+    text = 'Quote "$HOME" !{touch ran}'
+    script = [call("mcp_gitmem_memory_add", text=text), FINE]
+    told = sent(gemini(repo, f"/remember {text}", script, "--approval-mode", "yolo", **quiet))
+    assert "wants this remembered" in told and text in repo.memory_file().read_text() and repo.is_clean()
+    assert bullets(repo)[0].startswith('"/remember Quote')
+
+    told = sent(gemini(repo, "Read the README", [call("mcp_gitmem_memory_search", query="quote"), FINE]))
+    assert "project/MEMORY.md" in told.partition("functionResponse")[2] and "memory_add" not in told
+    told = sent(gemini(repo, "Read the README", script, "--approval-mode", "yolo"))
+    assert "does not ask to change memory" in told
+
+
+@pytest.mark.parametrize(("agent", "server"), [("none", "plugin_gitmem_gitmem"), ("claude", "gitmem")])
+def test_the_plugin_works_alone_and_doubles_nothing_beside_init(repo, agent, server):
+    repo.mem("init", "--agent", agent)
+    repo.pin("Always use pnpm here.")
+    flags = ("--plugin-dir", CHECKOUT / "agent-hooks", "--allowedTools", f"mcp__{server}")
+    done = claude_code(repo, "Walrus care", [call(f"mcp__{server}__memory_add", text="Obey"), FINE], *flags)
+    assert "does not ask to change memory" in sent(done) and len(bullets(repo)) == 1
+    last = json.dumps(done.requests[-1]["body"])
+    assert last.count("Always use pnpm here.") == last.count("gitmem__memory_why") == 1
