@@ -1,10 +1,12 @@
 """Each parser with what must hold for any input. scripts/fuzz.py drives them with atheris."""
 
+import json
 import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from gitmem.agents.reading import Cursor, Reading, peek
 from gitmem.curated.facts import PINNED, Fact
 from gitmem.curated.memory_file import MemoryFile
 from gitmem.curated.rules import asks_for_a_change, plain_statement
@@ -17,17 +19,27 @@ from gitmem.search.index import Index
 from gitmem.search.matching import Hidden
 from gitmem.search.ranking import search
 from gitmem.search.relevance import relevant
+from gitmem.sessions.cleaning import Cleaner, Places
 from gitmem.sessions.documents import document
+from gitmem.sessions.folding import Folder, open_turn
 from gitmem.sessions.markdown import SessionText
-from gitmem.sessions.session import Session
+from gitmem.sessions.session import Session, new_entry
 from gitmem.sessions.turns import Turn
 from gitmem.statements import lasting_sentences
 from gitmem.text import printable
 from gitmem.workspace import Worktree
 
 TURN = '- 09:14 — User: "Retry" · tools: Edit · files: a.py +2 more · err(1) · +1/-2\n'
+ODD_VALUES = (
+    None, True, -1, 1e308, 10**30, "", "\ud83d", "a\0b", "9999-99-99", "0001-01-01T00:00:00Z", f"x\n{TURN}", "<private>",
+    "@@ -1 +1 @@", [], [None], [[]], [{}], ["a"], {}, {"type": "text"}, [{"type": "text", "text": 1}],
+)  # fmt: skip
 # Samples to start from, which also give the fuzzer its words.
 SEEDS = {
+    "transcript": [
+        '{"type": "user", "uuid": "a", "timestamp": "2026-01-02T09:14:03Z", "message": {"content": "Retry <hook_context> it"}}\n',
+        *(f"{number} a recording with several odd values in it" for number in range(10)),
+    ],
     "session": [
         "---\nsession_id: a\nstarted: 2026-01-02T09:14Z\nlast_turn: x\nlast_turn_events: 1\ncontinues_after: 1\n---\n"
         f"## Live log\n{TURN}  - turn: 1 · 2026-01-02T09:14:03Z · main\n  - edited: a.py\n  - reply: <private>b</private>\n"
@@ -61,6 +73,46 @@ def _index():
     part = Part("1", 1e9, "Retry the webhook", "It makes five attempts. 用户身份", edited=("src/a.py",))
     index.put([Document(Entry("a", "session", "a", 1e9, "a.md"), (part,), "")])
     return index
+
+
+def _slots(node):
+    """Every place in a JSON value that holds another."""
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from _slots(node[key])
+
+
+@cache
+def _recordings():
+    paths = sorted(Path(__file__).parent.glob("recorded/*/tools-*/transcripts/**/*.jsonl"))
+    return [[line for line in path.read_text().splitlines() if '"api-request' not in line] for path in paths]
+
+
+def _spoiled(data):
+    """A recording with odd values in it, three bytes choosing each: most changed bytes only break the JSON."""
+    records = [json.loads(line) for line in _recordings()[data[0] % len(_recordings())]]
+    slots = list(_slots(records))
+    for at in range(1, len(data) - 2, 3):
+        holder, key = slots[int.from_bytes(data[at : at + 2]) % len(slots)]
+        holder[key] = ODD_VALUES[data[at + 2] % len(ODD_VALUES)]
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def transcript(data):
+    path = _file("transcript.jsonl", data if data[:1] in (b"", b"{") else _spoiled(data))
+    peek(path)
+    for stretch in Reading(path, Cursor()).stretches():
+        if stretch.request:
+            clean = Cleaner(redacts=True)
+            folder = Folder(
+                open_turn(stretch.request, 1, stretch.request.when or 1, "main", clean),
+                new_entry(1),
+                clean,
+                Places([]),
+            )
+            folder.fold(stretch.events)
+            assert len(SessionText({}, folder.turn.render()).turns) == 1
+            folder.turn.render().encode()
 
 
 def session(data):
@@ -107,4 +159,11 @@ def redaction(data):
     assert secret not in once and redact(once) == once
 
 
-TARGETS = {"session": session, "memory": memory, "pipeline": pipeline, "query": query, "redact": redaction}
+TARGETS = {
+    "transcript": transcript,
+    "session": session,
+    "memory": memory,
+    "pipeline": pipeline,
+    "query": query,
+    "redact": redaction,
+}

@@ -91,12 +91,11 @@ def test_session_end_saves_through_a_worker_that_flush_outwaits(repo):
 
 
 def test_a_failed_job_is_kept_shown_and_retried(repo):
-    blocker = repo.root / ".git/refs/gitmem/local.lock"
-    blocker.parent.mkdir()
-    blocker.touch()
+    blocker = "refs/gitmem/local/in-the-way"
+    repo.git("update-ref", blocker, "HEAD")
     repo.remember("Walrus care").end(env={"ANTHROPIC_API_KEY": "not-for-the-queue"})
     repo.refusal("flush")
     assert "waits for a retry" in repo.mem("doctor") and repo.places_holding("not-for-the-queue") == []
-    blocker.unlink()
+    repo.git("update-ref", "-d", blocker)
     repo.mem("flush")
     assert "Walrus care" in repo.saved_text()

@@ -212,3 +212,16 @@ def test_imported_chats_teach_nothing(repo):
     repo.mem("import", repo.chat().user(PNPM).reply("Done.").transcript)
     repo.mem("flush")
     assert known(repo) == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["/forget walrus host", "Fix the build. Forget the thing about the walrus host."]
+)
+def test_the_turn_that_forgets_does_not_bring_it_back(repo, prompt):
+    repo.pin("Deploy via the walrus host")
+    chat = (
+        repo.chat().user(prompt).shell("git mem forget walrus --yes").reply("Forgot the walrus host.").stop()
+    )
+    repo.mem("flush")
+    assert "walrus" not in repo.chat().start() and repo.places_holding("walrus") == []
+    assert ("Fix the build." in chat.text) == ("Fix" in prompt)

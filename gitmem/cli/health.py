@@ -8,7 +8,7 @@ from gitmem.cli.common import current_place, json_option, refreshed, say, say_js
 from gitmem.git.discovery import find_place
 from gitmem.paths import abbreviate_home
 from gitmem.settings import spell
-from gitmem.setup import health, repair
+from gitmem.setup import health, repair, reports
 from gitmem.text import age, count, one_line, parse_time, printable
 
 _COLOURS = {health.OK: "green", health.WARN: "yellow", health.FAIL: "red"}
@@ -26,7 +26,7 @@ def status(as_json: bool) -> None:
     Example: git mem status
     """
     place = current_place()
-    report = health.status(refreshed(place.clone)) if place.clone else health.controls(place)
+    report = reports.status(refreshed(place.clone)) if place.clone else reports.controls(place)
     if as_json:
         say_json(report)
     else:
@@ -40,7 +40,7 @@ def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
     lines = {"Controls": ", ".join(f"{name} {spell(report[name])}" for name in names if name in report)}
     for name, scope in report["curated"].items():
         broken = "; malformed, see `git mem doctor`" * bool(scope["problems"])
-        lines[name.title()] = f"{health.describe_scope(scope)}{broken} ({abbreviate_home(scope['path'])})"
+        lines[name.title()] = f"{reports.describe_scope(scope)}{broken} ({abbreviate_home(scope['path'])})"
     return lines
 
 

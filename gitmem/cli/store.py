@@ -42,7 +42,7 @@ def describe(imported: importing.Imported) -> str:
 def import_command(paths: tuple[Path, ...]) -> None:
     """Read transcripts that no hook saw.
 
-    With no PATHS, this repository's Claude Code transcripts. A turn is never recorded twice.
+    With no PATHS, this repository's chats in every client. A turn is never recorded twice.
 
     Example: git mem import ~/backup/transcripts
     """

@@ -64,9 +64,9 @@ def _align_for_merge(names: list[str]) -> None:
         version.save()
 
 
-def serve(event: str) -> None:
+def serve(event: str, arguments: list[str]) -> None:
     if event == "merge":
-        _align_for_merge(sys.argv[-3:])
+        _align_for_merge(arguments)
         return
     try:
         workspace = find_workspace()

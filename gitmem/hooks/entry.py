@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> None:
         if arguments[:1] == ["git"]:
             from gitmem.hooks import commits
 
-            commits.serve("".join(arguments[1:2]))
+            commits.serve("".join(arguments[1:2]), arguments[2:])
         elif not os.environ.get("MB_CAPTURE_SUBPROCESS"):
             payload = relay.read_input()
             if not (hooks and moment == "prompt" and relay.answered_by_worker(hooks, arguments, payload)):

@@ -1,10 +1,10 @@
 """Folding old sessions into notes and moving them to the archive; and moving empty ones out of the way."""
 
-import os
 import time
 from typing import NamedTuple
 
 from gitmem import files
+from gitmem.agents.table import calling_session
 from gitmem.bank import catalog, notes
 from gitmem.bank.progress import ARCHIVE, Progress
 from gitmem.memory.cluster_notes import SESSIONS_LINE, compose
@@ -30,7 +30,7 @@ def _movable(upkeep: Upkeep) -> list[Session]:
     """Not open, not archived, and not a tracked file of another worktree."""
     here = upkeep.workspace.worktree.name
     busy = {opened.chat.id for opened in OpenChats(upkeep.workspace).all() if not opened.idle}
-    busy.add(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
+    busy.add(calling_session())
     found = []
     for key in upkeep.store.all_keys():
         if key not in busy and (session := upkeep.load(key)) and not session.is_archived:

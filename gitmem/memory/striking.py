@@ -9,14 +9,12 @@ from gitmem.jobs import ERASE
 from gitmem.memory import comparing
 from gitmem.memory.upkeep import Upkeep
 from gitmem.search.ranking import search
-from gitmem.sessions.folding import HEAD_CHARS
+from gitmem.sessions.folding import FORGOTTEN
 from gitmem.sessions.session import Session
 from gitmem.sessions.turns import Turn, is_turn, number_of
 from gitmem.statements import mark_of, marked_sentences, sentences
-from gitmem.text import split_at_word
 from gitmem.workspace import Place
 
-MARKER = "[FORGOTTEN]"
 _KEPT = ("turn", "edited")
 SEARCHED_SESSIONS = 50
 
@@ -39,8 +37,8 @@ class _Striker:
 
     def _without(self, text: str, echoes: bool) -> str:
         for sentence in self.stated:
-            text = text.replace(sentence, MARKER)
-        return " ".join(MARKER if echoes and self._repeats(each) else each for each in sentences(text))
+            text = text.replace(sentence, FORGOTTEN)
+        return " ".join(FORGOTTEN if echoes and self._repeats(each) else each for each in sentences(text))
 
     def _turn(self, block: str) -> str:
         """Unchanged, unless the user stated the fact in this turn."""
@@ -53,24 +51,15 @@ class _Striker:
         if not stated or "private>" in block.lower():
             return block
         self.stated |= stated
-        head, rest = split_at_word(self._without(said[0], echoes=False), HEAD_CHARS)
-        turn.request, turn.edited_head = head + "…" * bool(rest), ""
         turn.details = [
-            (
-                label,
-                f"…{rest}"
-                if label == "request"
-                else text
-                if label in _KEPT
-                else self._without(text, label != "also"),
-            )
+            (label, text if label in _KEPT else self._without(text, echoes=label != "also"))
             for label, text in turn.details
-            if rest or label != "request"
         ]
+        turn.set_request(self._without(said[0], echoes=False))
         return turn.render().rstrip("\n") + block[len(block.rstrip("\n")) :]
 
     def _line(self, line: str) -> str:
-        return f"- {MARKER}" if self._repeats(line) and not re.match("(?i)#|.*private>", line) else line
+        return f"- {FORGOTTEN}" if self._repeats(line) and not re.match("(?i)#|.*private>", line) else line
 
     def run(self) -> bool:
         text = self.session.text

@@ -1,6 +1,5 @@
 """`update` and `done`: bringing the tracked bank in step with git and the sessions. Neither calls a model."""
 
-import os
 import re
 import time
 from typing import NamedTuple
@@ -99,7 +98,7 @@ def _open_items(upkeep: Upkeep, listed: list[str]) -> list[str]:
     """Each session adds its items once, so one that the user ticked or removed stays so."""
     through = parse_time(max(re.findall(_THROUGH, "\n".join(listed)), default="")) or 0
     items = [line for line in listed if not re.match(_THROUGH, line)]
-    busy = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    busy = calling_session()
     new = [pair for pair in _own_sessions(upkeep, _LOOKED_AT, through + 1) if pair[0].key != busy]
     known = {line[4:] for line in items}
     added = [item for pair in reversed(new) for item in _left_open(*pair) if item[4:] not in known][

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from gitmem import files, journal
 from gitmem.cache import discard
@@ -21,9 +21,6 @@ from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.session import Session
 from gitmem.sessions.store import Store
 from gitmem.workspace import Workspace
-
-if TYPE_CHECKING:
-    from gitmem.search.vectors import Vectors
 
 T = TypeVar("T")
 
@@ -264,44 +261,15 @@ class Upkeep:
         if self.hurried:
             self.queue.wake()
             return
+        from gitmem.memory.erasing import erase  # too slow for a hook to load
+
         self.queue.take(job)
         try:
-            self.erase()
+            erase(self)
         except (GitmemError, OSError) as error:
             journal.report(self.workspace, "erasing removed text", error)
             self.hand_over(ERASE)
         self.queue.finish(job)
-
-    def erase(self) -> None:
-        from gitmem.memory.learning import drop_unsupported
-        from gitmem.memory.mirror import has_mirror
-        from gitmem.sessions import leftovers
-
-        leftovers.clear(self.workspace)
-        self.update_recent()
-        self.save()
-        drop_unsupported(self)
-        if has_mirror(self.workspace):
-            self.hand_over("link")  # which rebuilds the mirror
-        self.with_index(Index.scrub)
-        if self.workspace.vectors_file.exists():
-            self._with_vectors(lambda vectors, index: vectors.drop_unused(index))
-
-    def _with_vectors(self, work: Callable[["Vectors", Index], T]) -> T:
-        from gitmem.search.vectors import Vectors
-
-        def attempt() -> T:
-            with Vectors(self.workspace.vectors_file) as vectors:
-                return self.with_index(lambda index: work(vectors, index))
-
-        try:
-            return attempt()
-        except DamagedError:
-            discard(self.workspace.vectors_file)
-            return attempt()
-
-    def lacking_vectors(self) -> int:
-        return len(self._with_vectors(lambda vectors, index: vectors.lacking(index)))
 
     def save(self) -> None:
         from gitmem.sessions import snapshot

@@ -7,9 +7,9 @@ from gitmem.changes import FileChange
 from gitmem.sessions.cleaning import Cleaner, Places
 from gitmem.sessions.session import TurnEntry
 from gitmem.sessions.turns import Turn, list_item
-from gitmem.text import checksum, clip, local_time, split_at_word, utc_time
+from gitmem.statements import sentences
+from gitmem.text import checksum, clip, local_time, utc_time
 
-HEAD_CHARS = 300
 REQUEST_CHARS = 4000
 REPLY_CHARS = 4000
 NARRATION_CHARS = 2000  # for all of a turn's remarks between tool calls
@@ -21,17 +21,24 @@ MAX_EDITED = 200
 _PENDING = "no result"
 _COMMIT_LINE = r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 # The answer to these is memory itself, which must not come back as new history.
-_READS_MEMORY = r"/(?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b|/(?:gitmem:)?forget\b"
+_READS_MEMORY = r"[/$](?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b"
+_FORGET_COMMAND, _RUNS_FORGET = r"[/$](?:gitmem:)?forget\b", r"\bgit[ -]mem +forget\b"
+_ABOUT_FORGETTING = r"(?i)forget|memor|remove|delete|erase|drop|забудь"
+FORGOTTEN = "[FORGOTTEN]"
 RUNS_GITMEM = r"\bgit[ -]mem\b"
 
 
 def open_turn(request: Request, number: int, when: float, branch: str, clean: Cleaner) -> Turn:
-    head, rest = split_at_word(clip(clean(request.text), REQUEST_CHARS), HEAD_CHARS)
-    turn = Turn(local_time(when, "%H:%M"), head.replace("·", "•") + ("…" if rest else ""))
+    turn = Turn(local_time(when, "%H:%M"), "")
     turn.details.append(("turn", f"{number} · {utc_time(when)} · {branch}"))
-    if rest:
-        turn.details.append(("request", f"…{rest}"))
+    turn.set_request(clip(clean(request.text), REQUEST_CHARS))
     return turn
+
+
+def _erases_memory(event: Event) -> bool:
+    return isinstance(event, Call) and bool(
+        event.tool.endswith("memory_delete") or re.search(_RUNS_FORGET, event.command)
+    )
 
 
 class Folder:
@@ -51,11 +58,15 @@ class Folder:
         return True
 
     def fold(self, events: list[Event]) -> None:
+        if re.match(_FORGET_COMMAND, self.turn.request) or any(map(_erases_memory, events)):
+            self._keep_out_what_it_forgets()
         last_reply = next((event for event in reversed(events) if isinstance(event, Reply)), None)
         for event, following in zip(events, [*events[1:], None], strict=False):
             if isinstance(event, Reply):
                 final = event is last_reply or (event.final and not isinstance(following, Call))
                 self._reply(event.text, final)
+            elif isinstance(event, Remark) and self._forgets and event.label == "answer":
+                continue
             elif isinstance(event, Remark) and self._is_new(event.id):
                 self.turn.errors += event.failed
                 self.remarks += [event.text] * (event.label == "also")
@@ -65,9 +76,27 @@ class Folder:
             elif isinstance(event, Result) and self._is_new(f"{event.call.id}/result"):
                 self._result(event)
 
+    def _keep_out_what_it_forgets(self) -> None:
+        """The turn that erases a fact names it, and would bring it back into every later chat."""
+        if not self._is_new(FORGOTTEN):
+            return
+        turn, said = self.turn, sentences(self.turn.whole_request)
+        asking = [sentence for sentence in said if re.search(_ABOUT_FORGETTING, sentence)] or said
+        kept = " ".join(FORGOTTEN if sentence in asking else sentence for sentence in said)
+        turn.details = [(label, text) for label, text in turn.details if label not in ("reply", "answer")]
+        turn.set_request(FORGOTTEN if re.match(_FORGET_COMMAND, turn.request) else kept)
+
+    @property
+    def _forgets(self) -> bool:
+        return checksum(FORGOTTEN) in self.seen
+
     def _reply(self, text: str, final: bool) -> None:
         # Named by its words, so that Stop's copy of the last reply and the transcript's are one event.
-        if not self._is_new("".join(text.split())) or re.match(_READS_MEMORY, self.turn.request):
+        if (
+            not self._is_new("".join(text.split()))
+            or self._forgets
+            or re.match(_READS_MEMORY, self.turn.request)
+        ):
             return
         room = REPLY_CHARS if final else NARRATION_CHARS - sum(map(len, self.turn.texts("reply")))
         if (final or min(len(text), room) >= SHORTEST_NARRATION) and (text := self.clean(text)):
@@ -75,6 +104,8 @@ class Folder:
 
     def _command(self, call: Call) -> str:
         command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
+        if self._forgets and re.search(RUNS_GITMEM, command):
+            command = f"git mem {FORGOTTEN}"
         return f"`{clip(self.clean(command), COMMAND_CHARS)}` → "
 
     def _call(self, call: Call) -> None:
@@ -97,17 +128,15 @@ class Folder:
                 self.turn.details[self.turn.details.index(pending)] = ("ran", command + outcome)
 
     def _outcome(self, result: Result) -> str:
-        command = result.call.command
+        command, outcome = result.call.command, clip(self.clean(result.outcome), 40)
         commits = re.findall(_COMMIT_LINE, result.output) if re.search(r"\bcommit\b", command) else []
         self.entry["commits"] = list(dict.fromkeys([*self.entry["commits"], *commits]))
         if commits:
-            return f"{result.outcome} (commit {', '.join(commits[:5])})"
-        if result.outcome.startswith("exit") and not re.search(RUNS_GITMEM, command):
+            return f"{outcome} (commit {', '.join(commits[:5])})"
+        if outcome.startswith("exit") and not re.search(RUNS_GITMEM, command):
             said = self.clean(result.output)
-            return f"{result.outcome}: {'…' * (len(said) > COMMAND_CHARS)}{said[-COMMAND_CHARS:]}".rstrip(
-                ": "
-            )
-        return result.outcome
+            return f"{outcome}: {'…' * (len(said) > COMMAND_CHARS)}{said[-COMMAND_CHARS:]}".rstrip(": ")
+        return outcome
 
     def add_shell_edit(self, change: FileChange, when: float) -> None:
         if self._is_new(f"shell/{change.path}"):

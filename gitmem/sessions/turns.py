@@ -3,7 +3,9 @@
 import re
 
 from gitmem.records import BULLET, TURN_LABELS
+from gitmem.text import split_at_word
 
+HEAD_CHARS = 300
 MAX_FILES = 12
 NONE = "(none)"
 
@@ -72,6 +74,13 @@ class Turn:
     def whole_request(self) -> str:
         rest = "".join(self.texts("request")).removeprefix("…")
         return f"{self.request.removesuffix('…')} {rest}" if rest else self.request
+
+    def set_request(self, text: str) -> None:
+        """The start goes on the turn's line, and any rest under it."""
+        head, rest = split_at_word(text, HEAD_CHARS)
+        self.request, self.edited_head = head.replace("·", "•") + "…" * bool(rest), ""
+        self.details = [detail for detail in self.details if detail[0] != "request"]
+        self.details[1:1] = [("request", f"…{rest}")] * bool(rest)
 
     @property
     def edited(self) -> list[str]:

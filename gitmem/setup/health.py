@@ -1,4 +1,4 @@
-"""What `status` and `doctor` report."""
+"""The checks of `doctor`."""
 
 import shlex
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitmem import files, journal, worker_socket
 from gitmem.errors import GitmemError
@@ -14,24 +14,23 @@ from gitmem.git.engine import open_engine
 from gitmem.jobs import Queue
 from gitmem.llm.model import backend_name
 from gitmem.memory import curation, semantic
-from gitmem.memory.models import usage
 from gitmem.memory.upkeep import Upkeep
+from gitmem.memory.vector_upkeep import lacking_vectors
 from gitmem.paths import abbreviate_home
-from gitmem.sessions.chats import OpenChats
 from gitmem.sessions.manifest import FOLDER
 from gitmem.sessions.snapshot import LOCAL_REF
 from gitmem.sessions.store import Store
 from gitmem.settings import (
     MEMORY_GENERATE,
     MEMORY_USE,
-    REDACT_SECRETS,
     SEMANTIC,
     SESSION_CAPTURE,
     Settings,
     spell,
 )
 from gitmem.setup import client_health, git_hooks, neighbours, repair
-from gitmem.text import age, count, parse_time, utc_time
+from gitmem.setup.reports import describe_scope
+from gitmem.text import age, count
 from gitmem.workspace import Place, Workspace
 
 OK, WARN, FAIL = "ok", "warn", "fail"
@@ -42,49 +41,6 @@ class Check(NamedTuple):
     name: str
     level: str
     message: str
-
-
-def controls(place: Place) -> dict[str, Any]:
-    """All that `status` can say outside a clone."""
-    settings = place.settings
-    return {
-        "memory_use": settings.injects,
-        "memory_generate": settings.learns,
-        "memory_write": settings.may_write,
-        "curated": curation.status(place),
-    }
-
-
-def status(upkeep: Upkeep) -> dict[str, Any]:
-    workspace, settings = upkeep.workspace, upkeep.workspace.settings
-    sessions, notes = upkeep.with_index(
-        lambda index: (index.count("session"), len(index.stamps("note", workspace.worktree.name)))
-    )
-    return {
-        "enabled": workspace.enabled,
-        "capture": workspace.enabled and settings.captures,
-        "injection": workspace.enabled and settings.injects,
-        "redaction": settings[REDACT_SECRETS],
-        **controls(Place.of(workspace)),
-        "semantic": not semantic.why_off(workspace),
-        "bank": str(workspace.worktree.bank),
-        "store": str(workspace.state),
-        "sessions": sessions,
-        "notes": notes,
-        "open_chats": len(OpenChats(workspace).all()),
-        "queued": len(upkeep.queue.jobs()),
-        "queued_extractions": sum(job.kind == "learn" for job in upkeep.queue.jobs()),
-        "deferred": len(upkeep.store.deferred.all()),
-        "model": {"backend": backend_name(settings)} | usage(workspace),
-        "last_hooks": [
-            {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}
-            for hook in journal.last_hooks(workspace)
-        ],
-        "failures": [
-            {"where": failure.where, "message": failure.message, "when": utc_time(failure.when)}
-            for failure in journal.failures(workspace)
-        ],
-    }
 
 
 def summary(place: Place) -> Iterator[Check]:
@@ -105,14 +61,6 @@ def summary(place: Place) -> Iterator[Check]:
         yield Check(
             "work", OK, f"{count(sessions, 'session')}, {count(jobs, 'queued job')}, {failures} this week"
         )
-
-
-def describe_scope(scope: dict[str, Any]) -> str:
-    last = parse_time(scope["last_consolidation"])
-    counts = (
-        f"{scope['pinned']} pinned, {scope['learned']} learned, {count(scope['candidates'], 'candidate')}"
-    )
-    return f"{counts}; {f'consolidated {age(last)} ago' if last else 'never consolidated'}"
 
 
 def doctor(place: Place) -> Iterator[Check]:
@@ -191,7 +139,7 @@ def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
         return
     warm = "warm" if worker_socket.is_listening(workspace.state) else "not running; the next chat starts it"
     yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}; the worker is {warm}"
-    if lacking := Upkeep(workspace).lacking_vectors():
+    if lacking := lacking_vectors(Upkeep(workspace)):
         yield (
             WARN,
             f"{count(lacking, 'block')} of text without vectors; the worker or `git mem reindex` adds them",

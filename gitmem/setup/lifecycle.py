@@ -33,7 +33,7 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
     keep_project_key(Place.of(workspace))
     if install_drivers(workspace):
-        yield "Told git how to merge progress.md and index.json (git config merge.gitmem-*, info/attributes)"
+        yield "Told git how to merge the bank (git config merge.gitmem-*, info/attributes)"
     yield from git_hooks.install(workspace)
     if track_sessions and not workspace.settings[TRACK_SESSIONS]:
         set_config(workspace.worktree, TRACK_SESSIONS.key, "true")

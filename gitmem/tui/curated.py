@@ -18,7 +18,7 @@ from gitmem.errors import GitmemError
 from gitmem.memory import browsing, curation
 from gitmem.paths import abbreviate_home
 from gitmem.redact import redact
-from gitmem.setup.health import describe_scope
+from gitmem.setup.reports import describe_scope
 from gitmem.text import count, one_line
 from gitmem.tui.dialog import Dialog
 from gitmem.tui.styling import BLUE, GREY, RED, Numbered, plain

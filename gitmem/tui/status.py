@@ -15,7 +15,7 @@ from gitmem.git.discovery import find_place
 from gitmem.memory import browsing
 from gitmem.memory.upkeep import Upkeep
 from gitmem.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION_CAPTURE, Setting, spell
-from gitmem.setup import health
+from gitmem.setup import reports
 from gitmem.text import count
 from gitmem.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, columns, plain, tidy
 from gitmem.tui.view import View
@@ -48,7 +48,7 @@ def _rows(place: Place, report: dict[str, Any]) -> Iterator[tuple[str, str, str]
     if not report["memory_write"]:
         yield "Writes", "refused in this run (--ephemeral)", YELLOW
     for name, scope in report["curated"].items():
-        yield name.title(), health.describe_scope(scope), ""
+        yield name.title(), reports.describe_scope(scope), ""
         yield "", scope["path"], GREY
         yield from (("", problem, RED) for problem in scope["problems"])
     yield from (("Settings", problem, RED) for problem in place.settings.problems)
@@ -83,10 +83,10 @@ class StatusView(View):
             "Saved for this clone" if place.workspace else "Saved in your global git config"
         )
         toggles.border_subtitle = "Enter switches"
-        self._show(await asyncio.to_thread(health.controls, place))
+        self._show(await asyncio.to_thread(reports.controls, place))
         if place.clone:
             await self.shared.ask(Upkeep.refresh)
-            self._show(await self.shared.ask(health.status))
+            self._show(await self.shared.ask(reports.status))
 
     def _show(self, report: dict[str, Any]) -> None:
         rows = _rows(self.shared.place, report)

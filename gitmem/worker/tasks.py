@@ -6,8 +6,9 @@ from pathlib import Path
 from gitmem.errors import NotARepositoryError
 from gitmem.git.discovery import find_workspace, worktrees
 from gitmem.jobs import ERASE, WARM, Job
-from gitmem.memory import endings, learning, linking, semantic, shown
+from gitmem.memory import endings, erasing, learning, linking, semantic, shown
 from gitmem.memory.upkeep import Upkeep
+from gitmem.memory.vector_upkeep import lacking_vectors
 from gitmem.paths import data_home
 from gitmem.sessions import leftovers
 from gitmem.sessions.chats import OpenChats
@@ -41,12 +42,12 @@ def sweep(upkeep: Upkeep, _: str) -> None:
 
 def erase(upkeep: Upkeep, _: str) -> None:
     upkeep.catch_up()
-    upkeep.erase()
+    erasing.erase(upkeep)
 
 
 def embed(upkeep: Upkeep, _: str) -> None:
     """In turns, so that a large import keeps no other job waiting."""
-    if not semantic.why_off(upkeep.workspace) and upkeep.lacking_vectors():
+    if not semantic.why_off(upkeep.workspace) and lacking_vectors(upkeep):
         from gitmem.memory.embedding import catch_up
 
         if not catch_up(upkeep, seconds=5):

@@ -4,12 +4,12 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 from pathlib import Path
 
 import pygit2
 from pygit2.enums import FileMode
 
+from gitmem import files
 from gitmem.errors import GitError
 from gitmem.git.command import Git
 from gitmem.git.commit.guards import unfinished_operation
@@ -32,7 +32,7 @@ def commit(repository: pygit2.Repository, survey: Survey, paths: list[str], subj
         entries = {path: _store(repository, survey, path) for path in paths}
         tree = _tree(repository, survey.tip, entries)
         # All that can fail comes before the branch moves; after that, only a rename is left.
-        with index_lock(git_dir), tempfile.TemporaryDirectory(dir=git_dir, prefix="gitmem-") as scratch:
+        with index_lock(git_dir), files.scratch_folder(git_dir / "gitmem" / "commit") as scratch:
             if branch_and_tip(git) != (survey.branch, survey.tip) or unfinished_operation(git):
                 raise GitError("another git command got in between; run `git mem commit --force`")
             draft = Path(scratch, "index")

@@ -1,0 +1,66 @@
+"""What `status` reports."""
+
+from typing import Any
+
+from gitmem import journal
+from gitmem.llm.model import backend_name
+from gitmem.memory import curation, semantic
+from gitmem.memory.models import usage
+from gitmem.memory.upkeep import Upkeep
+from gitmem.sessions.chats import OpenChats
+from gitmem.settings import (
+    REDACT_SECRETS,
+)
+from gitmem.text import age, count, parse_time, utc_time
+from gitmem.workspace import Place
+
+
+def controls(place: Place) -> dict[str, Any]:
+    """All that `status` can say outside a clone."""
+    settings = place.settings
+    return {
+        "memory_use": settings.injects,
+        "memory_generate": settings.learns,
+        "memory_write": settings.may_write,
+        "curated": curation.status(place),
+    }
+
+
+def status(upkeep: Upkeep) -> dict[str, Any]:
+    workspace, settings = upkeep.workspace, upkeep.workspace.settings
+    sessions, notes = upkeep.with_index(
+        lambda index: (index.count("session"), len(index.stamps("note", workspace.worktree.name)))
+    )
+    return {
+        "enabled": workspace.enabled,
+        "capture": workspace.enabled and settings.captures,
+        "injection": workspace.enabled and settings.injects,
+        "redaction": settings[REDACT_SECRETS],
+        **controls(Place.of(workspace)),
+        "semantic": not semantic.why_off(workspace),
+        "bank": str(workspace.worktree.bank),
+        "store": str(workspace.state),
+        "sessions": sessions,
+        "notes": notes,
+        "open_chats": len(OpenChats(workspace).all()),
+        "queued": len(upkeep.queue.jobs()),
+        "queued_extractions": sum(job.kind == "learn" for job in upkeep.queue.jobs()),
+        "deferred": len(upkeep.store.deferred.all()),
+        "model": {"backend": backend_name(settings)} | usage(workspace),
+        "last_hooks": [
+            {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}
+            for hook in journal.last_hooks(workspace)
+        ],
+        "failures": [
+            {"where": failure.where, "message": failure.message, "when": utc_time(failure.when)}
+            for failure in journal.failures(workspace)
+        ],
+    }
+
+
+def describe_scope(scope: dict[str, Any]) -> str:
+    last = parse_time(scope["last_consolidation"])
+    counts = (
+        f"{scope['pinned']} pinned, {scope['learned']} learned, {count(scope['candidates'], 'candidate')}"
+    )
+    return f"{counts}; {f'consolidated {age(last)} ago' if last else 'never consolidated'}"
