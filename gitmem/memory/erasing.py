@@ -5,9 +5,11 @@ from gitmem.memory.mirror import has_mirror
 from gitmem.memory.upkeep import Upkeep
 from gitmem.memory.vector_upkeep import drop_unused_vectors
 from gitmem.search.index import Index
+from gitmem.sessions import leftovers
 
 
 def erase(upkeep: Upkeep) -> None:
+    leftovers.clear(upkeep.workspace)
     upkeep.update_recent()
     upkeep.save()
     drop_unsupported(upkeep)
