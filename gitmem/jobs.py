@@ -64,13 +64,16 @@ class Queue:
     def due(self) -> list[Job]:
         return [job for job in self.jobs() if job.not_before <= time.time()]
 
-    def take(self, job: Job) -> None:
-        """Set the job aside, so that the same request made meanwhile is a new job."""
+    @contextmanager
+    def taken(self, job: Job) -> Iterator[None]:
+        """Set the job aside while it runs, so that the same request made meanwhile is a new job."""
+        aside = self._path(job, _TAKEN)
         with suppress(FileNotFoundError):
-            self._path(job).replace(self._path(job, _TAKEN))
-
-    def finish(self, job: Job) -> None:
-        self._path(job, _TAKEN).unlink(missing_ok=True)
+            self._path(job).replace(aside)
+        own = files.stamp(aside)
+        yield
+        if files.stamp(aside) == own:  # or else another process has taken that new job, and may yet be killed
+            aside.unlink(missing_ok=True)
 
     @contextmanager
     def without_worker(self) -> Iterator[None]:

@@ -13,6 +13,9 @@ from storm.audit import Turns, audit
 from storm.user import User
 
 from gitmem import files
+from gitmem.jobs import ERASE, Queue
+from gitmem.settings import Settings
+from gitmem.workspace import Workspace, Worktree
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux")
 
@@ -114,6 +117,20 @@ def test_removed_text_leaves_a_killed_writers_draft_too(repo):
     repo.write({f".git/gitmem/store/sessions/.{chat.id}.md.1-2.tmp": chat.text})
     chat.hand_edit("zanzibar", "home")
     assert repo.found("zanzibar") == repo.places_holding("zanzibar", objects=False) == []
+
+
+def test_a_job_survives_the_later_of_two_takers_being_killed(repo):
+    queue = Queue(
+        Workspace(Worktree(".", repo.root, repo.state.parent), repo.state.parent, Settings({}, {}), "")
+    )
+    queue.add(ERASE)
+    with queue.taken(job := queue.find(ERASE)):
+        queue.add(ERASE)
+        with pytest.raises(KeyboardInterrupt), queue.taken(job):
+            raise KeyboardInterrupt
+    assert queue.find(ERASE)
+    repo.mem("flush")
+    assert queue.jobs() == []
 
 
 def test_an_append_that_is_cut_short_is_an_error(plain, tmp_path):

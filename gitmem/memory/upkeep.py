@@ -263,13 +263,12 @@ class Upkeep:
             return
         from gitmem.memory.erasing import erase  # too slow for a hook to load
 
-        self.queue.take(job)
-        try:
-            erase(self)
-        except (GitmemError, OSError) as error:
-            journal.report(self.workspace, "erasing removed text", error)
-            self.hand_over(ERASE)
-        self.queue.finish(job)
+        with self.queue.taken(job):
+            try:
+                erase(self)
+            except (GitmemError, OSError) as error:
+                journal.report(self.workspace, "erasing removed text", error)
+                self.hand_over(ERASE)
 
     def save(self) -> None:
         from gitmem.sessions import snapshot

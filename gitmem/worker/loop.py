@@ -17,17 +17,16 @@ FIRST_RETRY_SECONDS = 60
 
 
 def _run(base: Workspace, queue: Queue, job: Job, tasks: dict[str, Task]) -> None:
-    queue.take(job)
-    try:
-        tasks[job.kind](Upkeep(workspace_at(base, job.root, job.variables)), job.session)
-    except Exception as error:
-        message = journal.report(base, f"worker {job.kind}", error)
-        delay = FIRST_RETRY_SECONDS * 4 ** min(job.attempts, MAX_ATTEMPTS)
-        failed = job._replace(attempts=job.attempts + 1, not_before=time.time() + delay, error=message)
-        # Only model calls are given up: they cost money, and `summarize` can make them later.
-        if failed.attempts < MAX_ATTEMPTS or job.kind not in MODEL_TASKS:
-            queue.put(failed)
-    queue.finish(job)
+    with queue.taken(job):
+        try:
+            tasks[job.kind](Upkeep(workspace_at(base, job.root, job.variables)), job.session)
+        except Exception as error:
+            message = journal.report(base, f"worker {job.kind}", error)
+            delay = FIRST_RETRY_SECONDS * 4 ** min(job.attempts, MAX_ATTEMPTS)
+            failed = job._replace(attempts=job.attempts + 1, not_before=time.time() + delay, error=message)
+            # Only model calls are given up: they cost money, and `summarize` can make them later.
+            if failed.attempts < MAX_ATTEMPTS or job.kind not in MODEL_TASKS:
+                queue.put(failed)
 
 
 def drain(workspace: Workspace, tasks: dict[str, Task] = TASKS, skipped: tuple[str, ...] = ()) -> None:
