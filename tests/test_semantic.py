@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 
@@ -59,6 +60,22 @@ def test_a_paraphrase_is_found_once_reindex_has_run(shop):
     assert shop.found("charged") == [shop.charged.id]
     shop.mem("flush")
     assert shop.found(PARAPHRASE) == [shop.charged.id]
+
+
+def test_a_killed_reindex_goes_on_where_it_was(repo, embedding_model):
+    for number in range(20):
+        repo.chat().user(f"Task {number}").reply(" ".join(f"Step {number}.{n} is done." for n in range(150)))
+    repo.mem("import", repo.home / "transcripts")
+    repo.env["MB_SEMANTIC_MODEL"] = embedding_model
+    with subprocess.Popen(["git-mem", "reindex"], cwd=repo.root, env=repo.env, stderr=subprocess.PIPE) as run:
+        assert run.stderr.readline() == b"Embedded 10%\n"
+        run.kill()
+    early = passages(repo)
+    repo.mem("reindex")
+    resumed = passages(repo)
+    assert 0 < len(early) < len(resumed) and set(early) <= set(resumed)
+    repo.mem("reindex", "--full")
+    assert len(passages(repo)) == len(resumed)
 
 
 def test_private_text_has_no_vector(shop):

@@ -1,6 +1,5 @@
 """What the browser asks that no command does. Text comes back without secrets and private blocks."""
 
-import re
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -16,12 +15,10 @@ from gitmem.memory.upkeep import Upkeep
 from gitmem.private import hide_private_lines
 from gitmem.records import Entry, Hit
 from gitmem.redact import redact
+from gitmem.search.completion import completed
 from gitmem.search.index import NO_FILTERS, Index
-from gitmem.search.terms import STOP, terms
 from gitmem.settings import REDACT_SECRETS, Setting, Settings
 from gitmem.workspace import Place
-
-_COMPLETIONS = 3
 
 
 class Preview(NamedTuple):
@@ -59,23 +56,6 @@ def toggle(place: Place, setting: Setting[bool]) -> None:
     set_config(worktree, setting.key, "false" if saved_value(place, setting) else "true")
 
 
-def _completed(index: Index, query: str) -> str:
-    """With the commonest words that the last one may be the start of, as it may be half typed."""
-    last = re.search(r"(?<!\w)[^\W\d_]{2,}$", query)
-    if not last:
-        return query
-    start = last[0].lower()
-    select = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? ORDER BY doc DESC"
-    if any(term[0] != STOP and index.db.execute(select, (term, term)).fetchone() for term in terms(start)):
-        return query
-    # The index holds stems, which a half-typed word may already have outgrown.
-    for end in range(len(start), max(len(start) - 5, 3), -1) if start[3:] else [len(start)]:
-        upper = start + "\U0010ffff" if end == len(start) else start[:end]
-        if rows := index.db.execute(select, (start[:end], upper)).fetchmany(_COMPLETIONS):
-            return " ".join([query, *(term for (term,) in rows)])
-    return query
-
-
 def find_sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
     """By words or by the start of an id. With no query, the newest."""
     recall.check_length(query)
@@ -98,7 +78,7 @@ def _sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
     named, words, notes = upkeep.with_index(
         lambda index: (
             index.resolve(wanted, here)[:limit] if len(wanted) >= 4 else [],
-            _completed(index, query),
+            completed(index, query),
             index.count("note"),
         )
     )
@@ -117,10 +97,8 @@ def preview(upkeep: Upkeep, hit: Hit) -> Preview:
 
 
 def activity(upkeep: Upkeep, days: int) -> Activity:
-    select = "SELECT time FROM documents WHERE kind IN ('session', 'team')"
-    times = upkeep.with_index(lambda index: index.db.execute(select).fetchall())
-    today = date.today()
-    ago = Counter((today - date.fromtimestamp(when)).days for (when,) in times)
+    times, today = upkeep.with_index(Index.session_times), date.today()
+    ago = Counter((today - date.fromtimestamp(when)).days for when in times)
     return Activity(len(times), [ago[day] for day in reversed(range(days))])
 
 

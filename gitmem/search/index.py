@@ -71,6 +71,9 @@ class Index(Cache):
     def count(self, kind: str) -> int:
         return int(self.db.execute("SELECT count(*) FROM documents WHERE kind = ?", (kind,)).fetchone()[0])
 
+    def session_times(self) -> list[float]:
+        return [row[0] for row in self.db.execute("SELECT time FROM documents WHERE kind != 'note'")]
+
     def latest(
         self, worktree: str, limit: int, filters: Filters = NO_FILTERS, kind: str | None = None
     ) -> list[Entry]:
