@@ -57,6 +57,10 @@ class Workspace(NamedTuple):
         return self.state / "semantic.json"
 
     @property
+    def published_file(self) -> Path:
+        return self.state / "published.json"
+
+    @property
     def set_up(self) -> bool:
         """Whether `init` ever ran here."""
         return ENABLED_KEY in self.settings.config
@@ -93,8 +97,8 @@ class Place(NamedTuple):
     def require_workspace(self) -> Workspace:
         if not self.workspace:
             raise NotARepositoryError(
-                f"this is not a git worktree ({self.why_not}); go to your repository, or run `git init`, "
-                "then `git mem init`"
+                f"this is not a git worktree ({self.why_not}); go to a checkout of your repository, or make "
+                "one with `git init` or `git worktree add`, then run `git mem init`"
             )
         return self.workspace
 

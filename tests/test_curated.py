@@ -49,7 +49,8 @@ def test_outside_git(plain):
     outside.pin("project", "Scratch files live here")
     assert "short answers" in outside.memory_file("global").read_text()
     assert "Scratch files" in outside.chat().start() and "Scratch files" not in plain.chat().start()
-    assert len(outside.recall("scratch files")) == 1 and "git mem init" in outside.refusal("recall", "walrus")
+    assert len(outside.recall("scratch files")) == 1 and outside.recall("walrus") == []
+    assert "git mem init" in plain.refusal("recall", "walrus")
     outside.mem("forget", "scratch", "--yes")
     assert "Scratch files" not in outside.chat().start()
 
@@ -189,6 +190,18 @@ def test_forget_takes_one_exact_entry(repo):
     repo.refusal("forget", "--id", "mem.hhhhhhh", "--yes", code=3)
     assert first in repo.mem("forget", "mondays", "--yes")
     assert [hit["summary"] for hit in repo.recall("deploy")] == ["Deploy from main"]
+
+
+def test_words_alone_never_erase_turns_that_they_do_not_match(repo):
+    chat = repo.remember("Total the invoices").turn("Why does yarn hang?")
+    assert "has 2 turns" in repo.refusal("forget", "yarn", "--yes") and repo.found("invoices") == [chat.id]
+    repo.write({".memory-bank/notes/coupons.md": "# Coupons never stack\n"})
+    assert "notes/coupons.md is a note" in repo.refusal("forget", "coupons", "--yes")
+
+
+def test_remember_shows_what_it_pinned(repo):
+    said = repo.mem("remember", "--yes", "global", "variables", "are", "banned")
+    assert said.endswith(" in global memory: variables are banned\n")
 
 
 def test_remember_and_forget_ask_in_a_terminal(repo):

@@ -28,29 +28,37 @@ def remember(words: tuple[str, ...], yes: bool) -> None:
     place.settings.require_writing()
     named = words[0].lower() in (GLOBAL, PROJECT)
     scope, text = words[0].lower() if named else curation.default_scope(place), " ".join(words[named:])
-    confirm(f'Pin "{curation.as_entry(text)}" in {scope} memory?', yes)
-    say(f"Pinned {curation.remember(place, scope, text).id} in {scope} memory")
+    entry = curation.as_entry(text)
+    confirm(f'Pin "{entry}" in {scope} memory?', yes)
+    say(f"Pinned {curation.remember(place, scope, text).id} in {scope} memory: {entry}")
 
 
 def _choose(asker: Asker, query: str, yes: bool) -> str:
-    """--yes takes a match only where nothing is left to choose, and never a whole session beside an entry."""
-    hits = [hit for hit in asker.find(query, 2 * CHOICES) if hit.entry.kind != "note"][:CHOICES]
-    if not hits:
-        raise GitmemError("nothing matches, so nothing was forgotten")
+    """--yes takes a match only where nothing is left to choose, and no turn goes that was not listed."""
+    found = asker.find(query, 2 * CHOICES)
+    if not (hits := [hit for hit in found if hit.entry.kind != "note"][:CHOICES]):
+        notes = f"; {found[0].entry.source} is a note, so edit or delete that file" if found else ""
+        raise GitmemError(f"no entry or session matches, so nothing was forgotten{notes}")
     say_all(f"{number}. {rows.row(hit)}" for number, hit in enumerate(hits, 1))
     if yes or not sys.stdin.isatty():
         entries = [hit for hit in hits if hit.entry.kind == curation.KIND]
         exact = [hit for hit in entries or hits if asker.holds_all(hit, query)]
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
-        return exact[0].entry.id
+        entry = exact[0].entry
+        if entry.is_session and (session := asker.upkeep.read(entry.key)) and session.text.turns[1:]:
+            raise GitmemError(
+                f"that session has {len(session.text.turns)} turns; to erase them all, run "
+                f"`git mem forget --id {entry.id} --yes`, or else edit {entry.source}"
+            )
+        return entry.id
     chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if hits[1:] else 1
     return hits[chosen - 1].entry.id
 
 
 @click.command()
 @click.argument("query", nargs=-1)
-@click.option("--id", "wanted", metavar="ID", help="The entry or session, in place of a search.")
+@click.option("--id", "wanted", metavar="ID", help="An entry or a session. A turn's id names its session.")
 @yes_option
 def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
     """Erase a curated entry or a whole session for good.
@@ -74,7 +82,7 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
     from gitmem.memory.forgetting import forget_session
 
     entry = recall.resolve_session(asker.upkeep, wanted, team=True)
-    confirm(f'Erase the whole session {entry.id}, "{entry.title[:60]}"?', yes)
+    confirm(f'Erase the whole session {entry.id}, "{clip(entry.title, 60)}"?', yes)
     left = list(forget_session(asker.upkeep, entry.key))
     say(f"Forgot session {entry.id}. Copies that gitmem cannot reach:")
     say_all(f"- {copy}" for copy in left)

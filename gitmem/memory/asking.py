@@ -35,7 +35,9 @@ class Asker:
         recall.check_length(query)
         curated = [] if filters.branch or filters.file else curation.find(self.place, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
-        found = recall.find(self.upkeep, query, limit, filters) if self._upkeep or not curated else []
+        # Before `init`, `upkeep` raises and says what to do, unless curated memory is enough to go on.
+        enough = curated or (not self.place.workspace and curation.facts(self.place))
+        found = recall.find(self.upkeep, query, limit, filters) if self._upkeep or not enough else []
         first = [hit for hit in curated if hit.score >= _CLOSE_MATCH][: (limit + 1) // 2]
         hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
         return sorted(hits, key=lambda hit: hit.superseded)

@@ -79,11 +79,11 @@ def forget_statements(workspace: Workspace, fact: Fact) -> Iterator[str]:
 
 def _bank_mentions(workspace: Workspace, *texts: str) -> list[str]:
     found = (each for text in texts for each in search_text(workspace, text, False, archived=True))
-    places = (f"{BANK}/{each.path}:{number}" for each in found for number, _ in each.lines)
-    return [f"{place}: mentions it; edit it if it says too much" for place in dict.fromkeys(places)]
+    places = sorted({(each.path, number) for each in found for number, _ in each.lines})
+    return [f"{BANK}/{path}:{number}: mentions it; edit it if it says too much" for path, number in places]
 
 
 def _elsewhere(workspace: Workspace) -> Iterator[str]:
-    if (workspace.state / "published.json").exists():
+    if workspace.published_file.exists():
         yield "The remote and teammates' clones, until you and then they run `git mem sync`"
     yield "Unreachable git objects, until `git gc --prune=now`"
