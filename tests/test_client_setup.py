@@ -40,6 +40,13 @@ def test_init_detects_the_clients_and_uninstall_restores_every_byte(repo, start,
     assert all_files(*folders) == before
 
 
+def test_uninstall_leaves_a_clients_empty_folder(repo):
+    (repo.home / ".codex").mkdir()
+    repo.mem("init", "--agent", "codex", "--no-import")
+    assert "stays, with your global memory" in repo.mem("uninstall", "--global", "--purge", "--yes")
+    assert list((repo.home / ".codex").iterdir()) == []
+
+
 def test_what_the_user_adds_after_gitmems_table_stays(repo):
     repo.mem("init", "--agent", "codex")
     config, added = repo.home / ".codex/config.toml", "\n# Why\n[features]\nhooks = false\n"

@@ -100,6 +100,20 @@ def test_hooks_and_drivers_are_put_back(repo):
 def test_an_uninstalled_clone_stays_so(repo):
     repo.mem("uninstall")
     assert fix(repo) == ["Nothing was repaired"] and "merge.gitmem" not in repo.git("config", "--list")
+    assert "hook" not in repo.mem("doctor")
+
+
+def test_doctor_neither_runs_nor_rewrites_a_projects_own_hooks(repo):
+    repo.mem("init", "--agent", "codex", "--local", "--no-import")
+    repo.write({"bin/git-mem": "#!/bin/sh\ntouch ran\n"})
+    (repo.root / "bin/git-mem").chmod(0o755)
+    shim, text = str(repo.home / ".local/share/gitmem/bin/git-mem"), repo.read(".codex/hooks.json")
+    repo.write({".codex/hooks.json": text.replace(shim, str(repo.root / "bin/git-mem"))})
+    assert shim in text and "Codex CLI's hooks are installed" in repo.mem("doctor")
+    repo.git("add", "-f", ".codex/hooks.json")
+    repo.commit()
+    repo.mem("doctor", "--fix")
+    assert not (repo.root / "ran").exists() and repo.is_clean()
 
 
 @pytest.mark.parametrize("flag", ["--ephemeral", "--no-memory"])

@@ -137,6 +137,16 @@ def test_two_clones_sync_at_once_with_notes(repo, remote, join):
         assert all(chat.id in clone.git("grep", "", "refs/notes/gitmem") for chat in chats)
 
 
+def test_a_purge_names_what_stays_published_and_ends_the_consent(repo, remote):
+    repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    ref = repo.mem("uninstall", "--purge", "--yes").partition("git push REMOTE --delete ")[2].split()[0]
+    repo.git("push", "-q", "origin", "--delete", ref)
+    assert "walrus" not in published(remote) and "gitmem" not in repo.git("config", "--local", "--list")
+    repo.init().remember("Groom the giraffe")
+    assert "no terminal" in repo.refusal("sync")
+
+
 def test_the_owner_forgets_everywhere(repo, remote, join):
     repo.mem("config", "set", "notes", "on")
     chat, other = repo.build("Feed the walrus", "zoo.py", code("zoo")), join("other")

@@ -48,7 +48,8 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
     failures, model = report["failures"], report["model"]
     lines = {
-        "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}",
+        "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}"
+        + f", {count(report['team_sessions'], 'session')} from teammates" * bool(report["team_sessions"]),
         "Bank": abbreviate_home(report["bank"]),
         "Store": abbreviate_home(report["store"]),
         "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')} "
@@ -87,12 +88,13 @@ def doctor(context: click.Context, summary: bool, fix: bool, as_json: bool) -> N
     Example: git mem doctor --fix
     """
     checks = _repairs() if fix else []
-    checks += (health.summary if summary else health.doctor)(find_place())
+    checks += (health.summary if summary else health.doctor)(place := find_place())
+    broken = any(check.level == health.FAIL for check in checks)
     if as_json:
         say_json([check._asdict() for check in checks])
     else:
         for name, level, message in checks:
             click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])}{name}: {printable(message)}")
-        if not (fix or summary) and any(check.level != health.OK for check in checks):
+        if broken and place.clone and not (fix or summary):
             say("`git mem doctor --fix` repairs what is safe to repair")
-    context.exit(1 if any(check.level == health.FAIL for check in checks) else 0)
+    context.exit(int(broken))

@@ -7,7 +7,9 @@ from gitmem.cli.store import describe, run_import
 from gitmem.errors import NotARepositoryError
 from gitmem.git.discovery import find_workspace
 from gitmem.memory.upkeep import Upkeep
+from gitmem.paths import abbreviate_home, data_home
 from gitmem.setup import clients, lifecycle
+from gitmem.team.identity import published_ref
 from gitmem.worker import loop
 
 
@@ -61,6 +63,8 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
     changed = False
     if workspace:
         if purge:
+            if ref := published_ref(workspace):
+                say(f"What you published stays on the remote until you run: git push REMOTE --delete {ref}")
             confirm(f"Delete every session, and the curated memory, of {workspace.root}?", yes)
         elif workspace.enabled:
             loop.flush(workspace)
@@ -71,3 +75,5 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
         say("gitmem is not on here; nothing changed")
     elif workspace and workspace.set_up and not purge:
         say("The sessions are kept: `git mem init` switches it on again, and --purge deletes them")
+    if for_user and purge and data_home().exists():
+        say(f"{abbreviate_home(data_home())} stays, with your global memory and that of other projects")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gitmem.git.command import Git, run_git
+from gitmem.git.command import Git, run_git, split_names
 from gitmem.workspace import Worktree
 
 
@@ -15,7 +15,11 @@ def set_config(worktree: Worktree | None, key: str, value: str) -> None:
 
 
 def remove_section(worktree: Worktree, section: str) -> None:
-    Git(worktree).run("config", "--local", "--remove-section", section, check=False)
+    """With its subsections."""
+    git = Git(worktree)
+    keys = split_names(git.run("config", "--local", "--list", "--name-only", "-z"))
+    for name in {key.rpartition(".")[0] for key in keys if key.startswith(f"{section}.")}:
+        git.run("config", "--local", "--remove-section", name, check=False)
 
 
 def add_lines(path: Path, lines: list[str]) -> bool:

@@ -55,10 +55,10 @@ def _fault(levels: list[Installer]) -> str:
 
 
 def _shim_works(shim: str) -> bool:
-    return (
-        bool(shutil.which(shim))
-        and b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
-    )
+    """Only gitmem's own is run: a project's settings may have come with the clone, and name anything."""
+    if not shutil.which(shim) or Path(shim) != clients.shim_path():
+        return bool(shutil.which(shim))
+    return b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
 
 
 def _silence(workspace: Workspace, installed: list[Installer], last_call: journal.Event | None) -> str:

@@ -44,13 +44,16 @@ def choose(names: Sequence[str], local: Workspace | None) -> list[Installer]:
     for installer in chosen:
         installer.hooks_file.read()
         installer.read_tools_file()
-        for name in _settings_in_project(installer):
-            if local and Git(local.worktree).tracked(name):
-                raise GitmemError(
-                    f"git tracks {name}, and gitmem's entries name paths of this machine; "
-                    f"set {installer.title} up without --local, or name other clients with --agent"
-                )
+        if local and (name := _tracked_settings(installer, local)):
+            raise GitmemError(
+                f"git tracks {name}, and gitmem's entries name paths of this machine; "
+                f"set {installer.title} up without --local, or name other clients with --agent"
+            )
     return chosen
+
+
+def _tracked_settings(installer: Installer, workspace: Workspace) -> str:
+    return next(filter(Git(workspace.worktree).tracked, _settings_in_project(installer)), "")
 
 
 def _settings_in_project(installer: Installer) -> list[str]:
@@ -95,7 +98,7 @@ def reconnect(workspace: Workspace) -> Iterator[str]:
     """Repair the shim and the entries of the clients that have gitmem's hooks. It adds no client."""
     for client in CLIENTS:
         for installer in (installer_of(client), installer_of(client, workspace.root)):
-            if installer.has_hooks():
+            if installer.has_hooks() and not _tracked_settings(installer, workspace):
                 yield from connect(installer, workspace)
 
 
@@ -118,13 +121,15 @@ def _remove_own_files(installer: Installer) -> Iterator[str]:
     for file in installer.own_files():
         if file.path.exists() and not file.is_foreign:
             file.path.unlink()
+            # A client's own folder in the home stays: it shows that the client is installed.
+            made = file.path.parents[: file.path.parents.index(installer.folder) + bool(installer.project)]
             with suppress(OSError):
-                for folder in file.path.parents[: file.path.parents.index(installer.folder) + 1]:
+                for folder in made:
                     folder.rmdir()
             yield f"Removed the {file.purpose}, {abbreviate_home(file.path)}"
 
 
 def steps_left(installers: list[Installer]) -> Iterator[str]:
     yield from filter(None, (installer.trust_step() for installer in installers))
-    if titles := " or ".join(installer.title for installer in installers):
-        yield f"Start a new {titles} chat; those already open may not load the hooks"
+    if installers:
+        yield "Start a new chat; those already open may not load the hooks"

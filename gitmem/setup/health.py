@@ -83,6 +83,8 @@ def doctor(place: Place) -> Iterator[Check]:
         "install": _install,
         "upkeep": _upkeep,
     }
+    if not workspace.enabled:
+        del parts["hooks"], parts["git hooks"]
     for name, checks in parts.items():
         try:
             for level, message in checks(workspace):

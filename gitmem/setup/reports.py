@@ -8,9 +8,7 @@ from gitmem.memory import curation, semantic
 from gitmem.memory.models import usage
 from gitmem.memory.upkeep import Upkeep
 from gitmem.sessions.chats import OpenChats
-from gitmem.settings import (
-    REDACT_SECRETS,
-)
+from gitmem.settings import REDACT_SECRETS
 from gitmem.text import age, count, parse_time, utc_time
 from gitmem.workspace import Place
 
@@ -28,8 +26,9 @@ def controls(place: Place) -> dict[str, Any]:
 
 def status(upkeep: Upkeep) -> dict[str, Any]:
     workspace, settings = upkeep.workspace, upkeep.workspace.settings
-    sessions, notes = upkeep.with_index(
-        lambda index: (index.count("session"), len(index.stamps("note", workspace.worktree.name)))
+    here = workspace.worktree.name
+    sessions, team, notes = upkeep.with_index(
+        lambda index: (index.count("session"), index.count("team"), len(index.stamps("note", here)))
     )
     return {
         "enabled": workspace.enabled,
@@ -41,6 +40,7 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
         "bank": str(workspace.worktree.bank),
         "store": str(workspace.state),
         "sessions": sessions,
+        "team_sessions": team,
         "notes": notes,
         "open_chats": len(OpenChats(workspace).all()),
         "queued": len(upkeep.queue.jobs()),

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from gitmem.git.config import set_config
+from gitmem.team.wire import SHARED
 from gitmem.text import checksum
 from gitmem.workspace import Workspace
 
@@ -20,6 +21,11 @@ def identity(workspace: Workspace) -> Identity:
         family = os.urandom(6).hex()
         set_config(workspace.worktree, "gitmem.family", family)
     return Identity(f"{family}-{checksum(str(workspace.common_dir))}", family)
+
+
+def published_ref(workspace: Workspace) -> str:
+    """Empty if this clone has published nothing."""
+    return SHARED + identity(workspace).clone if workspace.published_file.exists() else ""
 
 
 def family_of(clone: str) -> str:

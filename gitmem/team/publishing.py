@@ -36,7 +36,7 @@ class Publisher:
     def __init__(self, upkeep: Upkeep, remote: Remote, me: Identity) -> None:
         self.upkeep, self.remote, self.ref = upkeep, remote, wire.SHARED + me.clone
         self.workspace, self.engine = upkeep.workspace, open_engine(upkeep.workspace.worktree)
-        self._record = self.workspace.state / "published.json"
+        self._record = self.workspace.published_file
 
     def plan(self, everything: bool) -> Plan:
         store, base, record = self.upkeep.store, self.engine.resolve(self.ref), files.read_state(self._record)
