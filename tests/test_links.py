@@ -61,7 +61,10 @@ def test_why_tells_writing_from_working_on_and_follows_renames(repo):
     repo.write({"new.py": "x = 1\n"})
     assert "not committed" in repo.mem("why", "new.py:1")
     assert "has 6 lines" in repo.refusal("why", "own.py:7", code=2)
-    assert "neither a file nor a commit" in repo.refusal("why", "--", "--all", code=3)
+    for line in ("0", "2-4", "2:5", "9" * 5000):
+        assert "line" in repo.refusal("why", f"own.py:{line}", code=2)
+    for target in ("--all", "HEAD~1..HEAD", "^HEAD", "lib é"):
+        assert "not one file or one commit" in repo.refusal("why", "--", target, code=3)
 
 
 def test_links_survive_amend_rebase_cherry_pick_and_squash(repo):

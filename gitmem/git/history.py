@@ -79,7 +79,8 @@ class History:
     def commit_of(self, revision: str) -> str:
         """Empty if it names none."""
         asked = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-        return self._run(*asked, check=False).decode().strip()
+        said = self._run(*asked, check=False).decode().strip()
+        return said if said.isalnum() else ""  # git prints the ends of a range, and `^` for an exclusion
 
     def branch_tips(self) -> set[str]:
         return set(

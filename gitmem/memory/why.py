@@ -77,17 +77,24 @@ def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, in
 def _locate(upkeep: Upkeep, target: str) -> tuple[str, int | None] | None:
     """The file, from the current folder or the root, and the line."""
     root = upkeep.workspace.root
-    name, line = named.groups() if (named := re.fullmatch(r"(.+?):([0-9]{1,9})", target)) else (target, None)
+    name, line = named.groups() if (named := re.fullmatch(r"(.+?):([0-9:,-]+)", target)) else (target, None)
     for path, number in ((target, None), (name, line)):
         for base in (Path.cwd(), root):
             if os.path.isfile(file := base / path):
                 file = file.parent.resolve() / file.name
                 if not file.is_relative_to(root):
                     raise GitmemError(f"{path} is outside this worktree")
-                if number and not 0 < int(number) <= (length := len(file.read_bytes().splitlines())):
-                    raise UsageError(f"{path} has {length} lines, so there is no line {number}")
-                return str(file.relative_to(root)), int(number) if number else None
+                return str(file.relative_to(root)), _line_in(file, path, number) if number else None
     return None
+
+
+def _line_in(file: Path, name: str, number: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", number):
+        raise UsageError(f"cannot read the line {number!r}; give one number, as in {name}:12")
+    length = len(file.read_bytes().splitlines())
+    if not 0 < int(number) <= length:
+        raise UsageError(f"{name} has {count(length, 'line')}, so there is no line {number}")
+    return int(number)
 
 
 def _nothing_known(blamed: list[BlamedLine], line: int | None) -> str:
@@ -103,7 +110,8 @@ def why(upkeep: Upkeep, target: str) -> Answer:
     commit = "" if place else history.commit_of(target)
     if not (place or commit):
         raise UnknownIdError(
-            f"{target!r} is neither a file nor a commit; for a deleted file, `git mem recall --file`"
+            f"{target!r} is not one file or one commit; "
+            "for a folder or a deleted file, use `git mem recall --file`"
         )
     try:
         blamed = history.blame(*place) if place else []
