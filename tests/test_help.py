@@ -14,7 +14,9 @@ def test_everyday_commands_come_first_and_each_has_an_example(plain):
             f"\n  {name} " in listing
             and "git mem " in root.get_command(None, name).help.partition("Example: ")[2]
         )
-    assert "Example: git mem why" in plain.mem("help", "why")
+    for name in ("why", "config get", "config set", "config list"):
+        assert f"Example: git mem {name}" in plain.mem("help", *name.split())
+    assert "Did you mean 'recall'?" in plain.refusal("recal", "x", code=2)
 
 
 def test_bash_completes_commands_options_and_choices(plain):
@@ -27,3 +29,4 @@ def test_bash_completes_commands_options_and_choices(plain):
     assert completed("git mem rem") == completed("git-mem rem") == ["remember"]
     assert completed("git -C . mem recall --ex") == ["--expand"]
     assert completed("git mem work --result ") == ["pass", "fail"]
+    assert completed("git mem config set recentK") == ["recentKeep"]

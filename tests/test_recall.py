@@ -108,6 +108,21 @@ def test_notes_follow_their_files_and_their_worktree(repo):
     assert repo.found("clams") == repo.places_holding("clam") == []
 
 
+def test_a_row_tells_request_from_reply_and_its_source_opens(repo):
+    repo.remember("How often does the webhook retry?", "Seven times.")
+    (hit,) = repo.recall("webhook")
+    assert hit["summary"] == "How often does the webhook retry? → Seven times."
+    assert "Seven times." in repo.mem("show", hit["source"])
+
+
+def test_finding_nothing_says_where_else_to_look(repo, chats):
+    repo.mem("done", "-m", "Chose Stripe over Adyen <private>and Mollie</private>")
+    assert repo.mem("recall", "adyen").endswith("`git mem search` finds it in progress.md, status.md\n")
+    repo.write({".memory-bank/lessons.md": "<private>Mollie</private>\n"})
+    assert repo.mem("recall", "mollie") == "no matches for: mollie\n"
+    assert repo.mem("log", "--branch", "nope") == "no sessions pass those filters\n"
+
+
 def test_outside_a_repository_and_before_init(plain, tmp_path):
     assert "git init" in plain.refusal("recall", "x", cwd=plain.home)
     assert all(

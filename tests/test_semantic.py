@@ -137,7 +137,8 @@ def test_without_its_model_it_falls_back_to_keywords(shop, embedding_model, faul
 
 
 def test_a_folder_without_weights_is_named(repo):
-    assert "set MB_SEMANTIC_MODEL" in repo.refusal("reindex", MB_SEMANTIC_MODEL=str(repo.home))
+    for folder in (repo.home, repo.home / "missing"):
+        assert "set MB_SEMANTIC_MODEL" in repo.refusal("reindex", MB_SEMANTIC_MODEL=str(folder))
 
 
 def test_offline_reindex_says_so_and_opts_into_nothing(repo):

@@ -88,3 +88,11 @@ def test_done_skips_the_commit_beside_dirty_code(repo):
     assert "hooks.py" in repo.run("git", "mem", "done", MB_AUTO_COMMIT="1").stderr
     assert repo.git("rev-parse", "HEAD") == head
     repo.refusal("done", "--session", "ffffffff", code=3)
+
+
+def test_context_leaves_out_a_finished_plan(repo):
+    plans = {"over": "done", "going": "in_progress"}
+    repo.write(
+        {f".memory-bank/plans/{name}.md": f"---\nstatus: {status}\n---\n" for name, status in plans.items()}
+    )
+    assert "plans/going.md" in (said := repo.mem("context")) and "plans/over.md" not in said

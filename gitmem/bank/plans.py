@@ -31,6 +31,10 @@ def active_plans(worktree: Worktree) -> list[Plan]:
     ]
 
 
+def unfinished_paths(worktree: Worktree) -> list[str]:
+    return [plan.path for plan in active_plans(worktree) if plan.status != "done"]
+
+
 def _status(text: str) -> str:
     value = frontmatter.split(hide_private(text))[0].get("status", "")
     return re.sub(r"(?:^|\s)#.*", "", value).strip(" \t\"'")

@@ -1,11 +1,13 @@
 """Showing the bank: text search, tag search, and the context for a task."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem import files
-from gitmem.bank import catalog, notes
+from gitmem.bank import catalog, notes, plans
 from gitmem.bank.textfile import bank_file
+from gitmem.errors import GitmemError
 from gitmem.private import hide_private_lines
 from gitmem.workspace import Workspace
 
@@ -42,14 +44,27 @@ def _searched(workspace: Workspace, folder: str, archived: bool) -> list[str]:
     ]
 
 
-def search_text(workspace: Workspace, query: str, show_private: bool, archived: bool) -> Iterator[Excerpt]:
+def _matching_lines(workspace: Workspace, name: str, query: str, show_private: bool) -> list[tuple[int, str]]:
     wanted = query.casefold()
+    # Redacting is the slow part, so only files that could match get it.
+    if wanted not in files.read_or_empty(bank_file(workspace.worktree, name)).casefold():
+        return []
+    lines = enumerate(shown_lines(workspace, name, show_private), 1)
+    return [(number, line) for number, line in lines if wanted in line.casefold()]
+
+
+def search_text(workspace: Workspace, query: str, show_private: bool, archived: bool) -> Iterator[Excerpt]:
     for name in _searched(workspace, "", archived):
-        # Redacting is the slow part, so only files that could match get it.
-        if wanted in files.read_or_empty(bank_file(workspace.worktree, name)).casefold():
-            lines = enumerate(shown_lines(workspace, name, show_private), 1)
-            if found := [(number, line) for number, line in lines if wanted in line.casefold()]:
-                yield Excerpt(name, found[:SHOWN_LINES], max(len(found) - SHOWN_LINES, 0))
+        if found := _matching_lines(workspace, name, query, show_private):
+            yield Excerpt(name, found[:SHOWN_LINES], max(len(found) - SHOWN_LINES, 0))
+
+
+def core_files_holding(workspace: Workspace, query: str) -> Iterator[str]:
+    """Progress, lessons and the like, which recall does not cover."""
+    for name in files.names_in(workspace.worktree.bank):
+        with suppress(GitmemError, OSError):  # `doctor` names a file that cannot be read
+            if name.lower().endswith(".md") and _matching_lines(workspace, name, query, show_private=False):
+                yield name
 
 
 def search_tag(
@@ -68,8 +83,8 @@ def context(workspace: Workspace, deep: bool) -> Iterator[tuple[str, list[str]]]
     for name in (present[core] for core in _CORE_FILES if core in present):
         if workspace.worktree.in_bank(name):
             yield name, shown_lines(workspace, name)
-    if plans := [name for name in _markdown(workspace, "plans") if name.count("/") == 1]:
-        yield "Active plans", [f"- {name}" for name in plans[:-4:-1]]
+    if active := plans.unfinished_paths(workspace.worktree):
+        yield "Active plans", [f"- {name}" for name in active[:-4:-1]]
     pages = {name: shown_lines(workspace, name) for name in _markdown(workspace, "codebase")}
     if deep:
         yield from pages.items()

@@ -50,6 +50,16 @@ class Root(click.Group):
         members = vars(importlib.import_module(f"gitmem.cli.{MODULES[cmd_name]}")).values()
         return next(item for item in members if isinstance(item, click.Command) and item.name == cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0], MODULES, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in GROUPS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
@@ -90,13 +100,13 @@ def root(context: click.Context, no_memory: bool, ephemeral: bool) -> None:
 
 
 @click.command("help")
-@click.argument("command", required=False)
-def help_command(command: str | None) -> None:
+@click.argument("command", nargs=-1)
+def help_command(command: tuple[str, ...]) -> None:
     """List the commands, or explain one.
 
     Example: git mem help recall
     """
-    root.main([command, "--help"] if command else ["--help"], prog_name="git mem")
+    root.main([*command, "--help"], prog_name="git mem")
 
 
 def main(launch: Callable[[str], None]) -> None:

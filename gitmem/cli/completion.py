@@ -12,6 +12,7 @@ _git_mem() {
     local IFS=$'\\n' at=1
     while [[ $at -lt $COMP_CWORD && ${COMP_WORDS[at-1]} != *mem ]]; do at=$((at + 1)); done
     COMPREPLY=($(git-mem completion bash -- "${COMP_WORDS[@]:at:COMP_CWORD-at+1}"))
+    [[ ${COMP_WORDS[0]} == *git-mem ]] || COMPREPLY=("${COMPREPLY[@]/%/ }")  # git turns the space off
 }
 complete -o default -F _git_mem git-mem""",
     "zsh": """\

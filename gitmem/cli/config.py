@@ -8,6 +8,10 @@ from gitmem.errors import UsageError
 from gitmem.git.config import set_config
 from gitmem.git.discovery import find_workspace, read_settings
 
+_name_argument = click.argument(
+    "name", shell_complete=lambda _, __, start: [s.name for s in table.TABLE if s.name.startswith(start)]
+)
+
 
 @click.group()
 def config() -> None:
@@ -20,9 +24,12 @@ def config() -> None:
 
 
 @config.command()
-@click.argument("name")
+@_name_argument
 def get(name: str) -> None:
-    """Print the value in force."""
+    """Print the value in force.
+
+    Example: git mem config get summaryBackend
+    """
     settings = read_settings()
     for problem in settings.problems:
         warn(problem)
@@ -31,10 +38,13 @@ def get(name: str) -> None:
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
 @click.option("--global", "for_user", is_flag=True, help="For every repository, not just this clone.")
-@click.argument("name")
+@_name_argument
 @click.argument("value")
 def set_command(for_user: bool, name: str, value: str) -> None:
-    """Store a value in git config."""
+    """Store a value in git config.
+
+    Example: git mem config set --global recentKeep 3
+    """
     setting = table.find(name)
     try:
         parsed = setting.parse(value.strip())
@@ -50,7 +60,10 @@ def set_command(for_user: bool, name: str, value: str) -> None:
 @config.command("list")
 @json_option
 def list_command(as_json: bool) -> None:
-    """Print every setting, its value and where that comes from."""
+    """Print every setting, its value and where that comes from.
+
+    Example: git mem config list --json
+    """
     settings = read_settings()
     for problem in settings.problems:
         warn(problem)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import click
 
+from gitmem.bank.reading import core_files_holding
 from gitmem.cli.common import current_place, json_option, memory_to_read, say, say_json
 from gitmem.memory import recall as memory
 from gitmem.memory import rows
@@ -104,19 +105,28 @@ def recall(
             say()
     else:
         print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
+        missed = place.clone and words.strip() and not (hits or as_json)
+        if missed and (names := ", ".join(core_files_holding(place.require_clone(), words.strip()))):
+            say(f"`git mem search` finds it in {names}")
 
 
 @click.command()
 @filter_options
 @json_option
 def log(limit: int | None, since: str | None, branch: str | None, file: str | None, as_json: bool) -> None:
-    """List sessions, newest first (20 without -k).
+    """List your sessions, newest first (20 without -k).
+
+    `recall` with no query lists teammates' too.
 
     Example: git mem log --branch main
     """
     upkeep = memory_to_read()
     hits = memory.newest(upkeep, limit or 20, _filters(Place.of(upkeep.workspace), since, branch, file))
-    print_rows(hits, as_json, "no sessions; `git mem import` reads earlier chats")
+    if since or branch or file:
+        otherwise = "no sessions pass those filters"
+    else:
+        otherwise = "no sessions of yours; `git mem import` reads earlier chats"
+    print_rows(hits, as_json, otherwise)
 
 
 @click.command()

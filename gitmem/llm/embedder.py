@@ -20,7 +20,7 @@ _BATCH = 4  # larger ones are no faster on a CPU, and hold more memory
 
 def download(name: str) -> Path:
     """The model's folder: the one named, or else in the hub's lasting cache."""
-    if (folder := Path(name).expanduser()).is_dir():
+    if (folder := Path(name).expanduser()).is_dir() or name.startswith(("/", ".", "~")):
         if not any((folder / file).is_file() for file in WEIGHTS):
             raise ModelError(
                 f"{folder} has no {' or '.join(WEIGHTS)}; set MB_SEMANTIC_MODEL to a model's folder"

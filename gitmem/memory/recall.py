@@ -80,7 +80,10 @@ def newest(upkeep: Upkeep, limit: int, filters: Filters, kind: str | None = "ses
 
 
 def _unknown(wanted: str) -> UnknownIdError:
-    return UnknownIdError(f"unknown id {wanted!r}; `git mem log` and `git mem recall QUERY` list ids")
+    return UnknownIdError(
+        f"unknown id {wanted!r}; `git mem log` and `git mem recall QUERY` list ids, "
+        "and `git mem restore` brings deleted sessions back"
+    )
 
 
 def _ambiguous(wanted: str, candidates: list[str]) -> GitmemError:
@@ -94,6 +97,8 @@ def resolve(upkeep: Upkeep, prefix: str) -> Entry:
     if not prefix:
         raise UsageError("the id is empty; `git mem log` lists ids")
     entries = upkeep.with_index(lambda index: index.resolve(prefix, upkeep.workspace.worktree.name))
+    if not entries and (at_source := upkeep.with_index(lambda index: index.session_at(prefix))):
+        return at_source
     if not entries:
         raise _unknown(prefix)
     if len(entries) > 1:

@@ -75,7 +75,7 @@ def _activity(upkeep: Upkeep) -> list[str]:
 
 def _plan_lines(upkeep: Upkeep, listed: list[str]) -> list[str]:
     """The listed lines, less those of plans that are over, plus the plans that they lack."""
-    active = [plan.path for plan in plans.active_plans(upkeep.workspace.worktree) if plan.status != "done"]
+    active = plans.unfinished_paths(upkeep.workspace.worktree)
     kept = [line for line in listed if "plans/" not in line or any(path in line for path in active)]
     return kept + [f"- [{path}]({path})" for path in active if not any(path in line for line in kept)]
 

@@ -11,7 +11,10 @@ def summary(part: Part, passage: int, weights: dict[str, float], width: int) -> 
     """The words around the match, or the file that matched and what was asked."""
     texts = passages(part)
     if passage < len(texts):
-        return window(plain(texts[passage]), weights, width)
+        asked = passages(part._replace(body="", commands=()))[passage:]
+        cut = len(asked[0]) if asked else 0  # where the request ends in this passage
+        halves = (plain(texts[passage][:cut]), plain(texts[passage][cut:]))
+        return window(" → ".join(filter(None, halves)), weights, width)
     return clip(f"{_file(part, weights, width)}: {plain(part.request or part.body)}".rstrip(": "), width)
 
 
