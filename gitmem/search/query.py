@@ -1,5 +1,6 @@
 """Read a query or a prompt as weighted terms."""
 
+import json
 import math
 from collections.abc import Container
 from datetime import date
@@ -8,7 +9,8 @@ from typing import NamedTuple
 
 from gitmem.search.dates import named_dates
 from gitmem.search.index import Index
-from gitmem.search.terms import DATE, EDITED, READ, STOP, analyse, path_terms, terms, words
+from gitmem.search.terms import DATE, EDITED, READ, STOP, analyse, path_terms, plain_stems, words
+from gitmem.search.vocabulary import IRREGULAR, STOP_WORDS
 
 QUERY_CHARS = 2_000
 QUERY_TERMS = 64
@@ -102,9 +104,8 @@ def _nearest(index: Index, word: str) -> str | None:
         head, tail = word[:at], word[at:]
         edits.update([head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]])
         edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
-    counts = {term: _look_up(index, term).uses for term in sorted(set(terms(" ".join(edits))))}
-    return max(
-        (term for term, uses in counts.items() if uses and term[0] != STOP),
-        key=counts.__getitem__,
-        default=None,
-    )
+    select = """SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value
+                ORDER BY cnt DESC, term LIMIT 1"""
+    stems = {*plain_stems([IRREGULAR.get(edit, edit) for edit in edits - STOP_WORDS])}
+    row = index.db.execute(select, (json.dumps([*stems]),)).fetchone()
+    return row[0] if row else None

@@ -33,21 +33,17 @@ class HandEdits:
     def take_all(self) -> None:
         if not self.copies.worktree.in_bank(FOLDER):
             return
-        listed, stored = self.manifest.rows(), self.store.key_set()
-        stored.add("")
+        listed = self.manifest.stamps(self.store.key_set())
         present = files.markdown_stamps(self.copies.folder)
-        differing = [
-            name
-            for name, stamp in present.items()
-            if not ((row := listed.get(name)) and row[2] == stamp and row[1] in stored) and name[0] != "_"
-        ]
-        if differing:
+        unlike = {name for name, _ in listed.items() ^ present.items()}
+        gone = [entry for name in sorted(unlike.difference(present)) if (entry := self.manifest.entry(name))]
+        if differing := sorted(name for name in unlike if name in present and name[0] != "_"):
             self.copies.prepare()
-        for name in sorted(differing):
+        for name in differing:
             self._take_file(name)
-        for name in [name for name in listed if name not in present]:
-            if not self._is_there(name):  # a listing can miss a file that a hook is replacing
-                self._take_removal(Listed(*listed[name]))
+        for entry in gone:
+            if not self._is_there(entry.name):  # a listing can miss a file that a hook is replacing
+                self._take_removal(entry)
         self.manifest.compact(len(listed))
 
     def _is_there(self, name: str) -> bool:

@@ -1,8 +1,8 @@
 """What gitmem last saw in one worktree's session/ folder."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Container, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from mmap import ACCESS_READ, mmap
 from typing import NamedTuple
 
@@ -22,6 +22,9 @@ class Listed(NamedTuple):
     stored: str = ""  # checksum of the store's version when the two last agreed
 
 
+_WIDTH = len(Listed._fields)
+
+
 class Manifest:
     """An append-only list, so that a turn costs one line; a name's last line counts.
 
@@ -37,19 +40,26 @@ class Manifest:
     def lock(self) -> AbstractContextManager[None]:
         return files.locked(self._path.with_name("manifest.lock"))
 
-    def _read(self) -> str:
-        return files.read_or_empty(self._path)
-
-    def rows(self) -> dict[str, list[str]]:
-        """As `entries`, sooner."""
-        size, lines = len(Listed._fields), self._read().split("\n")
-        rows = {row[0]: row for line in lines if len(row := line.split("\t")) == size}
-        for name in [name for name, row in rows.items() if not row[2]]:
-            del rows[name]
-        return rows
+    def _rows(self) -> Iterator[list[str]]:
+        """One at a time: every command reads them all, and to hold them all is slow."""
+        with suppress(FileNotFoundError), self._path.open(encoding="utf-8", errors="replace") as lines:
+            for line in lines:
+                if len(row := line.removesuffix("\n").split("\t")) == _WIDTH:
+                    yield row
 
     def entries(self) -> dict[str, Listed]:
-        return {name: Listed(*row) for name, row in self.rows().items()}
+        last = {row[0]: Listed(*row) for row in self._rows()}
+        return {name: entry for name, entry in last.items() if entry.stamp}
+
+    def stamps(self, stored: Container[str]) -> dict[str, str]:
+        """By name. It is empty, and so matches no file, where the session is not among the `stored`."""
+        stamps = {}
+        for name, key, stamp, _, _, _ in self._rows():
+            if stamp:
+                stamps[name] = stamp if key in stored or not key else ""
+            else:
+                stamps.pop(name, None)
+        return stamps
 
     @contextmanager
     def _mapped(self) -> Iterator[bytes | mmap]:
@@ -118,11 +128,7 @@ def _encode(entries: Iterable[Listed]) -> str:
     return "".join("\n" + "\t".join(entry) for entry in entries)
 
 
-def _is_whole(row: list[str]) -> bool:
-    return len(row) == len(Listed._fields)
-
-
 def _last_entry(content: bytes | mmap, name: bytes) -> Listed | None:
     start = content.rfind(b"\n" + name + b"\t") + 1
     row = content[start : start + len(name) + 1000].partition(b"\n")[0].decode(errors="replace").split("\t")
-    return Listed(*row) if start and _is_whole(row) and row[2] else None
+    return Listed(*row) if start and len(row) == _WIDTH and row[2] else None
