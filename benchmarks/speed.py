@@ -39,8 +39,9 @@ def _cases(repo, questions, writing):
         chat.user(question(number)).write(f"edit{number}.py", f"value_{number} = compute()\n")
         return hook(chat.shell("true").reply("Done. " * 100), "Stop")
 
-    def after_shell_edit(number):
-        return hook(editing.user(question(number)).shell(f"echo {number} > shell.txt").reply("Done."), "Stop")
+    def after_shell_edit(count, number):
+        command = f"for file in $(seq {count}); do echo {number} > shell$file.txt; done"
+        return hook(editing.user(question(number)).shell(command).reply("Done."), "Stop")
 
     asking, editing, huge = repo.chat(), repo.chat(), repo.chat().user("Begin")
     if not writing:
@@ -49,7 +50,8 @@ def _cases(repo, questions, writing):
         yield "recall", lambda number: (("git", "mem", "recall", "--", question(number)), "")
     else:
         yield "Stop hook", partial(after_edit, editing)
-        yield "Stop hook, shell edit", after_shell_edit
+        yield "Stop hook, shell edit of a file", partial(after_shell_edit, 1)
+        yield "Stop hook, shell edit of 20 files", partial(after_shell_edit, 20)
         for _ in range(400):
             huge.add("progress", "x " * 250_000)
         huge.stop()

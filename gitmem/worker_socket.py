@@ -54,11 +54,18 @@ class Call:
     def __exit__(self, *_: object) -> None:
         self.connection.close()
 
-    def ask(self, question: tuple[object, ...]) -> object:
-        """None if no worker answers in time."""
+    def ask(self, question: tuple[object, ...]) -> bool:
+        """Whether a worker took the question."""
         try:
             at_address(self.state, self.connection.connect)
             send(self.connection, question)
+        except (OSError, ValueError):
+            return False
+        return True
+
+    def answer(self) -> object:
+        """None if it does not come in time."""
+        try:
             return receive(self.connection, self.deadline)
         except (OSError, ValueError, EOFError):
             return None

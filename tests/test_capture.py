@@ -31,6 +31,14 @@ def test_diffstat_counts_own_edits_new_files_and_shell_edits_but_not_other_dirt(
     )
 
 
+@pytest.mark.parametrize("count", [5, 6], ids=["by the git CLI", "by pygit2"])
+def test_shell_edits_count_the_same_in_few_files_and_in_many(repo, count):
+    repo.commit({f"{number}.py": "one\ntwo\n" for number in range(count)})
+    command = r"""for file in *.py; do printf 'one\nthree\nfour\n' > "$file"; done"""
+    chat = repo.chat().user("Change them all").shell(command).reply("Done.").stop()
+    assert chat.bullets[0].endswith(f"+{2 * count}/-{count}")
+
+
 def test_a_file_edited_and_then_changed_by_the_shell_counts_once(repo):
     chat = repo.chat().user("Write and extend").write("a.py", "one\ntwo\n").shell("echo three >> a.py").stop()
     assert chat.bullets[0].endswith("+3/-0")

@@ -74,7 +74,8 @@ def answered_by_worker(hooks: "Hooks", arguments: list[str], payload: bytes) -> 
     wanted = tuple(filter(None, ("MB_", hooks.FOLDER_VARIABLE, *SHARED_VARIABLES)))
     variables = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
     with worker_socket.Call(state, WORKER_SECONDS) as call:
-        if not isinstance(answer := call.ask(("hook", arguments, payload, variables, folder)), str):
+        answer = call.ask(("hook", arguments, payload, variables, folder)) and call.answer()
+        if not isinstance(answer, str):
             return False
         if answer:
             sys.stdout.write(answer)

@@ -54,8 +54,8 @@ def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
     if not query.strip():
         return newest(upkeep, limit, filters, kind=None)
     here = upkeep.workspace.worktree.name
-    near = semantic.neighbours(upkeep.workspace, query)
-    hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
+    with semantic.neighbours(upkeep.workspace, query) as near:
+        hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
     # Superseded hits are listed last, but chosen by their score.
     chosen = sorted(completed(upkeep, hits), key=lambda hit: -fates.standing(hit))[:limit]
     return fates.ranked(chosen)

@@ -1,6 +1,9 @@
 """Whether search by meaning is on in a clone, and how to ask for it. Hooks read this: it loads no model."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,15 +66,27 @@ def warm_up(workspace: Workspace) -> None:
         queue.wake()
 
 
-def neighbours(workspace: Workspace, query: str) -> list[Neighbour]:
-    """For a command: from the warm worker, or else by loading the model. Failing both, none."""
+@contextmanager
+def neighbours(workspace: Workspace, query: str) -> Iterator[Callable[[], list[Neighbour]]]:
+    """For a command: the warm worker finds them while the caller goes on. Else the model is loaded here."""
     if why_off(workspace):
-        return []
+        yield list
+        return
     from gitmem import worker_socket
 
     with worker_socket.Call(workspace.state, _COMMAND_WAIT) as call:
-        if isinstance(found := call.ask(("nearest", query)), list):
-            return [Neighbour(*row) for row in found]
+        asked = call.ask(("nearest", query))
+
+        @cache
+        def collect() -> list[Neighbour]:
+            if isinstance(found := asked and call.answer(), list):
+                return [Neighbour(*row) for row in found]
+            return _without_worker(workspace, query)
+
+        yield collect
+
+
+def _without_worker(workspace: Workspace, query: str) -> list[Neighbour]:
     from gitmem.memory.embedding import loaded
 
     try:

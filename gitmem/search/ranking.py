@@ -1,7 +1,7 @@
 """Ranked search: what `git mem recall` lists."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gitmem.records import Hit, Neighbour
 from gitmem.search.excerpts import summary
@@ -22,7 +22,7 @@ def search(
     limit: int,
     filters: Filters = NO_FILTERS,
     width: int = 110,
-    neighbours: Sequence[Neighbour] = (),
+    find_neighbours: Callable[[], Sequence[Neighbour]] = tuple,
 ) -> list[Hit]:
     """The best part of each of the best documents. Superseded ones keep their row but go last."""
     with snapshot(index):
@@ -31,7 +31,7 @@ def search(
         for match in matches(index, parsed, worktree, limit + SPARE_DOCUMENTS, filters):
             best.setdefault(match.document, match)
         ranked = list(best.values())
-        if neighbours:
+        if neighbours := find_neighbours():
             from gitmem.search.meaning import nearest_parts
 
             near = nearest_parts(index, neighbours, worktree, filters, NOTHING_HIDDEN).values()

@@ -6,12 +6,14 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem.changes import FileChange
+from gitmem.git.cli_engine import CliEngine
 from gitmem.git.command import Git
-from gitmem.git.engine import Engine, open_engine
+from gitmem.git.engine import open_engine
 from gitmem.workspace import BANK, Worktree
 
 MAX_FILES = 200
 MAX_BYTES = 1024 * 1024
+_FEW = 5  # files that git diffs sooner than pygit2 loads
 # File times come from a coarser clock than the transcript's, and can trail it by a tick.
 _TICK = 0.01
 
@@ -37,10 +39,6 @@ class ShellEdits:
         paths = sorted(path for path in Git(self.worktree).changed() if not path.startswith(f"{BANK}/"))
         return {path: _change_times(self.worktree.root / path) for path in paths}
 
-    @cached_property
-    def _engine(self) -> Engine:
-        return open_engine(self.worktree)
-
     def during(self, runs: list[tuple[float, float]], edits: list[FileChange]) -> Iterator[FileChange]:
         """Each such file's diff against HEAD, less the lines that the turn's own edits already count."""
         paths = [
@@ -48,12 +46,13 @@ class ShellEdits:
             for path, times in self._dirty.items()
             if any(start - _TICK <= when <= end + _TICK / 10 for when in times for start, end in runs)
         ]
+        engine = open_engine(self.worktree) if len(paths) > _FEW else CliEngine(self.worktree, "few files")
         for path in paths[:MAX_FILES]:
             file = self.worktree.root / path
             if file.is_file() and file.stat().st_size > MAX_BYTES:
                 yield FileChange(path)
                 continue
-            diff, own = self._engine.diff_against_head(path), [edit for edit in edits if edit.path == path]
+            diff, own = engine.diff_against_head(path), [edit for edit in edits if edit.path == path]
             yield FileChange(
                 path,
                 _without(diff.added, [line for edit in own for line in edit.added]),
