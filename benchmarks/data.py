@@ -22,10 +22,14 @@ def session_id(name):
     return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
 
 
+def copy_name(name, copy):
+    return f"{name}/{copy}" if copy else name
+
+
 def repeated(sessions, size):
     """The sessions, copied under new names until there are `size`."""
     for place, session in enumerate(islice(cycle(sessions), size)):
-        yield session | {"id": session["id"] if place < len(sessions) else f"{session['id']}/{place}"}
+        yield session | {"id": copy_name(session["id"], place // len(sessions))}
 
 
 def write_transcripts(repo, sessions):

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from statistics import mean
 
-from data import bank_of, session_id
+from data import bank_of, copy_name, session_id
 
 SHOULD_INJECT = ("keyword", "task", "file")
 
@@ -37,11 +37,12 @@ def ranking(sessions, questions, peers, modes, setup):
     return {name: mean(values) for name, values in scores.items()}
 
 
-def _injections(repo, questions):
+def _injections(repo, questions, copies=1):
     """Whether each prompt got its session, or for one that has none, anything."""
     for question in questions:
         said = repo.chat().ask(question["question"])
-        right = any(session_id(name)[:8] in said for name in question["gold"])
+        names = (copy_name(name, copy) for name in question["gold"] for copy in range(copies))
+        right = any(session_id(name)[:8] in said for name in names)
         yield question["kind"], right if question["gold"] else bool(said)
 
 
@@ -54,8 +55,9 @@ def _shares(results):
     return {name: f"{sum(hits)}/{len(hits)}" for name, hits in groups.items() if hits}
 
 
-def gate(repo, questions):
-    return _shares(list(_injections(repo, questions)))
+def gate(repo, questions, copies):
+    """In a bank of repeated sessions, any copy of the right one is right."""
+    return _shares(list(_injections(repo, questions, copies)))
 
 
 def gate_in_banks_of_three(sessions, questions):

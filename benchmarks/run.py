@@ -57,7 +57,7 @@ def at_size(sessions, questions, size, options):
         for mode in options.modes:
             setup(repo, mode)
             if "gate" in options.only:
-                report(f"  gate, {mode}", quality.gate(repo, questions))
+                report(f"  gate, {mode}", quality.gate(repo, questions, size // len(sessions) + 1))
             if "speed" in options.only:
                 repo.run("rm", "-rf", repo.state / "chats")  # the gate's chats, which never end
                 report(f"  speed, {mode}", speed.speeds(repo, questions, options.runs, writing=False))
