@@ -49,7 +49,6 @@ def main():
     parser.add_argument("--runs", type=int, default=15)
     options = parser.parse_args()
     with scratch_repository() as repo:
-        repo.commit(message="Add the bank")
         repo.git("config", "gc.auto", "0")
         repo.git("fast-import", "--quiet", stdin="".join(history(options.files, options.commits)))
         repo.git("reset", "-q", "--hard")

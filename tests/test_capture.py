@@ -39,6 +39,14 @@ def test_shell_edits_count_the_same_in_few_files_and_in_many(repo, count):
     assert chat.bullets[0].endswith(f"+{2 * count}/-{count}")
 
 
+@pytest.mark.parametrize("kind", ["LITERAL", "GLOB", "NOGLOB", "ICASE"])
+def test_a_pathspec_mode_in_the_environment_changes_nothing(repo, kind):
+    repo.commit({"a.py": "one\n"})
+    repo.env[f"GIT_{kind}_PATHSPECS"] = "1"
+    chat = repo.chat().user("Extend it").shell("echo two >> a.py").reply("Done.").stop()
+    assert chat.bullets[0].endswith("files: a.py · ok · +1/-0")
+
+
 def test_a_file_edited_and_then_changed_by_the_shell_counts_once(repo):
     chat = repo.chat().user("Write and extend").write("a.py", "one\ntwo\n").shell("echo three >> a.py").stop()
     assert chat.bullets[0].endswith("+3/-0")

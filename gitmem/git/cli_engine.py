@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitmem.changes import FileChange
 from gitmem.files import scratch_folder
 from gitmem.git.command import Git, split_names
+from gitmem.git.lookup import AGAINST_SLOW_DIFF
 from gitmem.git.patches import read_patch
 from gitmem.workspace import Worktree
 
@@ -83,7 +84,8 @@ class CliEngine:
 
     def diff_against_head(self, path: str) -> FileChange:
         if self.resolve("HEAD") and self.git.run("ls-tree", "HEAD", "--", f":(literal){path}"):
-            patch = self.git.run("diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", f":(literal){path}")
+            paths = (f":(literal){path}", AGAINST_SLOW_DIFF)
+            patch = self.git.run("diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", *paths)
         else:
             patch = self.git.run("diff", "--no-index", *_PLAIN_PATCH, "--", os.devnull, path, check=False)
         return read_patch(path, patch)

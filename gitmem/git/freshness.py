@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitError
-from gitmem.git.lookup import Lookup
+from gitmem.git.lookup import AGAINST_SLOW_DIFF, Lookup
 from gitmem.workspace import BANK, Worktree
 
 SESSIONS = "session"
@@ -38,7 +38,9 @@ class UncommittedLines:
 
     def __init__(self, worktree: Worktree, seconds: float = 3600, index: str | None = None) -> None:
         self.worktree, self.seconds, self.index = worktree, seconds, index
-        self.changed = self._git("diff-index", "--numstat", "-z", "HEAD")
+        self.changed = Lookup(
+            worktree, "diff-index", "--numstat", "-z", "HEAD", *_BANK_PATHS, AGAINST_SLOW_DIFF, index=index
+        )
         self.untracked = self._git("ls-files", "-z", "--others", "--exclude-standard")
 
     def _git(self, *arguments: str) -> Lookup:

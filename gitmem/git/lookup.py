@@ -8,7 +8,10 @@ from gitmem.errors import GitError
 from gitmem.git.startup import neutral_environment
 from gitmem.workspace import Worktree
 
-_NO_LOCKS_NO_FETCH = {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "0"}
+# Matches nothing. Without a wildcard, `diff-index` on a path in the index's first folder takes quadratic
+# time in git 2.39: six seconds for 50,000 files.
+AGAINST_SLOW_DIFF = ":(glob).git/*"
+_NO_LOCKS_NO_FETCH = {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": ""}
 _SIGKILL = 9  # importing `signal` would cost more than the look-up
 
 

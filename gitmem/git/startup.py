@@ -6,13 +6,16 @@ from gitmem.errors import GitError
 
 # Git sets these for its own hooks; they would point a look-up elsewhere at the hook's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# Editors set these, and they would change what gitmem's own pathspecs mean.
+_PATHSPEC_VARIABLES = tuple(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
 _FOLDERS = ("--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
 _PLACES = ("rev-parse", *_FOLDERS, "-q", "--verify", "HEAD")
 CONFIG = ("config", "-z", "--show-scope", "--get-regexp", r"^(gitmem\..*|user\.name)$")
 
 
 def neutral_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    dropped = _REPOSITORY_VARIABLES + _PATHSPEC_VARIABLES
+    return {name: value for name, value in os.environ.items() if name not in dropped}
 
 
 class Running:
