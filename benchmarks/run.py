@@ -15,7 +15,7 @@ import peers
 import quality
 import speed
 from data import read_lines, repeated, scratch_repository, write_transcripts
-from timing import seconds
+from timing import long_run, seconds
 
 PARTS = ("ranking", "gate", "speed")
 # What a download needs. The models' cache outlives the scratch home.
@@ -44,15 +44,12 @@ def at_size(sessions, questions, size, options):
     if options.turns:
         sessions = [session | {"turns": session["turns"][: options.turns]} for session in sessions]
     with scratch_repository() as repo:
-        command, start = (
-            ("git", "mem", "import", write_transcripts(repo, repeated(sessions, size))),
-            time.time(),
-        )
-        peak = speed.peak_megabytes(repo, *command)
+        command = ("git", "mem", "import", write_transcripts(repo, repeated(sessions, size)))
+        peak, took, unit = long_run(repo, partial(speed.peak_megabytes, repo, *command))
         stored = sum(path.stat().st_size for path in repo.state.rglob("*") if path.is_file()) >> 20
         report(
             f"{size} sessions",
-            {"import": f"{time.time() - start:.0f} s, {peak} MB", "on disk": f"{stored} MB"},
+            {"import": f"{took:.0f} s, {took / unit:.0f}x, {peak} MB", "on disk": f"{stored} MB"},
         )
         for mode in options.modes:
             setup(repo, mode)
