@@ -65,18 +65,19 @@ def test_a_global_setting_switches_no_clone_on(plain):
     assert not plain.state.exists()
 
 
-@pytest.mark.parametrize("event", EVENTS)
-def test_what_each_hook_imports(repo, event):
+@pytest.mark.parametrize(("event", "changed"), [*((event, 6) for event in EVENTS), ("Stop", 1)])
+def test_what_each_hook_imports(repo, event, changed):
     repo.remember("Add retries to the payment webhook")
     repo.mem("flush")
-    chat = repo.chat().user("Edit by shell").shell("echo x > a.txt")
+    chat = repo.chat().user("Edit by shell").shell(f"for n in $(seq {changed}); do echo x > $n.txt; done")
     payload = json.dumps(chat.payload(event, prompt="payment webhook retries"))
     traced = repo.run(
         sys.executable, "-X", "importtime", "-m", "gitmem", "hook", "claude", event, stdin=payload
     )
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in traced.stderr.splitlines()[1:]}
     outside = {name for name in loaded - sys.stdlib_module_names if not name.startswith("_")}
-    allowed = {"pygit2", "unidiff"} if event in ("Stop", "SessionEnd") else set()
+    for_diffs = {"pygit2", "unidiff"} if changed > 5 else {"unidiff"}
+    allowed = for_diffs if event in ("Stop", "SessionEnd") else set()
     assert outside - {"sitecustomize", "usercustomize", "org"} == {"gitmem"} | allowed
 
 
