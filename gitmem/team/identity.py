@@ -13,6 +13,10 @@ class Identity(NamedTuple):
     clone: str
     family: str  # shared by a clone and what it became by being moved or copied; they own the same sessions
 
+    @property
+    def ref(self) -> str:
+        return SHARED + self.clone
+
 
 def identity(workspace: Workspace) -> Identity:
     """A copy must not write to its original's ref, so the clone's id depends on its path."""
@@ -25,7 +29,7 @@ def identity(workspace: Workspace) -> Identity:
 
 def published_ref(workspace: Workspace) -> str:
     """Empty if this clone has published nothing."""
-    return SHARED + identity(workspace).clone if workspace.published_file.exists() else ""
+    return identity(workspace).ref if workspace.published_file.exists() else ""
 
 
 def family_of(clone: str) -> str:

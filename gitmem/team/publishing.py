@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 
 class Publisher:
     def __init__(self, upkeep: Upkeep, remote: Remote, me: Identity) -> None:
-        self.upkeep, self.remote, self.ref = upkeep, remote, wire.SHARED + me.clone
+        self.upkeep, self.remote, self.ref = upkeep, remote, me.ref
         self.workspace, self.engine = upkeep.workspace, open_engine(upkeep.workspace.worktree)
         self._record = self.workspace.published_file
 

@@ -50,7 +50,7 @@ def sync(
     with files.locked(workspace.state / "locks/sync", wait=600):
         try:
             offered, held = remote.refs(f"{wire.SHARED}*"), local_refs(remote.git, wire.SHARED)
-            on_remote = offered.pop(wire.SHARED + me.clone, None)
+            on_remote = offered.pop(me.ref, None)
             remote.fetch({ref: ref for ref, commit in offered.items() if held.get(ref) != commit})
             if with_notes:
                 fetch_notes(remote)
