@@ -8,7 +8,7 @@ from pathlib import Path
 from gitmem.changes import FileChange
 from gitmem.git.cli_engine import CliEngine
 from gitmem.git.command import Git
-from gitmem.git.engine import open_engine
+from gitmem.git.engine import Engine, open_engine
 from gitmem.workspace import BANK, Worktree
 
 MAX_FILES = 200
@@ -39,6 +39,10 @@ class ShellEdits:
         paths = sorted(path for path in Git(self.worktree).changed() if not path.startswith(f"{BANK}/"))
         return {path: _change_times(self.worktree.root / path) for path in paths}
 
+    @cached_property
+    def _engine(self) -> Engine:
+        return open_engine(self.worktree)
+
     def during(self, runs: list[tuple[float, float]], edits: list[FileChange]) -> Iterator[FileChange]:
         """Each such file's diff against HEAD, less the lines that the turn's own edits already count."""
         paths = [
@@ -46,7 +50,7 @@ class ShellEdits:
             for path, times in self._dirty.items()
             if any(start - _TICK <= when <= end + _TICK / 10 for when in times for start, end in runs)
         ]
-        engine = open_engine(self.worktree) if len(paths) > _FEW else CliEngine(self.worktree, "few files")
+        engine = self._engine if len(paths) > _FEW else CliEngine(self.worktree, "few files")
         for path in paths[:MAX_FILES]:
             file = self.worktree.root / path
             if file.is_file() and file.stat().st_size > MAX_BYTES:
