@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import click
 
-from gitmem.bank.reading import core_files_holding
 from gitmem.cli.common import current_place, json_option, memory_to_read, say, say_json
 from gitmem.memory import recall as memory
 from gitmem.memory import rows
@@ -17,7 +16,7 @@ from gitmem.search.index import Filters
 from gitmem.sessions.ids import public_id
 from gitmem.settings import RECALL_LIMIT
 from gitmem.text import age, clip, one_line
-from gitmem.workspace import Place
+from gitmem.workspace import Place, Workspace
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -51,6 +50,13 @@ def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:
         )
     if not hits:
         say(otherwise)
+
+
+def _point_to_search(workspace: Workspace, words: str) -> None:
+    from gitmem.bank.reading import core_files_holding  # only a miss pays for it
+
+    if names := ", ".join(core_files_holding(workspace, words)):
+        say(f"`git mem search` finds it in {names}")
 
 
 def _print_text(asker: Asker, hit: Hit, text: str, level: str) -> None:
@@ -105,9 +111,8 @@ def recall(
             say()
     else:
         print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
-        missed = place.clone and words.strip() and not (hits or as_json)
-        if missed and (names := ", ".join(core_files_holding(place.require_clone(), words.strip()))):
-            say(f"`git mem search` finds it in {names}")
+        if place.clone and words.strip() and not (hits or as_json):
+            _point_to_search(place.clone, words.strip())
 
 
 @click.command()

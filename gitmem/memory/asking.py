@@ -1,7 +1,6 @@
 """What front ends ask, wherever they run: curated memory answers anywhere, sessions in a clone."""
 
 from gitmem import files
-from gitmem.bank.reading import shown_lines
 from gitmem.curated.memory_file import MemoryFile
 from gitmem.curated.scopes import scopes_of
 from gitmem.errors import GitmemError
@@ -74,6 +73,8 @@ class Asker:
 
     def lines_of(self, path: str) -> list[str]:
         """A memory file, named as in a row, without secrets and private text. Nothing else can be read."""
+        from gitmem.bank.reading import shown_lines  # which recall does without
+
         if file := self._curated_file(path):
             return redact(hide_private_lines(files.read_or_empty(file.path))).removesuffix("\n").split("\n")
         name = path.removeprefix(f"{BANK}/")
