@@ -56,8 +56,10 @@ def _fault(levels: list[Installer]) -> str:
 
 def _shim_works(shim: str) -> bool:
     """Only gitmem's own is run: a project's settings may have come with the clone, and name anything."""
-    if not shutil.which(shim) or Path(shim) != clients.shim_path():
-        return bool(shutil.which(shim))
+    if not shutil.which(shim):
+        return False
+    if Path(shim) != clients.shim_path():
+        return True
     return b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
 
 
