@@ -5,8 +5,8 @@ from pathlib import Path
 
 from data import read_lines
 
-from gitmem.curated.rules import plain_statement
-from gitmem.statements import lasting_sentences
+from gitmem.stores.curated.rules import plain_statement
+from gitmem.stores.curated.statements import lasting_sentences
 
 
 def main():

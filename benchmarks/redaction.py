@@ -14,7 +14,7 @@ from data import read_lines
 from fuzz_targets import SEEDS, TARGETS
 from timing import seconds
 
-from gitmem.redact import redact
+from gitmem.base.redact import redact
 
 # Ways in which people paste a secret (§), written apart from the tests and not used to tune the redactor.
 PASTED = r"""

@@ -1,6 +1,6 @@
 """Fuzz one parser: pip install atheris, then scripts/run python scripts/fuzz.py TARGET [libFuzzer's flags]
 
-An input that breaks it is saved in the current folder. Add it to tests/test_fuzzed.py.
+An input that breaks it is saved in the current folder. Add it to tests/product/test_fuzzed.py.
 """
 
 import re

@@ -14,8 +14,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 from harness import CHECKOUT, Repo
 
-from gitmem.setup.demo_history import CHATS
-from gitmem.tui.app import Browser
+from gitmem.apps.tui.app import Browser
+from gitmem.features.demo.scripted_chats import CHATS
 
 QUESTIONS = [
     ("How are refunds matched to orders?", "By the provider's charge id, which each order stores."),

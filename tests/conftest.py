@@ -56,7 +56,7 @@ def _usage(git):
 @pytest.fixture(scope="session")
 def embedding_model():
     """The folder of the real default model, downloaded once into .tools/."""
-    program = "from gitmem.memory.embedding import *; print(download(DEFAULT_MODEL))"
+    program = "from gitmem.features.semantic.embedding import *; print(download(DEFAULT_MODEL))"
     env = os.environ | {"HF_HUB_CACHE": str(CHECKOUT / ".tools/models")}
     done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
     require(done.returncode and f"the embedding model could not be downloaded: {done.stderr[-200:]}")

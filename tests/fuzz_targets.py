@@ -6,28 +6,28 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from gitmem.agents.reading import Cursor, Reading, peek
-from gitmem.curated.facts import PINNED, Fact
-from gitmem.curated.memory_file import MemoryFile
-from gitmem.curated.rules import asks_for_a_change, plain_statement
-from gitmem.errors import GitmemError
-from gitmem.memory.recall import parse_since
-from gitmem.pipeline.workflows import Workflows
-from gitmem.records import Document, Entry, Part
-from gitmem.redact import redact
-from gitmem.search.index import Index
-from gitmem.search.matching import Hidden
-from gitmem.search.ranking import search
-from gitmem.search.relevance import relevant
-from gitmem.sessions.cleaning import Cleaner, Places
-from gitmem.sessions.documents import document
-from gitmem.sessions.folding import Folder, open_turn
-from gitmem.sessions.markdown import SessionText
-from gitmem.sessions.session import Session, new_entry
-from gitmem.sessions.turns import Turn
-from gitmem.statements import lasting_sentences
-from gitmem.text import printable
-from gitmem.workspace import Worktree
+from gitmem.adapters.clients.reading import Cursor, Reading, peek
+from gitmem.base.errors import GitmemError
+from gitmem.base.records import Document, Entry, Part
+from gitmem.base.redact import redact
+from gitmem.base.text import printable
+from gitmem.base.workspace import Worktree
+from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
+from gitmem.features.capture.turn_builder import TurnBuilder, open_turn
+from gitmem.features.inject.relevance import relevant
+from gitmem.features.pipeline.workflows import Workflows
+from gitmem.features.recall.past import parse_since
+from gitmem.stores.curated.facts import PINNED, Fact
+from gitmem.stores.curated.memory_file import MemoryFile
+from gitmem.stores.curated.rules import asks_for_a_change, plain_statement
+from gitmem.stores.curated.statements import lasting_sentences
+from gitmem.stores.index.index import Index
+from gitmem.stores.index.matching import Hidden
+from gitmem.stores.index.ranking import search
+from gitmem.stores.sessions.documents import document
+from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.session import Session, new_entry
+from gitmem.stores.sessions.turns import Turn
 
 TURN = '- 09:14 — User: "Retry" · tools: Edit · files: a.py +2 more · err(1) · +1/-2\n'
 ODD_VALUES = (
@@ -101,14 +101,14 @@ def _spoiled(data):
 def transcript(data):
     path = _file("transcript.jsonl", data if data[:1] in (b"", b"{") else _spoiled(data))
     peek(path)
-    for stretch in Reading(path, Cursor()).stretches():
+    for stretch in Reading(path, Cursor()).turns():
         if stretch.request:
             clean = Cleaner(redacts=True)
-            folder = Folder(
+            folder = TurnBuilder(
                 open_turn(stretch.request, 1, stretch.request.when or 1, "main", clean),
                 new_entry(1),
                 clean,
-                Places([]),
+                RepositoryPaths([]),
             )
             folder.fold(stretch.events)
             assert len(SessionText({}, folder.turn.render()).turns) == 1

@@ -8,9 +8,9 @@ import json
 import os
 import sys
 
-from gitmem.errors import ModelError
-from gitmem.llm.model import ask, backend_name
-from gitmem.settings import Settings
+from gitmem.adapters.models.backends import ask, backend_name
+from gitmem.base.errors import ModelError
+from gitmem.base.settings import Settings
 
 
 def call(role, instructions, text=None):

@@ -16,7 +16,7 @@ from contextlib import suppress
 
 from harness import Repo, code
 
-from gitmem.files import stamp
+from gitmem.base.files import stamp
 from storm import processes
 from storm.audit import Turns, audit
 from storm.user import WORKTREES, User

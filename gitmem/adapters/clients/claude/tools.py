@@ -1,0 +1,82 @@
+"""Claude Code's tool calls and results."""
+
+import re
+from collections import Counter
+
+from gitmem.adapters.clients.events import Call, Result
+from gitmem.adapters.clients.interface import Record
+from gitmem.base.changes import FileChange
+from gitmem.base.text import parse_time
+
+_SHELLS = ("Bash", "PowerShell")
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
+
+def blocks_of(content: object, kind: str) -> list[Record]:
+    return [block for block in content if block["type"] == kind] if isinstance(content, list) else []
+
+
+def text_of(content: object) -> str:
+    return content if isinstance(content, str) else "\n".join(b["text"] for b in blocks_of(content, "text"))
+
+
+def details_of(record: Record) -> Record:
+    """A result's structured half. Failures hold a string there, and subagents nothing."""
+    details = record.get("toolUseResult")
+    return details if isinstance(details, dict) else {}
+
+
+def read_call(block: Record, record: Record) -> Call:
+    tool, arguments = str(block["name"]), block.get("input") or {}
+    path = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")
+    return Call(
+        id=str(block["id"]),
+        tool=tool,
+        when=parse_time(record.get("timestamp")),
+        folder=str(record.get("cwd") or ""),
+        path=path if isinstance(path, str) and not tool.startswith("mcp__") else "",
+        command=str(arguments.get("command", "")) if tool in _SHELLS else "",
+    )
+
+
+def read_result(call: Call, arguments: Record, block: Record, record: Record) -> Result:
+    failed, output, details = bool(block.get("is_error")), text_of(block.get("content")), details_of(record)
+    if record.get("toolCallEnded") == "stopped_during_run" or details.get("interrupted"):
+        outcome, output = "interrupted", ""
+    elif record.get("toolDenialKind"):
+        outcome = "denied"
+    elif failed and (code := re.match(r"Exit code (\d+)", output)):
+        outcome, output = f"exit {code[1]}", output[code.end() :]
+    else:
+        outcome = "failed" if failed else "ok"
+    change = _change(call, arguments, details) if call.tool in _EDITORS and call.path and not failed else None
+    return Result(call, parse_time(record.get("timestamp")), failed, outcome, output, change)
+
+
+def _change(call: Call, arguments: Record, details: Record) -> FileChange:
+    if patch := [str(line) for hunk in details.get("structuredPatch") or () for line in hunk["lines"]]:
+        added, removed = (tuple(line[1:] for line in patch if line.startswith(sign)) for sign in "+-")
+        return FileChange(call.path, added, removed)
+    if details.get("type") == "update":
+        return FileChange(call.path)
+    # A new file has an empty patch and a subagent's edit has none, so the call's arguments must tell.
+    before: Counter[str] = Counter()
+    after: Counter[str] = Counter()
+    for edit in arguments.get("edits") or [details | arguments]:
+        before.update((edit.get("old_string") or "").splitlines())
+        after.update(
+            (edit.get("new_string") or edit.get("content") or edit.get("new_source") or "").splitlines()
+        )
+    return FileChange(call.path, tuple((after - before).elements()), tuple((before - after).elements()))
+
+
+def users_answer(result: Result, record: Record) -> str:
+    """The user's own words in a result: a choice that they made, or why they refused a call."""
+    if result.failed:
+        return result.output.partition("the user said:")[2].strip()
+    if result.call.tool != "AskUserQuestion":
+        return ""
+    answers = details_of(record).get("answers")
+    if isinstance(answers, dict) and answers:
+        return "; ".join(f"{question} → {answer}" for question, answer in answers.items())
+    return result.output

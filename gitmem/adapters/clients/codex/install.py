@@ -1,0 +1,116 @@
+"""gitmem's entries in Codex CLI's configuration."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from gitmem.adapters.clients.codex.home import config_folder
+from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, skills
+from gitmem.adapters.clients.settings_files import JsonFile, Settings, read_exactly, write_back
+from gitmem.base.errors import GitmemError
+from gitmem.base.settings import TABLE
+
+_HEADER = "[mcp_servers.gitmem]"
+# Codex gives a server no variable that is not named, and MB_EPHEMERAL must reach it.
+_VARIABLES = ["GITMEM_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", *(setting.variable for setting in TABLE)]
+_SANDBOX = "The sandbox keeps `.git` read-only, so ask to run `git mem` outside it if a command cannot write."
+
+
+def _with_server(text: str, wanted: Settings, present: Settings | None) -> str:
+    import tomlkit
+
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if present is None:
+        text += newline * bool(text) + _HEADER + newline
+    document: Any = tomlkit.parse(text)
+    server = document["mcp_servers"]["gitmem"]
+    server.update(wanted)
+    if "tools" not in server:  # from then on they are the user's to change
+        approved = ", ".join(f'{tool} = {{approval_mode = "approve"}}' for tool in READING_TOOLS)
+        server.update(default_tools_approval_mode="prompt", tools=tomlkit.value(f"{{{approved}}}"))
+    return re.sub(r"\r?\n", newline, tomlkit.dumps(document))
+
+
+def _without_server(text: str) -> str:
+    """Key by key: to tomlkit, the comments above the next table are part of this one."""
+    import tomlkit
+
+    document: Any = tomlkit.parse(text)
+    for key in list(server := document["mcp_servers"]["gitmem"]):
+        del server[key]
+    text, headers = re.subn(rf"(?m)(?:\r?\n)?^{re.escape(_HEADER)}\r?\n", "", tomlkit.dumps(document))
+    if headers:
+        return text
+    del document["mcp_servers"]["gitmem"]
+    return tomlkit.dumps(document)
+
+
+class CodexInstaller(Installer):
+    SECONDS = Installer.SECONDS | {"end": 3}  # Codex allows no more
+
+    def user_folder(self) -> Path:
+        return config_folder()
+
+    @property
+    def hooks_file(self) -> JsonFile:
+        return JsonFile(self.folder / "hooks.json")
+
+    @property
+    def tools_file(self) -> Path:
+        return self.folder / "config.toml"
+
+    def read_tools_file(self) -> Settings:
+        text = read_exactly(self.tools_file).removeprefix("\ufeff")
+        try:
+            settings = tomllib.loads(text)
+            if not isinstance(settings.get("mcp_servers", {}).get("gitmem"), dict):
+                tomllib.loads(f"{text}\n{_HEADER}")
+        except (tomllib.TOMLDecodeError, AttributeError) as error:
+            raise GitmemError(
+                f"{self.tools_file} is not TOML that can take a {_HEADER} table ({error}); "
+                "repair it and run this again"
+            ) from None
+        return settings
+
+    def set_tools(self, shim: Path | None) -> bool:
+        present = self.read_tools_file().get("mcp_servers", {}).get("gitmem")
+        wanted = {"command": str(shim), "args": ["mcp"], "env_vars": _VARIABLES}
+        if (present is not None and present | wanted == present) if shim else present is None:
+            return False
+        old = read_exactly(self.tools_file)
+        text = old.removeprefix("\ufeff")
+        new = _with_server(text, wanted, present) if shim else _without_server(text)
+        write_back(self.tools_file, old.removesuffix(text) + new, is_empty=not new.strip())
+        return True
+
+    def own_files(self) -> list[OwnFile]:
+        own = []
+        for skill in skills():
+            folder, call = self.folder / "skills" / skill.name, f"${skill.name}"
+            head = f"---\nname: {skill.name}\ndescription: {json.dumps(skill.description)}\n---"
+            body = skill.body.replace("$ARGUMENTS", f"the words after `{call}` in their message.")
+            body = body.replace("`/forget", "`$forget") + f"\n\n{_SANDBOX}" * (not skill.for_user_only)
+            own.append(
+                OwnFile(folder / "SKILL.md", f"{head}\n<!-- {MARK_LINE} -->\n\n{body}\n", f"{call} skill")
+            )
+            if skill.for_user_only:
+                policy = f"# {MARK_LINE}\npolicy:\n  allow_implicit_invocation: false\n"
+                own.append(OwnFile(folder / "agents/openai.yaml", policy, f"rule that only you call {call}"))
+        return own
+
+    def hooks_switched_off(self) -> str:
+        features = self.read_tools_file().get("features")
+        return (
+            "features.hooks = false" if isinstance(features, dict) and features.get("hooks") is False else ""
+        )
+
+    def trust_step(self) -> str:
+        project = "trust this folder, then " * bool(self.project)
+        return (
+            f"In Codex CLI, {project}run /hooks and trust gitmem's hooks; until then it skips them silently"
+        )
+
+
+INSTALLER = CodexInstaller

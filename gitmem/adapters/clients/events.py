@@ -1,0 +1,68 @@
+"""What happens in a chat, in terms that no client owns. An `id` is the same at every reading."""
+
+from typing import NamedTuple
+
+from gitmem.base.changes import FileChange
+from gitmem.base.text import checksum
+
+
+class Request(NamedTuple):
+    """The start of a turn."""
+
+    id: str
+    prompt_id: str  # what the client's hooks call this turn
+    when: float | None
+    text: str
+    folder: str
+    branch: str
+    needs_answer: bool = False  # a slash command is a turn only if the agent took it up
+
+    @property
+    def key(self) -> str:
+        """Names the turn in every transcript that holds a copy of it."""
+        return f"{self.id}/{checksum(f'{self.when}{self.text}')}"
+
+
+class Wakeup(NamedTuple):
+    """The client resumed the turn by itself, under a new prompt id."""
+
+    prompt_id: str
+
+
+class Remark(NamedTuple):
+    id: str
+    label: str  # "also": typed mid-turn; "answer": to the agent's question; "stopped": why the turn broke off
+    text: str
+    failed: bool = False
+
+
+class Reply(NamedTuple):
+    text: str
+    final: bool  # False for narration between tool calls
+
+
+class Call(NamedTuple):
+    id: str
+    tool: str
+    when: float | None
+    folder: str
+    path: str = ""
+    command: str = ""
+
+
+class Result(NamedTuple):
+    call: Call
+    when: float | None
+    failed: bool
+    outcome: str  # "ok", "exit 3", "interrupted", "denied" or "failed"
+    output: str
+    change: FileChange | None = None
+
+
+class Subagent(NamedTuple):
+    """Work of this turn that is recorded in another transcript."""
+
+    transcript: str
+
+
+Event = Request | Wakeup | Remark | Reply | Call | Result | Subagent

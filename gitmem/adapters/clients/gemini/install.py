@@ -1,0 +1,67 @@
+"""gitmem's entries in Gemini CLI's configuration."""
+
+import json
+from pathlib import Path
+
+from gitmem.adapters.clients.gemini.home import config_folder
+from gitmem.adapters.clients.gemini.hooks import COMMAND_TAG
+from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, Skill, skills
+from gitmem.adapters.clients.settings_files import JsonFile, Settings
+
+_RULE = '\n[[rule]]\nmcpName = "gitmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
+
+
+def _command(skill: Skill) -> str:
+    """With no placeholder in it, the client adds the typed command as it is, and expands nothing."""
+    body = skill.body.replace("$ARGUMENTS", f"the words after `/{skill.name}` at the end of this message.")
+    prompt = f"<{COMMAND_TAG}>/{skill.name}\n{body}\n</{COMMAND_TAG}>"
+    return f"# {MARK_LINE}\ndescription = {json.dumps(skill.description)}\nprompt = '''\n{prompt}'''\n"
+
+
+class GeminiInstaller(Installer):
+    TICKS_PER_SECOND = 1000
+    WRITING_TOOLS = "mcp_gitmem_memory_(add|delete)"
+
+    def user_folder(self) -> Path:
+        return config_folder()
+
+    @property
+    def hooks_file(self) -> JsonFile:
+        return JsonFile(self.tools_file, takes_comments=True)
+
+    @property
+    def tools_file(self) -> Path:
+        return self.folder / "settings.json"
+
+    def read_tools_file(self) -> Settings:
+        return self.hooks_file.read()
+
+    def set_tools(self, shim: Path | None) -> bool:
+        server = {"command": str(shim), "args": ["mcp"]}
+        return self.hooks_file.set_at(["mcpServers", "gitmem"], lambda old: shim and (old or {}) | server)
+
+    def own_files(self) -> list[OwnFile]:
+        own = [
+            OwnFile(self.folder / f"commands/{skill.name}.toml", _command(skill), f"/{skill.name} command")
+            for skill in skills()
+        ]
+        if not self.project:  # the client ignores a project's policies
+            policy = f"# {MARK_LINE}\n{''.join(map(_RULE.format, READING_TOOLS))}"
+            own.append(
+                OwnFile(self.folder / "policies/gitmem.toml", policy, "rule that allows reading memory")
+            )
+        return own
+
+    def hooks_switched_off(self) -> str:
+        config = self.hooks_file.read().get("hooksConfig")
+        return (
+            "hooksConfig.enabled: false"
+            if isinstance(config, dict) and config.get("enabled") is False
+            else ""
+        )
+
+    def trust_step(self) -> str:
+        return "In Gemini CLI, trust this folder when it asks, or with /permissions; it runs no hook before"
+
+
+INSTALLER = GeminiInstaller

@@ -1,0 +1,90 @@
+"""A client's settings files. They are the user's: whatever is not gitmem's stays as it is."""
+
+import json
+import stat
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem.adapters.clients.json_text import rewritten, without_comments
+from gitmem.base import files
+from gitmem.base.errors import GitmemError
+
+Settings = dict[str, Any]
+_BOM = "\ufeff"
+
+
+def read_exactly(path: Path) -> str:
+    try:
+        return path.read_bytes().decode() if path.exists() else ""
+    except UnicodeError:
+        raise GitmemError(f"{path} is not UTF-8; save it as that and run this again") from None
+
+
+def write_back(path: Path, text: str, is_empty: bool) -> None:
+    """Through a symlink, and in the file's own mode."""
+    if is_empty and not path.is_symlink():
+        path.unlink()
+        return
+    path = path.resolve()
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else files.PRIVATE_FILE
+    files.write_atomic(path, text.encode(errors="backslashreplace"), mode)
+
+
+def commands_in(settings: Settings) -> list[tuple[str, str]]:
+    """Every hook's event and command."""
+    return [
+        (event, str(hook.get("command", "")))
+        for event, groups in (settings.get("hooks") or {}).items()
+        for group in groups
+        for hook in group.get("hooks", ())
+    ]
+
+
+class JsonFile(NamedTuple):
+    path: Path
+    takes_comments: bool = False
+
+    def read(self) -> Settings:
+        text = read_exactly(self.path).removeprefix(_BOM)
+        try:
+            settings = json.loads((without_comments(text) if self.takes_comments else text).rstrip() or "{}")
+            commands_in(settings)
+        except json.JSONDecodeError as error:
+            raise GitmemError(
+                f"{self.path}:{error.lineno} is not valid JSON ({error.msg}); repair it and run this again"
+            ) from None
+        except (AttributeError, TypeError, RecursionError):
+            raise GitmemError(
+                f"{self.path} is not an object whose hooks are lists of hook groups; "
+                "repair it and run this again"
+            ) from None
+        return dict(settings)
+
+    def set_at(self, keys: list[str], change: Callable[[Any], Any]) -> bool:
+        """Replace the value under `keys` by `change` of it. What that leaves empty is removed."""
+
+        def changed(node: Any, keys: list[str]) -> Any:
+            if not keys:
+                return change(node)
+            value = changed((node or {}).get(keys[0]), keys[1:])
+            if value == (node or {}).get(keys[0]):
+                return node
+            return {
+                key: item for key, item in ((node or {}) | {keys[0]: value}).items() if key != keys[0] or item
+            }
+
+        settings = self.read()
+        try:
+            wanted = changed(settings, keys)
+        except (AttributeError, TypeError):
+            raise GitmemError(f"{self.path} has an odd `{keys[0]}`; repair it and run this again") from None
+        if wanted != settings:
+            self._write(wanted)
+        return bool(wanted != settings)
+
+    def _write(self, settings: Settings) -> None:
+        old = read_exactly(self.path)
+        text = old.removeprefix(_BOM)
+        text = rewritten(text if without_comments(text).strip() else "{}\n" + text, settings)
+        write_back(self.path, _BOM * old.startswith(_BOM) + text, is_empty=text.strip() == "{}")

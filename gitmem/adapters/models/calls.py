@@ -1,0 +1,56 @@
+"""Model calls, with a count of what they cost."""
+
+import json
+import re
+from collections import Counter
+from typing import Any, Literal
+
+from gitmem.adapters.models import backends
+from gitmem.base import files, layout
+from gitmem.base.errors import ModelError
+from gitmem.base.private import keep_private
+from gitmem.base.sanitize import sanitize
+from gitmem.base.workspace import Workspace
+
+ANSWER_CHARS = 8000
+_COLUMNS = ("calls", "failed", "input_tokens", "output_tokens")
+
+
+def has_model(workspace: Workspace) -> bool:
+    return backends.backend_name(workspace.settings) != "none"
+
+
+def ask(workspace: Workspace, role: Literal["haiku", "sonnet"], instructions: str, text: str) -> str:
+    """The answer, fit to store: redacted, printable and bounded."""
+    try:
+        answer = backends.ask(workspace.settings, role, instructions, text)
+    except ModelError:
+        files.append(workspace.state / layout.MODEL_USAGE, "1 1 0 0\n")
+        raise
+    files.append(workspace.state / layout.MODEL_USAGE, f"1 0 {answer.input_tokens} {answer.output_tokens}\n")
+    return storable(answer.text)[:ANSWER_CHARS]
+
+
+def storable(text: str) -> str:
+    """A stray private tag would hide all that follows it in the file, or end a block of the user's."""
+    return re.sub(r"(?i)<(/?private)>", r"‹\1›", sanitize(text, private=keep_private)).strip()
+
+
+def objects_in(answer: str) -> list[dict[str, Any]]:
+    """The first JSON array of objects in an answer."""
+    for bracket in re.finditer(r"\[\s*[{\]]", answer):
+        try:
+            items = json.JSONDecoder().raw_decode(answer, bracket.start())[0]
+        except (ValueError, RecursionError):
+            continue
+        return [item for item in items if isinstance(item, dict)]
+    raise ModelError("the model's answer held no JSON array")
+
+
+def usage(workspace: Workspace) -> dict[str, int]:
+    totals = Counter(dict.fromkeys(_COLUMNS, 0))
+    for line in files.read_or_empty(workspace.state / layout.MODEL_USAGE).splitlines():
+        totals.update(
+            {name: int(cell) for name, cell in zip(_COLUMNS, line.split(), strict=False) if cell.isdigit()}
+        )
+    return dict(totals)

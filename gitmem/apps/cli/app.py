@@ -1,0 +1,116 @@
+"""The command line's root: the table of commands, the global flags, and the one place that words errors."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from gitmem.adapters.git.discovery import find_workspace
+from gitmem.base import layout, log
+from gitmem.base.errors import GitmemError
+from gitmem.base.settings import EPHEMERAL, NO_MEMORY
+from gitmem.base.text import printable
+
+# Each command's module is imported only when it runs.
+GROUPS = {
+    "Everyday": {
+        "recall": "recall", "why": "why", "remember": "curated", "forget": "curated", "log": "recall",
+        "show": "recall", "browse": "launch", "sync": "sync", "status": "doctor",
+    },
+    "The bank": {
+        "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",
+        "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "drift",
+        "prune": "hygiene", "index": "bank",
+    },
+    "Git workflow": {
+        "update": "updates", "done": "updates", "work": "work", "freshness": "freshness", "commit": "commit",
+        "notes": "why",
+    },
+    "Set-up": {
+        "init": "install", "import": "store", "config": "config", "doctor": "doctor", "demo": "demo",
+        "completion": "completion", "exec": "launch", "mcp": "launch", "uninstall": "install",
+    },
+    "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
+}  # fmt: skip
+MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        members = vars(importlib.import_module(f"gitmem.apps.cli.{MODULES[cmd_name]}")).values()
+        return next(item for item in members if isinstance(item, click.Command) and item.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0], MODULES, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name, item.get_short_help_str(100)) for name, item in commands if item])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except GitmemError as error:
+            message, code = str(error), error.exit_code
+        except OSError as error:
+            message, code = f"{error}; check the path, its permissions and the free space", 1
+        except Exception as error:
+            message, code = f"unexpected {type(error).__name__}: {error}; this is a bug in gitmem", 1
+            with suppress(GitmemError):
+                if (workspace := find_workspace()).set_up:
+                    log.report(workspace, f"command {ctx.invoked_subcommand}", error)
+                    message += f", and {workspace.state / layout.LOG} has the trace"
+        click.echo(f"error: {printable(message)}", err=True)
+        raise click.exceptions.Exit(code)
+
+
+@click.group(cls=Root, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--no-memory", is_flag=True, help="Read nothing and write nothing in this run.")
+@click.option("--ephemeral", is_flag=True, help="Read, but write nothing in this run.")
+@click.version_option(package_name="git-mem", prog_name="git-mem")
+@click.pass_context
+def root(context: click.Context, no_memory: bool, ephemeral: bool) -> None:
+    """A memory for coding agents that lives in git."""
+    for chosen, setting in ((no_memory, NO_MEMORY), (ephemeral, EPHEMERAL)):
+        if chosen:
+            os.environ[setting.variable] = "1"
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@click.command("help")
+@click.argument("command", nargs=-1)
+def help_command(command: tuple[str, ...]) -> None:
+    """List the commands, or explain one.
+
+    Example: git mem help recall
+    """
+    root.main([*command, "--help"], prog_name="git mem")
+
+
+def main(launch: Callable[[str], None]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    root.main(prog_name="git mem", obj=launch, color=False if os.environ.get("NO_COLOR") else None)

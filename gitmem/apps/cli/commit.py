@@ -1,0 +1,70 @@
+"""commit."""
+
+import os
+from pathlib import Path
+
+import click
+
+from gitmem.adapters.git.discovery import find_workspace
+from gitmem.apps.cli.common import json_option, require_writing, say, say_json, warn
+from gitmem.base import layout
+from gitmem.base.errors import UsageError
+from gitmem.base.layout import BANK
+from gitmem.base.settings import AUTO_COMMIT
+from gitmem.features.bankwork.bank_commit import Outcome, commit_bank, skip
+
+_CORE_FILES = (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
+
+
+def report(outcome: Outcome) -> None:
+    for warning in outcome.warnings:
+        warn(warning)
+    if outcome.skipped:
+        warn(f"the bank was not committed: {outcome.skipped}")
+    elif outcome.commit:
+        say(f"Committed {outcome.commit[:8]} {outcome.subject}")
+    else:
+        say("The bank has nothing to commit")
+
+
+def _bank_at(given: str, root: Path) -> str:
+    """The path from the root. A symlink above the root, like /tmp on macOS, does no harm."""
+    path = Path(os.path.abspath(given))
+    top = next((above for above in reversed(path.parents) if os.path.realpath(above) == str(root)), None)
+    if top is None:
+        raise UsageError(f"--mb {given} is not a folder inside {root}; name the bank's folder")
+    name = path.relative_to(top)
+    folder = root / name
+    if os.path.realpath(folder) != str(folder):
+        raise UsageError(f"--mb {given} leads through a symlink; name the folder itself")
+    if ".git" in name.parts or any((root / above / ".git").exists() for above in name.parents[:-1]):
+        raise UsageError(f"--mb {given} is not part of this worktree; run this where it is tracked")
+    if not any((folder / core).is_file() for core in _CORE_FILES):
+        raise UsageError(f"--mb {given} is not a bank; name a folder with one of {', '.join(_CORE_FILES)}")
+    return name.as_posix()
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Commit even though auto-commit is off. No guard is lifted.")
+@click.option("--mb", "path", metavar="PATH", help=f"The bank's folder, if it is not {BANK}.")
+@json_option
+def commit(force: bool, path: str | None, as_json: bool) -> None:
+    """Commit the bank, and nothing else.
+
+    It skips with a warning when other files have changes, on a detached HEAD, and during a rebase, merge or
+    the like. It never pushes.
+
+    Example: git mem commit --force
+    """
+    workspace = require_writing(find_workspace())
+    for problem in workspace.settings.problems:
+        warn(problem)
+    bank = BANK if path is None else _bank_at(path, workspace.root)
+    if force or workspace.settings[AUTO_COMMIT]:
+        outcome = commit_bank(workspace, bank=bank)
+    else:
+        outcome = skip(f"auto-commit is off; add --force, or set {AUTO_COMMIT.variable}=1")
+    if as_json:
+        say_json(outcome._asdict())
+    else:
+        report(outcome)

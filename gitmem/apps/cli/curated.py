@@ -1,0 +1,89 @@
+"""remember and forget."""
+
+import sys
+
+import click
+
+from gitmem.apps.cli.common import confirm, current_place, say, say_all, yes_option
+from gitmem.base.errors import GitmemError, UsageError
+from gitmem.base.text import clip
+from gitmem.features.recall import past, rows
+from gitmem.features.recall.memory import Memory
+from gitmem.features.remember import curation
+from gitmem.stores.curated.scopes import GLOBAL, PROJECT
+
+CHOICES = 9
+
+
+@click.command()
+@click.argument("words", metavar="[global|project] TEXT", nargs=-1, required=True)
+@yes_option
+def remember(words: tuple[str, ...], yes: bool) -> None:
+    """Pin a fact for every later chat.
+
+    In a repository it goes to the project's memory, and elsewhere to the global one.
+
+    Example: git mem remember project "Use pnpm, never npm"
+    """
+    place = current_place()
+    place.settings.require_writing()
+    named = words[0].lower() in (GLOBAL, PROJECT)
+    scope, text = words[0].lower() if named else curation.default_scope(place), " ".join(words[named:])
+    entry = curation.as_entry(text)
+    confirm(f'Pin "{entry}" in {scope} memory?', yes)
+    say(f"Pinned {curation.remember(place, scope, text).id} in {scope} memory: {entry}")
+
+
+def _choose(memory: Memory, query: str, yes: bool) -> str:
+    """--yes takes a match only where nothing is left to choose, and no turn goes that was not listed."""
+    found = memory.find(query, 2 * CHOICES)
+    if not (hits := [hit for hit in found if hit.entry.kind != "note"][:CHOICES]):
+        notes = f"; {found[0].entry.source} is a note, so edit or delete that file" if found else ""
+        raise GitmemError(f"no entry or session matches, so nothing was forgotten{notes}")
+    say_all(f"{number}. {rows.row(hit)}" for number, hit in enumerate(hits, 1))
+    if yes or not sys.stdin.isatty():
+        entries = [hit for hit in hits if hit.entry.kind == curation.KIND]
+        exact = [hit for hit in entries or hits if memory.holds_all(hit, query)]
+        if len(exact) != 1:
+            raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
+        entry = exact[0].entry
+        if entry.is_session and (session := memory.upkeep.read(entry.key)) and session.text.turns[1:]:
+            raise GitmemError(
+                f"that session has {len(session.text.turns)} turns; to erase them all, run "
+                f"`git mem forget --id {entry.id} --yes`, or else edit {entry.source}"
+            )
+        return entry.id
+    chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if hits[1:] else 1
+    return hits[chosen - 1].entry.id
+
+
+@click.command()
+@click.argument("query", nargs=-1)
+@click.option("--id", "wanted", metavar="ID", help="An entry or a session. A turn's id names its session.")
+@yes_option
+def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
+    """Erase a curated entry or a whole session for good.
+
+    No capture, import, learning or sync brings it back. It lists the copies that it cannot reach.
+
+    Example: git mem forget pnpm
+    """
+    if bool(" ".join(query).strip()) == bool(wanted):
+        raise UsageError("give words to search for, or --id ID")
+    place = current_place()
+    place.settings.require_writing()
+    memory = Memory(place)
+    wanted = wanted or _choose(memory, " ".join(query), yes)
+    if curation.is_id(wanted):
+        fact = curation.resolve(place, wanted)
+        text = clip(curation.as_hit(place, fact).summary, 300)
+        confirm(f'Forget "{text}", here and in the chats that state it?', yes)
+        say_all(curation.forget(place, fact))
+        return
+    from gitmem.features.forget.sessions import forget_session
+
+    entry = past.resolve_session(memory.upkeep, wanted, team=True)
+    confirm(f'Erase the whole session {entry.id}, "{clip(entry.title, 60)}"?', yes)
+    left = list(forget_session(memory.upkeep, entry.key))
+    say(f"Forgot session {entry.id}. Copies that gitmem cannot reach:")
+    say_all(f"- {copy}" for copy in left)

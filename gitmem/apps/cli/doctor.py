@@ -1,0 +1,100 @@
+"""status and doctor."""
+
+from typing import Any
+
+import click
+
+from gitmem.adapters.git.discovery import find_place
+from gitmem.apps.cli.common import current_place, json_option, refreshed, say, say_json
+from gitmem.base.paths import abbreviate_home
+from gitmem.base.settings import spell
+from gitmem.base.text import age, count, one_line, parse_time, printable
+from gitmem.features.doctor import checks, repair, reports
+
+_COLOURS = {checks.OK: "green", checks.WARN: "yellow", checks.FAIL: "red"}
+
+
+def _ago(when: str) -> str:
+    return f"{age(parse_time(when) or 0)} ago"
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show what is on, what is stored and what failed.
+
+    Example: git mem status
+    """
+    place = current_place()
+    report = reports.status(refreshed(place.clone)) if place.clone else reports.controls(place)
+    if as_json:
+        say_json(report)
+    else:
+        for label, text in (_curated_lines(report) | (_clone_lines(report) if place.clone else {})).items():
+            say(f"{label + ':':11}{one_line(text)}")
+    place.require_clone()
+
+
+def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
+    names = ("memory_use", "memory_generate", "memory_write", "capture", "redaction", "semantic")
+    lines = {"Controls": ", ".join(f"{name} {spell(report[name])}" for name in names if name in report)}
+    for name, scope in report["curated"].items():
+        broken = "; malformed, see `git mem doctor`" * bool(scope["problems"])
+        lines[name.title()] = f"{reports.describe_scope(scope)}{broken} ({abbreviate_home(scope['path'])})"
+    return lines
+
+
+def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
+    hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
+    failures, model = report["failures"], report["model"]
+    lines = {
+        "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}"
+        + f", {count(report['team_sessions'], 'session')} from teammates" * bool(report["team_sessions"]),
+        "Bank": abbreviate_home(report["bank"]),
+        "Store": abbreviate_home(report["store"]),
+        "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')} "
+        f"({report['queued_extractions']} to learn from)",
+        "Deferred": f"{count(report['deferred'], 'session')} with a stub or notes for the bank",
+        "Model": f"{model['backend']}; {count(model['calls'], 'call')} ({model['failed']} failed), "
+        f"{model['input_tokens']:,} tokens in, {model['output_tokens']:,} out",
+        "Last hook": "; ".join(hooks) or "none yet",
+        "Failures": f"{len(failures)} this week; see `git mem doctor`" if failures else "none",
+    }
+    if failures:
+        lines["Latest"] = f"{failures[-1]['where']}, {_ago(failures[-1]['when'])}: {failures[-1]['message']}"
+    return lines
+
+
+def _repairs() -> list[checks.Check]:
+    failures: list[str] = []
+    done = list(repair.repair(find_place().require_clone(), failures.append))
+    return [
+        *(checks.Check("fix", checks.OK, line) for line in done or ["Nothing was repaired"]),
+        *(checks.Check("fix", checks.FAIL, line) for line in failures),
+    ]
+
+
+@click.command()
+@click.option("--summary", is_flag=True, help="Only controls and counts, with no memory text: safe to share.")
+@click.option("--fix", is_flag=True, help="First repair what is safe to repair, and say what was done.")
+@json_option
+@click.pass_context
+def doctor(context: click.Context, summary: bool, fix: bool, as_json: bool) -> None:
+    """Check the installation, and say how to repair it.
+
+    It exits 1 if something is broken now. Failures of the last week are warnings. --fix never changes
+    your text or a tracked file, and calls no model.
+
+    Example: git mem doctor --fix
+    """
+    results = _repairs() if fix else []
+    results += (checks.summary if summary else checks.doctor)(place := find_place())
+    broken = any(check.level == checks.FAIL for check in results)
+    if as_json:
+        say_json([check._asdict() for check in results])
+    else:
+        for name, level, message in results:
+            click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])}{name}: {printable(message)}")
+        if broken and place.clone and not (fix or summary):
+            say("`git mem doctor --fix` repairs what is safe to repair")
+    context.exit(int(broken))

@@ -1,0 +1,79 @@
+"""init and uninstall."""
+
+import click
+
+from gitmem.adapters.git.discovery import find_workspace
+from gitmem.apps.cli.common import confirm, require_writing, say, say_all, yes_option
+from gitmem.apps.cli.store import describe, run_import
+from gitmem.base.errors import NotARepositoryError
+from gitmem.base.paths import abbreviate_home, data_home
+from gitmem.features.install import clients, lifecycle
+from gitmem.features.team.identity import published_ref
+from gitmem.features.worker import loop
+from gitmem.stores.reconcile.writer import Upkeep
+
+
+@click.command()
+@click.option("--agent", "agents", multiple=True, type=click.Choice(clients.CHOICES),
+              help="A client to set up; repeat it for several. Default: those on this machine.")  # fmt: skip
+@click.option("--local", is_flag=True, help="Install the hooks in this worktree, not for the user.")
+@click.option("--track-sessions", is_flag=True, help="Put finished session files in bank commits.")
+@click.option("--no-import", is_flag=True, help="Leave this repository's earlier chats out.")
+def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: bool) -> None:
+    """Give this repository a memory.
+
+    It creates the bank, installs the hooks, skills and tools, and imports earlier chats. Run it as often as
+    you like: your own settings, hooks and bank files stay as they are.
+
+    Example: git mem init
+    """
+    workspace = require_writing(find_workspace())
+    installers = clients.choose(agents, workspace if local else None)
+    changed = say_all(lifecycle.switch_on(workspace, installers, track_sessions))
+    if not no_import and (imported := run_import(Upkeep(workspace), ())).turns:
+        say(describe(imported))
+    elif not changed:
+        say("gitmem is already set up here; nothing changed")
+    say(lifecycle.describe_model(workspace))
+    steps = list(lifecycle.steps_left(workspace))
+    if changed:
+        steps += clients.steps_left(installers)
+    if steps:
+        say("\nLeft for you:", bold=True)
+        say_all(f"- {step}" for step in steps)
+
+
+@click.command()
+@click.option(
+    "--global", "for_user", is_flag=True, help="Also remove the user-level hooks, which all clones share."
+)
+@click.option("--purge", is_flag=True, help="Also delete this clone's sessions, curated memory and refs.")
+@yes_option
+def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
+    """Switch gitmem off in this clone, and keep its data.
+
+    Example: git mem uninstall --global
+    """
+    try:
+        workspace = find_workspace()
+    except NotARepositoryError:
+        if purge or not for_user:
+            raise
+        workspace = None
+    changed = False
+    if workspace:
+        if purge:
+            if ref := published_ref(workspace):
+                say(f"What you published stays on the remote until you run: git push REMOTE --delete {ref}")
+            confirm(f"Delete every session, and the curated memory, of {workspace.root}?", yes)
+        elif workspace.enabled:
+            loop.flush(workspace)
+        changed |= say_all(lifecycle.switch_off(workspace))
+        changed |= purge and say_all(lifecycle.purge(workspace))
+    changed |= for_user and say_all(clients.disconnect(None))
+    if not changed:
+        say("gitmem is not on here; nothing changed")
+    elif workspace and workspace.set_up and not purge:
+        say("The sessions are kept: `git mem init` switches it on again, and --purge deletes them")
+    if for_user and purge and data_home().exists():
+        say(f"{abbreviate_home(data_home())} stays, with your global memory and that of other projects")

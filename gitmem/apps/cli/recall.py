@@ -1,0 +1,146 @@
+"""recall, log and show."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from gitmem.apps.cli.common import current_place, json_option, memory_to_read, say, say_json
+from gitmem.base.records import Hit
+from gitmem.base.settings import RECALL_LIMIT
+from gitmem.base.text import age, clip, one_line
+from gitmem.base.workspace import Place, Workspace
+from gitmem.features.recall import past, rows
+from gitmem.features.recall.memory import Memory
+from gitmem.stores.index.index import Filters
+from gitmem.stores.sessions.ids import public_id
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+def filter_options(command: F) -> F:
+    for option in (
+        click.option("--file", metavar="PATH", help="Only turns that touched this file or folder."),
+        click.option("--branch", metavar="NAME", help="Only turns made on this branch."),
+        click.option("--since", metavar="WHEN", help="Only since a date, or 7d, 2w, 3mo, yesterday."),
+        click.option(
+            "-k", "--top-k", "limit", type=click.IntRange(min=1), metavar="N", help="How many rows."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def _filters(place: Place, since: str | None, branch: str | None, file: str | None) -> Filters:
+    if file and (os.path.exists(file) or os.path.isabs(file)):
+        file = os.path.relpath(Path(file).resolve(), place.folder)
+    return Filters(past.parse_since(since) if since else None, branch, None if file == "." else file)
+
+
+def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:
+    if as_json:
+        say_json([rows.as_json(hit) for hit in hits])
+        return
+    for name, since, summary, source in map(rows.cells, hits):
+        click.echo(
+            " · ".join([click.style(name, fg="yellow"), since, summary, click.style(source, dim=True)])
+        )
+    if not hits:
+        say(otherwise)
+
+
+def _point_to_search(workspace: Workspace, words: str) -> None:
+    from gitmem.stores.bank.reading import core_files_holding  # only a miss pays for it
+
+    if names := ", ".join(core_files_holding(workspace, words)):
+        say(f"`git mem search` finds it in {names}")
+
+
+def _print_text(memory: Memory, hit: Hit, text: str, level: str) -> None:
+    say(f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' * hit.superseded}", bold=True)
+    facts = [f"source: {hit.entry.source}"]
+    if hit.entry.kind == "team":
+        facts.append(f"author: {hit.entry.author}")
+    if hit.entry.is_session:
+        facts += past.commit_lines(memory.upkeep, hit)
+    elif hit.entry.kind == "memory" and hit.entry.key:
+        facts.append(f"learned from: {public_id(hit.entry.key)}")
+    say("\n".join([*facts, "", text.strip()]))
+
+
+def _print_expanded(wanted: str, as_json: bool, listed: bool) -> None:
+    memory = Memory(current_place())
+    hit, text = memory.expand(wanted)
+    if as_json:
+        item = rows.as_json(hit) | {"text": text}
+        say_json([item] if listed else item)
+    else:
+        _print_text(memory, hit, text, "#")
+
+
+@click.command()
+@click.argument("query", nargs=-1)
+@filter_options
+@click.option("--full", is_flag=True, help="Print each hit's text, not just its row.")
+@click.option("--expand", metavar="ID", help="Print the text of one hit.")
+@json_option
+def recall(
+    query: tuple[str, ...], limit: int | None, since: str | None, branch: str | None, file: str | None,
+    full: bool, expand: str | None, as_json: bool,
+) -> None:  # fmt: skip
+    """Search earlier chats, notes and curated memory.
+
+    Each row is `id · age · summary · source`, best first. With filters and no query, the newest come first.
+
+    Example: git mem recall --since 2w "auth token refresh"
+    """
+    if expand is not None:
+        _print_expanded(expand, as_json, listed=True)
+        return
+    place, words = current_place(), " ".join(query)
+    memory = Memory(place)
+    hits = memory.find(words, limit or place.settings[RECALL_LIMIT], _filters(place, since, branch, file))
+    if full and as_json:
+        say_json([rows.as_json(hit) | {"text": memory.text_of(hit)} for hit in hits])
+    elif full and hits:
+        for hit in hits:
+            _print_text(memory, hit, memory.text_of(hit), "###")
+            say()
+    else:
+        print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
+        if place.clone and words.strip() and not (hits or as_json):
+            _point_to_search(place.clone, words.strip())
+
+
+@click.command()
+@filter_options
+@json_option
+def log(limit: int | None, since: str | None, branch: str | None, file: str | None, as_json: bool) -> None:
+    """List your sessions, newest first (20 without -k).
+
+    `recall` with no query lists teammates' too.
+
+    Example: git mem log --branch main
+    """
+    upkeep = memory_to_read()
+    hits = past.newest(upkeep, limit or 20, _filters(Place.of(upkeep.workspace), since, branch, file))
+    if since or branch or file:
+        otherwise = "no sessions pass those filters"
+    else:
+        otherwise = "no sessions of yours; `git mem import` reads earlier chats"
+    print_rows(hits, as_json, otherwise)
+
+
+@click.command()
+@click.argument("wanted", metavar="ID")
+@json_option
+def show(wanted: str, as_json: bool) -> None:
+    """Print a session, one of its turns, or a note.
+
+    ID is an id from a row, any unique prefix of one, or the client's full session id.
+
+    Example: git mem show 3f9a1c07:2
+    """
+    _print_expanded(wanted, as_json, listed=False)

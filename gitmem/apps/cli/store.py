@@ -1,0 +1,126 @@
+"""import, flush, restore and reindex."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from gitmem.apps.cli.common import current_workspace, memory_to_write, require_writing, say, warn
+from gitmem.base import layout
+from gitmem.base.cache import discard
+from gitmem.base.errors import GitmemError
+from gitmem.base.settings import SEMANTIC
+from gitmem.base.text import count
+from gitmem.features.capture import importing
+from gitmem.features.provenance import linking
+from gitmem.features.worker import loop
+from gitmem.features.worker.tasks import MODEL_TASKS
+from gitmem.stores.reconcile import restoring
+from gitmem.stores.reconcile.writer import Upkeep
+
+
+def run_import(upkeep: Upkeep, paths: Sequence[Path]) -> importing.Imported:
+    found = importing.find_chats(upkeep, paths)
+    if paths and found.elsewhere:
+        warn(f"left out {count(found.elsewhere, 'chat')} of other repositories; name a file to force it")
+    hidden = not (found.chats and sys.stderr.isatty())
+    if hidden and found.chats:
+        click.echo(f"Reading {count(len(found.chats), 'transcript')}", err=True)
+    with click.progressbar(
+        length=len(found.chats), label="Importing", file=sys.stderr, hidden=hidden, show_pos=True
+    ) as bar:
+        imported = importing.import_chats(upkeep, found, lambda: bar.update(1))
+    for problem in (*imported.warnings, *imported.problems):
+        warn(problem)
+    return imported
+
+
+def describe(imported: importing.Imported) -> str:
+    return f"Imported {count(imported.turns, 'turn')} from {count(imported.sessions, 'session')}"
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+def import_command(paths: tuple[Path, ...]) -> None:
+    """Read transcripts that no hook saw.
+
+    With no PATHS, this repository's chats in every client. A turn is never recorded twice.
+
+    Example: git mem import ~/backup/transcripts
+    """
+    imported = run_import(memory_to_write(), paths)
+    say(describe(imported))
+    if imported.problems:
+        raise GitmemError(f"{count(len(imported.problems), 'file')} could not be imported")
+
+
+@click.command()
+def flush() -> None:
+    """Finish all background work now.
+
+    It returns once every open turn is saved to refs/gitmem/local and no worker is left.
+
+    Example: git mem flush
+    """
+    failures = loop.flush(current_workspace())
+    for job in failures:
+        warn(f"{job.kind} {job.session} failed: {job.error}")
+    if unsaved := [job for job in failures if job.kind not in MODEL_TASKS]:
+        raise GitmemError(f"{count(len(unsaved), 'job')} failed; `git mem flush` tries again")
+    say("Everything is saved")
+
+
+@click.command()
+@click.argument("session", metavar="[ID]", required=False)
+def restore(session: str | None) -> None:
+    """Bring back deleted or missing sessions.
+
+    It refills the store from refs/gitmem/local, and session/ from the store: for one session, or all.
+
+    Example: git mem restore
+    """
+    restored = restoring.restore(Upkeep(require_writing(current_workspace())), session)
+    if restored.from_ref:
+        say(f"Recovered {count(restored.from_ref, 'session')} from refs/gitmem/local")
+    if restored.undeleted:
+        say(f"Brought back {count(restored.undeleted, 'deleted session')}")
+    say(f"Wrote {count(restored.files, 'file')} in session/" if restored.files else "No file is missing")
+
+
+@click.command()
+@click.option("--full/--incremental", default=False, help="Start from nothing, or add only what is new.")
+def reindex(full: bool) -> None:
+    """Add search by meaning, or bring it up to date.
+
+    The first run downloads a model. If it is stopped, the next goes on from there, and afterwards the worker
+    keeps it current. Under MB_SEMANTIC=off it rebuilds only the keyword index.
+
+    Example: git mem reindex
+    """
+    upkeep = Upkeep(require_writing(current_workspace()))
+    if full:
+        with upkeep.queue.without_worker():
+            discard(upkeep.workspace.state / layout.INDEX)
+            discard(upkeep.workspace.state / layout.LINKS)
+    upkeep.refresh()
+    upkeep.with_index(upkeep.match_store)
+    linking.update_links(upkeep)
+    say(f"Indexed {count(upkeep.with_index(lambda index: index.count('session')), 'session')}")
+    if upkeep.workspace.settings[SEMANTIC]:
+        say(f"Search by meaning is on, with {_embed(upkeep, full)}")
+
+
+def _embed(upkeep: Upkeep, full: bool) -> str:
+    from gitmem.features.semantic import embedding
+
+    on_terminal = sys.stderr.isatty()
+    with click.progressbar(length=100, label="Embedding", file=sys.stderr, hidden=not on_terminal) as bar:
+
+        def progress(done: int, total: int) -> bool:
+            if not on_terminal and done * 10 // total > (done - 1) * 10 // total:
+                click.echo(f"Embedded {done * 100 // total}%", err=True)
+            bar.update(done * 100 // total - bar.pos)
+            return True
+
+        return embedding.reindex(upkeep, full, progress)

@@ -1,0 +1,108 @@
+"""summarize, recent and recap."""
+
+import click
+
+from gitmem.adapters.models import calls
+from gitmem.adapters.models.backends import backend_name
+from gitmem.apps.cli.common import (
+    json_option,
+    memory_to_read,
+    memory_to_write,
+    require_writing,
+    say,
+    say_all,
+    say_json,
+)
+from gitmem.base.errors import GitmemError, ModelError, UsageError
+from gitmem.base.log import report
+from gitmem.base.text import count
+from gitmem.features.bankwork import recap as recaps
+from gitmem.features.recall import past, rows
+from gitmem.features.summaries import summaries
+from gitmem.stores.reconcile import recent_file as window
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.ids import public_id
+
+
+def _summarize_each(upkeep: Upkeep, keys: list[str]) -> None:
+    backend = backend_name(upkeep.workspace.settings)
+    say(f"Summarising {count(len(keys), 'session')}: {count(len(keys), 'model call')} to {backend}")
+    try:
+        for done, key in enumerate(keys):
+            try:
+                stored = summaries.summarize(upkeep, key)
+            except ModelError as error:
+                report(upkeep.workspace, "summarize", error)
+                raise GitmemError(
+                    f"{error}\n{done} of {len(keys)} are done; run this again for the rest"
+                ) from None
+            say(f"{public_id(key)} {'summarised' if stored else 'skipped: empty, or changed meanwhile'}")
+    finally:
+        upkeep.update_recent()
+        upkeep.save()
+
+
+@click.command()
+@click.argument("session", metavar="[ID]", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every session that lacks a current summary.")
+@click.option("--dry-run", is_flag=True, help="Only say how many calls it would make.")
+def summarize(session: str | None, everything: bool, dry_run: bool) -> None:
+    """Have the model summarise sessions, at one call each.
+
+    Live sessions are summarised when they end; imported ones only by this command.
+
+    Example: git mem summarize --all --dry-run
+    """
+    if everything == (session is not None):
+        raise UsageError("name one session, or give --all; `git mem log` lists ids")
+    upkeep = memory_to_write()
+    upkeep.rewrites_tracked = True
+    if session is None:
+        keys = [key for key in upkeep.store.all_keys() if summaries.wants_summary(upkeep, key)]
+    else:
+        keys = [past.resolve_session(upkeep, session).key]
+    if not calls.has_model(upkeep.workspace):
+        say("0 model calls: the back end is none. `git mem config set summaryBackend` chooses one")
+        say(
+            past.resolve_session(upkeep, session).digest
+            if session
+            else "Sessions keep the extract of their log"
+        )
+    elif dry_run:
+        say(f"Would make {count(len(keys), 'model call')} to {backend_name(upkeep.workspace.settings)}")
+    else:
+        _summarize_each(upkeep, keys)
+
+
+@click.command()
+@click.option("--rebuild", is_flag=True, help="Write it to session/_recent.md.")
+@json_option
+def recent(rebuild: bool, as_json: bool) -> None:
+    """Print the summaries of the newest sessions.
+
+    Example: git mem recent
+    """
+    upkeep = memory_to_read()
+    workspace = require_writing(upkeep.workspace) if rebuild else upkeep.workspace
+    entries = upkeep.with_index(lambda index: window.window(workspace, index))
+    path = window.write(upkeep.copies[workspace.worktree.name], entries) if rebuild else None
+    if as_json:
+        say_json([rows.as_json(past.as_hit(entry)) | {"text": entry.digest} for entry in entries])
+    else:
+        say(f"{path} ({len(entries)} entries)" if path else window.render(entries).rstrip() or "no sessions")
+
+
+@click.command()
+@click.argument("session", metavar="ID")
+def recap(session: str) -> None:
+    """Replace a session's stub in progress.md with a real entry.
+
+    It takes one model call; with no model, the entry comes from the session's summary or log.
+
+    Example: git mem recap 3f9a1c07
+    """
+    upkeep = memory_to_write()
+    upkeep.rewrites_tracked = True
+    key = past.resolve_session(upkeep, session).key
+    recapped = recaps.recap(upkeep, key)
+    say_all(recapped.lines[:-1] if recapped.changed else [f"Session {key[:8]} is already recapped"])

@@ -1,0 +1,50 @@
+"""update and done."""
+
+import click
+
+from gitmem.apps.cli.commit import report
+from gitmem.apps.cli.common import memory_to_write, say
+from gitmem.base.settings import AUTO_COMMIT
+from gitmem.base.text import count
+from gitmem.features.bankwork import updates
+from gitmem.features.bankwork.bank_commit import commit_bank
+from gitmem.features.recall import past
+
+
+def _describe(updated: updates.Updated) -> None:
+    stubs, notes = updated.written
+    if updated.files:
+        say(f"Updated {', '.join(updated.files)}")
+    if stubs or notes:
+        say(f"Wrote {count(stubs, 'progress stub')} and {count(len(notes), 'note')} that were waiting")
+    if not (updated.files or stubs or notes):
+        say("The bank is up to date")
+
+
+@click.command()
+def update() -> None:
+    """Refresh status.md and checklist.md from git and the sessions.
+
+    It rewrites only its own marked blocks, and writes the stubs and notes that were waiting.
+
+    Example: git mem update
+    """
+    _describe(updates.update(memory_to_write()))
+
+
+@click.command()
+@click.option(
+    "-m", "--message", default="", metavar="TEXT", help="The entry: a title, then a line per bullet."
+)
+@click.option("--session", metavar="ID", help="The session, if not the asking chat or the newest.")
+def done(message: str, session: str | None) -> None:
+    """Close a piece of work: update the bank and write its progress entry.
+
+    The entry replaces the session's stub. With MB_AUTO_COMMIT=1, the bank is then committed.
+
+    Example: git mem done -m "Retry payment webhooks"
+    """
+    upkeep = memory_to_write()
+    _describe(updates.done(upkeep, message, past.resolve_session(upkeep, session).key if session else None))
+    if upkeep.workspace.settings[AUTO_COMMIT]:
+        report(commit_bank(upkeep.workspace))

@@ -1,0 +1,53 @@
+"""why and notes."""
+
+import click
+
+from gitmem.apps.cli.common import json_option, memory_to_read, memory_to_write, say, say_json
+from gitmem.base.errors import GitmemError
+from gitmem.base.settings import NOTES
+from gitmem.base.text import count
+from gitmem.features.provenance import linking
+from gitmem.features.provenance import why as reasons
+from gitmem.features.recall import rows
+
+
+def _as_json(reason: reasons.Reason, about: str) -> dict[str, object]:
+    more = {
+        "commit": reason.link.commit,
+        "relation": reasons.relation(reason, about),
+        "decision": reason.decision,
+    }
+    return rows.as_json(reason.hit) | more
+
+
+@click.command()
+@click.argument("target", metavar="FILE[:LINE]|COMMIT")
+@json_option
+def why(target: str, as_json: bool) -> None:
+    """Name the chats behind a line, a file or a commit.
+
+    Example: git mem why shop/tax.py:12
+    """
+    answer = reasons.why(memory_to_read(), target)
+    if as_json:
+        say_json([_as_json(reason, answer.about) for reason in answer.reasons])
+        return
+    for line in reasons.describe(answer):
+        say(line, bold=bool(answer.reasons) and not line.startswith(" "))
+
+
+@click.command()
+def notes() -> None:
+    """Rebuild the mirror of summaries in git notes.
+
+    It needs gitmem.notes on; the worker then keeps it current. Read it with `git log --notes=gitmem`.
+
+    Example: git mem notes
+    """
+    from gitmem.features.provenance.notes_mirror import rebuild_mirror
+
+    upkeep = memory_to_write()
+    if not upkeep.workspace.settings[NOTES]:
+        raise GitmemError("the mirror is off; `git mem config set notes on` switches it on")
+    linking.update_links(upkeep)
+    say(f"{count(rebuild_mirror(upkeep), 'commit')} with a summary; read them with `git log --notes=gitmem`")

@@ -1,0 +1,210 @@
+"""What gitmem does at each moment of a chat. Each imports only what it needs."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.base import files, layout
+from gitmem.base.errors import BusyError, GitmemError
+from gitmem.base.paths import data_home
+from gitmem.base.records import Chat, Nearest
+from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER
+from gitmem.base.workspace import Place, Workspace
+from gitmem.features.inject.already_given import AlreadyGiven
+from gitmem.features.remember import write_guard
+from gitmem.stores.queue.jobs import JobKind, Queue
+from gitmem.stores.sessions.chats import OpenChats
+from gitmem.stores.sessions.ids import session_key
+from gitmem.stores.sessions.marks import Marks
+
+_OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
+
+
+class HookCall(NamedTuple):
+    moment: str  # empty for an event that gitmem has no use for
+    session: str
+    transcript: str
+    prompt_id: str
+    prompt: str  # empty if the client wrote it, not the user
+    reply: str
+    compacted: bool
+    shows_notice: bool  # the client drops the answer to a turn that failed
+    tool: str
+    planning: bool
+    still_in_context: Callable[[str], str]
+
+
+class Answer(NamedTuple):
+    context: str = ""  # for the model
+    notice: str = ""  # for the user
+    denial: str = ""  # why a tool may not run
+
+
+class Moment:
+    def __init__(self, place: Place, client: str, call: HookCall, nearest: Nearest | None) -> None:
+        """`nearest` is given in the warm worker."""
+        self.place, self.call, self.nearest = place, call, nearest
+        self.chat = Chat(client, session_key(call.session), call.transcript)
+        self._records: list[AlreadyGiven] = []
+
+    def handle(self, failed: Callable[[Exception], None]) -> Answer:
+        """Curated memory works anywhere, and sessions in a clone. A fault in one does not cost the other."""
+        place, call = self.place, self.call
+        if not call.moment:
+            return Answer()
+        if not call.session:
+            raise GitmemError("the hook's input has no session_id")
+        if call.moment == "tool":
+            return Answer(denial=write_guard.denial(self.chat, call.tool, call.planning))
+        curated, said = "", Answer()
+        try:
+            curated = self._curated()
+        except Exception as error:
+            failed(error)
+        try:
+            # A chat that is off the record must stay so after a later `init`.
+            if place.workspace and (place.workspace.enabled or not place.settings.captures):
+                said = self._sessions(place.workspace)
+        except Exception as error:
+            failed(error)
+        return said._replace(context="\n\n".join(filter(None, (curated, said.context))))
+
+    def delivered(self) -> None:
+        for record in self._records:
+            record.save()
+
+    def _shown(self, folder: Path) -> AlreadyGiven:
+        self._records.append(AlreadyGiven(folder, self.chat, self.place.settings, self.call.still_in_context))
+        return self._records[-1]
+
+    def _curated(self) -> str:
+        place, call = self.place, self.call
+        if call.moment == "prompt":
+            write_guard.note_prompt(place.settings, self.chat, call.prompt)
+        elif call.moment != "start":
+            write_guard.close_turn(self.chat)
+            return ""
+        if not (place.settings.injects and (data_home() / layout.MEMORIES).is_dir()):
+            return ""
+        if place.clone and not place.clone.enabled:
+            return ""  # `uninstall` switched this clone off
+        from gitmem.features.inject.facts_context import overview
+
+        return overview(place, self._shown(data_home() / layout.GIVEN_FACTS), starting=call.moment == "start")
+
+    def _sessions(self, workspace: Workspace) -> Answer:
+        chat, call = self.chat, self.call
+        if workspace.settings.captures:
+            OpenChats(workspace).note(chat, ended=call.moment == "end")
+        else:
+            _bury(workspace, chat, call)
+        if not workspace.enabled:
+            return Answer()
+        if call.moment in ("start", "prompt") and (workspace.state / layout.MODEL_CHOICE).exists():
+            self._use_meaning(workspace)
+        if call.moment == "start":
+            if call.compacted:
+                self._shown(workspace.state / layout.GIVEN_SESSIONS).clear()
+            return Answer(_start(workspace, chat))
+        if call.moment == "prompt":
+            return Answer(self._prompt(workspace))
+        if not workspace.settings.captures:
+            return Answer()  # nor a nudge: with nothing written, it would come back at every turn
+        if call.moment == "stop" and call.shows_notice:
+            return Answer(notice=_stop(workspace, chat, call))
+        _record(workspace, chat, call)
+        return Answer()
+
+    def _use_meaning(self, workspace: Workspace) -> None:
+        from gitmem.features.semantic import model_choice
+
+        if model_choice.why_off(workspace):
+            self.nearest = None
+        elif not self.nearest and workspace.settings.injects:
+            model_choice.warm_up(workspace)
+
+    def _prompt(self, workspace: Workspace) -> str:
+        prompt = self.call.prompt
+        if not (workspace.settings.injects and prompt) or prompt.startswith(_OWN_COMMANDS):
+            return ""
+        from gitmem.features.inject.past_context import prompt_context
+
+        return prompt_context(
+            workspace, self._shown(workspace.state / layout.GIVEN_SESSIONS), prompt, self.nearest
+        )
+
+
+def _start(workspace: Workspace, chat: Chat) -> str:
+    from gitmem.apps.hooks.staleness import Staleness
+
+    staleness = (
+        Staleness(workspace) if workspace.settings.injects and workspace.settings[FRESHNESS_BANNER] else None
+    )
+    context = _start_context(workspace, chat)
+    return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
+
+
+def _start_context(workspace: Workspace, chat: Chat) -> str:
+    from gitmem.features.inject.past_context import start_context
+
+    if workspace.settings.captures:
+        queue = Queue(workspace)
+        others = [opened for opened in OpenChats(workspace).all() if opened.chat.id != chat.id]
+        if any(opened.unread or opened.idle or opened.ended for opened in others):
+            queue.add(JobKind.SWEEP)
+        if any(opened.idle for opened in others) or Marks(workspace, layout.UNSUMMARIZED).all():
+            queue.add(JobKind.QUEUE_SUMMARIES)
+        if queue.due():
+            queue.wake()
+    return start_context(workspace, chat) if workspace.settings.injects else ""
+
+
+def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
+    """Returns the nudge, once in a chat."""
+    from gitmem.apps.hooks.staleness import Staleness
+
+    nudged = (
+        workspace.state / layout.GIVEN_SESSIONS / f"{chat.id}.nudged"
+    )  # that folder is cleared of old chats
+    staleness = None if nudged.exists() else Staleness(workspace)
+    _record(workspace, chat, call)
+    if nudge := staleness.nudge() if staleness else "":
+        files.append(nudged, "")
+    return nudge
+
+
+def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
+    queue = Queue(workspace)
+    if call.moment == "end":
+        queue.add(JobKind.END, chat.id)  # first, as a client may kill this hook after a second
+        if workspace.settings[AUTO_CAPTURE] == "strict":
+            print(
+                "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress",
+                file=sys.stderr,
+                flush=True,
+            )
+    from gitmem.features.capture.recording import record
+    from gitmem.features.capture.session_update import LastWord
+    from gitmem.stores.reconcile.writer import Upkeep
+
+    try:
+        last_word = LastWord(call.prompt_id, call.reply) if call.moment == "stop" else None
+        record(Upkeep(workspace, hurried=True), chat, last_word)
+    except BusyError:
+        queue.add(JobKind.CAPTURE, chat.id)
+    finally:
+        if queue.due():
+            queue.wake()
+
+
+def _bury(workspace: Workspace, chat: Chat, call: HookCall) -> None:
+    from gitmem.stores.sessions.claims import Claims
+
+    claims = Claims(workspace)
+    if call.moment == "prompt" and call.prompt_id:
+        claims.add_tombstone(call.prompt_id)
+    elif call.moment in ("stop", "end") and not claims.has_tombstone(call.prompt_id):
+        from gitmem.features.capture.recording import keep_turns_off_record
+
+        keep_turns_off_record(workspace, chat)

@@ -1,0 +1,89 @@
+"""The tools. Each docstring is what the model reads."""
+
+from typing import Literal
+
+from gitmem.adapters.clients.table import calling_folder
+from gitmem.adapters.git.discovery import find_place
+from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import MEMORY_USE
+from gitmem.base.workspace import Place
+from gitmem.features.provenance import why
+from gitmem.features.recall import rows
+from gitmem.features.recall.memory import Memory
+from gitmem.features.remember import curation
+
+MAX_ROWS, ROW_WIDTH = 30, 320
+MAX_LINES, MAX_CHARS = 400, 40_000
+
+
+def _place() -> Place:
+    """Found at each call, because the user may change a setting while the server runs."""
+    return find_place(calling_folder())
+
+
+def _memory() -> Memory:
+    if not (place := _place()).settings[MEMORY_USE]:
+        raise GitmemError("the user has switched memory off (memory_use)")
+    return Memory(place)
+
+
+class Tools:
+    def __init__(self) -> None:
+        self._returned: set[str] = set()
+
+    def memory_search(self, query: str, limit: int = 8) -> str:
+        """Search pinned and learned facts, notes and earlier chats. A row is `id · age · text · source`."""
+        hits = _memory().find(query, min(max(limit, 1), MAX_ROWS))
+        self._returned.update(hit.id for hit in hits)
+        return "\n".join(rows.row(hit, ROW_WIDTH) for hit in hits) or "No matches. Try other words."
+
+    def memory_get(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
+        """Read memory by a row's id or source, such as project/MEMORY.md, global/MEMORY.md or notes/x.md."""
+        memory, is_file = _memory(), path.lower().endswith(".md") or "/" in path
+        if is_file:
+            lines = memory.lines_of(path)
+        else:
+            hit, text = memory.expand(path)
+            lines = text.splitlines()
+            self._returned.add(hit.id)
+        if not 0 < start_line <= max(len(lines), 1) or (end_line is not None and end_line < start_line):
+            raise UsageError(f"that is no range of lines; {path} has {len(lines)}")
+        ids = memory.ids_in(path)
+        shown: list[str] = []
+        room, last = MAX_CHARS, min(end_line or len(lines), len(lines))
+        for number in range(start_line, last + 1):
+            if room < 0 or len(shown) == MAX_LINES:
+                shown.append(f"(cut: go on with start_line={number})")
+                break
+            shown.append(f"{number}\t{lines[number - 1][:MAX_CHARS]}")
+            room -= len(shown[-1])
+            if number in ids:
+                shown[-1] += f"  (id {ids[number]})"
+                self._returned.add(ids[number])
+        return "\n".join(shown) or "(empty)"
+
+    def memory_why(self, target: str) -> str:
+        """Name the chats behind FILE:LINE, FILE or a commit, with the request and the decision."""
+        return "\n".join(why.describe(why.why(_memory().upkeep, target)))
+
+    def memory_add(self, text: str, scope: Literal["project", "global"] | None = None) -> str:
+        """Pin a fact for later chats. Only when the user's current request asks you to remember it."""
+        place = _place()
+        fact = curation.remember(place, scope or curation.default_scope(place), text)
+        return f"Pinned {fact.id} in {fact.scope} memory: {sanitize(fact.text)}"
+
+    def memory_delete(self, id: str) -> str:
+        """Erase one entry by the `mem.` id that memory_search or memory_get returned.
+
+        Only when the user's current request asks you to forget or update it.
+        """
+        place = _place()
+        place.settings.require_writing()
+        if not curation.is_id(id):
+            raise UsageError(
+                "only `mem.` entries can be deleted; for a session, the user runs git mem forget"
+            )
+        if id not in self._returned:
+            raise UnknownIdError(f"neither memory_search nor memory_get has returned {id!r}; search first")
+        return "\n".join(curation.forget(place, curation.resolve(place, id)))

@@ -1,0 +1,114 @@
+"""What the browser asks that no command does. Text comes back without secrets and private blocks."""
+
+from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.adapters.git.config import set_config
+from gitmem.base import files, frontmatter
+from gitmem.base.errors import GitmemError
+from gitmem.base.private import hide_private_lines
+from gitmem.base.records import Entry, Hit
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import REDACT_SECRETS, Setting, Settings
+from gitmem.base.workspace import Place
+from gitmem.features.recall import past
+from gitmem.features.remember import curation
+from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
+from gitmem.stores.curated.scopes import PROJECT, scopes_of
+from gitmem.stores.index.completion import completed
+from gitmem.stores.index.index import NO_FILTERS, Index
+from gitmem.stores.reconcile.writer import Upkeep
+
+
+class Preview(NamedTuple):
+    work: list[str]  # the fate and the commits
+    match: str  # the part that a search found, if the session has others
+    log: str
+
+
+class Activity(NamedTuple):
+    total: int
+    days: list[int]  # sessions last active on each day, ending today
+
+
+def public_lines(file: MemoryFile) -> list[str]:
+    text = files.read_or_empty(file.path) if file.readable else ""
+    shown = text or (TEMPLATE if file.readable and file.name == NAME else "")
+    return sanitize(shown, private=hide_private_lines).rstrip().split("\n")
+
+
+def prepare_editing(place: Place, scope: str) -> None:
+    """An editor would make the file without its headings, and readable by others."""
+    if scope == PROJECT:
+        curation.keep_project_key(place)
+    scopes_of(place)[scope].create()
+
+
+def saved_value(place: Place, setting: Setting[bool]) -> bool:
+    """What git config says, whatever the environment does."""
+    return Settings({}, place.settings.config)[setting]
+
+
+def toggle(place: Place, setting: Setting[bool]) -> None:
+    place.settings.require_writing()
+    worktree = place.workspace.worktree if place.workspace else None
+    set_config(worktree, setting.key, "false" if saved_value(place, setting) else "true")
+
+
+def find_sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
+    """By words or by the start of an id. With no query, the newest."""
+    past.check_length(query)
+    return [_without_secrets(upkeep, hit) for hit in _sessions(upkeep, query, limit)]
+
+
+def _without_secrets(upkeep: Upkeep, hit: Hit) -> Hit:
+    """Where secrets are stored, an excerpt is not shown: it may begin after the label that gives one away."""
+    title = sanitize(hit.entry.title)
+    summary = sanitize(hit.summary) if upkeep.workspace.settings[REDACT_SECRETS] else title
+    return hit._replace(entry=hit.entry._replace(title=title), summary=summary)
+
+
+def _sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
+    here = upkeep.workspace.worktree.name
+    if not query.strip():
+        hits = [hit for kind in ("session", "team") for hit in past.newest(upkeep, limit, NO_FILTERS, kind)]
+        return sorted(hits, key=lambda hit: -hit.when)[:limit]
+    wanted = query.strip().partition(":")[0]
+    named, words, notes = upkeep.with_index(
+        lambda index: (
+            index.resolve(wanted, here)[:limit] if len(wanted) >= 4 else [],
+            completed(index, query),
+            index.count("note"),
+        )
+    )
+    found = past.find(upkeep, words, limit + min(notes, limit), NO_FILTERS)
+    hits = past.completed(upkeep, [past.as_hit(entry) for entry in named])
+    hits += [hit for hit in found if hit.entry not in named]
+    return [hit for hit in hits if hit.entry.is_session][:limit]
+
+
+def preview(upkeep: Upkeep, hit: Hit) -> Preview:
+    log = frontmatter.split(past.text_of(upkeep, hit._replace(anchor="")))[1].strip()
+    match = past.text_of(upkeep, hit).strip() if hit.anchor else ""
+    work = [sanitize(line) for line in past.commit_lines(upkeep, hit)]
+    is_first = log.partition("\n")[2].strip().startswith(match)
+    return Preview(work, "" if is_first else sanitize(match), sanitize(log))
+
+
+def activity(upkeep: Upkeep, days: int) -> Activity:
+    times, today = upkeep.with_index(Index.session_times), date.today()
+    ago = Counter((today - date.fromtimestamp(when)).days for when in times)
+    return Activity(len(times), [ago[day] for day in reversed(range(days))])
+
+
+def session_file(upkeep: Upkeep, entry: Entry) -> Path:
+    if entry.kind == "team":
+        raise GitmemError(
+            f"{entry.id} is a teammate's session and has no file here; `git mem show` prints it"
+        )
+    for copies in upkeep.copies.values():
+        if (path := copies.worktree.in_bank(entry.source)) and path.is_file():
+            return path
+    raise GitmemError(f"{entry.id} has no file in any worktree; `git mem restore` writes it")

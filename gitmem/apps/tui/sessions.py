@@ -1,0 +1,143 @@
+"""The Sessions view: search, preview, forget, and a chart of activity."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Input, OptionList, Static
+
+from gitmem.apps.tui import queries, session_text
+from gitmem.apps.tui.dialog import Dialog
+from gitmem.apps.tui.styling import GREY, YELLOW, plain, tidy
+from gitmem.apps.tui.view import FileView
+from gitmem.base.errors import GitmemError
+from gitmem.base.records import Entry, Hit
+from gitmem.base.text import clip, count, one_line
+from gitmem.features.forget.sessions import forget_session
+from gitmem.stores.reconcile.writer import Upkeep
+
+PAGE = 30
+NONE_YET = "No sessions yet. Chat with your agent here, or run `git mem import`."
+
+
+class SessionsView(FileView):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("slash", "search", "Search"),
+        Binding("f,delete", "forget", "Forget"),
+        Binding("escape", "leave_search", "Back to the list"),
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+    ]
+    hits: tuple[Hit, ...] = ()
+    searched = ""  # the query that `hits` answer
+    has_more = False
+
+    def compose(self) -> ComposeResult:
+        self.box = Input(placeholder="Press / to search by words, file or id", compact=True)
+        self.listing, self.preview = OptionList(classes="first"), Static()
+        yield Static(classes="chart")
+        yield self.box
+        yield self.listing
+        yield VerticalScroll(self.preview, classes="page")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.box.has_focus if action in ("leave_search", "move") else True
+
+    @property
+    def chosen(self) -> Hit | None:
+        return None if self.listing.highlighted is None else self.hits[self.listing.highlighted]
+
+    def _require_entry(self) -> Entry:
+        if not self.chosen:
+            raise GitmemError("no session is selected")
+        return self.chosen.entry
+
+    async def load(self) -> None:
+        try:
+            self.shared.place.require_clone()
+        except GitmemError as error:
+            self.preview.update(plain(f"No sessions: {tidy(str(error))}.", YELLOW))
+            return
+        if not self.hits:
+            self.listing.border_title = "Loading…"
+        await self.shared.ask(Upkeep.refresh)
+        self.search(max(len(self.hits), PAGE))
+        activity = await self.shared.ask(lambda upkeep: queries.activity(upkeep, session_text.DAYS))
+        self.query_one(".chart", Static).update(session_text.chart(activity))
+
+    @on(Input.Changed)
+    def search_anew(self) -> None:
+        if self.shared.place.clone:
+            self.search(PAGE)
+
+    def search(self, limit: int) -> None:
+        async def find() -> None:
+            query = self.box.value
+            hits = await self.shared.ask(lambda upkeep: queries.find_sessions(upkeep, query, limit + 1))
+            before = self.chosen.entry.key if self.chosen and query == self.searched else ""
+            self.hits, self.searched, self.has_more = tuple(hits[:limit]), query, len(hits) > limit
+            self.listing.set_options(session_text.rows(self.hits))
+            self.listing.highlighted = next((n for n, h in enumerate(self.hits) if h.entry.key == before), 0)
+            found = f"{limit}+ sessions" if self.has_more else count(len(hits), "session")
+            self.listing.border_title = f"{found}, {'best' if query.strip() else 'newest'} first"
+            if not hits:
+                self.show_preview()
+
+        self.attempt(find, replacing="search")
+
+    @on(OptionList.OptionHighlighted)
+    def show_preview(self) -> None:
+        async def show() -> None:
+            if hit := self.chosen:
+                try:
+                    preview = await self.shared.ask(lambda upkeep: queries.preview(upkeep, hit))
+                except (GitmemError, OSError):
+                    self.preview.update()  # or another session's text would stay
+                    raise
+                self.preview.update(session_text.page(hit, preview))
+            else:
+                self.preview.update(Text("No session matches." if self.searched.strip() else NONE_YET, GREY))
+            self.query_one(".page").scroll_home(animate=False)
+
+        self.attempt(show, replacing="preview")
+        if self.has_more and self.listing.highlighted == len(self.hits) - 1:
+            self.search(2 * len(self.hits))
+
+    def action_search(self) -> None:
+        self.box.focus()
+
+    @on(Input.Submitted)
+    def action_leave_search(self) -> None:
+        self.listing.focus()
+
+    @on(OptionList.OptionSelected)
+    def read_preview(self) -> None:
+        self.query_one(".page").focus()
+
+    def action_move(self, step: int) -> None:
+        self.listing.action_cursor_down() if step > 0 else self.listing.action_cursor_up()
+
+    async def current_file(self) -> Path:
+        entry = self._require_entry()
+        return await self.shared.ask(lambda upkeep: queries.session_file(upkeep, entry))
+
+    def action_forget(self) -> None:
+        async def forget() -> None:
+            self.shared.place.settings.require_writing()
+            entry = self._require_entry()
+            body = f"{clip(one_line(entry.title), 200)}\n\nNo capture, import or sync brings it back."
+            if await self.app.push_screen_wait(Dialog(f"Forget session {entry.id}?", body, "Forget")):
+                self.say(f"Forgetting {entry.id}…", seconds=600)
+                try:
+                    left = await self.shared.ask(lambda upkeep: list(forget_session(upkeep, entry.key)))
+                finally:
+                    self.app.clear_notifications()
+                    self.reload()
+                report = "\n".join(["Copies that gitmem cannot reach:", *(f"- {copy}" for copy in left)])
+                await self.app.push_screen(Dialog(f"Forgot session {entry.id}", report))
+
+        self.attempt(forget)

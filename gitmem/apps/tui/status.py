@@ -1,0 +1,108 @@
+"""The Status view: the two toggles, and what is stored and queued."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import OptionList, Static
+
+from gitmem.adapters.git.discovery import find_place
+from gitmem.apps.tui import queries
+from gitmem.apps.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, columns, plain, tidy
+from gitmem.apps.tui.view import View
+from gitmem.base.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION_CAPTURE, Setting, spell
+from gitmem.base.text import count
+from gitmem.base.workspace import Place
+from gitmem.features.doctor import reports
+from gitmem.stores.reconcile.writer import Upkeep
+
+TOGGLES = (
+    (MEMORY_USE, "Use memories", "Give chats what is remembered"),
+    (MEMORY_GENERATE, "Learn from sessions", "Draw new entries from what you say"),
+)
+
+
+def _override(place: Place, setting: Setting[bool]) -> str:
+    """Why the saved value is not what decides."""
+    settings = place.settings
+    if settings.origin(setting) == "environment":
+        return f"{setting.variable} overrides it: {spell(settings[setting])}"
+    if setting is MEMORY_GENERATE and settings[setting] and not settings.learns:
+        return f"Idle under {'--ephemeral' if settings[EPHEMERAL] else f'{SESSION_CAPTURE.name} off'}"
+    return ""
+
+
+def _toggle_row(place: Place, setting: Setting[bool], label: str, meaning: str) -> Text:
+    state = ("● on  ", GREEN) if queries.saved_value(place, setting) else ("○ off ", RED)
+    override = _override(place, setting)
+    return Text.assemble(state, f"{label:21}", (override, YELLOW) if override else (meaning, GREY))
+
+
+def _rows(place: Place, report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Label, text and colour."""
+    if not report["memory_write"]:
+        yield "Writes", "refused in this run (--ephemeral)", YELLOW
+    for name, scope in report["curated"].items():
+        yield name.title(), reports.describe_scope(scope), ""
+        yield "", scope["path"], GREY
+        yield from (("", problem, RED) for problem in scope["problems"])
+    yield from (("Settings", problem, RED) for problem in place.settings.problems)
+    if not place.clone:
+        yield "Sessions", "none here; `git mem init` in a repository records them", ""
+    elif "sessions" in report:
+        stored = f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}"
+        yield "Stored", f"{stored}; capture {spell(report['capture'])}", ""
+        yield "", report["store"], GREY
+        yield "Queued", f"{count(report['queued'], 'job')}, {report['queued_extractions']} to learn from", ""
+        yield "Model", f"{report['model']['backend']}; {count(report['model']['calls'], 'call')}", ""
+        if failures := report["failures"]:
+            yield "Failures", f"{len(failures)} this week; see `git mem doctor`", YELLOW
+
+
+class StatusView(View):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("u", "switch(0)", "Use on/off"),
+        Binding("l", "switch(1)", "Learn on/off"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        yield OptionList(classes="first")
+        with VerticalScroll(classes="page"):
+            yield Static()
+
+    async def load(self) -> None:
+        place, toggles = self.shared.place, self.query_one(OptionList)
+        chosen = toggles.highlighted or 0
+        toggles.set_options(_toggle_row(place, *toggle) for toggle in TOGGLES).highlighted = chosen
+        toggles.border_title = (
+            "Saved for this clone" if place.workspace else "Saved in your global git config"
+        )
+        toggles.border_subtitle = "Enter switches"
+        self._show(await asyncio.to_thread(reports.controls, place))
+        if place.clone:
+            await self.shared.ask(Upkeep.refresh)
+            self._show(await self.shared.ask(reports.status))
+
+    def _show(self, report: dict[str, Any]) -> None:
+        rows = _rows(self.shared.place, report)
+        self.query_one(".page Static", Static).update(
+            columns((Text(f"{label:8}", BLUE), plain(tidy(text), colour)) for label, text, colour in rows)
+        )
+
+    @on(OptionList.OptionSelected)
+    def switch_chosen(self, event: OptionList.OptionSelected) -> None:
+        self.action_switch(event.option_index)
+
+    def action_switch(self, which: int) -> None:
+        async def switch() -> None:
+            # Not in a thread: a second press must see what the first one saved.
+            queries.toggle(self.shared.place, TOGGLES[which][0])
+            self.shared.place = find_place()
+            self.reload()
+
+        self.attempt(switch)

@@ -1,0 +1,107 @@
+"""What all views share: the place, work off the UI thread, notices, and the keys for the current file."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+
+from gitmem.adapters.git.discovery import find_place
+from gitmem.apps.tui import editor
+from gitmem.apps.tui.styling import tidy
+from gitmem.base.errors import GitmemError
+from gitmem.base.workspace import Place
+from gitmem.stores.reconcile.writer import Upkeep
+
+T = TypeVar("T")
+
+
+class Shared:
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self._thread = ThreadPoolExecutor(1)
+
+    async def ask(self, question: Callable[[Upkeep], T]) -> T:
+        """One at a time, so a question that goes stale while it waits is never asked."""
+        workspace = self.place.require_clone()
+        return await asyncio.wrap_future(self._thread.submit(lambda: question(Upkeep(workspace))))
+
+
+class View(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "app.step(-1)", show=False),
+        Binding("right", "app.step(1)", show=False),
+        *(Binding(str(n + 1), f"app.view({n})", "View", show=not n, key_display="1-5") for n in range(5)),
+    ]
+
+    def __init__(self, shared: Shared, name: str) -> None:
+        super().__init__(id=name)
+        self.shared = shared
+
+    async def load(self) -> None:
+        raise NotImplementedError
+
+    def enter(self) -> None:
+        self.query_one(".first").focus()
+        self.reload()
+
+    def reload(self) -> None:
+        async def afresh() -> None:
+            self.shared.place = await asyncio.to_thread(find_place)
+            await self.load()
+
+        self.attempt(afresh, replacing="load")
+
+    def attempt(self, work: Callable[[], Awaitable[None]], replacing: str = "") -> None:
+        """Run it in the background. Earlier work that was started with the same `replacing` is dropped."""
+
+        async def guarded() -> None:
+            try:
+                await work()
+            except (GitmemError, OSError) as error:
+                self.notify(tidy(str(error)), severity="error", timeout=10, markup=False)
+            except Exception as bug:
+                if self.app.is_running:  # work that ends while it quits finds no widgets
+                    self.app.exit(bug)
+
+        self.run_worker(guarded, group=replacing or "default", exclusive=bool(replacing))  # type: ignore[arg-type]
+
+    def say(self, message: str, seconds: float = 5) -> None:
+        self.app.clear_notifications()
+        self.notify(tidy(message), timeout=seconds, markup=False)
+
+
+class FileView(View):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("c", "copy", "Copy path"),
+        Binding("ctrl+o", "edit", "Edit"),
+    ]
+
+    async def current_file(self) -> Path:
+        raise NotImplementedError
+
+    async def file_to_edit(self) -> Path:
+        return await self.current_file()
+
+    def action_copy(self) -> None:
+        async def copy() -> None:
+            path = await self.current_file()
+            self.app.copy_to_clipboard(str(path))
+            self.say(f"Copied {path}")
+
+        self.attempt(copy)
+
+    def action_edit(self) -> None:
+        async def edit() -> None:
+            self.shared.place.settings.require_writing()
+            command, path = editor.command(), await self.file_to_edit()
+            with self.app.suspend():
+                failure = editor.run(command, path)
+            self.reload()
+            if failure:
+                raise GitmemError(failure)
+
+        self.attempt(edit)

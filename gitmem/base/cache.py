@@ -1,0 +1,138 @@
+"""A cache in SQLite: how it is opened, and what its failures mean. One of another version starts empty."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import ClassVar, Self
+
+from gitmem.base.errors import BusyError, DamagedError, GitmemError
+
+_FLAGS = "CREATE TABLE flags (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
+_STATE = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+
+
+def _open(path: Path, wait: float) -> sqlite3.Connection:
+    # Where it cannot make its side files, SQLite reads only a database that is declared not to change.
+    frozen = not (os.access(path.parent, os.W_OK) or os.path.exists(f"{path}-wal"))
+    name = f"{path.as_uri()}?immutable=1" if frozen else path
+    return sqlite3.connect(name, timeout=wait, isolation_level=None, uri=frozen)
+
+
+def _connect(path: Path, wait: float, wanted: int, schema: str) -> sqlite3.Connection:
+    """A cache that is in order is only read, so that no writer can hold us up."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    db = _open(path, wait)
+    try:
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("PRAGMA synchronous = NORMAL")
+        version, tables = db.execute(_STATE).fetchone()
+        if version == wanted:
+            return db
+        if not tables:
+            _create(db, wait, wanted, schema)
+            return db
+    except BaseException:
+        db.close()
+        raise
+    db.close()
+    discard(path)
+    return _connect(path, wait, wanted, schema)
+
+
+def _create(db: sqlite3.Connection, wait: float, version: int, schema: str) -> None:
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError:
+            # SQLite ignores the busy timeout when two processes make this switch at once.
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        if not db.execute(_STATE).fetchone()[1]:
+            for statement in [_FLAGS, *schema.split(";")]:
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {version}")
+
+
+def discard(path: Path) -> None:
+    """Delete a cache and its side files."""
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def is_damaged(path: Path) -> bool:
+    """It reads every page."""
+    if not path.exists():
+        return False
+    try:
+        with closing(_open(path, 60)) as db:
+            return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok")
+    except sqlite3.DatabaseError as error:
+        if isinstance(failure := _explain(error, path), DamagedError):
+            return True
+        raise failure or error from None
+
+
+def busy(path: Path) -> BusyError:
+    return BusyError(f"another process is using {path}; try again in a moment")
+
+
+def _explain(error: BaseException | None, path: Path) -> GitmemError | None:
+    """The expected failure that an SQLite error stands for, if any."""
+    if not isinstance(error, sqlite3.DatabaseError):
+        return None
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
+        return busy(path)
+    signs = ("no such table", "no such column", "vtable constructor", "file format", "Could not decode")
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs):
+        return DamagedError(f"{path} is damaged ({error}); run `git mem doctor --fix`")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        return GitmemError(f"cannot use {path} ({error}); check its permissions and the free space")
+    return None
+
+
+class Cache:
+    """Use as a context manager, which turns SQLite's failures into BusyError and DamagedError."""
+
+    VERSION: ClassVar[int]
+    SCHEMA: ClassVar[str]
+
+    def __init__(self, path: Path, wait: float = 2.0) -> None:
+        self.path = path
+        try:
+            self.db = _connect(path, wait, self.VERSION, self.SCHEMA)
+        except sqlite3.DatabaseError as error:
+            if failure := _explain(error, path):
+                raise failure from error
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self.db.close()
+        if failure := _explain(error, self.path):
+            raise failure from error
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def get(self, name: str) -> str | None:
+        row = self.db.execute("SELECT value FROM flags WHERE name = ?", (ascii(name),)).fetchone()
+        return row[0] if row else None
+
+    def set(self, name: str, value: str) -> None:
+        self.db.execute("REPLACE INTO flags VALUES (?, ?)", (ascii(name), value))

@@ -1,0 +1,173 @@
+"""File primitives: private modes, atomic writes, locks and change stamps."""
+
+import fcntl
+import json
+import os
+import time
+from _thread import get_ident
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from stat import S_ISDIR, S_ISREG
+from typing import Any
+
+from gitmem.base import layout
+from gitmem.base.errors import BusyError
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
+
+def make_private_folder(folder: Path) -> None:
+    """It never makes a clone or a worktree anew that was moved or removed under a running worker."""
+    if not folder.is_dir():
+        if folder.name == ".git":
+            raise FileNotFoundError(f"{folder} is gone")
+        if folder.name != layout.BANK:
+            make_private_folder(folder.parent)
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+
+
+def read_text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace").removeprefix("\ufeff")
+
+
+def _draft_of(path: Path) -> Path:
+    """Its writer holds an flock on it, which tells it from one that a killed writer left."""
+    make_private_folder(path.parent)
+    return path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
+
+
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    import shutil
+
+    (draft := _draft_of(path)).mkdir(PRIVATE_FOLDER, exist_ok=True)
+    descriptor = os.open(draft, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        os.close(descriptor)
+
+
+def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
+    """Readers see the old file or the new one, whenever the writer is killed."""
+    draft = _draft_of(path)
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as out:
+            fcntl.flock(out, fcntl.LOCK_EX)
+            out.write(content.encode() if isinstance(content, str) else content)
+            out.flush()
+            os.replace(draft, path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def open_private(path: Path) -> int:
+    make_private_folder(path.parent)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, PRIVATE_FILE)
+
+
+def append(path: Path, text: str) -> None:
+    """One O_APPEND write, so that parallel writers never interleave. Buffered, so a short one raises."""
+    with open(open_private(path), "ab") as out:
+        out.write(text.encode())
+
+
+def read_or_empty(path: Path) -> str:
+    try:
+        return read_text(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def read_state(path: Path | str) -> dict[str, Any]:
+    """A JSON object that gitmem can do without: missing or damaged, it reads as empty."""
+    try:
+        with open(path, "rb", buffering=0) as stream:
+            state = json.loads(stream.read())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return state if isinstance(state, dict) else {}
+
+
+def names_in(folder: Path) -> list[str]:
+    return sorted(unsorted_names_in(folder))
+
+
+def unsorted_names_in(folder: Path) -> list[str]:
+    """The visible names in a folder that may not exist yet."""
+    try:
+        return [name for name in os.listdir(folder) if name[0] != "."]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def stamp(path: Path | str) -> str:
+    """Changes whenever the file does. Empty if there is no such file."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return _stamp_of(status)
+
+
+def _stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def markdown_stamps(folder: Path | str, prefix: str = "") -> dict[str, str]:
+    """The stamp of each Markdown file below a folder. Symlinks are passed over: they could lead anywhere."""
+    if os.path.islink(folder) or not os.path.isdir(folder):
+        return {}
+    found: dict[str, str] = {}
+    descriptor = os.open(folder, os.O_RDONLY)  # so that no path is walked again for each of many files
+    try:
+        for name in os.listdir(descriptor):
+            try:
+                status = os.lstat(name, dir_fd=descriptor)
+            except FileNotFoundError:
+                continue
+            if name[0] == "." or not name.isprintable():
+                continue
+            if S_ISREG(status.st_mode) and name[-3:].lower() == ".md":
+                found[prefix + name] = _stamp_of(status)
+            elif S_ISDIR(status.st_mode):
+                found |= markdown_stamps(os.path.join(folder, name), f"{prefix}{name}/")
+    finally:
+        os.close(descriptor)
+    return found
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def is_held(path: Path) -> bool:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        return not try_lock(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(path: Path, wait: float = 60.0) -> Iterator[None]:
+    """An flock, which the kernel frees when its holder dies."""
+    descriptor = open_private(path)
+    try:
+        deadline = time.monotonic() + wait
+        while not try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise BusyError(f"another gitmem process holds {path}; try again in a moment")
+            time.sleep(0.01)
+        yield
+    finally:
+        os.close(descriptor)

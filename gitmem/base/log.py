@@ -1,0 +1,66 @@
+"""What the hooks and the worker leave for `status` and `doctor`: broken must never look like empty."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem.base import files, layout
+from gitmem.base.errors import GitmemError
+from gitmem.base.workspace import Workspace
+
+LOG_LIMIT = 256 * 1024
+SHOWN_FOR = 7 * 86400
+
+
+class Event(NamedTuple):
+    when: float
+    where: str
+    message: str
+
+
+def report(workspace: Workspace, where: str, problem: BaseException | str) -> str:
+    """Log a failure and return its message. A log that cannot be written is `doctor`'s to notice."""
+    import traceback
+
+    from gitmem.base.sanitize import sanitize
+
+    entry = {"when": time.time(), "where": where, "message": sanitize(str(problem))[:500]}
+    if not isinstance(problem, GitmemError | str):
+        entry["message"] = f"{type(problem).__name__}: {entry['message']}"
+        entry["trace"] = "".join(traceback.format_tb(problem.__traceback__))
+    log = workspace.state / layout.LOG
+    with suppress(OSError):
+        if log.exists() and log.stat().st_size > LOG_LIMIT:
+            log.replace(log.with_name(layout.OLD_LOG))
+        files.append(log, json.dumps(entry) + "\n")
+    return str(entry["message"])
+
+
+def failures(workspace: Workspace) -> list[Event]:
+    """Those of the last week, oldest first."""
+    events = []
+    for line in files.read_or_empty(workspace.state / layout.LOG).splitlines():
+        with suppress(ValueError, KeyError, TypeError):
+            entry = json.loads(line)
+            if entry["when"] > time.time() - SHOWN_FOR:
+                events.append(Event(entry["when"], entry["where"], entry["message"]))
+    return events
+
+
+def note_hook(workspace: Workspace, client: str, event: str) -> None:
+    # The name says it all, and touching a file is quicker than replacing one.
+    files.append(
+        path := workspace.state / layout.LAST_HOOK / f"{client}.{''.join(filter(str.isalnum, event))[:40]}",
+        "",
+    )
+    os.utime(path)
+
+
+def last_hooks(workspace: Workspace) -> list[Event]:
+    folder = workspace.state / layout.LAST_HOOK
+    calls = sorted(
+        Event((folder / name).stat().st_mtime, *name.partition(".")[::2]) for name in files.names_in(folder)
+    )
+    return list({call.where: call for call in calls}.values())

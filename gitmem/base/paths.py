@@ -1,0 +1,26 @@
+"""RepositoryPaths outside any repository: the user's data home, and the files that ship with gitmem."""
+
+import os
+from pathlib import Path
+
+
+def data_home() -> Path:
+    if chosen := os.environ.get("GITMEM_HOME"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "gitmem"
+
+
+def package_folder() -> Path:
+    """Return the folder of the `gitmem` package itself."""
+    return Path(__file__).parents[1]
+
+
+def bundled(name: str) -> Path:
+    """A data folder: inside the package in a wheel, beside it in a checkout."""
+    package = package_folder()
+    return package / "data" / name if (package / "data").is_dir() else package.parent / name
+
+
+def abbreviate_home(path: Path | str) -> str:
+    text, home = str(path), os.path.expanduser("~")
+    return "~" + text.removeprefix(home) if text.startswith(home + "/") else text

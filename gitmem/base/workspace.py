@@ -1,0 +1,97 @@
+"""Where gitmem is running: one worktree of one clone, with the settings in force."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.base import layout
+from gitmem.base.errors import GitmemError, NotARepositoryError
+from gitmem.base.settings import Settings, switch
+
+ENABLED_KEY = "gitmem.enabled"
+PROJECT_KEY = "gitmem.projectkey"
+
+
+class Worktree(NamedTuple):
+    name: str  # "." or "worktrees/<name>": it survives a move of the clone
+    root: Path
+    git_dir: Path
+
+    @property
+    def bank(self) -> Path:
+        return self.root / layout.BANK
+
+    @property
+    def state(self) -> Path:
+        """The folder of gitmem's files for this worktree alone."""
+        return self.git_dir / layout.STATE
+
+    def in_bank(self, name: str) -> Path | None:
+        """A path in the bank, or None if a symlink or `..` would lead it elsewhere."""
+        path = self.bank / name
+        return path if path.resolve() == path else None
+
+
+class Workspace(NamedTuple):
+    worktree: Worktree
+    common_dir: Path
+    settings: Settings
+    head: str = ""  # as it was when the workspace was found
+
+    @property
+    def root(self) -> Path:
+        return self.worktree.root
+
+    @property
+    def state(self) -> Path:
+        """The folder of gitmem's files that all worktrees share."""
+        return self.common_dir / layout.STATE
+
+    def lock_file(self, name: str) -> Path:
+        return self.state / layout.LOCKS / name
+
+    @property
+    def set_up(self) -> bool:
+        """Whether `init` ever ran here."""
+        return ENABLED_KEY in self.settings.config
+
+    @property
+    def enabled(self) -> bool:
+        try:
+            return switch(self.settings.config.get(ENABLED_KEY, "off"))
+        except ValueError:
+            return False
+
+    @property
+    def author(self) -> str:
+        return self.settings.config.get("user.name", "")
+
+
+class Place(NamedTuple):
+    """Any folder: curated memory needs no repository."""
+
+    folder: Path
+    settings: Settings
+    workspace: Workspace | None = None
+    why_not: str = ""  # git's reason, if this is no worktree
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Place":
+        return cls(workspace.root, workspace.settings, workspace)
+
+    @property
+    def clone(self) -> Workspace | None:
+        """The workspace, if `init` ever ran in it."""
+        return self.workspace if self.workspace and self.workspace.set_up else None
+
+    def require_workspace(self) -> Workspace:
+        if not self.workspace:
+            raise NotARepositoryError(
+                f"this is not a git worktree ({self.why_not}); go to a checkout of your repository, or make "
+                "one with `git init` or `git worktree add`, then run `git mem init`"
+            )
+        return self.workspace
+
+    def require_clone(self) -> Workspace:
+        if not (workspace := self.require_workspace()).set_up:
+            raise GitmemError("gitmem is not set up in this clone; run `git mem init`")
+        return workspace

@@ -1,0 +1,150 @@
+"""The commit that holds the bank and nothing else: which files go in, and under what subject."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gitmem.adapters.git.commit import guards
+from gitmem.adapters.git.commit.by_cli import IN_BANK_COMMIT
+from gitmem.adapters.git.commit.choice import commit_paths
+from gitmem.adapters.git.commit.survey import FolderStatus
+from gitmem.base import files, frontmatter, layout
+from gitmem.base.errors import GitError
+from gitmem.base.layout import BANK
+from gitmem.base.private import hide_private, private_spans
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import TRACK_SESSIONS
+from gitmem.base.text import local_time, one_line
+from gitmem.base.workspace import Workspace
+from gitmem.stores.sessions.chats import OpenChats
+from gitmem.stores.sessions.ids import session_key
+from gitmem.stores.sessions.session import ARCHIVED
+
+_SUBJECT_WIDTH = 60
+# The name of a file or folder that Memory Bank or gitmem keeps only for a while.
+_TRANSIENT = re.compile(r"\.index|index\.json\.bak|\.(.*[.-])?lock|.*\.lock|.*\.tmp.*")
+
+
+class Outcome(NamedTuple):
+    commit: str | None
+    subject: str
+    skipped: str  # the reason and the way out; empty if it committed or the bank was clean
+    warnings: tuple[str, ...]
+    engine: str  # empty unless it committed
+
+
+def skip(reason: str) -> Outcome:
+    return Outcome(None, "", reason, (), "")
+
+
+def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BANK) -> Outcome:
+    """Raises GitError when a hook rejects the commit or index.lock stays held."""
+    if os.environ.get(IN_BANK_COMMIT):
+        return skip("this is a hook of a bank commit; run it once that has ended")
+    with files.locked(workspace.worktree.state / layout.COMMIT_LOCK):
+        survey = FolderStatus(workspace.worktree, bank)
+        if reason := guards.unsettled_head(survey):
+            return skip(reason)
+        chosen = _Selection(workspace, survey)
+        paths = sorted(chosen.sources)
+        if reason := guards.outside_sparse_cone(survey, paths) or _no_plain_bank(survey):
+            return skip(reason)
+        if not paths:
+            return Outcome(None, "", "", tuple(chosen.warnings), "")
+        if reason := guards.dirty_outside(survey):
+            return skip(reason)
+        subject = one_line(sanitize(subject or "")) or _default_subject(survey)
+        warnings = (*chosen.warnings, *_added_private_text(survey, chosen.sources))
+        try:
+            commit, engine = commit_paths(survey, paths, subject)
+        except GitError as error:
+            raise GitError(f"the bank was not committed: {error}") from error
+        return Outcome(commit, subject, "", warnings, engine)
+
+
+def _no_plain_bank(survey: FolderStatus) -> str | None:
+    folder = survey.worktree.root / survey.folder
+    if folder.is_symlink() or (folder / ".git").exists():
+        return f"{survey.folder} is a symlink or a repository of its own; commit it where it lives"
+    return None if folder.is_dir() else f"there is no {survey.folder}; run `git mem init`"
+
+
+def _text(survey: FolderStatus, path: str) -> str:
+    file = survey.worktree.root / path
+    return files.read_text(file) if survey.exists(path) and not file.is_symlink() else ""
+
+
+class _Selection:
+    """`sources` maps each path to commit to the path that its text had in HEAD."""
+
+    def __init__(self, workspace: Workspace, survey: FolderStatus) -> None:
+        self.survey = survey
+        self.sessions = f"{survey.folder}/{layout.COPIES}/"
+        self.warnings: list[str] = []
+        self.sources = {path: path for path in survey.changes() if self._belongs(path)}
+        found = files.markdown_stamps(survey.worktree.root / survey.folder / layout.COPIES, self.sessions)
+        self.untracked = [path for path in sorted(found, key=len) if not survey.is_committed(path)]
+        for path in list(self.sources):
+            if path.startswith(self.sessions) and not survey.exists(path) and (moved := self._archived(path)):
+                self.sources[moved] = path
+        if workspace.settings[TRACK_SESSIONS] and survey.git.not_ignored([survey.folder]):
+            self._add_finished({opened.chat.id for opened in OpenChats(workspace).all() if not opened.idle})
+
+    def _is_transient(self, path: str) -> bool:
+        return any(map(_TRANSIENT.fullmatch, PurePosixPath(path).relative_to(self.survey.folder).parts))
+
+    def _belongs(self, path: str) -> bool:
+        if self._is_transient(path):
+            return not self.survey.exists(path)
+        return self.survey.is_committed(path) or not path.startswith(self.sessions)
+
+    def _archived(self, gone: str) -> str | None:
+        """Where a tracked session went. A numbered name is either it or the file that continues it."""
+        stem = re.escape(PurePosixPath(gone).stem)
+        name = re.compile(rf"{re.escape(self.sessions + ARCHIVED)}(.*/)?{stem}(-\d+)?\.md")
+        for path in filter(name.fullmatch, self.untracked):
+            if _part_of_session(_text(self.survey, path)) == _part_of_session(
+                self.survey.committed_text(gone)
+            ):
+                return path
+        return None
+
+    def _add_finished(self, busy: set[str]) -> None:
+        for path in self.untracked:
+            if path in self.sources or self._is_transient(path) or path.endswith("/_recent.md"):
+                continue
+            text = _text(self.survey, path)
+            session, _ = _part_of_session(text)
+            if not session or session_key(session) in busy:
+                continue
+            if private_spans(text):
+                self.warnings.append(f"{path} is left out, because it holds <private> text")
+            else:
+                self.sources[path] = path
+
+
+def _part_of_session(text: str) -> tuple[str, str]:
+    fields, _ = frontmatter.split(text)
+    return fields.get("session_id", ""), fields.get("continues_after", "")
+
+
+def _default_subject(survey: FolderStatus) -> str:
+    progress = hide_private(_text(survey, f"{survey.folder}/{layout.PROGRESS}"))
+    headings = re.findall(r"(?m)^### +(\S.*)", progress)
+    topic = headings[-1] if headings else f"session-end {local_time(time.time(), '%Y-%m-%d')}"
+    subject = one_line(f"chore(mb): {topic}")
+    return subject if len(subject) <= _SUBJECT_WIDTH else subject[: _SUBJECT_WIDTH - 1] + "…"
+
+
+def _added_private_text(survey: FolderStatus, sources: dict[str, str]) -> Iterator[str]:
+    for path, source in sorted(sources.items()):
+        text = _text(survey, path)
+        spans = private_spans(text)
+        before = survey.committed_text(source).replace("\r\n", "\n") if spans else ""
+        for start, end in spans:
+            if text[start:end] not in before:
+                line = text.count("\n", 0, start) + 1
+                yield f"{path}:{line}: this commit holds <private> text; take it out before you push"

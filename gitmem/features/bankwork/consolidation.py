@@ -1,0 +1,110 @@
+"""Folding old sessions into notes and moving them to the archive; and moving empty ones out of the way."""
+
+import time
+from typing import NamedTuple
+
+from gitmem.adapters.clients.table import calling_session
+from gitmem.base import files, layout
+from gitmem.base.text import count, local_time
+from gitmem.features.bankwork.cluster_notes import SESSIONS_LINE, compose
+from gitmem.features.bankwork.clusters import cluster, summed, vectors_of
+from gitmem.features.bankwork.deferred import bank_lock, write_deferred
+from gitmem.stores.bank import catalog, notes
+from gitmem.stores.bank.progress import Progress
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.chats import OpenChats
+from gitmem.stores.sessions.copies import usual_name
+from gitmem.stores.sessions.documents import document
+from gitmem.stores.sessions.session import ARCHIVED, Session
+
+_NOTE_MARK = "_consolidated-"
+
+
+class Cluster(NamedTuple):
+    stem: str  # empty if an interrupted run has already written the note
+    note: str
+    keys: list[str]
+
+
+def _movable(upkeep: Upkeep) -> list[Session]:
+    """Not open, not archived, and not a tracked file of another worktree."""
+    here = upkeep.workspace.worktree.name
+    busy = {opened.chat.id for opened in OpenChats(upkeep.workspace).all() if not opened.idle}
+    busy.add(calling_session())
+    found = []
+    for key in upkeep.store.all_keys():
+        if key not in busy and (session := upkeep.load(key)) and not session.is_archived:
+            home = upkeep.copies.get(session.ledger["home"])
+            if not (home and home.worktree.name != here and home.is_tracked(session.ledger["name"])):
+                found.append(session)
+    return found
+
+
+def _already_noted(upkeep: Upkeep) -> set[str]:
+    paths = [path for path in notes.note_stamps(upkeep.workspace.worktree) if _NOTE_MARK in path]
+    lines = (notes.read_note(upkeep.workspace, path).body.partition(SESSIONS_LINE)[2] for path in paths)
+    return {name.strip() for line in lines for name in line.partition("\n")[0].split(",")}
+
+
+def plan(upkeep: Upkeep, days: int) -> list[Cluster]:
+    cutoff, noted = time.time() - days * 86400, _already_noted(upkeep)
+    documents = [found for session in _movable(upkeep) if (found := document(session, "")).parts]
+    unfinished = [found.entry.key for found in documents if found.entry.id in noted]
+    old = [
+        (found, vector)
+        for found, vector in zip(documents, vectors_of(documents), strict=True)
+        if found.entry.when < cutoff and found.entry.id not in noted
+    ]
+    old.sort(key=lambda pair: pair[0].entry.when)
+    clusters = [Cluster("", "", unfinished)] if unfinished else []
+    for group in cluster([vector for _, vector in old]):
+        members = [old[place][0] for place in group]
+        title, note = compose(members, summed([old[place][1] for place in group]))
+        stem = f"{local_time(members[-1].entry.when, '%Y-%m-%d')}{_NOTE_MARK}{notes.slug_of(title)}"
+        clusters.append(Cluster(stem, note, [member.entry.key for member in members]))
+    return clusters
+
+
+def apply(upkeep: Upkeep, clusters: list[Cluster]) -> None:
+    """Notes first and sessions last, so that a run which is killed is finished by the next."""
+    workspace = upkeep.workspace
+    keys = [key for found in clusters for key in found.keys]
+    with bank_lock(workspace):
+        Progress(workspace.worktree).require()
+        write_deferred(upkeep)
+        if not clusters:
+            return
+        write_deferred(upkeep, keys)
+        for found in clusters:
+            if found.stem:
+                notes.add_note(workspace.worktree, found.stem, found.note)
+        catalog.rebuild(workspace)
+        progress = Progress(workspace.worktree)
+        if moved := progress.archive_stubs(keys):
+            heading = f"## {local_time(time.time(), '%Y-%m-%d')} (consolidation pointer)"
+            progress.file.append(
+                [heading, "", f"- Moved {count(moved, 'auto-capture stub')} to {layout.PROGRESS_ARCHIVE}"]
+            )
+            progress.save()
+        archive(upkeep, keys, ARCHIVED)
+
+
+def archive(upkeep: Upkeep, keys: list[str], folder: str) -> None:
+    """Move the sessions' files, byte for byte. A move is taken up like one made by hand."""
+    for key in keys:
+        with upkeep.editing(key) as session:
+            if session is None:
+                continue
+            name = session.ledger["name"] = session.ledger["name"] or usual_name(session)
+            copies = upkeep.copies.get(session.ledger["home"])
+            if copies and files.stamp(copies.folder / name):
+                session.ledger["name"] = copies.move(key, name, folder)
+            else:
+                session.ledger["name"] = folder + name
+    upkeep.refresh()
+    upkeep.update_recent()
+    upkeep.save()
+
+
+def empty_sessions(upkeep: Upkeep) -> list[Session]:
+    return [session for session in _movable(upkeep) if not (session.has_content or session.ledger["deleted"])]

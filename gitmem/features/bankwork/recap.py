@@ -1,0 +1,90 @@
+"""Turning a session's progress stub into a real entry."""
+
+import re
+from typing import NamedTuple
+
+from gitmem.adapters.models import calls
+from gitmem.base.errors import GitmemError, ModelError
+from gitmem.base.text import one_line
+from gitmem.features.bankwork.deferred import bank_lock, date_of, write_deferred
+from gitmem.features.summaries.summaries import LOG_IS_DATA, distilled_log
+from gitmem.stores.bank.progress import Progress, session_entry
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.digest import EXTRACT_MARK, extract
+from gitmem.stores.sessions.documents import parts_of
+from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.summary import HEADINGS, conforming, items_under, needs_summary
+
+MAX_BULLETS = 12
+_INSTRUCTIONS = f"""\
+Write the entry for a project's progress log from this record of a developer's chat with a coding agent.
+{LOG_IS_DATA}
+Reply with two to six Markdown bullets and nothing else: what was done, what was decided, what is next.
+"""
+
+
+class Recapped(NamedTuple):
+    changed: bool
+    lines: list[str]
+
+
+def as_bullets(text: str) -> list[str]:
+    """One bullet per line, so that no text can start an entry of its own."""
+    lines = (line for line in text.splitlines() if not re.match(r"\s*(#+ |```|$)", line))
+    return [f"- {one_line(re.sub(r'^ *([-*+] +)?', '', line))}" for line in lines][:MAX_BULLETS]
+
+
+def plain_account(session: Session) -> list[str]:
+    """What a session did, with no model: from its summary, or else extracted from its log."""
+    text = session.text.public()
+    if not needs_summary(text):
+        if not conforming(text.summary):
+            return as_bullets(text.summary)
+        labels = zip(("", "Decided: ", "Open: "), HEADINGS, strict=False)
+        items = [label + item for label, heading in labels for item in items_under(text.summary, heading)]
+        return as_bullets("\n".join(items))
+    return [*extract([part for part, _ in parts_of(session, text) if part.request]), f"- {EXTRACT_MARK}"]
+
+
+def _account(upkeep: Upkeep, session: Session) -> list[str]:
+    if not calls.has_model(upkeep.workspace):
+        return plain_account(session)
+    text = session.text.public()
+    record = distilled_log(upkeep.workspace, text) if needs_summary(text) else text.summary
+    if bullets := as_bullets(calls.ask(upkeep.workspace, "haiku", _INSTRUCTIONS, record)):
+        return bullets
+    raise ModelError("the model's recap was empty; run this again")
+
+
+def recap(upkeep: Upkeep, key: str) -> Recapped:
+    worktree, session = upkeep.workspace.worktree, upkeep.load(key, expected=True)
+    assert session, "the index has just resolved it"
+    progress = Progress(worktree).require()
+    entries = progress.about(key)
+    if not progress.stub_of(key):
+        if session.text.fields.get("recapped") == "true" or any(
+            e.lines[0].startswith("### Recap") for e in entries
+        ):
+            return Recapped(False, [])
+        if entries:
+            raise GitmemError(
+                f"{progress.file.path}:{entries[0].start + 1} is a real entry, which recap never replaces"
+            )
+        if session.ledger["progress"] != "owed":
+            raise GitmemError(
+                f"session {key[:8]} has no stub in progress.md; only one that ended unaccounted has"
+            )
+    footer = f"*Recap of the auto-captured session {key[:8]}.*"
+    lines = session_entry(f"Recap {date_of(session)}", key, [*_account(upkeep, session), footer])
+    with bank_lock(upkeep.workspace):
+        write_deferred(upkeep, [key])
+        progress = Progress(worktree)
+        if not (stub := progress.stub_of(key)):
+            raise GitmemError("the stub left progress.md while the recap was written; nothing was replaced")
+        progress.replace(stub, lines)
+        progress.save()
+    with upkeep.editing(key) as session:
+        if session:
+            session.text.fields["recapped"] = "true"
+    upkeep.save()
+    return Recapped(True, lines)

@@ -1,0 +1,73 @@
+"""Making a chat's text and paths fit to store."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from gitmem.base.paths import abbreviate_home
+from gitmem.base.private import private_spans
+from gitmem.base.sanitize import sanitize
+from gitmem.base.text import one_line, printable
+from gitmem.base.workspace import Worktree
+
+# A row of `recall` or of an injection that someone pasted or the agent repeated.
+_OWN_ROW = r"(?m)^\W{0,8}(?:[\w.-]{1,8}\.[g-z]{5}|note\.[g-z]{7})(?::\w+)? · \d+[a-z]{1,2} · .*$"
+_OWN_ROW += r"|^\W{0,8}mem\.[g-z]{7} · .*$"
+_SHORTEST_ECHO = 4
+
+
+class Cleaner:
+    """Gives one line with no secret and no private text, which can therefore forge no bullet or heading."""
+
+    def __init__(self, redacts: bool) -> None:
+        self.redacts = redacts
+        self._private: set[str] = set()
+
+    def __call__(self, text: str) -> str:
+        text = printable(text.replace("\r", "\n"))
+        self._private.update(
+            one_line(re.sub(r"(?i)</?private>", "", text[start:end])) for start, end in private_spans(text)
+        )
+        text = sanitize(text, self.redacts)
+        if "</" in text:
+            text = re.sub(
+                r"(?i)</(private)>", r"‹/\1›", text
+            )  # it could end a block that the user opens later
+        if " · " in text:
+            text = re.sub(_OWN_ROW, "", text)
+        text = one_line(text)
+        # The agent often repeats what the user marked as private, without the tags.
+        for echo in sorted(self._private, key=len, reverse=True):
+            if len(echo) >= _SHORTEST_ECHO:
+                text = text.replace(echo, "[PRIVATE]")
+        return text
+
+
+class RepositoryPaths:
+    """Turns the paths in a transcript into paths within the repository."""
+
+    def __init__(self, worktrees: Iterable[Worktree]) -> None:
+        self._worktrees = sorted(worktrees, key=lambda worktree: -len(str(worktree.root)))
+        self.start_folder = ""  # stands in for the root when the chat ran in another clone
+
+    def worktree_of(self, path: str) -> tuple[Worktree, str] | None:
+        for spelling in (str, os.path.realpath):
+            for worktree in self._worktrees:
+                if (inner := _below(spelling(path), str(worktree.root))) is not None:
+                    return worktree, inner
+        return None
+
+    def name(self, path: str, folder: str) -> tuple[str, bool]:
+        """The path to record, and whether it is in the repository."""
+        path = os.path.normpath(os.path.join(folder or self.start_folder, printable(path)))
+        if not os.path.isabs(path):
+            return path, True
+        if found := self.worktree_of(path):
+            return found[1], True
+        if self.start_folder and (inner := _below(path, self.start_folder)) is not None:
+            return inner, True
+        return abbreviate_home(path), False
+
+
+def _below(path: str, root: str) -> str | None:
+    return (path[len(root) + 1 :] or ".") if f"{path}/".startswith(f"{root}/") else None

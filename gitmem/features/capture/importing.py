@@ -1,0 +1,121 @@
+"""Importing transcripts that no hook saw."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.adapters.clients.interface import Origin
+from gitmem.adapters.clients.reading import peek
+from gitmem.adapters.clients.table import CLIENTS, reader_of
+from gitmem.adapters.git.discovery import find_workspace
+from gitmem.base.errors import GitmemError, NotARepositoryError
+from gitmem.base.records import Chat
+from gitmem.base.text import count
+from gitmem.features.capture.cleaning import RepositoryPaths
+from gitmem.features.capture.recording import read_transcript
+from gitmem.features.provenance.linking import update_links
+from gitmem.features.semantic import model_choice
+from gitmem.stores.index.index import Index
+from gitmem.stores.queue.jobs import JobKind
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.ids import session_key
+
+
+class Found(NamedTuple):
+    chats: list[tuple[Chat, str]]  # each with the worktree that it began in
+    elsewhere: int  # chats of other repositories
+    problems: list[str]
+
+
+class Imported(NamedTuple):
+    sessions: int
+    turns: int
+    warnings: list[str]
+    problems: list[str]
+
+
+def _transcripts(upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str]) -> Iterator[Path]:
+    roots = [copies.worktree.root for copies in upkeep.copies.values()]
+    for path in paths or [folder for client in clients for folder in reader_of(client).folders(roots)]:
+        if not path.exists():
+            raise GitmemError(f"{path} does not exist; name a transcript (.jsonl) or a folder of them")
+        below = (file for file in path.rglob("*") if file.suffix.lower() == ".jsonl" and file.is_file())
+        yield from (
+            sorted(file for file in below if file.parent.name != "subagents") if path.is_dir() else [path]
+        )
+
+
+def find_chats(
+    upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str] = CLIENTS, changed_since: float = 0
+) -> Found:
+    """The chats under `paths`, or else this repository's own. A file that is named is always taken."""
+    workspace = upkeep.workspace
+    places = RepositoryPaths(copies.worktree for copies in upkeep.copies.values())
+
+    @cache
+    def home_of(folder: str) -> str | None:
+        if folder and Path(folder).is_dir():
+            try:
+                there = find_workspace(Path(folder))
+                return there.worktree.name if there.common_dir == workspace.common_dir else None
+            except NotARepositoryError:
+                pass
+        if found := places.worktree_of(folder or "/"):
+            return found[0].name
+        return workspace.worktree.name if paths else None
+
+    found: list[tuple[Origin, Chat, str]] = []
+    elsewhere, problems = 0, []
+    for transcript in dict.fromkeys(_transcripts(upkeep, paths, clients)):
+        try:
+            if changed_since and transcript.stat().st_mtime < changed_since:
+                continue
+            client, origin = peek(transcript) or ("", None)
+        except OSError as error:
+            problems.append(f"{transcript}: {error.strerror}")
+            continue
+        if origin and (home := home_of(origin.folder) or (transcript in paths and workspace.worktree.name)):
+            found.append(
+                (origin, Chat(client, session_key(origin.session), str(transcript.absolute())), home)
+            )
+        elif origin:
+            elsewhere += 1
+        elif transcript in paths:
+            titles = ", ".join(CLIENTS.values())
+            problems.append(f"{transcript} holds no chat; gitmem reads the .jsonl transcripts of {titles}")
+    # A fork comes after the chat that it copied, which thereby keeps its own turns.
+    found.sort(key=lambda item: item[0].copied)
+    return Found([(chat, home) for _, chat, home in found], elsewhere, problems)
+
+
+def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
+    added: dict[str, int] = {}
+    problems: dict[str, str] = {}
+    warnings: list[str] = []
+
+    def read_all(index: Index) -> None:
+        for chat, home in found.chats:
+            try:
+                if chat.id in existing:
+                    upkeep.take_hand_edits(chat.id)
+                captured = read_transcript(upkeep, chat, home, live=False, index=index)
+                added[chat.id] = added.get(chat.id, 0) + captured.turns
+                if captured.broken_lines:
+                    warnings.append(
+                        f"{chat.transcript}: skipped {count(captured.broken_lines, 'unreadable line')}"
+                    )
+            except OSError as error:
+                problems[chat.id] = f"{chat.transcript}: {error}"
+            advance()
+
+    upkeep.refresh()
+    existing = set(upkeep.store.all_keys())
+    upkeep.with_index(read_all)
+    upkeep.save()
+    update_links(upkeep)
+    if added and not model_choice.why_off(upkeep.workspace):
+        upkeep.queue.hand_over(JobKind.EMBED)
+    return Imported(
+        sum(map(bool, added.values())), sum(added.values()), warnings, [*found.problems, *problems.values()]
+    )

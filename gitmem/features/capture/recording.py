@@ -1,0 +1,82 @@
+"""Recording chats: after a turn, when one ends, and for those that were left open."""
+
+from pathlib import Path
+
+from gitmem.adapters.clients.reading import Cursor, Reading
+from gitmem.base import log
+from gitmem.base.errors import GitmemError
+from gitmem.base.records import Chat
+from gitmem.base.text import count
+from gitmem.base.workspace import Workspace
+from gitmem.features.capture.session_update import Capture, Captured, LastWord
+from gitmem.stores.index.index import Index
+from gitmem.stores.queue.jobs import JobKind
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.chats import OpenChats
+from gitmem.stores.sessions.claims import Claims
+from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.store import Store
+
+# More new transcript than this is the worker's to read.
+HOOK_BYTES = 32 * 1024 * 1024
+
+
+def read_transcript(
+    upkeep: Upkeep,
+    chat: Chat,
+    home: str,
+    live: bool,
+    last_word: LastWord | None = None,
+    index: Index | None = None,
+) -> Captured:
+    """Add what is new to the chat's session."""
+    workspace, transcript = upkeep.workspace, Path(chat.transcript)
+    with upkeep.store.lock(chat.id, upkeep.wait):
+        stored = upkeep.load(chat.id)
+        session = stored or Session.new(chat.id, chat.agent, workspace.author, home, imported=not live)
+        unread = transcript.stat().st_size - session.ledger["cursors"].get(chat.transcript, Cursor())[0]
+        if upkeep.hurried and unread > HOOK_BYTES:
+            upkeep.queue.hand_over(JobKind.CAPTURE, chat.id)
+            return Captured(0, 0)
+        before = session.encode()
+        captured = Capture(workspace, session, transcript, live).run(last_word)
+        if captured.broken_lines:
+            skipped = count(captured.broken_lines, "unreadable line")
+            log.report(workspace, "capture", f"skipped {skipped} in {transcript}")
+        if (stored or captured.turns) and session.encode() != before:
+            if live and session.ledger["home"] not in upkeep.copies:
+                session.ledger["home"] = home
+            session.ledger["imported"] &= not (live and captured.turns)
+            upkeep.store.save(session)
+            upkeep.publish(session, index)
+    return captured
+
+
+def record(upkeep: Upkeep, chat: Chat, last_word: LastWord | None = None) -> None:
+    transcript = Path(chat.transcript)
+    if not transcript.is_file():
+        if last_word:
+            raise GitmemError(f"the transcript {chat.transcript!r} is not a file, so a turn was not recorded")
+        return  # a chat that ends before its first prompt has none
+    size = transcript.stat().st_size
+    upkeep.take_hand_edits(chat.id)
+    captured = read_transcript(upkeep, chat, upkeep.workspace.worktree.name, live=True, last_word=last_word)
+    if captured.has_statements and not upkeep.queue.is_waiting(JobKind.LEARN, chat.id):
+        upkeep.queue.add(JobKind.LEARN, chat.id)
+    OpenChats(upkeep.workspace).mark_read(chat.id, size)
+    upkeep.settle([chat.id] if chat.id in upkeep.store.stale else [])
+    upkeep.erase_removed_text()
+    if captured.has_statements:
+        from gitmem.features.remember.learning import learn_by_rule
+
+        learn_by_rule(upkeep, chat.id)  # here, because the next request will not wait for the worker
+
+
+def keep_turns_off_record(workspace: Workspace, chat: Chat) -> None:
+    """Keep a chat's unrecorded turns out of every later capture and import."""
+    claims, session = Claims(workspace), Store(workspace).load(chat.id)
+    cursor = session.ledger["cursors"].get(chat.transcript, ()) if session else ()
+    if Path(chat.transcript).is_file():
+        for stretch in Reading(Path(chat.transcript), Cursor(*cursor)).turns():
+            if stretch.request and not claims.is_claimed(stretch.turn):
+                claims.add_tombstone(stretch.turn)

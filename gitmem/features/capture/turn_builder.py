@@ -1,0 +1,159 @@
+"""Adding a turn's events to its bullet. An event counts once, however often it is read."""
+
+import re
+
+from gitmem.adapters.clients.events import Call, Event, Remark, Reply, Request, Result
+from gitmem.base.changes import FileChange
+from gitmem.base.text import checksum, clip, local_time, utc_time
+from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
+from gitmem.stores.curated.statements import sentences
+from gitmem.stores.sessions.session import TurnEntry
+from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, list_item
+
+REQUEST_CHARS = 4000
+REPLY_CHARS = 4000
+NARRATION_CHARS = 2000  # for all of a turn's remarks between tool calls
+SHORTEST_NARRATION = 240  # shorter ones announce a step; longer ones report a finding
+COMMAND_CHARS = 200
+MAX_COMMANDS = 40
+MAX_EDITED = 200
+
+_PENDING = "no result"
+_COMMIT_LINE = r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
+# The answer to these is memory itself, which must not come back as new history.
+_READS_MEMORY = r"[/$](?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b"
+_FORGET_COMMAND, _RUNS_FORGET = r"[/$](?:gitmem:)?forget\b", r"\bgit[ -]mem +forget\b"
+_ABOUT_FORGETTING = r"(?i)forget|memor|remove|delete|erase|drop|забудь"
+FORGOTTEN = "[FORGOTTEN]"
+
+
+def open_turn(request: Request, number: int, when: float, branch: str, clean: Cleaner) -> Turn:
+    turn = Turn(local_time(when, "%H:%M"), "")
+    turn.details.append(("turn", f"{number} · {utc_time(when)} · {branch}"))
+    turn.set_request(clip(clean(request.text), REQUEST_CHARS))
+    return turn
+
+
+def _erases_memory(event: Event) -> bool:
+    return isinstance(event, Call) and bool(
+        event.tool.endswith("memory_delete") or re.search(_RUNS_FORGET, event.command)
+    )
+
+
+class TurnBuilder:
+    def __init__(self, turn: Turn, entry: TurnEntry, clean: Cleaner, places: RepositoryPaths) -> None:
+        self.turn, self.entry, self.clean, self.places = turn, entry, clean, places
+        self.seen = set(entry["seen"].split())
+        self.changes: list[tuple[FileChange, float | None]] = []
+        self.shell_results: list[Result] = []
+        self.remarks: list[str] = []  # what the user typed during the turn
+
+    def _is_new(self, name: str) -> bool:
+        mark = checksum(name)
+        if mark in self.seen:
+            return False
+        self.seen.add(mark)
+        self.entry["seen"] = f"{self.entry['seen']} {mark}".lstrip()
+        return True
+
+    def fold(self, events: list[Event]) -> None:
+        if re.match(_FORGET_COMMAND, self.turn.request) or any(map(_erases_memory, events)):
+            self._keep_out_what_it_forgets()
+        last_reply = next((event for event in reversed(events) if isinstance(event, Reply)), None)
+        for event, following in zip(events, [*events[1:], None], strict=False):
+            if isinstance(event, Reply):
+                final = event is last_reply or (event.final and not isinstance(following, Call))
+                self._reply(event.text, final)
+            elif isinstance(event, Remark) and self._forgets and event.label == "answer":
+                continue
+            elif isinstance(event, Remark) and self._is_new(event.id):
+                self.turn.errors += event.failed
+                self.remarks += [event.text] * (event.label == "also")
+                self.turn.details.append((event.label, clip(self.clean(event.text), REQUEST_CHARS)))
+            elif isinstance(event, Call) and self._is_new(event.id):
+                self._call(event)
+            elif isinstance(event, Result) and self._is_new(f"{event.call.id}/result"):
+                self._result(event)
+
+    def _keep_out_what_it_forgets(self) -> None:
+        """The turn that erases a fact names it, and would bring it back into every later chat."""
+        if not self._is_new(FORGOTTEN):
+            return
+        turn, said = self.turn, sentences(self.turn.whole_request)
+        asking = [sentence for sentence in said if re.search(_ABOUT_FORGETTING, sentence)] or said
+        kept = " ".join(FORGOTTEN if sentence in asking else sentence for sentence in said)
+        turn.details = [(label, text) for label, text in turn.details if label not in ("reply", "answer")]
+        turn.set_request(FORGOTTEN if re.match(_FORGET_COMMAND, turn.request) else kept)
+
+    @property
+    def _forgets(self) -> bool:
+        return checksum(FORGOTTEN) in self.seen
+
+    def _reply(self, text: str, final: bool) -> None:
+        # Named by its words, so that Stop's copy of the last reply and the transcript's are one event.
+        if (
+            not self._is_new("".join(text.split()))
+            or self._forgets
+            or re.match(_READS_MEMORY, self.turn.request)
+        ):
+            return
+        room = REPLY_CHARS if final else NARRATION_CHARS - sum(map(len, self.turn.texts("reply")))
+        if (final or min(len(text), room) >= SHORTEST_NARRATION) and (text := self.clean(text)):
+            self.turn.details.append(("reply", clip(text, room)))
+
+    def _command(self, call: Call) -> str:
+        command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
+        if self._forgets and re.search(RUNS_GITMEM, command):
+            command = f"git mem {FORGOTTEN}"
+        return f"`{clip(self.clean(command), COMMAND_CHARS)}` → "
+
+    def _call(self, call: Call) -> None:
+        self.turn.tools.add(list_item(clip(self.clean(call.tool), COMMAND_CHARS)))
+        if call.path:
+            self._list_file(self.places.name(call.path, call.folder)[0])
+        if call.command and len(self.turn.texts("ran")) < MAX_COMMANDS:
+            self.turn.details.append(("ran", self._command(call) + _PENDING))
+
+    def _result(self, result: Result) -> None:
+        call = result.call
+        self.turn.errors += result.failed
+        if result.change:
+            path, inside = self.places.name(call.path, call.folder)
+            self._edit(result.change._replace(path=path) if inside else FileChange(path), result.when)
+        if call.command:
+            self.shell_results.append(result)
+            command, outcome = self._command(call), self._outcome(result)
+            if (pending := ("ran", command + _PENDING)) in self.turn.details:
+                self.turn.details[self.turn.details.index(pending)] = ("ran", command + outcome)
+
+    def _outcome(self, result: Result) -> str:
+        command, outcome = result.call.command, clip(self.clean(result.outcome), 40)
+        commits = re.findall(_COMMIT_LINE, result.output) if re.search(r"\bcommit\b", command) else []
+        self.entry["commits"] = list(dict.fromkeys([*self.entry["commits"], *commits]))
+        if commits:
+            return f"{outcome} (commit {', '.join(commits[:5])})"
+        if outcome.startswith("exit") and not re.search(RUNS_GITMEM, command):
+            said = self.clean(result.output)
+            return f"{outcome}: {'…' * (len(said) > COMMAND_CHARS)}{said[-COMMAND_CHARS:]}".rstrip(": ")
+        return outcome
+
+    def add_shell_edit(self, change: FileChange, when: float) -> None:
+        if self._is_new(f"shell/{change.path}"):
+            self._edit(change, when)
+
+    def _list_file(self, path: str) -> str:
+        item = list_item(clip(self.clean(path), 400))
+        if self._is_new(f"file/{path}"):
+            self.turn.files.append(item)
+        return item
+
+    def _edit(self, change: FileChange, when: float | None) -> None:
+        turn, item = self.turn, self._list_file(change.path)
+        turn.added += len(change.added)
+        turn.removed += len(change.removed)
+        self.changes.append((change, when))
+        edited = turn.edited
+        if item not in edited and len(edited) < MAX_EDITED:
+            labels = [label for label, _ in turn.details]
+            place = labels.index("edited") if "edited" in labels else len(labels)
+            turn.details[place : place + 1] = [("edited", ", ".join([*edited, item]))]

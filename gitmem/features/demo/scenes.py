@@ -1,0 +1,104 @@
+"""`git mem demo`: the real hooks, store and recall, on a scratch repository with a scripted history."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.base.errors import GitmemError
+from gitmem.features.demo.scripted_chats import CHATS, ScriptedChat, transcript_lines
+
+
+class Scene(NamedTuple):
+    title: str
+    output: str
+
+
+class _Stage:
+    """A repository and a home of its own. Nothing of the user's is read or written."""
+
+    def __init__(self, folder: Path) -> None:
+        self.home, self.repository = folder / "home", folder / "shop"
+        self.repository.mkdir()
+        self.home.mkdir()
+        self.environment = {
+            "PATH": os.environ.get("PATH", ""),
+            "HOME": str(self.home),
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        self.environment["PYTHONUSERBASE"] = os.environ.get("PYTHONUSERBASE") or os.path.expanduser(
+            "~/.local"
+        )
+        self.run("git", "init", "-q", "-b", "main")
+        self.run("git", "config", "user.name", "Demo")
+        self.run("git", "config", "user.email", "demo@example.invalid")
+
+    def run(self, *command: str, stdin: str = "") -> str:
+        done = subprocess.run(
+            command,
+            input=stdin,
+            cwd=self.repository,
+            env=self.environment,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if done.returncode:
+            raise GitmemError(f"the demo's `{shlex.join(command)}` failed: {done.stderr.strip()}")
+        return done.stdout.rstrip()
+
+    def mem(self, *arguments: str, stdin: str = "") -> str:
+        return self.run(sys.executable, "-P", "-m", "gitmem", *arguments, stdin=stdin)
+
+    def command(self, *arguments: str) -> Scene:
+        return Scene(f"$ git mem {shlex.join(arguments)}", self.mem(*arguments))
+
+    def hook(self, event: str, session: str, **fields: str) -> str:
+        place = {"cwd": str(self.repository), "transcript_path": str(self.home / f"{session}.jsonl")}
+        answer = self.mem("hook", "claude", event, stdin=json.dumps({"session_id": session} | place | fields))
+        return str(json.loads(answer)["hookSpecificOutput"]["additionalContext"]) if answer else ""
+
+    def commit(self, message: str, days_ago: int = 0) -> None:
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "-q", "-m", message, f"--date=@{time.time() - days_ago * 86400 + 900:.0f}")
+
+    def play(self, chat: ScriptedChat) -> None:
+        for number, turn in enumerate(chat.turns):
+            when = time.time() - chat.days_ago * 86400 + number * 300
+            with (self.home / f"{chat.id}.jsonl").open("a", encoding="utf-8") as transcript:
+                transcript.writelines(transcript_lines(chat, turn, self.repository, when))
+            for name, text in turn.files.items():
+                (self.repository / name).write_text(text, encoding="utf-8")
+            self.hook("Stop", chat.id)
+        self.commit(chat.commit, chat.days_ago)
+        self.hook("SessionEnd", chat.id)
+
+
+def scenes() -> Iterator[Scene]:
+    with tempfile.TemporaryDirectory(prefix="gitmem-demo-") as folder:
+        stage = _Stage(Path(folder).resolve())
+        stage.mem("init", "--agent", "none", "--no-import")
+        stage.commit("Add the memory bank", days_ago=10)
+        try:
+            for chat in CHATS:
+                stage.play(chat)
+            stage.run("git", "revert", "--no-edit", "HEAD")
+            stage.mem("flush")
+            yield Scene(f"{len(CHATS)} chats, recorded by the hooks; the last was reverted", stage.mem("log"))
+            yield Scene(
+                "A new chat opens with this", stage.hook("SessionStart", "new-chat", source="startup")
+            )
+            for prompt in ("Why does the payment webhook skip duplicate events?", "ok, run the tests"):
+                context = stage.hook("UserPromptSubmit", "new-chat", prompt=prompt)
+                yield Scene(f'The prompt "{prompt}" brings', context or "(nothing: no memory is relevant)")
+            yield stage.command("recall", "how do we round tax?")
+            yield stage.command("why", "events.py:5")
+            yield stage.command("recall", "do we use Redis?")
+            yield stage.command("show", json.loads(stage.mem("recall", "--json", "sandbox key"))[0]["id"])
+        finally:
+            stage.mem("flush")

@@ -1,0 +1,172 @@
+"""The checks of `doctor`."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.adapters.git.engine import open_engine
+from gitmem.adapters.models.backends import backend_name
+from gitmem.base import files, layout, log
+from gitmem.base.errors import GitmemError
+from gitmem.base.paths import abbreviate_home
+from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_CAPTURE, Settings, spell
+from gitmem.base.text import age, count
+from gitmem.base.workspace import Place, Workspace
+from gitmem.features.doctor import client_checks, repair
+from gitmem.features.doctor.reports import describe_scope
+from gitmem.features.install import git_hooks, other_tools
+from gitmem.features.remember import curation
+from gitmem.features.semantic import model_choice
+from gitmem.features.semantic.vector_cache import lacking_vectors
+from gitmem.stores.queue import worker_socket
+from gitmem.stores.queue.jobs import Queue
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.store import Store
+
+OK, WARN, FAIL = "ok", "warn", "fail"
+SHOWN_FAILURES = 10
+
+
+class Check(NamedTuple):
+    name: str
+    level: str
+    message: str
+
+
+def summary(place: Place) -> Iterator[Check]:
+    """Controls, counts and places: no memory text, query or logged message, so it is safe to share."""
+    saved = Settings({}, place.settings.config)
+    switches = (f"{s.name} {spell(saved[s])}" for s in (MEMORY_USE, MEMORY_GENERATE, SESSION_CAPTURE))
+    yield Check("controls", OK, ", ".join(switches))
+    for name, scope in curation.status(place).items():
+        yield Check(f"{name} memory", OK, f"{describe_scope(scope)}, in {abbreviate_home(scope['path'])}")
+        for problem in scope["problems"]:
+            yield Check(f"{name} memory", FAIL, f"{problem}. Until then, nothing is added to it")
+        for path in (Path(scope["path"]), Path(scope["path"]).parent):
+            if path.exists() and path.stat().st_mode & 0o077:
+                yield Check(f"{name} memory", WARN, f"others can read it: chmod go= {shlex.quote(str(path))}")
+    if workspace := place.clone:
+        sessions, jobs = len(Store(workspace).all_keys()), len(Queue(workspace).jobs())
+        failures = count(len(log.failures(workspace)), "failure")
+        yield Check(
+            "work", OK, f"{count(sessions, 'session')}, {count(jobs, 'queued job')}, {failures} this week"
+        )
+
+
+def doctor(place: Place) -> Iterator[Check]:
+    yield from summary(place)
+    try:
+        workspace = place.require_clone()
+    except GitmemError as error:
+        yield Check("clone", FAIL, str(error))
+        return
+    if workspace.enabled:
+        yield Check("clone", OK, "gitmem is on")
+    else:
+        yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
+    parts = {
+        "git": _git,
+        "store": _store,
+        "search": _search,
+        "hooks": client_checks.check,
+        "git hooks": _git_hooks,
+        "install": _install,
+        "upkeep": _upkeep,
+    }
+    if not workspace.enabled:
+        del parts["hooks"], parts["git hooks"]
+    for name, checks in parts.items():
+        try:
+            for level, message in checks(workspace):
+                yield Check(name, level, message)
+        except (GitmemError, OSError) as error:
+            yield Check(name, FAIL, str(error))
+    yield Check("model", OK, f"back end: {backend_name(workspace.settings)}")
+    for message in (*other_tools.memory_bank_hooks(workspace), *other_tools.memsearch_summariser(workspace)):
+        yield Check("other tools", WARN, message)
+    for problem in workspace.settings.problems:
+        yield Check("settings", FAIL, problem)
+    for job in Queue(workspace).jobs():
+        if job.error:
+            yield Check(
+                "worker", WARN, f"{job.kind} {job.session} waits for a retry (`git mem flush`): {job.error}"
+            )
+    for failure in log.failures(workspace)[-SHOWN_FAILURES:]:
+        yield Check("log", WARN, f"{failure.where} failed {age(failure.when)} ago: {failure.message}")
+
+
+def _git(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    engine = open_engine(workspace.worktree)
+    saved = (
+        f"{layout.LOCAL_REF} holds the last save"
+        if engine.resolve(layout.LOCAL_REF)
+        else "nothing is saved yet"
+    )
+    yield OK, f"engine: {engine.name}; {saved}"
+
+
+def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    files.write_atomic(workspace.state / layout.WRITE_PROBE, "Can gitmem write here?")
+    (workspace.state / layout.WRITE_PROBE).unlink()
+    upkeep = Upkeep(workspace)
+    sessions = [session for key in upkeep.store.all_keys() if (session := upkeep.load(key))]
+    upkeep.refresh()
+    upkeep.with_index(upkeep.match_store)
+    yield (
+        OK,
+        f"{count(len(upkeep.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}",
+    )
+    listed = set()
+    for copies in upkeep.copies.values():
+        if not copies.worktree.in_bank(layout.COPIES):
+            yield FAIL, f"{copies.folder} is behind a symlink and gets no copies; make it a plain folder"
+        for entry in copies.manifest.entries().values():
+            listed.add(entry.key)
+            if not entry.key:
+                yield WARN, f"{copies.folder / entry.name} is not a readable session, or is a spare copy"
+    if missing := sum(session.key not in listed for session in sessions):
+        yield WARN, f"{count(missing, 'session')} without a file in session/; `git mem restore` writes them"
+
+
+def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    chosen, reason = model_choice.choice(workspace), model_choice.why_off(workspace)
+    if reason or not chosen:
+        yield WARN if chosen and workspace.settings[SEMANTIC] else OK, f"keywords only: {reason}"
+        return
+    warm = "warm" if worker_socket.is_listening(workspace.state) else "not running; the next chat starts it"
+    yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}; the worker is {warm}"
+    if lacking := lacking_vectors(Upkeep(workspace)):
+        yield (
+            WARN,
+            f"{count(lacking, 'block')} of text without vectors; the worker or `git mem reindex` adds them",
+        )
+
+
+def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    for works, message in git_hooks.check(workspace):
+        yield OK if works else WARN, message
+
+
+def _upkeep(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    for finding in repair.findings(workspace):
+        yield WARN, f"{finding}; run `git mem doctor --fix`"
+
+
+def _install(_: Workspace) -> Iterator[tuple[str, str]]:
+    if not shutil.which("git-mem"):
+        yield WARN, "git-mem is not on PATH, so the agent cannot run `git mem`"
+    page = Path(sys.prefix, "share/man/man1/git-mem.1")
+    if (
+        page.exists()
+        and shutil.which("man")
+        and subprocess.run(["man", "-w", "git-mem"], capture_output=True).returncode
+    ):
+        target = "~/.local/share/man/man1"
+        yield (
+            WARN,
+            f"`git mem --help` needs the man page: mkdir -p {target} && cp {shlex.quote(str(page))} {target}",
+        )

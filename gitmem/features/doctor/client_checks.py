@@ -1,0 +1,85 @@
+"""What `doctor` says of each client's hooks."""
+
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from gitmem.adapters.clients.installing import Installer
+from gitmem.adapters.clients.reading import Cursor, Reading
+from gitmem.adapters.clients.table import CLIENTS, installer_of
+from gitmem.base import log
+from gitmem.base.errors import GitmemError
+from gitmem.base.text import age
+from gitmem.base.workspace import Workspace
+from gitmem.features.capture.importing import find_chats
+from gitmem.features.install import clients
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.claims import Claims
+
+OK, WARN, FAIL = "ok", "warn", "fail"
+_RECORDING_SECONDS = 60  # a client may write a prompt down this long after its hook
+
+
+def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    calls = {hook.where: hook for hook in log.last_hooks(workspace)}
+    detected = clients.detected()
+    for client, title in CLIENTS.items():
+        levels, call = [installer_of(client), installer_of(client, workspace.root)], calls.get(client)
+        if installed := [installer for installer in levels if installer.has_hooks()]:
+            try:
+                fault = _fault(levels) or _silence(workspace, installed, call)
+            except GitmemError as error:
+                fault = str(error)
+            yield (FAIL, fault) if fault else (OK, f"{title}'s hooks are installed")
+            if not (fault or call):
+                advice = installed[0].trust_step() or "Start a new chat"
+                yield WARN, f"no hook has run here yet for {title}. {advice}"
+        elif client in detected and not call:  # the plugin's hooks are in no settings file
+            yield WARN, f"{title} has no gitmem hooks; `git mem init --agent {client}` adds them"
+        if call:
+            yield OK, f"{client} last called {call.message}, {age(call.when)} ago"
+
+
+def _fault(levels: list[Installer]) -> str:
+    title = levels[0].title
+    ours = {event: command for installer in levels for event, command in installer.installed_hooks().items()}
+    if missing := levels[0].wanted_hooks(clients.shim_path()).keys() - ours.keys():
+        return f"{title} lacks gitmem's {', '.join(sorted(missing))} hook; run `git mem init`"
+    if setting := next(filter(None, (installer.hooks_switched_off() for installer in levels)), ""):
+        return f"{title}'s settings have {setting}; remove it"
+    if not all(map(_shim_works, {shlex.split(command)[0] for command in ours.values()})):
+        return f"{title}'s hook shim, or the Python that it names, is gone; run `git mem init`"
+    return ""
+
+
+def _shim_works(shim: str) -> bool:
+    """Only gitmem's own is run: a project's settings may have come with the clone, and name anything."""
+    if not shutil.which(shim):
+        return False
+    if Path(shim) != clients.shim_path():
+        return True
+    return b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
+
+
+def _silence(workspace: Workspace, installed: list[Installer], last_call: log.Event | None) -> str:
+    """A prompt here that is newer than the set-up and the last hook call is one that no hook heard."""
+    if not (workspace.enabled and workspace.settings.captures):
+        return ""
+    set_up = [workspace.common_dir / "config", *(installer.hooks_file.path for installer in installed)]
+    since = max(
+        *(path.stat().st_mtime for path in set_up), last_call.when + _RECORDING_SECONDS if last_call else 0
+    )
+    installer, claims = installed[0], Claims(workspace)
+    for chat, _ in find_chats(Upkeep(workspace), (), [installer.client], since).chats:
+        for request in (stretch.request for stretch in Reading(Path(chat.transcript), Cursor()).turns()):
+            if not request or request.needs_answer or claims.has_tombstone(request.prompt_id, request.key):
+                continue
+            if request.when and request.when > since:
+                advice = installer.trust_step() or "Start a new chat, and see whether /hooks lists them"
+                return (
+                    f"{installer.title}'s hooks are installed, but did not fire for a prompt "
+                    f"{age(request.when)} ago. {advice}. `git mem import` takes up what was missed"
+                )
+    return ""

@@ -1,0 +1,139 @@
+"""`doctor --fix`: the repairs that can lose nothing. Each yields a line for what it changed."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.discovery import worktrees
+from gitmem.base import cache, files, layout
+from gitmem.base.errors import GitmemError
+from gitmem.base.paths import abbreviate_home, data_home
+from gitmem.base.text import count
+from gitmem.base.workspace import Workspace
+from gitmem.features.install import clients, git_hooks
+from gitmem.features.provenance import linking
+from gitmem.features.worker import loop
+from gitmem.stores.bank.merging import install_drivers
+from gitmem.stores.queue import worker_socket
+from gitmem.stores.queue.jobs import JobKind, Queue
+from gitmem.stores.reconcile import restoring
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions import leftovers
+from gitmem.stores.sessions.copies import IN_GIT
+
+_FOR_OTHERS = 0o077
+
+
+def _tree(top: Path) -> Iterator[Path]:
+    for folder, _, names in () if top.is_symlink() else os.walk(top):
+        yield from (Path(folder, name) for name in ("", *names))
+
+
+def _too_open(workspace: Workspace) -> dict[Path, int]:
+    """Private files and folders with their modes: no symlink, and nothing that git tracks."""
+    paths = {
+        *_tree(workspace.state),
+        *_tree(data_home() / layout.MEMORIES),
+        *_tree((data_home() / layout.TOMBSTONES).parent),
+    }
+    for worktree in worktrees(workspace).values():
+        paths.update(_tree(worktree.state))
+        if folder := worktree.in_bank(layout.COPIES):
+            tracked = [worktree.root / name for name in Git(worktree).tracked(IN_GIT)]
+            paths |= set(_tree(folder)) - {each for path in tracked for each in (path, *path.parents)}
+    modes = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            modes[path] = path.lstat().st_mode
+    return {path: mode for path, mode in modes.items() if mode & _FOR_OTHERS and not stat.S_ISLNK(mode)}
+
+
+def _damaged_caches(workspace: Workspace) -> list[Path]:
+    return list(
+        filter(
+            cache.is_damaged,
+            (
+                workspace.state / layout.INDEX,
+                workspace.state / layout.LINKS,
+                workspace.state / layout.VECTORS,
+            ),
+        )
+    )
+
+
+def findings(workspace: Workspace) -> Iterator[str]:
+    """What `repair` would mend, and none of doctor's other checks sees."""
+    for path in _damaged_caches(workspace):
+        yield f"{abbreviate_home(path)} is damaged"
+    for path in leftovers.abandoned([*leftovers.drafts(workspace), *leftovers.ref_locks(workspace)]):
+        yield f"a killed process left {abbreviate_home(path)}"
+    if too_open := _too_open(workspace):
+        yield f"others have access to {count(len(too_open), 'private path')}"
+
+
+def _clear_leftovers(workspace: Workspace) -> Iterator[str]:
+    removed = leftovers.clear(workspace)
+    socket = workspace.state / layout.WORKER_SOCKET
+    if files.stamp(socket) and not worker_socket.is_listening(workspace.state):
+        with Queue(workspace).without_worker():
+            socket.unlink(missing_ok=True)
+        removed.append(socket)
+    for path in removed:
+        yield f"Removed {abbreviate_home(path)}, which a killed process left"
+
+
+def _rebuild_caches(workspace: Workspace) -> Iterator[str]:
+    if not (damaged := _damaged_caches(workspace)):
+        return
+    upkeep = Upkeep(workspace)
+    with upkeep.queue.without_worker():
+        for path in damaged:
+            cache.discard(path)
+    upkeep.refresh()
+    linking.update_links(upkeep)
+    if workspace.state / layout.VECTORS in damaged:
+        upkeep.queue.add(JobKind.EMBED)
+    for path in damaged:
+        yield f"Replaced the damaged {abbreviate_home(path)}"
+
+
+def _write_copies(workspace: Workspace) -> Iterator[str]:
+    if written := restoring.write_missing_copies(Upkeep(workspace)):
+        yield f"Wrote {count(written, 'missing file')} in session/"
+
+
+def _retry_jobs(workspace: Workspace) -> Iterator[str]:
+    for job in loop.retry_without_model(workspace):
+        yield f"Finished the job {job.kind} {job.session}".strip()
+
+
+def _close_modes(workspace: Workspace) -> Iterator[str]:
+    too_open = _too_open(workspace)
+    for path, mode in too_open.items():
+        with suppress(FileNotFoundError):
+            path.chmod(stat.S_IMODE(mode) & ~_FOR_OTHERS)
+    if too_open:
+        yield f"Closed {count(len(too_open), 'private path')} to other users"
+
+
+def _install_drivers(workspace: Workspace) -> Iterator[str]:
+    drivers = ("config", "--local", "--get-regexp", r"^merge\.gitmem-")
+    before = Git(workspace.worktree).run(*drivers, check=False)
+    if install_drivers(workspace) or Git(workspace.worktree).run(*drivers) != before:
+        yield "Installed the merge drivers"
+
+
+def repair(workspace: Workspace, failed: Callable[[str], None]) -> Iterator[str]:
+    """One repair that fails does not keep the others from running."""
+    workspace.settings.require_writing()
+    steps: list[Callable[[Workspace], Iterator[str]]] = [_clear_leftovers, _rebuild_caches, _close_modes]
+    if workspace.enabled:  # what `uninstall` took away is not missing
+        steps += [_write_copies, _retry_jobs, _install_drivers, git_hooks.install, clients.reconnect]
+    for step in steps:
+        try:
+            yield from step(workspace)
+        except (GitmemError, OSError) as error:
+            failed(str(error))

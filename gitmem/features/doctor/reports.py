@@ -1,0 +1,68 @@
+"""What `status` reports."""
+
+from typing import Any
+
+from gitmem.adapters.models.backends import backend_name
+from gitmem.adapters.models.calls import usage
+from gitmem.base import log
+from gitmem.base.settings import REDACT_SECRETS
+from gitmem.base.text import age, count, parse_time, utc_time
+from gitmem.base.workspace import Place
+from gitmem.features.remember import curation
+from gitmem.features.semantic import model_choice
+from gitmem.stores.queue.jobs import JobKind
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.chats import OpenChats
+
+
+def controls(place: Place) -> dict[str, Any]:
+    """All that `status` can say outside a clone."""
+    settings = place.settings
+    return {
+        "memory_use": settings.injects,
+        "memory_generate": settings.learns,
+        "memory_write": settings.may_write,
+        "curated": curation.status(place),
+    }
+
+
+def status(upkeep: Upkeep) -> dict[str, Any]:
+    workspace, settings = upkeep.workspace, upkeep.workspace.settings
+    here = workspace.worktree.name
+    sessions, team, notes = upkeep.with_index(
+        lambda index: (index.count("session"), index.count("team"), len(index.stamps("note", here)))
+    )
+    return {
+        "enabled": workspace.enabled,
+        "capture": workspace.enabled and settings.captures,
+        "injection": workspace.enabled and settings.injects,
+        "redaction": settings[REDACT_SECRETS],
+        **controls(Place.of(workspace)),
+        "semantic": not model_choice.why_off(workspace),
+        "bank": str(workspace.worktree.bank),
+        "store": str(workspace.state),
+        "sessions": sessions,
+        "team_sessions": team,
+        "notes": notes,
+        "open_chats": len(OpenChats(workspace).all()),
+        "queued": len(upkeep.queue.jobs()),
+        "queued_extractions": sum(job.kind == JobKind.LEARN for job in upkeep.queue.jobs()),
+        "deferred": len(upkeep.store.deferred.all()),
+        "model": {"backend": backend_name(settings)} | usage(workspace),
+        "last_hooks": [
+            {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}
+            for hook in log.last_hooks(workspace)
+        ],
+        "failures": [
+            {"where": failure.where, "message": failure.message, "when": utc_time(failure.when)}
+            for failure in log.failures(workspace)
+        ],
+    }
+
+
+def describe_scope(scope: dict[str, Any]) -> str:
+    last = parse_time(scope["last_consolidation"])
+    counts = (
+        f"{scope['pinned']} pinned, {scope['learned']} learned, {count(scope['candidates'], 'candidate')}"
+    )
+    return f"{counts}; {f'consolidated {age(last)} ago' if last else 'never consolidated'}"

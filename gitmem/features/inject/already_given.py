@@ -1,0 +1,70 @@
+"""Which entries a chat has been given since its last compaction. They stay in its context until then."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.base import files
+from gitmem.base.records import Chat
+from gitmem.base.settings import Settings
+
+KEPT_SECONDS = 60 * 86400
+_TRANSCRIPT_TAIL = 2 * 1024 * 1024
+
+
+class AlreadyGiven:
+    def __init__(
+        self, folder: Path, chat: Chat, settings: Settings, still_in_context: Callable[[str], str]
+    ) -> None:
+        self.chat, self._still_in_context = chat, still_in_context
+        self.writes = settings.captures
+        self.path = folder / chat.id
+        self._added: list[str] = []
+        self._replaces = False
+
+    @cached_property
+    def _text(self) -> str:
+        if self.writes:
+            return files.read_or_empty(self.path)
+        # With nothing written, the chat's own transcript is the only record.
+        transcript = Path(self.chat.transcript)
+        if not transcript.is_file():
+            return ""
+        with transcript.open("rb") as stream:
+            stream.seek(max(transcript.stat().st_size - _TRANSCRIPT_TAIL, 0))
+            return self._still_in_context(stream.read().decode(errors="replace"))
+
+    def __contains__(self, entry_id: str) -> bool:
+        return f"> {entry_id}" in self._text
+
+    def add(self, entry_ids: list[str]) -> None:
+        self._added += entry_ids
+
+    def replace(self, entry_ids: list[str]) -> None:
+        self._added, self._replaces = entry_ids, True
+
+    def save(self) -> None:
+        """Once the chat has received them."""
+        if self._replaces:
+            self.clear()
+        if self.writes and self._added:
+            files.append(self.path, "".join(f"> {entry_id}\n" for entry_id in self._added))
+
+    @property
+    def is_known(self) -> bool:
+        """False for an unrecorded chat that has no transcript yet: it has only just been given its start."""
+        return self.writes or bool(self._text)
+
+    def written(self) -> list[str]:
+        return self._text.replace(">", "").split() if self.writes else []
+
+    def clear(self) -> None:
+        if self.writes:
+            self.path.unlink(missing_ok=True)
+
+
+def drop_old(folder: Path) -> None:
+    for name in files.names_in(folder):
+        if (folder / name).stat().st_mtime < time.time() - KEPT_SECONDS:
+            (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,91 @@
+"""Installing git's commit hooks beside whatever the user already has."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gitmem.adapters.git.hook_files import (
+    EVENTS,
+    ConfigHook,
+    Wrapper,
+    content,
+    hooks_folder,
+    runs_config_hooks,
+)
+from gitmem.base import files
+from gitmem.base.paths import abbreviate_home
+from gitmem.base.workspace import Workspace
+
+# For a file that the user edits and may share: it names no path, and is silent without gitmem.
+_LINE = "! command -v git-mem >/dev/null || git-mem hook git {event} || true"
+_LEFTHOOK_LINE = '{event}: {{commands: {{gitmem: {{run: "' + _LINE + '"}}}}}}'
+
+
+class _Route:
+    """How one event reaches gitmem here: by a `hook` that gitmem installs, or by a `step` of the user's."""
+
+    def __init__(self, workspace: Workspace, event: str) -> None:
+        self.event = event
+        self.config, self.wrapper = ConfigHook(workspace, event), Wrapper(workspace, event)
+        self.hook: ConfigHook | Wrapper | None = None
+        self.step = ""
+        if runs_config_hooks(workspace):
+            self.hook, self.place = self.config, f"git config {self.config.section}"
+        elif (folder := hooks_folder(workspace)) != self.wrapper.folder:
+            husky = folder.name == "_"  # its own files are generated, and call those one level up
+            file = (folder.parent if husky else folder) / event
+            where = "" if husky else " (an executable shell script), right after its #! line"
+            self._leave_to_user(file, [file], where, _LINE)
+        elif b"call_lefthook" in content(self.wrapper.hook):
+            configs = sorted(workspace.root.glob("*lefthook*.*"))
+            self._leave_to_user(workspace.root / "lefthook-local.yml", configs, "", _LEFTHOOK_LINE)
+        elif self.wrapper.is_blocked():
+            self.step = (
+                f"Merge your two hooks {abbreviate_home(self.wrapper.path)} and {self.wrapper.earlier.name}, "
+                "delete the second, and run `git mem init` to add gitmem's"
+            )
+        else:
+            self.hook, self.place = self.wrapper, abbreviate_home(self.wrapper.path)
+
+    def _leave_to_user(self, file: Path, candidates: list[Path], where: str, line: str) -> None:
+        edited = [path for path in candidates if f"mem hook git {self.event}".encode() in content(path)]
+        self.place = abbreviate_home(edited[0] if edited else file)
+        if not edited:
+            line = line.format(event=self.event)
+            self.step = f"For gitmem's {self.event} hook, add this line to {self.place}{where}: {line}"
+
+
+def install(workspace: Workspace) -> Iterator[str]:
+    for event in EVENTS:
+        route = _Route(workspace, event)
+        if route.hook and not route.hook.is_current():
+            # After a change of git version, the other kind would run as well.
+            (route.wrapper if route.hook is route.config else route.config).remove()
+            route.hook.install()
+            chained = route.hook is route.wrapper and files.stamp(route.wrapper.earlier)
+            yours = f"; yours still runs, as {route.wrapper.earlier.name}" if chained else ""
+            yield f"Installed git's {event} hook ({route.place}){yours}"
+
+
+def steps_left(workspace: Workspace) -> Iterator[str]:
+    return filter(None, (_Route(workspace, event).step for event in EVENTS))
+
+
+def check(workspace: Workspace) -> Iterator[tuple[bool, str]]:
+    """For each event, whether it reaches gitmem, and where or why not."""
+    for event in EVENTS:
+        route = _Route(workspace, event)
+        if route.step:
+            yield False, route.step
+        elif route.hook and not route.hook.is_current():
+            yield False, f"{event} is missing, or names another installation; run `git mem init`"
+        else:
+            yield True, f"{event} is installed ({route.place})"
+
+
+def remove(workspace: Workspace) -> Iterator[str]:
+    for event in EVENTS:
+        wrapper = Wrapper(workspace, event)
+        if ConfigHook(workspace, event).remove() | wrapper.remove():
+            yield f"Removed gitmem's {event} hook"
+        for path in filter(files.stamp, (wrapper.earlier, wrapper.additions)):
+            yield f"Kept your {abbreviate_home(path)}, which git does not run; merge it into {event}"

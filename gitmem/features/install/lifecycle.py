@@ -1,0 +1,103 @@
+"""Switching gitmem on and off in a clone. Each step yields a line that says what it changed."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gitmem.adapters.clients.installing import Installer
+from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.config import remove_section, set_config
+from gitmem.adapters.git.discovery import worktrees
+from gitmem.adapters.models.backends import backend_name
+from gitmem.base import layout
+from gitmem.base.layout import BANK
+from gitmem.base.settings import TRACK_SESSIONS
+from gitmem.base.text import count
+from gitmem.base.workspace import ENABLED_KEY, Place, Workspace
+from gitmem.features.install import clients, git_hooks, other_tools
+from gitmem.features.remember.curation import keep_project_key
+from gitmem.stores.bank.merging import install_drivers, remove_drivers
+from gitmem.stores.bank.skeleton import create_bank
+from gitmem.stores.curated.scopes import PROJECT, scopes_of
+from gitmem.stores.queue.jobs import Queue
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.copies import IN_GIT
+from gitmem.stores.sessions.store import Store
+
+
+def switch_on(workspace: Workspace, installers: list[Installer], track_sessions: bool) -> Iterator[str]:
+    if create_bank(workspace):
+        yield f"Created the bank in {BANK}/"
+    if not workspace.enabled:
+        set_config(workspace.worktree, ENABLED_KEY, "true")
+        yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
+    keep_project_key(Place.of(workspace))
+    if install_drivers(workspace):
+        yield "Told git how to merge the bank (git config merge.gitmem-*, info/attributes)"
+    yield from git_hooks.install(workspace)
+    if track_sessions and not workspace.settings[TRACK_SESSIONS]:
+        set_config(workspace.worktree, TRACK_SESSIONS.key, "true")
+        yield f"Set {TRACK_SESSIONS.key}"
+    for installer in installers:
+        yield from clients.connect(installer, workspace)
+    before = len(Store(workspace).all_keys())
+    upkeep = Upkeep(workspace)
+    upkeep.refresh()
+    if found := len(upkeep.store.all_keys()) - before:
+        upkeep.save()
+        yield f"Read {count(found, 'existing session')}"
+
+
+def describe_model(workspace: Workspace) -> str:
+    backend = backend_name(workspace.settings)
+    cost = (
+        "sessions get an extract of their log"
+        if backend == "none"
+        else "one or two calls at the end of a session, and one after a turn that states a preference"
+    )
+    return f"Model back end: {backend}; {cost} (`git mem config set summaryBackend` changes it)"
+
+
+def steps_left(workspace: Workspace) -> Iterator[str]:
+    yield from other_tools.memory_bank_hooks(workspace)
+    yield from git_hooks.steps_left(workspace)
+    if Git(workspace.worktree).changed(BANK) and not Git(workspace.worktree).tracked(BANK):
+        yield f"Commit the bank: git add {BANK} && git commit -m 'Add the memory bank'"
+    if not shutil.which("git-mem"):
+        yield "Put git-mem on your PATH, so that you and the agent can run `git mem`"
+
+
+def switch_off(workspace: Workspace) -> Iterator[str]:
+    if workspace.enabled:
+        set_config(workspace.worktree, ENABLED_KEY, "false")
+        yield "Switched gitmem off in this clone"
+    if remove_drivers(workspace):
+        yield "Removed the merge drivers"
+    yield from git_hooks.remove(workspace)
+    for worktree in worktrees(workspace).values():
+        yield from clients.disconnect(workspace._replace(worktree=worktree))
+
+
+def purge(workspace: Workspace) -> Iterator[str]:
+    """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
+    with Queue(workspace).without_worker():
+        for worktree in worktrees(workspace).values():
+            tracked, folder = Git(worktree).tracked(IN_GIT), worktree.in_bank(layout.COPIES)
+            for path in sorted(folder.rglob("*"), reverse=True) if folder else ():
+                if path.is_file() and str(path.relative_to(worktree.root)) not in tracked:
+                    path.unlink()
+            for path in [*sorted(folder.rglob("*"), reverse=True), folder] if folder else ():
+                with suppress(OSError):
+                    path.rmdir()
+            if worktree.name != "." and (worktree.state).exists():
+                shutil.rmtree(worktree.state)
+        Git(workspace.worktree).delete_refs(layout.REFS)
+        if (curated := scopes_of(Place.of(workspace))[PROJECT].folder).exists():
+            shutil.rmtree(curated)
+        remove_section(workspace.worktree, "gitmem")
+        shutil.rmtree(workspace.state)
+    yield (
+        f"Deleted the sessions, the project's curated memory and {layout.REFS}*. "
+        f"The tracked files in {BANK}/ stay"
+    )
+    yield "Git drops the saved copies at its next prune: git gc --prune=now"

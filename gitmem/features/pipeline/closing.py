@@ -1,0 +1,59 @@
+"""The done step, which gitmem runs itself. Each part can be repeated."""
+
+from gitmem.adapters.git.commit import guards
+from gitmem.adapters.git.commit.survey import FolderStatus
+from gitmem.base.errors import GitmemError
+from gitmem.base.layout import BANK
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import CONSOLIDATE_DAYS
+from gitmem.base.text import clip, one_line
+from gitmem.base.workspace import Workspace
+from gitmem.features.bankwork import consolidation
+from gitmem.features.bankwork.bank_commit import Outcome, commit_bank
+from gitmem.features.bankwork.deferred import bank_lock
+from gitmem.features.bankwork.updates import record_done
+from gitmem.features.pipeline import state, ticking
+from gitmem.features.pipeline.stages import Plan
+from gitmem.features.pipeline.state import Run
+from gitmem.stores.bank.progress import Progress
+from gitmem.stores.reconcile.writer import Upkeep
+
+
+def _require_settled(workspace: Workspace, but: str = "") -> None:
+    """Raises for what the user can mend by committing, which a detached HEAD is not."""
+    survey = FolderStatus(workspace.worktree, BANK)
+    if reason := guards.unsettled_head(survey) if survey.branch else guards.unfinished_operation(survey.git):
+        raise GitmemError(reason)
+    if survey.branch and (dirty := [path for path in survey.dirty_outside() if path != but]):
+        names = clip(", ".join(dirty), 200)
+        raise GitmemError(f"files outside the bank are uncommitted ({names}); commit, stash or ignore them")
+
+
+def _record(workspace: Workspace, run: Run, title: str) -> None:
+    worktree, upkeep = workspace.worktree, Upkeep(workspace)
+    upkeep.refresh()
+    with bank_lock(workspace):
+        Progress(worktree).require()
+        plan = Plan(worktree, run.plan)
+        stage = plan.find(run.stage)
+        ticking.tick_checklist(worktree, plan, stage)
+        ticking.tick_plan(plan, stage)
+    results = [f"{step}: {result}" + f" — {text}" * bool(text) for step, result, text in run.results]
+    record_done(upkeep, title, [f"Plan: {run.plan}, by {run.workflow.name}", *results])
+    if run.workflow.consolidate:
+        consolidation.apply(upkeep, consolidation.plan(upkeep, workspace.settings[CONSOLIDATE_DAYS]))
+
+
+def close_stage(workspace: Workspace, run: Run) -> Outcome:
+    """Raises GitmemError for whatever the user must mend first."""
+    title = one_line(sanitize(run.stage[1]))
+    if not run.recorded:
+        # Before the bank changes, or the `git commit -a` that mends this would take the bank along.
+        _require_settled(workspace, but=run.plan)
+        _record(workspace, run, title)
+        run.recorded = True
+        state.save(workspace.worktree, run)
+    outcome = commit_bank(workspace, clip(f"chore(mb): close {title}", 72))
+    if outcome.skipped:
+        _require_settled(workspace)
+    return outcome

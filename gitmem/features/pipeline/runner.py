@@ -1,0 +1,95 @@
+"""Taking a plan through a workflow, one command at a time."""
+
+from gitmem.base.errors import GitmemError
+from gitmem.base.sanitize import sanitize
+from gitmem.base.text import clip, one_line
+from gitmem.base.workspace import Workspace
+from gitmem.features.bankwork.bank_commit import Outcome
+from gitmem.features.pipeline import machine, state
+from gitmem.features.pipeline.closing import close_stage
+from gitmem.features.pipeline.machine import END, Position
+from gitmem.features.pipeline.stages import Plan, Stage, find_plan
+from gitmem.features.pipeline.state import Result, Run
+from gitmem.features.pipeline.workflows import PLANNING, Workflows
+
+MESSAGE_LIMIT = 4000
+
+
+def is_over(run: Run, stage: Stage) -> bool:
+    """A workflow with no done step ticks nothing, so the run keeps a list too."""
+    return (stage.done or stage.key in run.closed) and (run.finished or stage.key != run.stage)
+
+
+class Runner:
+    """The caller holds the run's lock, unless it only selects."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.worktree = workspace, workspace.worktree
+        self.run = state.load(self.worktree)
+        self.warnings: list[str] = []
+        self.commit: Outcome | None = None
+        self.obstacle = ""  # what keeps the run at done
+
+    def select(self, plan: str | None, workflow: str | None) -> Run:
+        """The run in progress, or a new one that is not saved yet."""
+        if (run := self.run) and not run.finished:
+            if (plan is not None and find_plan(self.worktree, plan) != run.plan) or (
+                workflow is not None and Workflows(self.worktree).choose(workflow).name != run.workflow.name
+            ):
+                raise GitmemError(
+                    f"{run.plan} is in progress here, by {run.workflow.name}; "
+                    "resume it with `git mem work`, or drop it with `git mem work --abort`"
+                )
+            return run
+        chosen = Workflows(self.worktree).choose(workflow)
+        self.run = run = Run(find_plan(self.worktree, plan), chosen, Position(END), ("", ""))
+        self._enter_next_stage(run, chosen.steps[0])
+        return run
+
+    def require_run(self) -> None:
+        if self.run is None or self.run.finished:
+            raise GitmemError("no run is in progress in this worktree; start one with `git mem work PLAN`")
+
+    def report(self, run: Run, passed: bool, message: str) -> None:
+        at = run.position
+        if at.stopped or at.step == "done":
+            way = "git mem work --retry" if at.stopped else "git mem work"
+            raise GitmemError(f"no step is waiting for a result; go on with `{way}`")
+        if at.step not in PLANNING:
+            run.stage = Plan(self.worktree, run.plan).find(run.stage).key
+        text = clip(one_line(sanitize(message)), MESSAGE_LIMIT)
+        run.results.append(Result(at.step, "pass" if passed else "fail", text))
+        run.position = now = machine.advance(run.workflow, at, passed)
+        if not passed and now.step not in (at.step, "fix"):
+            self.warnings.append(f"{at.step} failed with no fix cycle left, and on_max_cycles goes on")
+        if at.step in PLANNING:
+            self._enter_next_stage(run, now.step)  # planning may have rewritten the stages
+        elif now.step == END:
+            self._leave_stage(run)
+
+    def retry(self, run: Run) -> None:
+        if not run.position.stopped:
+            raise GitmemError("the run has not stopped; `git mem work` prints its step")
+        run.position = machine.retry(run.position)
+
+    def proceed(self, run: Run) -> None:
+        """Save the run, and close its stage if that is due."""
+        state.save(self.worktree, run)
+        if run.position.step == "done":
+            try:
+                self.commit = close_stage(self.workspace, run)
+            except GitmemError as error:
+                self.obstacle = str(error)
+                return
+            self._leave_stage(run)
+            state.save(self.worktree, run)
+
+    def _leave_stage(self, run: Run) -> None:
+        run.closed.append(run.stage)
+        run.results, run.recorded = [], False
+        self._enter_next_stage(run, machine.first_from(run.workflow, len(PLANNING)))
+
+    def _enter_next_stage(self, run: Run, step: str) -> None:
+        stages = Plan(self.worktree, run.plan).stages
+        stage = next((stage for stage in stages if not stage.done and stage.key not in run.closed), None)
+        run.position, run.stage = (Position(step), stage.key) if stage else (Position(END), run.stage)

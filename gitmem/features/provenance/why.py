@@ -1,0 +1,167 @@
+"""The chats behind a line, a file or a commit. Blame comes first: a line's hash alone often misleads."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.adapters.git.discovery import at_head
+from gitmem.adapters.git.history import BlamedLine, History
+from gitmem.base.errors import GitError, GitmemError, UnknownIdError, UsageError
+from gitmem.base.records import Hit
+from gitmem.base.text import age, checksum, clip, count, one_line
+from gitmem.features.provenance.fates import mark_of, with_fates
+from gitmem.features.provenance.linking import update_links
+from gitmem.stores.links.database import Link, Links
+from gitmem.stores.links.line_hashes import hash_lines, line_keys
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.summary import HEADINGS, items_under
+
+MAX_REASONS = 10
+
+
+class Reason(NamedTuple):
+    hit: Hit
+    link: Link
+    lines: int  # how many of the lines asked about it wrote; 0 if it only worked on the commit
+    decision: str
+
+
+class Answer(NamedTuple):
+    reasons: list[Reason]
+    about: str  # "line", "file" or "commit"
+    otherwise: str  # what to say if there is no reason
+
+
+def _reason(upkeep: Upkeep, link: Link, lines: int) -> Reason | None:
+    session = upkeep.read(link.session)
+    document = upkeep.document(session) if session else None
+    part = (
+        next((part for part in document.parts if part.anchor == str(link.turn)), None) if document else None
+    )
+    if not (session and document and part):
+        return None
+    decisions = items_under(session.text.public().summary, HEADINGS[1])
+    # A turn that says only "go ahead" has its request in the turn before.
+    earlier = [other.request for other in document.parts[: document.parts.index(part)] if other.request][-1:]
+    request = " → ".join([*(clip(text, 150) for text in earlier if len(part.request) < 25), part.request])
+    hit = Hit(document.entry, part.anchor, part.when, clip(one_line(request), 240), part.superseded)
+    return Reason(hit, link, lines, clip(one_line("; ".join(decisions) or part.body), 400))
+
+
+def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, int]]:
+    texts: dict[tuple[str, str], list[str]] = {}
+    sources = {commit: [commit, *links.restored_by(commit)] for commit in {line.commit for line in blamed}}
+    for line in blamed:
+        for commit in sources[line.commit]:
+            texts.setdefault((commit, line.path), []).append(line.text)
+    found = []
+    for (commit, path), lines in texts.items():
+        linked = links.of_commit(commit)
+        wrote = (
+            Counter(links.writers(commit, line_keys(checksum(path), hash_lines(lines))))
+            if linked
+            else Counter()
+        )
+        for link in linked:
+            turns = Counter({turn: n for (key, turn), n in wrote.items() if key == link.session})
+            if turns:
+                found.append((link._replace(turn=turns.most_common(1)[0][0]), turns.total()))
+            elif commit in sources:
+                found.append((link, 0))
+    return sorted(found, key=lambda pair: (-pair[1], -pair[0].lines, -pair[0].when))
+
+
+def _locate(upkeep: Upkeep, target: str) -> tuple[str, int | None] | None:
+    """The file, from the current folder or the root, and the line."""
+    root = upkeep.workspace.root
+    name, line = named.groups() if (named := re.fullmatch(r"(.+?):([0-9:,-]+)", target)) else (target, None)
+    for path, number in ((target, None), (name, line)):
+        for base in (Path.cwd(), root):
+            if os.path.isfile(file := base / path):
+                file = file.parent.resolve() / file.name
+                if not file.is_relative_to(root):
+                    raise GitmemError(f"{path} is outside this worktree")
+                return str(file.relative_to(root)), _line_in(file, path, number) if number else None
+    return None
+
+
+def _line_in(file: Path, name: str, number: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", number):
+        raise UsageError(f"cannot read the line {number!r}; give one number, as in {name}:12")
+    length = len(file.read_bytes().splitlines())
+    if not 0 < int(number) <= length:
+        raise UsageError(f"{name} has {count(length, 'line')}, so there is no line {number}")
+    return int(number)
+
+
+def _nothing_known(blamed: list[BlamedLine], line: int | None) -> str:
+    commits = {each.commit for each in blamed} - {""}
+    if not commits:
+        return f"No chat is known: this {'line' if line else 'file'} is not committed yet"
+    source = f"commit {commits.pop()[:10]}" if line else "this file's commits"
+    return f"No chat is known: no recorded session is linked to {source}"
+
+
+def why(upkeep: Upkeep, target: str) -> Answer:
+    history, place = History(upkeep.workspace.worktree), _locate(upkeep, target)
+    commit = "" if place else history.commit_of(target)
+    if not (place or commit):
+        raise UnknownIdError(
+            f"{target!r} is not one file or one commit; "
+            "for a folder or a deleted file, use `git mem recall --file`"
+        )
+    try:
+        blamed = history.blame(*place) if place else []
+    except GitError as error:
+        if place and history.commit_of("HEAD") and history.git.tracked(place[0]):
+            raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
+        blamed = []
+    asked = {commit, *(line.commit for line in blamed)}
+    update_links(upkeep, blamed=asked)
+    with Links(upkeep.workspace) as links:
+        unread = sorted(asked.intersection(links.unread()))
+        found = (
+            _behind_lines(links, blamed)
+            if place
+            else [(link, link.lines) for link in links.of_commit(commit)]
+        )
+    if place and place[1]:
+        found = [pair for pair in found if pair[1]] or found
+    best: dict[str, tuple[Link, int]] = {}
+    for link, lines in found:
+        first, total = best.get(link.session, (link, 0))
+        best[link.session] = first, total + lines
+    reasons = [reason for pair in list(best.values())[:MAX_REASONS] if (reason := _reason(upkeep, *pair))]
+    hits, _ = with_fates(at_head(upkeep.workspace), [reason.hit for reason in reasons])
+    reasons = [reason._replace(hit=hit) for reason, hit in zip(reasons, hits, strict=True)]
+    if unread:
+        otherwise = (
+            f"No chat is known: this clone lacks what commit {unread[0][:10]} changed; "
+            "run `git fetch --unshallow`, or in a partial clone `git show` on it"
+        )
+    elif place:
+        otherwise = _nothing_known(blamed, place[1])
+    else:
+        otherwise = f"No chat is known: no recorded session is linked to commit {commit[:10]}"
+    return Answer(reasons, "commit" if place is None else "line" if place[1] else "file", otherwise)
+
+
+def relation(reason: Reason, about: str) -> str:
+    if not reason.lines:
+        return "worked on this commit"
+    return "wrote this line" if about == "line" else f"wrote {count(reason.lines, 'line')} of this {about}"
+
+
+def describe(answer: Answer) -> Iterator[str]:
+    for reason in answer.reasons:
+        hit, link = reason.hit, reason.link
+        facts = [hit.id, age(hit.when), hit.entry.author, mark_of(hit) + relation(reason, answer.about)]
+        yield " · ".join(filter(None, facts))
+        yield f"  Request:  {hit.summary}"
+        yield f"  Decision: {reason.decision or '(no reply was recorded)'}"
+        yield f"  Commit:   {link.commit[:10]} {one_line(link.subject)}"
+    if not answer.reasons:
+        yield answer.otherwise

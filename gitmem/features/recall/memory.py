@@ -1,0 +1,91 @@
+"""What front ends ask, wherever they run: curated memory answers anywhere, sessions in a clone."""
+
+from gitmem.base import files
+from gitmem.base.errors import GitmemError
+from gitmem.base.layout import BANK
+from gitmem.base.private import hide_private_lines
+from gitmem.base.records import Hit
+from gitmem.base.sanitize import sanitize
+from gitmem.base.workspace import Place
+from gitmem.features.recall import past
+from gitmem.features.recall.past import Expanded
+from gitmem.features.remember import curation
+from gitmem.stores.curated.memory_file import MemoryFile
+from gitmem.stores.curated.scopes import scopes_of
+from gitmem.stores.index.index import NO_FILTERS, Filters
+from gitmem.stores.index.terms import terms
+from gitmem.stores.reconcile.writer import Upkeep
+
+_CLOSE_MATCH = 0.5
+
+
+class Memory:
+    def __init__(self, place: Place) -> None:
+        place.settings.require_reading()
+        self.place, self._upkeep = place, Upkeep(place.clone) if place.clone else None
+        if self._upkeep:
+            self._upkeep.refresh()
+
+    @property
+    def upkeep(self) -> Upkeep:
+        """Raises, with the way out, where there are no sessions to ask."""
+        return self._upkeep or Upkeep(self.place.require_clone())
+
+    def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
+        """Curated entries that hold half of the query come first, and other ones last."""
+        past.check_length(query)
+        curated = [] if filters.branch or filters.file else curation.find(self.place, query)
+        curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
+        # Before `init`, `upkeep` raises and says what to do, unless curated memory is enough to go on.
+        enough = curated or (not self.place.workspace and curation.facts(self.place))
+        found = past.find(self.upkeep, query, limit, filters) if self._upkeep or not enough else []
+        first = [hit for hit in curated if hit.score >= _CLOSE_MATCH][: (limit + 1) // 2]
+        hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
+        return sorted(hits, key=lambda hit: hit.superseded)
+
+    def expand(self, wanted: str) -> Expanded:
+        if not curation.is_id(wanted):
+            return past.expand(self.upkeep, wanted)
+        hit = curation.as_hit(self.place, curation.resolve(self.place, wanted))
+        return Expanded(hit, hit.summary)
+
+    def text_of(self, hit: Hit) -> str:
+        return hit.summary if hit.entry.kind == curation.KIND else past.text_of(self.upkeep, hit)
+
+    def holds_all(self, hit: Hit, query: str) -> bool:
+        text = self.text_of(hit._replace(anchor=""))
+        return set(terms(query)) <= set(terms(text))
+
+    def _curated_file(self, path: str) -> MemoryFile | None:
+        for scope in scopes_of(self.place).values():
+            for file in (scope.file(), *scope.candidate_files()):
+                if path in (f"{scope.name}/{file.name}", str(file.path)) and file.readable:
+                    return file
+        return None
+
+    def ids_in(self, path: str) -> dict[int, str]:
+        """By line, from 1. Empty if redaction has joined lines, or an id would stand by another entry."""
+        if not (file := self._curated_file(path)):
+            return {}
+        text = hide_private_lines(files.read_or_empty(file.path))
+        if sanitize(text).count("\n") != text.count("\n"):
+            return {}
+        held = {fact.id for fact in curation.facts(self.place)}
+        return {fact.lines[0] + 1: fact.id for fact in file.facts if fact.id in held}
+
+    def lines_of(self, path: str) -> list[str]:
+        """A memory file, named as in a row, without secrets and private text. Nothing else can be read."""
+        from gitmem.stores.bank.reading import shown_lines  # which recall does without
+
+        if file := self._curated_file(path):
+            text = sanitize(files.read_or_empty(file.path), private=hide_private_lines)
+            return text.removesuffix("\n").split("\n")
+        name = path.removeprefix(f"{BANK}/")
+        if self._upkeep:
+            # A session's file may be in another worktree, or a teammate's.
+            if entry := self._upkeep.with_index(lambda index: index.session_at(name)):
+                return past.text_of(self._upkeep, past.as_hit(entry)).splitlines()
+            workspace = self._upkeep.workspace
+            if not name.startswith("session/") and name in files.markdown_stamps(workspace.worktree.bank):
+                return shown_lines(workspace, name)
+        raise GitmemError(f"{path[:200]!r} is not a memory file; give the source of a row, or its id")

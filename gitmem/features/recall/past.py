@@ -1,0 +1,168 @@
+"""Answering questions about the past: ranked rows, the newest sessions, and the text behind an id."""
+
+import re
+import time
+from typing import NamedTuple
+
+from gitmem.adapters.git.discovery import at_head
+from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.base.records import Entry, Hit
+from gitmem.base.text import count, local_time, parse_time
+from gitmem.features.provenance import fates
+from gitmem.features.semantic import model_choice
+from gitmem.stores.bank import notes
+from gitmem.stores.index.index import Filters
+from gitmem.stores.index.ranking import search
+from gitmem.stores.links.database import Links
+from gitmem.stores.reconcile.writer import Upkeep
+
+_SPARE = 3  # hits that their fate may lift into the list
+QUERY_LIMIT = 100_000
+_UNITS = {"min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
+
+
+class Expanded(NamedTuple):
+    hit: Hit
+    text: str
+
+
+def parse_since(text: str) -> float:
+    text = text.strip().lower()
+    if text in ("today", "yesterday"):
+        text = local_time(time.time() - 86400 * (text == "yesterday"), "%Y-%m-%d")
+    if span := re.fullmatch(r"(?:last|(\d{1,5}))[ .]?(?:(min|h|d|w|mo|y)[a-z]*)?(?:[ .]ago)?", text):
+        return time.time() - int(span[1] or 1) * _UNITS[span[2] or "d"]
+    if when := parse_time(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text.upper()):
+        return when
+    raise UsageError(
+        f"cannot read --since {text!r}; give a date such as 2026-11-02, or 7d, 2w, 3mo, yesterday"
+    )
+
+
+def as_hit(entry: Entry) -> Hit:
+    return Hit(entry, "", entry.when, entry.title, superseded=False)
+
+
+def check_length(query: str) -> None:
+    if len(query) > QUERY_LIMIT:
+        raise UsageError(
+            f"the query has {len(query):,} characters and the limit is {QUERY_LIMIT:,}; shorten it"
+        )
+
+
+def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
+    """The best matches; with no words to match, the newest of what passes the filters."""
+    if not query.strip():
+        return newest(upkeep, limit, filters, kind=None)
+    here = upkeep.workspace.worktree.name
+    with model_choice.neighbours(upkeep.workspace, query) as near:
+        hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
+    # Superseded hits are listed last, but chosen by their score.
+    chosen = sorted(completed(upkeep, hits), key=lambda hit: -fates.standing(hit))[:limit]
+    return fates.ranked(chosen)
+
+
+def completed(upkeep: Upkeep, hits: list[Hit]) -> list[Hit]:
+    """With their fates and commits, which are worked out first if HEAD or a session has changed."""
+    hits, current = fates.with_fates(upkeep.workspace, hits)
+    if not hits or (current and not fates.fetched_since(upkeep.workspace)):
+        return hits
+    from gitmem.features.provenance.linking import update_if_free
+
+    update_if_free(upkeep)
+    return fates.with_fates(at_head(upkeep.workspace), hits)[0]
+
+
+def newest(upkeep: Upkeep, limit: int, filters: Filters, kind: str | None = "session") -> list[Hit]:
+    entries = upkeep.with_index(
+        lambda index: index.latest(upkeep.workspace.worktree.name, limit, filters, kind)
+    )
+    return completed(upkeep, [as_hit(entry) for entry in entries])
+
+
+def _unknown(wanted: str) -> UnknownIdError:
+    return UnknownIdError(
+        f"unknown id {wanted!r}; `git mem log` and `git mem recall QUERY` list ids, "
+        "and `git mem restore` brings deleted sessions back"
+    )
+
+
+def _ambiguous(wanted: str, candidates: list[str]) -> GitmemError:
+    more = [f"and {len(candidates) - 20} more"] if len(candidates) > 20 else []
+    return GitmemError(
+        "\n  ".join([f"the id {wanted!r} is ambiguous; it could be:", *candidates[:20], *more])
+    )
+
+
+def resolve(upkeep: Upkeep, prefix: str) -> Entry:
+    if not prefix:
+        raise UsageError("the id is empty; `git mem log` lists ids")
+    entries = upkeep.with_index(lambda index: index.resolve(prefix, upkeep.workspace.worktree.name))
+    if not entries and (at_source := upkeep.with_index(lambda index: index.session_at(prefix))):
+        return at_source
+    if not entries:
+        raise _unknown(prefix)
+    if len(entries) > 1:
+        raise _ambiguous(prefix, [f"{entry.id} · {entry.key} · {entry.title[:60]}" for entry in entries])
+    return entries[0]
+
+
+def resolve_session(upkeep: Upkeep, prefix: str, team: bool = False) -> Entry:
+    entry = resolve(upkeep, prefix.strip().partition(":")[0])
+    if not entry.is_session:
+        raise UsageError(f"{entry.id} is not a session; `git mem log` lists those")
+    if entry.kind == "team" and not team:
+        raise GitmemError(f"{entry.id} is {entry.author}'s session, which only their clone can change")
+    return entry
+
+
+def _texts(upkeep: Upkeep, entry: Entry) -> dict[str, Expanded]:
+    """A document's public text by anchor; the whole of it is under the empty one."""
+    if entry.kind == "note":
+        note = notes.read_note(upkeep.workspace, entry.key)
+        whole, parts = note.body, [(part, part.body) for part in notes.parts_of(note)]
+    else:
+        from gitmem.stores.sessions.documents import parts_of
+
+        if not (session := upkeep.read(entry.key, expected=True)):
+            raise _unknown(entry.id)
+        public = session.text.public()
+        whole, parts = public.render(), list(parts_of(session, public))
+        own = {part.anchor for part, _ in parts}
+        parts += [(part, part.body) for part in upkeep.document(session).parts if part.anchor not in own]
+    texts = {
+        part.anchor: Expanded(
+            Hit(entry, part.anchor, part.when, (part.request or part.body)[:200], part.superseded), text
+        )
+        for part, text in parts
+    }
+    return texts | {"": Expanded(as_hit(entry), whole)}
+
+
+def text_of(upkeep: Upkeep, hit: Hit) -> str:
+    texts = _texts(upkeep, hit.entry)
+    return texts.get(hit.anchor, texts[""]).text
+
+
+def expand(upkeep: Upkeep, wanted: str) -> Expanded:
+    prefix, _, anchor = wanted.strip().partition(":")
+    entry = resolve(upkeep, prefix)
+    texts = _texts(upkeep, entry)
+    # A turn's number is never a prefix: turn 1 may have been removed while turn 12 is there.
+    matches = [anchor] if anchor in texts else [a for a in texts if a.startswith(anchor) and not a.isdigit()]
+    if not matches:
+        raise _unknown(wanted)
+    if len(matches) > 1:
+        raise _ambiguous(wanted, [f"{entry.id}:{match}" for match in matches])
+    hit, text = texts[matches[0]]
+    return Expanded(completed(upkeep, [hit])[0], text)
+
+
+def commit_lines(upkeep: Upkeep, hit: Hit) -> list[str]:
+    """What `show` says of a session's fate and commits."""
+    lines = [f"commit: {link.commit[:10]} {link.subject}" for link in upkeep.links_of(hit.entry.key)]
+    if hit.fate != "unknown":
+        with Links(upkeep.workspace) as links:
+            _, kept, total = links.fate(hit.entry.key, upkeep.workspace.worktree.name)
+        lines.insert(0, f"fate: {hit.fate}" + f" ({kept} of {count(total, 'line')} in HEAD)" * bool(total))
+    return lines

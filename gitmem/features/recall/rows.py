@@ -1,0 +1,41 @@
+"""A hit as one row of text, and as JSON."""
+
+from gitmem.base.records import Hit
+from gitmem.base.text import age, clip, one_line, utc_time
+from gitmem.features.provenance.fates import mark_of
+
+ROW_WIDTH = 160
+_SOURCE_WIDTH = 80
+
+
+def cells(hit: Hit, width: int = ROW_WIDTH) -> tuple[str, str, str, str]:
+    """Id, age, summary and source, which fit `width` with their separators."""
+    source = one_line(hit.entry.source)
+    source = source if len(source) <= _SOURCE_WIDTH else "…" + source[1 - _SOURCE_WIDTH :]
+    author = f"{clip(one_line(hit.entry.author), 24)}: ".replace("·", "•") if hit.entry.kind == "team" else ""
+    summary = (
+        "⊘ superseded " * hit.superseded + mark_of(hit) + author + one_line(hit.summary).replace("·", "•")
+    )
+    since = age(hit.when)
+    return hit.id, since, clip(summary, width - len(hit.id + since + source) - 9), source
+
+
+def row(hit: Hit, width: int = ROW_WIDTH) -> str:
+    return " · ".join(cells(hit, width))
+
+
+def as_json(hit: Hit) -> dict[str, object]:
+    entry = hit.entry
+    return {
+        "id": hit.id,
+        "kind": "session" if entry.is_session else entry.kind,
+        "session": entry.key if entry.key and entry.kind != "note" else None,
+        "when": utc_time(hit.when),
+        "branch": entry.branch or None,
+        "author": entry.author or None,
+        "summary": one_line(hit.summary),
+        "source": entry.source,
+        "superseded": hit.superseded,
+        "fate": hit.fate,
+        "commits": list(hit.commits),
+    }

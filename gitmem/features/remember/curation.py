@@ -1,0 +1,127 @@
+"""Curated memory as every front end uses it: pin, find and forget, in a repository or outside one."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from gitmem.adapters.git.config import set_config
+from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.base.records import Entry, Hit
+from gitmem.base.sanitize import sanitize
+from gitmem.base.text import one_line, utc_time
+from gitmem.base.workspace import PROJECT_KEY, Place
+from gitmem.stores.curated.facts import CANDIDATE, ID_PREFIX, LEARNED, PINNED, Fact
+from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, project_key, scopes_of
+from gitmem.stores.index.terms import STOP, terms
+
+TEXT_LIMIT = 2000
+KIND = "memory"
+
+
+def keep_project_key(place: Place) -> None:
+    if place.workspace and PROJECT_KEY not in place.settings.config:
+        set_config(place.workspace.worktree, PROJECT_KEY, project_key(place))
+
+
+def default_scope(place: Place) -> str:
+    return PROJECT if place.workspace else GLOBAL
+
+
+def as_entry(text: str) -> str:
+    """What `remember` will store."""
+    if len(text) > TEXT_LIMIT:
+        raise UsageError(f"the text has {len(text):,} characters and the limit is {TEXT_LIMIT:,}; shorten it")
+    entry = one_line(sanitize(text)).replace("<!--", "<! --")
+    if not any(map(str.isalnum, entry.replace("[PRIVATE]", "").replace("[REDACTED]", ""))):
+        raise UsageError("there is nothing to remember; give some text that is neither private nor a secret")
+    return entry
+
+
+def remember(place: Place, scope: str, text: str) -> Fact:
+    place.settings.require_writing()
+    entry = as_entry(text)
+    if scope == PROJECT:
+        keep_project_key(place)
+    return scopes_of(place)[scope].pin(entry)
+
+
+def facts(place: Place) -> list[Fact]:
+    return [fact for scope in scopes_of(place).values() for fact in scope.facts()]
+
+
+def as_hit(place: Place, fact: Fact, score: float = 0.0) -> Hit:
+    file = scopes_of(place)[fact.scope].folder / fact.file
+    when, text = fact.source.when if fact.source else file.stat().st_mtime, sanitize(fact.text)
+    entry = Entry(fact.id, KIND, fact.source.session if fact.source else "", when, fact.path, title=text)
+    return Hit(entry, "", when, text, superseded=False, score=score)
+
+
+def find(place: Place, query: str) -> list[Hit]:
+    """Best first. A score is the share of the query's words that the entry holds."""
+    known = facts(place)
+    said = set(terms(query)) if known else set()
+    wanted = {term for term in said if term[0] != STOP} or said
+    held = [(fact, wanted.intersection(terms(fact.text))) for fact in known]
+    rarity = {term: math.log(2 + len(known) / (1 + sum(term in h for _, h in held))) for term in wanted}
+    found = sorted(
+        (pair for pair in held if pair[1]), key=lambda pair: -sum(map(rarity.__getitem__, pair[1]))
+    )
+    return [as_hit(place, fact, len(shared) / len(wanted)) for fact, shared in found[:100]]
+
+
+def is_id(wanted: str) -> bool:
+    return wanted.strip().lower().startswith(ID_PREFIX)
+
+
+def resolve(place: Place, wanted: str) -> Fact:
+    found = [fact for fact in facts(place) if fact.id.startswith(wanted.strip().lower())]
+    if not found:
+        raise UnknownIdError(f"unknown id {wanted!r}; `git mem recall QUERY` lists ids")
+    if found[1:]:
+        raise GitmemError(
+            "\n  ".join([f"the id {wanted!r} is ambiguous; it could be:", *(f.id for f in found)])
+        )
+    return found[0]
+
+
+def forget(place: Place, fact: Fact) -> Iterator[str]:
+    """The entry, the candidates like it, and the sentences that stated it. Yields what it did."""
+    from gitmem.features.remember import comparing
+
+    place.settings.require_writing()
+    scope, known = scopes_of(place)[fact.scope], comparing.fingerprint(fact.text)
+    scope.add_tombstone(known)
+
+    def goes(other: Fact) -> bool:
+        alike = other.section == CANDIDATE and comparing.repeat(fact.text, other.text)
+        return other.id == fact.id or alike or (other.section != PINNED and other.id in fact.replaces)
+
+    scope.remove(goes)
+    yield f"Forgot {fact.id} from {fact.scope} memory"
+    if place.clone:
+        from gitmem.features.forget.sessions import forget_statements
+
+        yield from forget_statements(place.clone, fact)
+    if fact.scope == GLOBAL:
+        yield "Chats in other repositories that stated it are unchanged"
+
+
+def reset(place: Place, scope: str) -> None:
+    place.settings.require_writing()
+    scopes_of(place)[scope].reset()
+
+
+def _describe(scope: Scope) -> dict[str, Any]:
+    file, last = scope.file(), scope.last_consolidation
+    return {
+        "path": str(scope.path),
+        **{section: sum(fact.section == section for fact in file.facts) for section in (PINNED, LEARNED)},
+        "candidates": len(scope.candidates()),
+        "last_consolidation": utc_time(last) if last else None,
+        "problems": [problem for each in (file, *scope.candidate_files()) for problem in each.problems],
+    }
+
+
+def status(place: Place) -> dict[str, dict[str, Any]]:
+    """Counts and paths for each scope, and no memory text."""
+    return {name: _describe(scope) for name, scope in scopes_of(place).items()}

@@ -1,0 +1,130 @@
+"""Embedding the index's passages, and answering with the loaded model. No hook imports this."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitmem.adapters.models.embedder import Embedder, download
+from gitmem.base import files, layout
+from gitmem.base.cache import discard
+from gitmem.base.errors import DamagedError, ModelError
+from gitmem.base.private import hide_private
+from gitmem.base.records import Neighbour
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import SEMANTIC_MODEL
+from gitmem.base.text import printable
+from gitmem.base.workspace import Workspace
+from gitmem.features.semantic import model_choice
+from gitmem.stores.index.index import Index
+from gitmem.stores.index.scanning import Scanner, packed
+from gitmem.stores.index.vectors import Vectors, passages_of
+from gitmem.stores.reconcile.writer import Upkeep
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+QUERY_CHARS = 400
+_MODELS: dict[tuple[Path, str, str], "Model"] = {}
+
+
+@contextmanager
+def _vectors(workspace: Workspace) -> Iterator[Vectors]:
+    try:
+        with Vectors(workspace.state / layout.VECTORS) as vectors:
+            yield vectors
+    except DamagedError as error:
+        discard(workspace.state / layout.VECTORS)
+        raise DamagedError(
+            f"{workspace.state / layout.VECTORS} was damaged; the worker embeds again"
+        ) from error
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+class Model:
+    def __init__(self, workspace: Workspace, folder: str, threads: int) -> None:
+        self.workspace, self.embedder, self.scanner = workspace, Embedder(Path(folder), threads), Scanner()
+        self._seen = ""
+
+    def _embed_block(self, index: Index, vectors: Vectors, checksum: int) -> None:
+        passages = passages_of(index, checksum)
+        known = {passage.text: vectors.known(_digest(passage.text)) or b"" for passage in passages}
+        # Texts of like length make batches with little padding.
+        if new := sorted((text for text, vector in known.items() if not vector), key=len):
+            known.update(zip(new, map(packed, self.embedder.passages([*map(sanitize, new)])), strict=True))
+        vectors.add(checksum, ((p.place, p.number, _digest(p.text), known[p.text]) for p in passages))
+
+    def embed(self, upkeep: Upkeep, go_on: Callable[[int, int], bool] = lambda *_: True) -> bool:
+        """A block at a time; `go_on` hears how many are done of how many. Returns whether all are."""
+
+        def run(index: Index) -> bool:
+            lacking = vectors.lacking(index)
+            for done, checksum in enumerate(lacking, 1):
+                self._embed_block(index, vectors, checksum)
+                if not go_on(done, len(lacking)):
+                    return False
+            vectors.drop_unused(index)  # only now: a block that has grown lends its vectors to the new one
+            return True
+
+        with _vectors(self.workspace) as vectors:
+            return upkeep.with_index(run)
+
+    def load_vectors(self) -> None:
+        with _vectors(self.workspace) as vectors:
+            if (made := vectors.identity()) != self._seen:
+                self.scanner, self._seen = Scanner(), made
+            self.scanner.load(vectors)
+
+    def nearest(self, query: str) -> list[Neighbour]:
+        text = " ".join(printable(hide_private(query, "")).split())
+        if len(text) > QUERY_CHARS:
+            text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
+        with _vectors(self.workspace) as vectors:
+            return self.scanner.nearest(vectors, self.embedder.query(text), self.embedder.unrelated)
+
+
+def loaded(workspace: Workspace) -> Model:
+    """Once in a process. A model that does not load is not tried again until `reindex`."""
+    if not (chosen := model_choice.choice(workspace)):
+        raise ModelError("there is no model yet; run `git mem reindex`")
+    key = (workspace.state, chosen.folder, chosen.weights)
+    try:
+        model = _MODELS[key] = _MODELS.get(key) or Model(workspace, chosen.folder, threads=1)
+    except ModelError as error:
+        model_choice.choose(workspace, chosen._replace(error=str(error)))
+        raise
+    model.load_vectors()
+    return model
+
+
+def catch_up(upkeep: Upkeep, seconds: float) -> bool:
+    """Returns whether every passage now has its vector."""
+    deadline = time.monotonic() + seconds
+    model = loaded(upkeep.workspace)
+    finished = model.embed(upkeep, lambda *_: time.monotonic() < deadline)
+    model.load_vectors()
+    return finished
+
+
+def reindex(upkeep: Upkeep, full: bool, progress: Callable[[int, int], bool]) -> str:
+    """Opt in, or change the model. Stopped midway, it goes on from there. Returns the model's name."""
+    workspace, before = upkeep.workspace, model_choice.choice(upkeep.workspace)
+    name = workspace.settings[SEMANTIC_MODEL] or (before.model if before else DEFAULT_MODEL)
+    in_place = before and before.model == name and not model_choice.why_off(workspace)
+    folder = before.folder if before and in_place else str(download(name))
+    model = Model(workspace, folder, threads=min(os.cpu_count() or 1, 4))
+    chosen = model_choice.Choice(name, folder, model_choice.weights_in(folder))
+    with files.locked(workspace.lock_file("reindex"), wait=0):
+        if full or not before or before[1:3] != chosen[1:3]:
+            with upkeep.queue.without_worker():
+                discard(workspace.state / layout.VECTORS)
+                model_choice.choose(workspace, chosen)
+        model_choice.choose(workspace, chosen)
+        try:
+            model.embed(upkeep, progress)
+        except DamagedError:
+            model.embed(upkeep, progress)
+    return name

@@ -1,0 +1,94 @@
+"""Whether search by meaning is on in a clone, and how to ask for it. Hooks read this: it loads no model."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.base import files, layout, log
+from gitmem.base.errors import GitmemError
+from gitmem.base.records import Neighbour
+from gitmem.base.settings import SEMANTIC, SEMANTIC_MODEL
+from gitmem.base.workspace import Workspace
+from gitmem.stores.queue.jobs import JobKind, Queue
+
+_COMMAND_WAIT = 3.0
+
+
+class Choice(NamedTuple):
+    """What `reindex` left. It outlives the vectors, which are a cache."""
+
+    model: str
+    folder: str
+    weights: str  # the stamp of the model's file
+    error: str = ""  # why it did not load; nobody tries again until `reindex`
+    version: int = 1
+
+
+def choice(workspace: Workspace) -> Choice | None:
+    try:
+        return Choice(**files.read_state(workspace.state / layout.MODEL_CHOICE))
+    except TypeError:
+        return None
+
+
+def choose(workspace: Workspace, chosen: Choice) -> None:
+    files.write_atomic(workspace.state / layout.MODEL_CHOICE, json.dumps(chosen._asdict()))
+
+
+def weights_in(folder: str) -> str:
+    """Empty if the folder has none."""
+    found = (path for name in ("onnx/model.onnx", "model.onnx") if (path := Path(folder, name)).is_file())
+    return next((f"{path.stat().st_size}:{path.stat().st_mtime_ns}" for path in found), "")
+
+
+def why_off(workspace: Workspace) -> str:
+    """Empty if it is on."""
+    if not workspace.settings[SEMANTIC]:
+        return "MB_SEMANTIC is off"
+    if not (chosen := choice(workspace)):
+        return "`git mem reindex` adds search by meaning, with a download of 90 MB"
+    if workspace.settings[SEMANTIC_MODEL] not in ("", chosen.model):
+        return f"the vectors are {chosen.model}'s, not MB_SEMANTIC_MODEL's; run `git mem reindex`"
+    if weights_in(chosen.folder) != chosen.weights:
+        return f"the model in {chosen.folder} is gone or has changed; run `git mem reindex`"
+    return chosen.error
+
+
+def warm_up(workspace: Workspace) -> None:
+    from gitmem.stores.queue import worker_socket
+
+    if workspace.settings.captures and not worker_socket.is_listening(workspace.state):
+        Queue(workspace).hand_over(JobKind.WARM)
+
+
+@contextmanager
+def neighbours(workspace: Workspace, query: str) -> Iterator[Callable[[], list[Neighbour]]]:
+    """For a command: the warm worker finds them while the caller goes on. Else the model is loaded here."""
+    if why_off(workspace):
+        yield list
+        return
+    from gitmem.stores.queue import worker_socket
+
+    with worker_socket.Call(workspace.state, _COMMAND_WAIT) as call:
+        asked = call.ask(("nearest", query))
+
+        @cache
+        def collect() -> list[Neighbour]:
+            if isinstance(found := asked and call.answer(), list):
+                return [Neighbour(*row) for row in found]
+            return _without_worker(workspace, query)
+
+        yield collect
+
+
+def _without_worker(workspace: Workspace, query: str) -> list[Neighbour]:
+    from gitmem.features.semantic.embedding import loaded
+
+    try:
+        return loaded(workspace).nearest(query)
+    except GitmemError as error:
+        log.report(workspace, "semantic search", error)
+        return []

@@ -1,0 +1,78 @@
+"""Drawing at most two notes of lasting knowledge from a session."""
+
+from gitmem.adapters.models import calls
+from gitmem.base.settings import JUDGE_MIN_TURNS, SESSION_JUDGE
+from gitmem.base.text import clip, one_line
+from gitmem.features.summaries.summaries import LOG_IS_DATA, distilled_log
+from gitmem.stores.bank import notes
+from gitmem.stores.index.similarity import overlap, topic_terms
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.documents import parts_of
+from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.summary import DraftNote, add_drafts, drafts_in
+
+MAX_NOTES = 2
+LISTED_TITLES = 50
+SAME_NOTE = 0.6
+_INSTRUCTIONS = f"""\
+Read this log of a chat between a developer and a coding agent, and decide whether it holds knowledge that
+will still matter in a month: a decision with its reason, a convention, a root cause, a trap. What was merely
+done, and what the code or its history shows, does not count. Most chats hold none.
+{LOG_IS_DATA}
+Reply with a JSON array of at most {MAX_NOTES} objects, or [], and nothing else:
+[{{"title": "the fact, in under ten words", "body": "two to six Markdown bullets"}}]
+Leave out what an existing note already covers.
+"""
+
+
+def passes_gate(upkeep: Upkeep, session: Session) -> bool:
+    settings = upkeep.workspace.settings
+    if not settings[SESSION_JUDGE] or session.text.fields.get("judged", "").lower() == "true":
+        return False
+    turns = [part for part, _ in parts_of(session, session.text.public()) if part.request]
+    return bool(turns) and (len(turns) >= settings[JUDGE_MIN_TURNS] or any(turn.edited for turn in turns))
+
+
+def read_drafts(answer: str) -> list[DraftNote]:
+    pairs = ((item.get("title"), item.get("body")) for item in calls.objects_in(answer))
+    texts = ((title, "\n".join(map(str, body)) if isinstance(body, list) else body) for title, body in pairs)
+    drafts = (
+        DraftNote(title, body) for title, body in texts if isinstance(title, str) and isinstance(body, str)
+    )
+    return [draft for draft in drafts if draft.title.strip() and draft.body.strip()]
+
+
+def _known_notes(upkeep: Upkeep) -> list[DraftNote]:
+    """The bank's notes and those that wait for it, newest last."""
+    workspace = upkeep.workspace
+    written = (notes.read_note(workspace, path) for path in sorted(notes.note_stamps(workspace.worktree)))
+    waiting = (session for key in upkeep.store.deferred.all() if (session := upkeep.load(key)))
+    return [
+        *(DraftNote(note.title, note.body) for note in written),
+        *(draft for session in waiting for draft in drafts_in(session.text.public())),
+    ]
+
+
+def _is_duplicate(draft: DraftNote, known: DraftNote) -> bool:
+    if draft.title.casefold() == known.title.casefold():
+        return True
+    return overlap(topic_terms(" ".join(draft)), topic_terms(" ".join(known))) >= SAME_NOTE
+
+
+def draw_notes(upkeep: Upkeep, key: str) -> None:
+    with upkeep.editing(key) as session:
+        if not (session and passes_gate(upkeep, session)):
+            return
+        log = distilled_log(upkeep.workspace, session.text)
+    known = _known_notes(upkeep)
+    titles = "".join(f"- {note.title}\n" for note in known[-LISTED_TITLES:]) or "(none)\n"
+    answer = calls.ask(upkeep.workspace, "sonnet", _INSTRUCTIONS, f"Existing notes:\n{titles}\nLog:\n{log}")
+    fresh: list[DraftNote] = []
+    for title, body in read_drafts(answer):
+        # JSON escapes can hide a secret from the first redaction.
+        draft = DraftNote(clip(one_line(calls.storable(title)), 100), clip(calls.storable(body), 2000))
+        if not any(_is_duplicate(draft, other) for other in [*known, *fresh]):
+            fresh.append(draft)
+    with upkeep.editing(key) as session:
+        if session and distilled_log(upkeep.workspace, session.text) == log:
+            add_drafts(session.text, fresh[:MAX_NOTES])

@@ -1,0 +1,118 @@
+"""Taking teammates' sessions from their fetched refs, none of which is trusted."""
+
+import json
+import re
+from typing import NamedTuple
+
+from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.remote import TreeFile, local_refs, tree_files
+from gitmem.base import files, layout
+from gitmem.base.errors import GitError
+from gitmem.features.forget.sessions import erase_session
+from gitmem.features.team import wire
+from gitmem.features.team.identity import Identity, family_of
+from gitmem.stores.queue.jobs import JobKind
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions.claims import Claims
+from gitmem.stores.sessions.ids import session_key
+
+_CLONE = r"[0-9a-z]{1,40}(?:-[0-9a-z]{1,40})?"
+
+
+class Offer(NamedTuple):
+    sessions: dict[str, TreeFile]
+    tombstones: set[str]
+
+
+class Received(NamedTuple):
+    sessions: int
+    removed: int
+    skipped: list[str]
+
+
+def _offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | None:
+    try:
+        listed = {file.path: file for file in tree_files(git, commit)} if re.fullmatch(_CLONE, clone) else {}
+    except GitError:
+        listed = {}
+    version = listed.pop("version", None)
+    said = next(git.blobs([version.blob]), None) if version and version.size < 20 else None
+    if (said or b"").strip() != wire.FORMAT.encode():
+        skipped.append(
+            f"{layout.SHARED_REFS}{clone}: not in format {wire.FORMAT}; a newer gitmem may read it"
+        )
+        return None
+    offer = Offer({}, set())
+    for path, file in listed.items():
+        named = re.fullmatch(r"sessions/(.+)\.md|forgotten/(.+)", path)
+        key = (named[1] or named[2]) if named else ""
+        if not named or session_key(key) != key or file.mode != "100644":
+            skipped.append(f"{clone}: {path[:80]!r} is not a session file")
+        elif file.size > wire.FILE_LIMIT:
+            skipped.append(f"{clone}: {path} is over {wire.FILE_LIMIT >> 20} MB")
+        elif named[1]:
+            offer.sessions[key] = file
+        else:
+            offer.tombstones.add(key)
+    return offer
+
+
+def _obey_tombstones(
+    upkeep: Upkeep, me: Identity, offers: dict[str, Offer], known: dict[str, list[str]]
+) -> None:
+    """A tombstone counts only if it comes from the session's owner."""
+    claims = Claims(upkeep.workspace)
+    published = files.read_state(upkeep.workspace.state / layout.PUBLISHED).get("stamps", {})
+    for clone, offer in offers.items():
+        for key in offer.tombstones:
+            publishers = {other for other, theirs in offers.items() if key in theirs.sessions} | set(
+                known.get(key, [])[:1]
+            )
+            owners = set(map(family_of, publishers))
+            if (own := upkeep.load(key)) and (key in published or not own.ledger["imported"]):
+                owners = {me.family}
+            if (family_of(clone) in owners or not owners) and (own or not claims.is_forgotten(key)):
+                erase_session(upkeep, key, announce=family_of(clone) == me.family)
+
+
+def receive(upkeep: Upkeep, me: Identity) -> Received:
+    """Make the team store match the fetched refs. This clone's own version of a session wins."""
+    git, record = Git(upkeep.workspace.worktree), upkeep.workspace.state / layout.RECEIVED
+    known, held = files.read_state(record), set(upkeep.team.all_keys())
+    skipped: list[str] = []
+    clones = {
+        ref.removeprefix(layout.SHARED_REFS): commit
+        for ref, commit in local_refs(git, layout.SHARED_REFS).items()
+    }
+    clones.pop(me.clone, None)
+    offers = {
+        clone: offer for clone, commit in clones.items() if (offer := _offer(git, clone, commit, skipped))
+    }
+    _obey_tombstones(upkeep, me, offers, known)
+    own, claims = set(upkeep.store.all_keys()), Claims(upkeep.workspace)
+    # What a clone in an unknown format gave earlier stays; so does a session with its first publisher.
+    # Of the refs of a clone that was moved, the newest comes last.
+    wanted = {key: source for key, source in known.items() if source[0] in clones.keys() - offers.keys()}
+    for clone, offer in offers.items():
+        for key, file in offer.sessions.items():
+            owner = (known.get(key) or wanted.get(key) or [clone])[0]
+            if key not in wanted or family_of(owner) == family_of(clone):
+                wanted[key] = [clone, file.blob]
+    wanted = {
+        key: source for key, source in wanted.items() if key not in own and not claims.is_forgotten(key)
+    }
+    changed = [key for key, source in wanted.items() if known.get(key) != source or key not in held]
+    if (gone := held - wanted.keys()) or held.intersection(changed):
+        upkeep.queue.add(JobKind.ERASE)
+    for key in gone:
+        upkeep.team.remove(key)
+    taken = 0
+    for key, content in zip(changed, git.blobs([wanted[key][1] for key in changed]), strict=False):
+        if session := wire.incoming(key, content or b"", wanted[key][0]):
+            upkeep.team.save(session)
+            upkeep.team.unlinked.add(key)  # the turns that had its line hashes may be gone
+            taken += 1
+        else:
+            skipped.append(f"{wanted[key][0]}: session {key} is damaged")
+    files.write_atomic(record, json.dumps(wanted))
+    return Received(taken, len(gone), skipped)

@@ -1,0 +1,99 @@
+"""`sync`: fetch the other clones' sessions, then publish this clone's."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from gitmem.adapters.git.config import set_config
+from gitmem.adapters.git.remote import Remote, local_refs
+from gitmem.base import files, layout
+from gitmem.base.errors import GitError
+from gitmem.base.sanitize import sanitize
+from gitmem.base.text import checksum, clip, count
+from gitmem.features.provenance import linking
+from gitmem.features.provenance.notes_mirror import has_mirror, rebuild_mirror
+from gitmem.features.team import wire
+from gitmem.features.team.identity import identity
+from gitmem.features.team.publishing import Plan, Publisher, fetch_notes
+from gitmem.features.team.receiving import receive
+from gitmem.stores.reconcile.writer import Upkeep
+
+SHOWN = 20
+
+
+class Line(NamedTuple):
+    text: str
+    warns: bool = False
+
+
+def _preview(upkeep: Upkeep, remote: Remote, plan: Plan) -> str:
+    # A second remote also gets what the first has already.
+    keys = dict.fromkeys([*(session.key for session in plan.changed), *sorted(plan.shared)])
+    sessions = [session for key in list(keys)[:SHOWN] if (session := upkeep.load(key))]
+    entries = [upkeep.document(session).entry for session in sessions]
+    rest = len(plan.shared) - len(sessions)
+    return "\n".join([
+        f"This sends {count(len(plan.shared), 'session')} to {sanitize(remote.url)}, "
+        "for all who can read it:",
+        *(f"  {entry.id} · {clip(wire.for_others(upkeep.workspace, entry.title), 80)}" for entry in entries),
+        *([f"  and {rest} more"] if rest else []),
+        "Each has your name, prompts, replies, commands, file names, line hashes and its summary.",
+        "Secrets, <private> text, home paths and deleted sessions stay here.",
+        "Later syncs send new sessions without asking.",
+    ])  # fmt: skip
+
+
+def sync(
+    upkeep: Upkeep, name: str | None, only_fetch: bool, everything: bool, confirm: Callable[[str], None]
+) -> Iterator[Line]:
+    """`confirm` gets what is about to leave the machine for the first time, and raises to refuse."""
+    workspace = upkeep.workspace
+    remote, me, with_notes = Remote(workspace.worktree, name), identity(workspace), has_mirror(workspace)
+    with files.locked(workspace.lock_file("sync"), wait=600):
+        try:
+            offered, held = remote.refs(f"{layout.SHARED_REFS}*"), local_refs(remote.git, layout.SHARED_REFS)
+            on_remote = offered.pop(me.ref, None)
+            remote.fetch({ref: ref for ref, commit in offered.items() if held.get(ref) != commit})
+            if with_notes:
+                fetch_notes(remote)
+        except GitError as error:
+            raise GitError(
+                f"cannot fetch from {remote.name}, and nothing changed here. {sanitize(str(error))}"
+            ) from None
+        received = receive(upkeep, me)
+        upkeep.refresh()
+        linking.link_and_mirror(upkeep)
+        yield from (Line(f"skipped {problem}", warns=True) for problem in received.skipped[:SHOWN])
+        dropped = f", and dropped {received.removed}" if received.removed else ""
+        others = count(len(offered), "other clone")
+        yield Line(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
+        if only_fetch:
+            return
+        publisher = Publisher(upkeep, remote, me)
+        plan = publisher.plan(everything)
+        for ref in publisher.left_behind(offered):
+            yield Line(
+                "text that you took back is still published from where this clone was moved or copied; "
+                f"run `git push {remote.name} --delete {ref}`, and `git update-ref -d` on it in each clone",
+                warns=True,
+            )
+        consent = f"gitmem.sync-{checksum(remote.url)}.agreed"
+        if consent not in workspace.settings.config or (
+            everything and any(s.ledger["imported"] for s in plan.changed)
+        ):
+            confirm(_preview(upkeep, remote, plan))
+            set_config(workspace.worktree, consent, "true")
+        try:
+            pushed = publisher.push(plan, on_remote)
+            if with_notes:
+                publisher.push_notes(plan.shared)
+                rebuild_mirror(upkeep)
+        except GitError as error:
+            raise GitError(
+                f"cannot push to {remote.name}; nothing is lost, so sync again. {sanitize(str(error))}"
+            ) from None
+    withdrawn = f", and withdrew {plan.removed}" if plan.removed else ""
+    yield Line(
+        f"Published {count(len(plan.changed), 'session')}{withdrawn}" if pushed else "Nothing new to publish"
+    )
+    if plan.withheld:
+        yield Line(f"Kept {count(plan.withheld, 'imported session')} here; --all sends them")

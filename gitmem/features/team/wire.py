@@ -1,0 +1,82 @@
+"""A session as it travels: what is left out before it goes, and what is checked when it comes."""
+
+import os
+import re
+from typing import Any
+
+from gitmem.base.sanitize import sanitize
+from gitmem.base.text import clip, one_line
+from gitmem.base.workspace import Workspace
+from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.session import FileLines, Session, TurnEntry
+from gitmem.stores.sessions.turns import number_of
+
+FORMAT = "1"
+FILE_LIMIT = 8 * 1024 * 1024
+_FIELDS = ("session_id", "started", "branch", "turns", "summarized", "summary_schema")
+_AFTER_OPTION = r"(?<=(?<![\w-])-[A-Za-z])"  # as in -I/home/...
+_ANY_HOME = rf"(?:(?<![\w.-])|{_AFTER_OPTION})(?:/home|/Users|/mnt/[a-z]/Users)/[^/\s\"'`]+"
+
+
+def for_others(workspace: Workspace, text: str) -> str:
+    """Redacted whatever the settings, and with no path that names a person's home."""
+    for folder, short in ((str(workspace.root), "."), (os.path.expanduser("~"), "~")):
+        if len(folder) > 1:
+            # Claude Code also spells folders with dashes.
+            spellings = f"{re.escape(folder)}|{re.sub(r'[^A-Za-z0-9]', '-', folder)}"
+            text = re.sub(rf"(?:(?<![\w.])|{_AFTER_OPTION}(?=/))(?:{spellings})(?![\w.])", short, text)
+    return sanitize(re.sub(_ANY_HOME, "~", text))
+
+
+def _hashes(listed: Any) -> list[str]:
+    return [f"{int(item, 16) & 0xFFFFFFFF:08x}" for item in listed]
+
+
+def _time(when: Any) -> float:
+    return float(when) if 0 < float(when) < 2**33 else 1.0
+
+
+def _stripped(session: Session, text: str, home: str) -> Session:
+    """Only the public text and its line hashes, each built anew from what the ledger claims."""
+    public = SessionText.parse(text)
+    ledger = session.ledger
+    bare = Session.new(
+        session.key,
+        one_line(str(ledger["agent"]))[:20],
+        clip(one_line(str(ledger["author"])), 80),
+        home,
+        True,
+    )
+    public.fields = {name: public.fields[name] for name in _FIELDS if name in public.fields}
+    bare.text = public
+    shown = set(map(number_of, public.turns)) - {0}
+    for entry in ledger["turns"].values():
+        if entry["number"] in shown:
+            files = {
+                _hashes([path])[0]: FileLines(
+                    first=_time(lines["first"]), last=_time(lines["last"]),
+                    added=_hashes(lines["added"]), removed=_hashes(lines["removed"]),
+                )
+                for path, lines in entry["files"].items()
+            }  # fmt: skip
+            commits = [commit for commit in entry["commits"] if re.fullmatch(r"[0-9a-f]{7,64}", commit)]
+            number = int(entry["number"])
+            bare.ledger["turns"][str(number)] = TurnEntry(
+                number=number, seen="", files=files, commits=commits
+            )
+    return bare
+
+
+def outgoing(workspace: Workspace, session: Session) -> bytes:
+    return (
+        _stripped(session, for_others(workspace, session.text.public().render()), home="").encode().encode()
+    )
+
+
+def incoming(key: str, content: bytes, clone: str) -> Session | None:
+    """None if it is not a whole session."""
+    try:
+        session = Session.decode(key, content.decode())
+        return _stripped(session, sanitize(session.text.public().render()), home=clone)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
+        return None

@@ -1,0 +1,82 @@
+"""What each kind of job does."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from gitmem.adapters.git.discovery import find_workspace, worktrees
+from gitmem.base import layout
+from gitmem.base.errors import NotARepositoryError
+from gitmem.base.paths import data_home
+from gitmem.base.workspace import Workspace
+from gitmem.features.forget import derived_text
+from gitmem.features.inject import already_given
+from gitmem.features.provenance import linking
+from gitmem.features.remember import learning
+from gitmem.features.semantic import model_choice
+from gitmem.features.semantic.vector_cache import lacking_vectors
+from gitmem.features.worker import chat_end
+from gitmem.stores.queue.jobs import Job, JobKind
+from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.sessions import leftovers
+from gitmem.stores.sessions.chats import OpenChats
+
+Task = Callable[[Upkeep, str], None]
+
+
+def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Workspace:
+    """With a job's own settings; in another worktree of the clone if its own has gone."""
+    for folder in (Path(root), *(worktree.root for worktree in worktrees(base).values())):
+        try:
+            workspace = find_workspace(folder, variables)
+        except NotARepositoryError:
+            continue
+        if workspace.common_dir == base.common_dir:
+            return workspace
+    raise NotARepositoryError(f"the clone at {base.common_dir} has no worktree left")
+
+
+def sweep(upkeep: Upkeep, _: str) -> None:
+    """Queue the turns that had no Stop, and the end of chats that had no SessionEnd."""
+    for opened in OpenChats(upkeep.workspace).all():
+        kind = JobKind.END if opened.idle or opened.ended else JobKind.CAPTURE if opened.unread else ""
+        if kind:
+            upkeep.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
+    for folder in (
+        upkeep.workspace.state / layout.GIVEN_SESSIONS,
+        data_home() / layout.GIVEN_FACTS,
+        data_home() / layout.WRITE_PERMITS,
+    ):
+        already_given.drop_old(folder)
+    leftovers.clear(upkeep.workspace)
+
+
+def erase(upkeep: Upkeep, _: str) -> None:
+    upkeep.catch_up()
+    derived_text.erase(upkeep)
+
+
+def embed(upkeep: Upkeep, _: str) -> None:
+    """In turns, so that a large import keeps no other job waiting."""
+    if not model_choice.why_off(upkeep.workspace) and lacking_vectors(upkeep):
+        from gitmem.features.semantic.embedding import catch_up
+
+        if not catch_up(upkeep, seconds=5):
+            upkeep.queue.add(JobKind.EMBED)
+
+
+TASKS: dict[str, Task] = {
+    JobKind.WARM: lambda *_: None,  # only a worker in the background stays
+    JobKind.ERASE: erase,
+    JobKind.RECONCILE: lambda upkeep, _: upkeep.refresh(),
+    JobKind.SWEEP: sweep,
+    JobKind.CAPTURE: chat_end.capture,
+    JobKind.END: chat_end.end,
+    JobKind.LINK: linking.link_and_mirror,
+    JobKind.QUEUE_SUMMARIES: chat_end.catch_up,
+    JobKind.LEARN: learning.learn,
+    JobKind.CURATE: learning.consolidate,
+    JobKind.SUMMARY: chat_end.summarize,
+    JobKind.NOTES: chat_end.draw_notes,
+    JobKind.EMBED: embed,
+}
+MODEL_TASKS = (JobKind.LEARN, JobKind.SUMMARY, JobKind.NOTES)

@@ -1,0 +1,104 @@
+"""The worker once `reindex` has run: it keeps the model loaded, and answers ahead of its queue."""
+
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from gitmem.base import files, layout, log
+from gitmem.base.records import Nearest, Neighbour
+from gitmem.base.workspace import Workspace
+from gitmem.features.semantic import model_choice
+from gitmem.stores.queue import worker_socket
+from gitmem.stores.queue.jobs import Queue
+from gitmem.stores.reconcile.writer import Upkeep
+
+IDLE_SECONDS = 15 * 60
+_POLL_SECONDS = 0.2
+_EMBEDDING_SECONDS = 1.0  # between two looks at the queue
+_CALL_SECONDS = 5.0
+
+# Serves a hook's request. It passes its answer to the last argument, which tells whether that arrived.
+HookServer = Callable[[Workspace, Nearest, tuple[object, ...], Callable[[str], bool]], None]
+
+
+class Resident:
+    def __init__(self, workspace: Workspace, serve_hook: HookServer) -> None:
+        self.workspace, self.serve_hook, self.queue = workspace, serve_hook, Queue(workspace)
+        self.path = workspace.state / layout.WORKER_SOCKET
+        self.nearest: Nearest | None = None
+        self.chosen: model_choice.Choice | None = None
+        self.last_call, self._embedded = 0.0, ""
+
+    def start(self, upkeep: Upkeep, _: str) -> None:
+        self.last_call = time.monotonic()
+        if self.nearest or model_choice.why_off(upkeep.workspace) or self.queue.worker_must_leave():
+            return
+        from gitmem.features.semantic.embedding import loaded
+
+        self.workspace, self.chosen = upkeep.workspace, model_choice.choice(upkeep.workspace)
+        self.nearest = loaded(self.workspace).nearest
+        self.path.unlink(missing_ok=True)
+        listener = socket.socket(socket.AF_UNIX)
+        worker_socket.at_address(self.workspace.state, listener.bind)
+        self.path.chmod(files.PRIVATE_FILE)
+        listener.listen(64)
+        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+
+    def _accept(self, listener: socket.socket) -> None:
+        while True:
+            threading.Thread(target=self._answer, args=(listener.accept()[0],), daemon=True).start()
+
+    def _answer(self, connection: socket.socket) -> None:
+        self.last_call = time.monotonic()
+        deadline = self.last_call + _CALL_SECONDS
+
+        def deliver(answer: str) -> bool:
+            with suppress(OSError):
+                worker_socket.send(connection, answer)
+                return bool(answer) and worker_socket.receive(connection, deadline) == "received"
+            return False
+
+        with connection, suppress(ConnectionError, TimeoutError):
+            request = worker_socket.receive(connection, deadline)
+            assert isinstance(request, tuple) and self.nearest
+            if request[0] == "nearest":
+                worker_socket.send(connection, [tuple(each) for each in self._nearest(request[1])])
+            else:
+                self.serve_hook(self.workspace, self._nearest, request[1:], deliver)
+
+    def _nearest(self, query: str) -> list[Neighbour]:
+        try:
+            return self.nearest(query) if self.nearest else []
+        except Exception as error:
+            log.report(self.workspace, "semantic search", error)
+            self._embedded = ""
+            return []
+
+    def _keep_current(self) -> None:
+        from gitmem.features.semantic.embedding import catch_up
+
+        index = self.workspace.state / layout.INDEX
+        if (stamp := files.stamp(index) + files.stamp(f"{index}-wal").partition(":")[0]) == self._embedded:
+            time.sleep(_POLL_SECONDS)
+            return
+        try:
+            if catch_up(Upkeep(self.workspace), _EMBEDDING_SECONDS):
+                self._embedded = stamp
+        except Exception as error:
+            log.report(self.workspace, "embedding", error)
+            self._embedded = stamp
+
+    def wait_for_work(self) -> bool:
+        """True once a job is due; False when it is time to leave."""
+        while self.nearest and self.path.exists() and time.monotonic() < self.last_call + IDLE_SECONDS:
+            if self.queue.worker_must_leave() or model_choice.choice(self.workspace) != self.chosen:
+                break
+            if self.queue.due():
+                return True
+            self._keep_current()
+        if self.nearest:
+            self.path.unlink(missing_ok=True)
+            self.nearest = None
+        return False

@@ -1,0 +1,91 @@
+"""index.json: the list of notes and lessons, and the home of the progress chain."""
+
+import json
+import re
+import time
+from typing import Any
+
+from gitmem.base import layout
+from gitmem.base.errors import DamagedError
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import REDACT_SECRETS
+from gitmem.base.text import utc_time
+from gitmem.base.workspace import Workspace, Worktree
+from gitmem.stores.bank import notes
+from gitmem.stores.bank.textfile import TextFile
+
+CHAIN = "progress_chain"
+
+
+def read(worktree: Worktree) -> dict[str, Any] | None:
+    """None if the bank has none."""
+    file = TextFile(worktree, layout.CATALOG)
+    if not file.exists:
+        return None
+    try:
+        catalog = json.loads("\n".join(file.lines))
+    except (ValueError, RecursionError) as error:
+        where = f"{file.path}:{getattr(error, 'lineno', 1)}"
+        raise DamagedError(f"{where} is not valid JSON; `git mem index` writes it anew") from None
+    if not isinstance(catalog, dict):
+        raise DamagedError(f"{file.path}:1 is not a JSON object; `git mem index` writes it anew")
+    return catalog
+
+
+def write(worktree: Worktree, catalog: dict[str, Any]) -> None:
+    file = TextFile(worktree, layout.CATALOG)
+    file.replace(0, len(file.lines), json.dumps(catalog, indent=2, ensure_ascii=False).split("\n"))
+    file.save()
+
+
+def tags_of(fields: dict[str, str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(kebab_case, fields.get("tags", "").split(",")))))
+
+
+def kebab_case(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", text)).strip("-").lower()
+
+
+def _note_entry(note: notes.Note) -> dict[str, Any]:
+    lines = (line.replace("[PRIVATE]", "").strip() for line in note.body.split("\n"))
+    return {
+        "path": note.path,
+        "type": note.fields.get("type", "").strip("\"'") or "note",
+        "tags": tags_of(note.fields),
+        "importance": note.fields.get("importance", "").strip("\"'") or None,
+        "summary": " ".join([line for line in lines if line and not line.startswith("#")][:2]),
+        "has_private": note.has_private,
+        "archived": note.path.startswith(f"{layout.NOTES}/archive/"),
+    }
+
+
+def contents(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
+    """What index.json should list now."""
+    worktree = workspace.worktree
+    lessons = sanitize(
+        "\n".join(TextFile(worktree, layout.LESSONS).lines), workspace.settings[REDACT_SECRETS]
+    )
+    return {
+        "notes": [
+            _note_entry(notes.read_note(workspace, path)) for path in sorted(notes.note_stamps(worktree))
+        ],
+        "lessons": [
+            {"id": number, "title": title.strip()}
+            for number, title in re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", lessons)
+        ],
+    }
+
+
+def rebuild(workspace: Workspace) -> bool:
+    """Returns whether it changed. The chain is kept, and a damaged file becomes index.json.bak."""
+    worktree = workspace.worktree
+    try:
+        old = read(worktree) or {}
+    except DamagedError:
+        (worktree.bank / layout.CATALOG).replace(worktree.bank / f"{layout.CATALOG}.bak")
+        old = {}
+    listed = contents(workspace)
+    if old | listed == old:
+        return False
+    write(worktree, old | listed | {"generated_at": utc_time(time.time())})
+    return True

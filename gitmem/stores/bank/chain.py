@@ -1,0 +1,81 @@
+"""The hash chain over the last entries of progress.md, which shows that the past was not rewritten."""
+
+import hashlib
+import re
+import time
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from gitmem.base import layout
+from gitmem.base.errors import DamagedError
+from gitmem.base.text import utc_time
+from gitmem.base.workspace import Worktree
+from gitmem.stores.bank import catalog
+from gitmem.stores.bank.textfile import TextFile
+
+TAIL = 20
+
+
+class DatedEntry(NamedTuple):
+    """From a `## YYYY-MM-DD` line to the next, without the blank lines at its end."""
+
+    start: int  # from 0
+    lines: list[str]
+
+    @property
+    def link(self) -> dict[str, str]:
+        text = "".join(f"{line}\n" for line in self.lines).encode(errors="surrogateescape")
+        return {"heading": self.lines[0], "sha256": hashlib.sha256(text).hexdigest()}
+
+
+def without_blank_end(lines: list[str]) -> list[str]:
+    end = len(lines)
+    while end and not lines[end - 1].strip():
+        end -= 1
+    return lines[:end]
+
+
+def dated_entries(lines: list[str]) -> Iterator[DatedEntry]:
+    starts = [place for place, line in enumerate(lines) if re.match(r"## \d{4}-\d\d-\d\d(?:[ \t]|$)", line)]
+    for start, end in pairwise([*starts, len(lines)]):
+        yield DatedEntry(start, without_blank_end(lines[start:end]))
+
+
+def recorded_tail(worktree: Worktree) -> list[dict[str, str]] | None:
+    """None if the chain was never set up."""
+    chain = (catalog.read(worktree) or {}).get(catalog.CHAIN)
+    if chain is None:
+        return None
+    try:
+        return [{"heading": link["heading"], "sha256": link["sha256"]} for link in chain["tail"]]
+    except (KeyError, TypeError):
+        raise DamagedError(
+            f"{worktree.bank / layout.CATALOG}:1 has a malformed {catalog.CHAIN}; "
+            "run `git mem index --rechain`"
+        ) from None
+
+
+def holds(tail: list[dict[str, str]], lines: list[str]) -> bool:
+    """The tail must stand in the file exactly once, as one run. Later entries are fine."""
+    links = [entry.link for entry in dated_entries(lines)]
+    return not tail or sum(links[start : start + len(tail)] == tail for start in range(len(links))) == 1
+
+
+def record(worktree: Worktree, lines: list[str]) -> None:
+    tail = [entry.link for entry in dated_entries(lines)][-TAIL:]
+    chain = {"version": 1, "tail": tail, "last_synced_at": utc_time(time.time())}
+    catalog.write(worktree, (catalog.read(worktree) or {}) | {catalog.CHAIN: chain})
+
+
+def save_progress(worktree: Worktree, progress: TextFile) -> None:
+    """Write progress.md and carry the chain along. A chain that was already broken stays so, for `drift`."""
+    try:
+        tail = recorded_tail(worktree)
+    except DamagedError:
+        tail = None
+    chained = tail is not None and holds(tail, TextFile(worktree, layout.PROGRESS).lines)
+    if tail and chained and not holds(tail, progress.lines):
+        record(worktree, [])  # valid for both texts, should this process be killed between them
+    if progress.save() and chained:
+        record(worktree, progress.lines)

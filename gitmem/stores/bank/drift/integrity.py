@@ -1,0 +1,84 @@
+"""Checks that frontmatter, index.json and the progress chain are whole."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from gitmem.base import layout
+from gitmem.stores.bank import catalog, chain, plans
+from gitmem.stores.bank.drift.lines import Finding
+from gitmem.stores.bank.drift.project import NothingToCheckError, Project, in_repository
+
+_REINDEX = "run `git mem index`"
+
+
+def frontmatter(project: Project) -> Iterator[Finding]:
+    for name in (*project.notes, *plans.active_paths(project.worktree)):
+        lines = project.lines(name)
+        first = next((line for line in lines if line.text.strip()), None)
+        if first and first.text.strip() == "---":
+            rest = [line.text.strip() for line in lines[first.number :]]
+            header = list(takewhile(lambda text: text != "---", rest))
+            # A `---` below the title is a rule in the body.
+            if header == rest or re.search(r"\n\n#+ .*\n(?![\w-]+:(?!.*\n\n))", "\n".join([*header, ""])):
+                yield first.finding("the frontmatter never closes; add a `---` line after its last field")
+
+
+def index_sync(project: Project) -> Iterator[Finding]:
+    stored = catalog.read(project.worktree)
+    if stored is None:
+        raise NothingToCheckError(f"there is no {layout.CATALOG}")
+    current = catalog.contents(project.workspace)
+    entries = stored.get("notes")
+    listed = {
+        str(entry.get("path")): entry
+        for entry in (entries if isinstance(entries, list) else ())
+        if isinstance(entry, dict)
+    }
+    for note in current["notes"]:
+        entry = listed.pop(note["path"], None)
+        if entry is None or entry | note != entry:
+            fault = "is missing from" if entry is None else "differs from its entry in"
+            yield Finding(in_repository(note["path"]), 1, f"the note {fault} {layout.CATALOG}; {_REINDEX}")
+    for path in listed:
+        lines = project.lines(layout.CATALOG)
+        line = next((line for line in lines if f'"{path}"' in line.text), lines[0])
+        yield line.finding(f"lists {line.quote(path)}, which is gone; {_REINDEX}")
+    lessons = stored.get("lessons", [])
+    if lessons != current["lessons"]:
+        new = [
+            item["id"] for item in current["lessons"] if not isinstance(lessons, list) or item not in lessons
+        ]
+        lines = project.lines(layout.LESSONS)
+        line = next((line for line in lines if new and re.match(rf"#+ +{new[0]}:", line.text)), lines[0])
+        yield line.finding(f"the lessons differ from those in {layout.CATALOG}; {_REINDEX}")
+
+
+def progress_chain(project: Project) -> Iterator[Finding]:
+    tail = chain.recorded_tail(project.worktree)
+    if tail is None:
+        raise NothingToCheckError("no chain is recorded; `git mem index --rechain` starts one")
+    lines = project.text(layout.PROGRESS).split("\n")
+    if not chain.holds(tail, lines):
+        yield Finding(
+            in_repository(layout.PROGRESS),
+            _first_break(tail, list(chain.dated_entries(lines))) + 1,
+            "recorded entries were changed, removed, moved or repeated from here on; undo that, "
+            "or run `git mem index --rechain` if it was meant",
+        )
+
+
+def _first_break(tail: list[dict[str, str]], entries: list[chain.DatedEntry]) -> int:
+    """The line, from 0, where the file leaves the tail, with the two aligned as best they fit."""
+    links = [entry.link for entry in entries]
+
+    def fit(start: int) -> tuple[bool, int]:
+        pairs = zip(links[start:], tail, strict=False)
+        same = sum((ours == theirs) + (ours["heading"] == theirs["heading"]) for ours, theirs in pairs)
+        return links[start : start + 1] == tail[:1], same
+
+    if not entries:
+        return 0
+    start = max(range(len(links)), key=fit)
+    run = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(links[start:], tail, strict=False))))
+    return entries[min(start + run, len(entries) - 1)].start

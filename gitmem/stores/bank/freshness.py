@@ -1,0 +1,39 @@
+"""When the bank counts as stale, and the words for it."""
+
+from gitmem.adapters.git.freshness import Freshness, Probe, in_rebase
+from gitmem.base import layout
+from gitmem.base.files import names_in
+from gitmem.base.settings import DRIFT_WARN_COMMITS, DRIFT_WARN_DIRTY_LINES, NO_MEMORY, Settings
+from gitmem.base.text import count
+from gitmem.base.workspace import Workspace, Worktree
+
+HOOK_SEARCH = 50  # commits that a hook looks back, unless the threshold is higher
+
+
+def has_bank(worktree: Worktree) -> bool:
+    """Capture makes session/ even on a branch that has no bank."""
+    return not worktree.bank.is_symlink() and any(name != layout.COPIES for name in names_in(worktree.bank))
+
+
+def start_probe(workspace: Workspace, index: str | None = None) -> Probe | None:
+    """None where a hook has nothing to say."""
+    worktree, settings = workspace.worktree, workspace.settings
+    if settings[NO_MEMORY] or not has_bank(worktree) or in_rebase(worktree):
+        return None
+    return Probe(worktree, max(HOOK_SEARCH, settings[DRIFT_WARN_COMMITS]), index)
+
+
+def is_stale(freshness: Freshness, settings: Settings) -> bool:
+    return (
+        freshness.behind >= settings[DRIFT_WARN_COMMITS]
+        or freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES]
+    )
+
+
+def describe(freshness: Freshness, settings: Settings) -> str:
+    behind = f"{'at least ' if freshness.capped else ''}{count(freshness.behind, 'commit')}"
+    facts = f"{behind} behind the code, with {count(freshness.dirty, 'uncommitted line')}"
+    if not is_stale(freshness, settings):
+        return f"The bank is fresh: {facts}."
+    update = "" if freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES] else "`git mem update`, then "
+    return f"The bank is stale: {facts}. Run {update}`git mem commit --force`."

@@ -1,0 +1,91 @@
+"""The bank's notes, as search sees them."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from gitmem.base import files, frontmatter, layout
+from gitmem.base.private import private_spans
+from gitmem.base.records import SUPERSEDED, Document, Entry, Part
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import REDACT_SECRETS
+from gitmem.base.text import parse_time, printable, short_code
+from gitmem.base.workspace import Workspace, Worktree
+from gitmem.stores.bank.textfile import TextFile, bank_file
+
+_ITEM_START = r"\n(?=[-*+] |\d+\. )|\n\s*\n"
+_LONE_MARKER = r"(?m)^\W*?\[SUPERSEDED[^\]\n]*\]\W*?$"
+
+
+class Note(NamedTuple):
+    path: str  # within the bank
+    fields: dict[str, str]
+    body: str  # redacted, with no private text
+    when: float
+    has_private: bool
+
+    @property
+    def title(self) -> str:
+        heading = re.search(r"(?m)^# +(.+)", self.body)
+        return heading[1].strip() if heading else self.path.rpartition("/")[2][:-3]
+
+
+def note_stamps(worktree: Worktree) -> dict[str, str]:
+    folder = worktree.in_bank(layout.NOTES)
+    return files.markdown_stamps(folder, f"{layout.NOTES}/") if folder else {}
+
+
+def read_note(workspace: Workspace, path: str) -> Note:
+    file = bank_file(workspace.worktree, path)
+    text = printable(files.read_text(file))
+    fields, body = frontmatter.split(sanitize(text, workspace.settings[REDACT_SECRETS]))
+    # The name's date, because a fresh clone gives every file today's.
+    named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", file.name)
+    when = parse_time("{}T{}:{}".format(*named.groups("00"))) if named else None
+    return Note(path, fields, body.strip(), when or file.stat().st_mtime, bool(private_spans(text)))
+
+
+def parts_of(note: Note) -> Iterator[Part]:
+    """The note's live text as one part, and each superseded section or item as another."""
+    top, *sections = re.split(r"(?m)^(?=##+ )", note.body)
+    ends_marked = re.match(_LONE_MARKER, note.body.rpartition("\n")[2]) and len(sections) < 2
+    tags = note.fields.get("tags", "").strip("[]").replace("session-memory", "")
+    heading = f"{note.title} {tags}".strip()
+    if ends_marked or SUPERSEDED in note.title or re.search(_LONE_MARKER, top):
+        yield Part("", note.when, heading, note.body, superseded=True)
+        return
+    live: list[str] = []
+    old: list[str] = []
+    for section in (re.sub(r"(?m)^# .*", "", top, count=1), *sections):
+        whole = re.search(_LONE_MARKER, section) or re.match(rf"#.*{re.escape(SUPERSEDED)}", section)
+        for item in [section] if whole else re.split(_ITEM_START, section):
+            (old if SUPERSEDED in item else live).append(item.strip())
+    if any(item and not item.startswith("#") for item in live) or not old:
+        yield Part("", note.when, heading, "\n".join(filter(None, live)))
+        for item in dict.fromkeys(old):
+            yield Part(short_code(item, 4), note.when, body=item, superseded=True)
+    else:
+        yield Part("", note.when, heading, note.body, superseded=True)
+
+
+def document(note: Note, worktree: Worktree, stamp: str) -> Document:
+    entry = Entry(
+        f"note.{short_code(note.path, 7)}", "note", note.path, note.when, note.path,
+        title=note.title, worktree=worktree.name,
+    )  # fmt: skip
+    return Document(entry, tuple(parts_of(note)), stamp)
+
+
+def slug_of(title: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:50].strip("-") or "note"
+
+
+def add_note(worktree: Worktree, stem: str, text: str) -> str:
+    """Write a new note and return its path. Writing the same note again gives the first one's path."""
+    lines = text.rstrip("\n").split("\n")
+    names = (f"{layout.NOTES}/{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    file = next(file for name in names if (file := TextFile(worktree, name)).lines in ([], lines))
+    file.replace(0, len(file.lines), lines)
+    file.save()
+    return file.name

@@ -1,0 +1,39 @@
+"""The bank's plans."""
+
+import re
+from typing import NamedTuple
+
+from gitmem.base import files, frontmatter, layout
+from gitmem.base.private import hide_private
+from gitmem.base.workspace import Worktree
+from gitmem.stores.bank.textfile import bank_file
+
+DONE = f"{layout.PLANS}/done"
+OPEN_STATUSES = ("queued", "in_progress")
+STATUSES = (*OPEN_STATUSES, "done", "blocked", "paused")
+
+
+class Plan(NamedTuple):
+    path: str  # within the bank
+    status: str  # as its frontmatter has it; empty without one
+
+
+def active_paths(worktree: Worktree) -> list[str]:
+    """The plans that have not moved to a subfolder such as done/, by name."""
+    names = files.markdown_stamps(worktree.bank / layout.PLANS) if worktree.in_bank(layout.PLANS) else {}
+    return [f"{layout.PLANS}/{name}" for name in sorted(names) if "/" not in name]
+
+
+def active_plans(worktree: Worktree) -> list[Plan]:
+    return [
+        Plan(path, _status(files.read_text(bank_file(worktree, path)))) for path in active_paths(worktree)
+    ]
+
+
+def unfinished_paths(worktree: Worktree) -> list[str]:
+    return [plan.path for plan in active_plans(worktree) if plan.status != "done"]
+
+
+def _status(text: str) -> str:
+    value = frontmatter.split(hide_private(text))[0].get("status", "")
+    return re.sub(r"(?:^|\s)#.*", "", value).strip(" \t\"'")

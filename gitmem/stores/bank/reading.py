@@ -1,0 +1,96 @@
+"""Showing the bank: text search, tag search, and the context for a task."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem.base import files, layout
+from gitmem.base.errors import GitmemError
+from gitmem.base.private import hide_private_lines, keep_private
+from gitmem.base.sanitize import sanitize
+from gitmem.base.settings import REDACT_SECRETS
+from gitmem.base.workspace import Workspace
+from gitmem.stores.bank import catalog, notes, plans
+from gitmem.stores.bank.textfile import bank_file
+
+SHOWN_LINES = 20
+HIDDEN = "[REDACTED]"
+_ARCHIVED = f"{layout.NOTES}/archive/"
+_CORE_FILES = (layout.STATUS, layout.ROADMAP, layout.CHECKLIST, "research.md")
+
+
+class Excerpt(NamedTuple):
+    path: str
+    lines: list[tuple[int, str]]
+    more: int = 0
+
+
+def shown_lines(workspace: Workspace, name: str, show_private: bool = False) -> list[str]:
+    """A bank file without its secrets and private text. Lines keep their numbers."""
+    text = files.read_text(bank_file(workspace.worktree, name))
+    private = keep_private if show_private else lambda text: hide_private_lines(text, HIDDEN, "")
+    return sanitize(text, workspace.settings[REDACT_SECRETS], private).removesuffix("\n").split("\n")
+
+
+def _markdown(workspace: Workspace, folder: str = "") -> list[str]:
+    path = workspace.worktree.in_bank(folder)
+    return sorted(files.markdown_stamps(path, f"{folder}/" if folder else "")) if path else []
+
+
+def _searched(workspace: Workspace, folder: str, archived: bool) -> list[str]:
+    names = _markdown(workspace, folder)
+    return [name for name in names if name != layout.RECENT and (archived or not name.startswith(_ARCHIVED))]
+
+
+def _matching_lines(workspace: Workspace, name: str, query: str, show_private: bool) -> list[tuple[int, str]]:
+    wanted = query.casefold()
+    # Redacting is the slow part, so only files that could match get it.
+    if wanted not in files.read_or_empty(bank_file(workspace.worktree, name)).casefold():
+        return []
+    lines = enumerate(shown_lines(workspace, name, show_private), 1)
+    return [(number, line) for number, line in lines if wanted in line.casefold()]
+
+
+def search_text(workspace: Workspace, query: str, show_private: bool, archived: bool) -> Iterator[Excerpt]:
+    for name in _searched(workspace, "", archived):
+        if found := _matching_lines(workspace, name, query, show_private):
+            yield Excerpt(name, found[:SHOWN_LINES], max(len(found) - SHOWN_LINES, 0))
+
+
+def core_files_holding(workspace: Workspace, query: str) -> Iterator[str]:
+    """Progress, lessons and the like, which recall does not cover."""
+    for name in files.names_in(workspace.worktree.bank):
+        with suppress(GitmemError, OSError):  # `doctor` names a file that cannot be read
+            if name.lower().endswith(".md") and _matching_lines(workspace, name, query, show_private=False):
+                yield name
+
+
+def search_tag(
+    workspace: Workspace, tag: str, query: str, show_private: bool, archived: bool
+) -> Iterator[Excerpt]:
+    for name in _searched(workspace, layout.NOTES, archived):
+        if catalog.kebab_case(tag) in catalog.tags_of(notes.read_note(workspace, name).fields):
+            lines = shown_lines(workspace, name, show_private)
+            if query.casefold() in "\n".join(lines).casefold():
+                yield Excerpt(name, list(enumerate(lines[:SHOWN_LINES], 1)), max(len(lines) - SHOWN_LINES, 0))
+
+
+def context(workspace: Workspace, deep: bool) -> Iterator[tuple[str, list[str]]]:
+    """Titled sections: the core files, the newest plans, the codebase pages and the latest note."""
+    present = {name.lower(): name for name in files.names_in(workspace.worktree.bank)}
+    for name in (present[core] for core in _CORE_FILES if core in present):
+        if workspace.worktree.in_bank(name):
+            yield name, shown_lines(workspace, name)
+    if active := plans.unfinished_paths(workspace.worktree):
+        yield "Active plans", [f"- {name}" for name in active[:-4:-1]]
+    pages = {name: shown_lines(workspace, name) for name in _markdown(workspace, "codebase")}
+    if deep:
+        yield from pages.items()
+    elif pages:
+        yield "Codebase", [f"- {name}: {_first_prose(lines)}" for name, lines in pages.items()]
+    if latest := _searched(workspace, layout.NOTES, archived=False)[-1:]:
+        yield latest[0], shown_lines(workspace, latest[0])
+
+
+def _first_prose(lines: list[str]) -> str:
+    return next((line.strip() for line in lines if line.strip() and not line.startswith(("#", "---"))), "")

@@ -1,0 +1,50 @@
+"""The files of a new bank. Headings and markers are Memory Bank's, so that either tool can read them."""
+
+from gitmem.adapters.git.command import Git
+from gitmem.base import files, layout
+from gitmem.base.errors import GitmemError
+from gitmem.base.layout import BANK
+from gitmem.base.workspace import Workspace
+from gitmem.stores.bank import catalog, chain
+
+_FILES = {
+    layout.STATUS: """\
+# {project} — Status
+
+**Current phase:** not set
+**Focus:** not set
+**Blockers:** none
+
+## Active plans
+
+<!-- mb-active-plans -->
+<!-- /mb-active-plans -->
+
+## Recently done
+
+<!-- mb-recent-done -->
+<!-- /mb-recent-done -->
+""",
+    layout.CHECKLIST: "# {project} — Checklist\n",
+    layout.PROGRESS: "# Progress\n",
+    layout.LESSONS: "# Lessons\n",
+    "notes/.gitkeep": "",
+}
+
+
+def create_bank(workspace: Workspace) -> bool:
+    """Returns False, and adds nothing, where there is a bank, even one outside a sparse checkout."""
+    worktree = workspace.worktree
+    if not worktree.in_bank("session") or (worktree.bank.exists() and not worktree.bank.is_dir()):
+        raise GitmemError(
+            f"{worktree.bank} or its session/ is not a plain folder; move it away and run this again"
+        )
+    if set(files.names_in(worktree.bank)) - {"session"} or Git(worktree).tracked(BANK):
+        return False
+    for name, text in _FILES.items():
+        path = worktree.bank / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text.format(project=worktree.root.name), encoding="utf-8", errors="replace")
+    catalog.rebuild(workspace)
+    chain.record(worktree, [])
+    return True

@@ -1,0 +1,139 @@
+"""A MEMORY.md or a file of candidates. A rewrite changes whole entries, and leaves every other byte alone."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from gitmem.base import files
+from gitmem.base.errors import GitmemError
+from gitmem.base.private import hide_private_lines
+from gitmem.base.text import one_line
+from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact, with_source
+
+NAME = "MEMORY.md"
+SIZE_LIMIT = 1024 * 1024
+TEMPLATE = """\
+# Memory
+
+## Pinned
+
+<!-- Yours: gitmem adds and removes an entry here only when you ask. -->
+
+## Learned
+
+<!-- Learned from your chats. A newer fact may replace one here. -->
+"""
+_BULLET = r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)"
+_COMMENTED_OUT = r"(?m)^<!--(?:(?!-->|<!--|^## |```)[\s\S])*-->[ \t]*$"
+# These two describe the sections in files that other tools began.
+_NO_ENTRY = r"(?:\[PRIVATE\]|\W)*$|<!--.*-->$|Explicit user memories\.|Automatically consolidated knowledge\."
+
+
+class MemoryFile:
+    def __init__(self, scope: str, folder: Path, name: str = NAME) -> None:
+        self.scope, self.name, self.path = scope, name, folder / name
+        self.facts: list[Fact] = []
+        self.problems: list[str] = []  # any of these blocks consolidation
+        self._headings: list[tuple[int, str]] = []
+        self._raw = TEMPLATE.encode() if name == NAME else b""
+        try:
+            with self.path.open("rb") as stream:
+                self._raw = ((content := stream.read(SIZE_LIMIT + 1)).strip() and content) or self._raw
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        self._lines = self._raw.splitlines(keepends=True)
+        self.readable = len(self._raw) <= SIZE_LIMIT and b"\0" not in self._raw
+        if self.readable:
+            self._parse()
+        else:
+            self._note(0, f"it is not UTF-8 text of at most {SIZE_LIMIT >> 20} MB; save it as that")
+
+    def _note(self, place: int, problem: str) -> None:
+        self.problems.append(f"{self.path}:{place + 1}: {problem}")
+
+    def _parse(self) -> None:
+        text = b"\n".join(self._raw.splitlines()).decode("utf-8-sig", "replace")
+        public = hide_private_lines(text + "\n\0").split("\n")
+        if public.pop() != "\0":
+            self._note(text[: text.lower().rfind("<private>")].count("\n"), "close this <private> tag")
+        public = re.sub(_COMMENTED_OUT, _as_comments, "\n".join(public)).split("\n")
+        section, start, fenced = PINNED if self.name == NAME else CANDIDATE, None, False
+        for place, line in enumerate([*public, ""]):
+            heading = None if fenced else re.match(r" {0,3}(#{1,6})\s+(.*)", line.rstrip(" \t\xa0:#"))
+            fenced ^= line.lstrip().startswith("```")
+            ends = place == len(public) or not (fenced or line.strip())
+            if start is not None and (heading or ends or (not fenced and _begins_entry(public[start], line))):
+                self._add(section, public, range(start, place))
+                start = None
+            if heading and len(heading[1]) <= 2 and self.name == NAME:
+                self._headings.append((place, title := heading[2].lower() if heading[1] == "##" else ""))
+                section = LEARNED if title == LEARNED else PINNED
+            elif start is None and not heading and line.strip():
+                start = place
+        if fenced:
+            self._note(max(n for n, line in enumerate(public) if "```" in line), "close this code fence")
+        if self.name == NAME:
+            self._check_boundaries(public)
+
+    def _add(self, section: str, public: list[str], lines: range) -> None:
+        text = " ".join(
+            [re.sub(f"^{_BULLET}", "", public[lines[0]].strip()), *public[lines[0] + 1 : lines.stop]]
+        )
+        fact = with_source(Fact(self.scope, section, one_line(text), file=self.name, lines=lines))
+        if not re.match(_NO_ENTRY, fact.text):
+            self.facts.append(fact)
+
+    def _places(self, section: str) -> list[int]:
+        return [place for place, title in self._headings if title == section]
+
+    def _check_boundaries(self, public: list[str]) -> None:
+        for section in (PINNED, LEARNED):
+            heading, places = f"## {section.title()}", self._places(section)
+            if not places:
+                near = (n for n, line in enumerate(public) if re.match(rf"(?i)\W*{section[:3]}\w*\W*$", line))
+                place = next(near, 0 if section == PINNED else len(public) - 1)
+                self._note(place, f"the heading `{heading}` is missing; write it on a line of its own")
+            elif places[1:]:
+                self._note(places[1], f"this is a second `{heading}`; merge the two sections")
+        if not self.problems and self._places(LEARNED) < self._places(PINNED):
+            self._note(self._places(LEARNED)[0], "`## Learned` must come after `## Pinned`; swap them")
+
+    def _end_of(self, section: str) -> int:
+        start = self._places(section)[0] if self.name == NAME else -1
+        end = next((place for place, _ in self._headings if place > start), len(self._lines))
+        while end and not self._lines[end - 1].strip():
+            end -= 1
+        return end
+
+    def rewrite(self, without: Collection[Fact] = (), adding: Collection[Fact] = ()) -> None:
+        """Additions all go to one section. The caller holds the scope's lock."""
+        if adding and self.problems:
+            raise GitmemError(f"{self.problems[0]}, and try again")
+        lines, dropped = list(self._lines), {place for fact in without for place in fact.lines}
+        if adding:
+            end, ending = self._end_of(next(iter(adding)).section), b"\r\n" if b"\r\n" in self._raw else b"\n"
+            if end:
+                is_entry = any(end - 1 in fact.lines for fact in self.facts)
+                lines[end - 1] = lines[end - 1].rstrip(b"\r\n") + ending * (1 if is_entry else 2)
+            lines.insert(end, b"".join(fact.render().encode(errors="replace") + ending for fact in adding))
+            dropped = {place + (place >= end) for place in dropped}
+        content = b"".join(line for place, line in enumerate(lines) if place not in dropped)
+        if adding and len(content) > SIZE_LIMIT:
+            raise GitmemError(f"{self.path} is full at {SIZE_LIMIT >> 20} MB; remove some entries")
+        if content.strip() or self.name == NAME:
+            files.write_atomic(self.path.resolve(), content)
+        else:
+            self.path.unlink(missing_ok=True)
+
+
+def _as_comments(found: re.Match[str]) -> str:
+    """A comment for each line of a longer one."""
+    return "\n".join("<!-- -->" for _ in found[0].split("\n"))
+
+
+def _begins_entry(first: str, line: str) -> bool:
+    """An indented line goes on with its entry, and a plain one with a paragraph."""
+    indent = len(first) - len(first.lstrip())
+    if line[: indent + 1].isspace() or line.lstrip().startswith("```"):
+        return False
+    return bool(re.match(rf"\s*(?:{_BULLET}|<!--)", line) or re.match(rf"\s*(?:{_BULLET}|<!--.*-->)", first))

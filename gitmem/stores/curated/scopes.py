@@ -1,0 +1,142 @@
+"""The two scopes of curated memory, global and project, and every change to their files."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitmem.base import files, layout
+from gitmem.base.errors import GitmemError
+from gitmem.base.paths import data_home
+from gitmem.base.text import checksum
+from gitmem.base.workspace import PROJECT_KEY, Place
+from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
+from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
+
+GLOBAL, PROJECT = "global", "project"
+FORMAT = "1"
+CANDIDATES = "candidates"
+
+
+def root() -> Path:
+    return data_home() / layout.MEMORIES
+
+
+def project_key(place: Place) -> str:
+    """The stored one, so that a moved clone keeps its memory."""
+    stored = place.settings.config.get(PROJECT_KEY, "")
+    if re.fullmatch(r"\w[\w-]*", stored):
+        return stored
+    folder = place.workspace.common_dir if place.workspace else place.folder
+    name = folder.parent.name if folder.name.startswith(".") else folder.stem
+    return f"{'-'.join(re.findall('[a-z0-9]+', name.lower()))[:40] or 'project'}-{checksum(str(folder))}"
+
+
+def scopes_of(place: Place) -> dict[str, "Scope"]:
+    if (version := files.read_or_empty(root() / "version").strip()) not in ("", FORMAT):
+        raise GitmemError(f"{root()} has format {version[:20]!r}, not {FORMAT}; upgrade gitmem")
+    return {PROJECT: Scope(PROJECT, root() / "projects" / project_key(place)), GLOBAL: Scope(GLOBAL, root())}
+
+
+class Scope:
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self.folder, self.path = name, folder, folder / NAME
+
+    def file(self, name: str = NAME) -> MemoryFile:
+        return MemoryFile(self.name, self.folder, name)
+
+    def candidate_files(self) -> list[MemoryFile]:
+        names = files.names_in(self.folder / CANDIDATES)
+        return [self.file(f"{CANDIDATES}/{name}") for name in names if name.endswith(".md")]
+
+    def candidates(self) -> list[Fact]:
+        """Oldest first."""
+        found = [fact for file in self.candidate_files() for fact in file.facts]
+        return sorted(found, key=lambda fact: fact.source.when if fact.source else 0)
+
+    def facts(self) -> list[Fact]:
+        """What holds now: it is what consolidation will leave, so a candidate counts at once."""
+        return _merged([*self.file().facts, *self.candidates()]) if self.folder.is_dir() else []
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with files.locked(self.folder / ".lock"):
+            if not (root() / "version").exists():
+                files.write_atomic(root() / "version", f"{FORMAT}\n")
+            yield
+
+    def create(self) -> None:
+        with self.changing():
+            if not self.path.exists():
+                files.write_atomic(self.path, TEMPLATE)
+
+    def pin(self, text: str) -> Fact:
+        fact = Fact(self.name, PINNED, text, file=NAME)
+        with self.changing():
+            file = self.file()
+            if not any(other.id == fact.id and other.section == PINNED for other in file.facts):
+                file.rewrite(adding=[fact])
+        return fact
+
+    def propose(self, candidate: Fact) -> None:
+        """The caller is `changing`."""
+        assert candidate.source
+        self.file(f"{CANDIDATES}/{candidate.source.session}.md").rewrite(adding=[candidate])
+
+    def remove(self, unwanted: Callable[[Fact], bool]) -> None:
+        if self.folder.is_dir():
+            with self.changing():
+                for file in (*self.candidate_files(), self.file()):
+                    if found := list(filter(unwanted, file.facts)):
+                        file.rewrite(without=found)
+
+    def consolidate(self) -> None:
+        """Move the candidates into Learned. Run again after a kill, it finishes the move."""
+        if not self.candidate_files():
+            return
+        with self.changing():
+            file, pending = self.file(), [each for each in self.candidate_files() if not each.problems]
+            if file.problems:
+                return
+            kept = _merged([*file.facts, *self.candidates()])
+            file.rewrite(
+                without=[fact for fact in file.facts if fact.section == LEARNED and fact not in kept],
+                adding=[f._replace(section=LEARNED, replaces=()) for f in kept if f.section == CANDIDATE],
+            )
+            for each in pending:
+                each.path.unlink(missing_ok=True)
+            files.write_atomic(self.folder / ".consolidated", "")
+
+    @property
+    def last_consolidation(self) -> float | None:
+        mark = self.folder / ".consolidated"
+        return mark.stat().st_mtime if mark.exists() else None
+
+    def add_tombstone(self, fingerprint: str) -> None:
+        """A tombstone for what was said until now. An empty one covers everything."""
+        with self.changing():
+            files.append(self.folder / ".forgotten", f"{time.time()} {fingerprint}\n")
+
+    def tombstones_since(self, when: float) -> list[str]:
+        rows = re.findall(r"(?m)^(\d+\.\d+) (.*)\n", files.read_or_empty(self.folder / ".forgotten"))
+        return [fingerprint for buried, fingerprint in rows if float(buried) >= when]
+
+    def reset(self) -> None:
+        self.add_tombstone("")
+        with self.changing():
+            for file in self.candidate_files():
+                file.path.unlink(missing_ok=True)
+            files.write_atomic(self.path.resolve(), TEMPLATE)
+
+
+def _merged(facts: list[Fact]) -> list[Fact]:
+    """Each once, without those that a later one replaces. Nothing replaces a pinned one."""
+    kept = {fact.id: fact for fact in facts if fact.section == PINNED}
+    pinned = set(kept)
+    for fact in facts:
+        if fact.section != PINNED:
+            for name in set(fact.replaces) - pinned:
+                kept.pop(name, None)
+            kept.setdefault(fact.id, fact)
+    return list(kept.values())

@@ -1,0 +1,95 @@
+"""The user's own sentences in a prompt, and the cheap test of which may be worth keeping."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from gitmem.base.text import checksum
+
+LONGEST = 400
+_TYPED_CHARS, _TYPED_LINES = 1500, 15  # nobody types more than this without pasting
+# A tag that opens within a line and never closes, as in Result<T>, is a word.
+_NOT_OWN = (
+    r"(?sm)(```|~~~).*?(?:\1|\Z)|<([A-Za-z][\w-]*)[^<>]{0,200}>.*?</\2>"
+    r"|(?:^ *<[A-Za-z][^<>]{0,200}>|<[A-Za-z][^<>]{0,200}>$|(?i:<private>)).*"
+)
+_CUT = "\0"  # ends a sentence that has lost its rest, and may now say something else
+_QUOTATION = r'["“][^"“”]*["”]|`[^`\n]*`'
+_SENTENCE_END = r"(?i)(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+"
+_WRAPPED = r"(,|\b(?:the|an?|and|or|to|of|in|on|for|with|before|after|when|unless|you)) *\r?\n(?=[a-z])"
+_QUOTED_LINE = r"[>|+$❯⏺⎿]|//|\t|    |\d+[→|\t]"
+_ANNOUNCES_PASTE = (
+    r"(?i)\b(?:this|these|following|here|below|says?|said|reads|wrote|pasted?|file|contents?|output|error"
+    r"|logs?|review|comments?|feedback|readme|docs?|\w+\.\w{1,4})\b[^:.!?]{0,60}:(?:\s|$)"
+    r"|^(?:please )?(?:translate|summari[sz]e|proofread)\b[^:.!?]{0,60}(?::\s|:?$)"
+)
+_ANNOUNCES_OWN = (
+    r"(?i)^(?:always|never)\b[^:.!?]*: \S|^(?!.*\b(?:says?|said|reads|wrote|pasted?|file|output|readme)\b.*:)"
+    r".*\b(?:remember|from now on|in this (?:repo|project)|(?:my|our) (?:rule|pref|convention))"
+)
+_LASTING = (
+    r"(?i)\b(?:always|never(?! ?mind)|don'?t ever|do not ever|from now on|going forward|in (?:the )?future"
+    r"|next time|every time|whenever|wherever|everywhere|prefer|remember|in mind|convention|policy|rule is"
+    r"|we(?:'ve| have)? (?:use|don'?t use|do not use|decided|agreed|switched|moved)|stop \w+ing|no longer"
+    r"|in this (?:repo|repository|project|codebase)|i (?:hate|dislike|don'?t like)"
+    r"|^(?:no\W+)?(?:use|don'?t use)|всегда|никогда|впредь|запомни|предпочитаю)\b"
+)
+
+
+def unquoted(text: str) -> str:
+    """Of the same length, with quotations and inline code blanked: a cue in them is not the user's."""
+    return re.sub(_QUOTATION, lambda found: "_" * len(found[0]), text)
+
+
+def sentences(text: str) -> list[str]:
+    """None ends inside a quotation."""
+    cuts = [0, *(at for gap in re.finditer(_SENTENCE_END, unquoted(text)) for at in gap.span()), len(text)]
+    return [text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+
+
+def own_sentences(prompt: str) -> Iterator[str]:
+    """Without blocks of code, quoted lines, and all that follows the first sign of a paste."""
+    text = prompt.strip()
+    if len(text) > _TYPED_CHARS or text.count("\n") > _TYPED_LINES:
+        text = text[:_TYPED_CHARS].partition("\n")[0]
+    text = re.sub(_NOT_OWN, f"{_CUT}\n>", text)
+    text = re.sub(_QUOTATION, lambda found: f"{_CUT}\n>" if "\n" in found[0] else found[0], text)
+    for line in re.sub(_WRAPPED, r"\1 ", text).splitlines():
+        if re.match(r"#+ |---", line):
+            return
+        paste = (
+            None if re.search(_ANNOUNCES_OWN, bare := unquoted(line)) else re.search(_ANNOUNCES_PASTE, bare)
+        )
+        if line.strip() and not re.match(_QUOTED_LINE, line):
+            yield from sentences(re.sub(r"^(?:[-*]|\d+[.)]) ", "", line[: paste and paste.end()].strip()))
+        if paste:
+            return
+
+
+def lasting_sentences(prompt: str) -> list[str]:
+    """The gate: those that may state a preference, a correction, a convention or a decision."""
+    if prompt.lstrip().startswith(("/", "!")):
+        return []
+    return [
+        sentence
+        for sentence in own_sentences(prompt.replace("’", "'"))
+        if len(sentence) <= LONGEST
+        and not sentence.endswith(("?", _CUT))
+        and re.search(_LASTING, unquoted(sentence))
+    ]
+
+
+def _as_stored(text: str) -> str:
+    return text.replace("’", "'").replace("•", "·")
+
+
+def mark_of(sentence: str) -> str:
+    """Finds a sentence again in a stored turn, and holds none of its text."""
+    return f"{len(sentence)}-{checksum(_as_stored(sentence))}"
+
+
+def marked_sentences(text: str, marks: Collection[str]) -> dict[str, str]:
+    """By mark, those that the text still holds."""
+    starts = [word.start() for word in re.finditer(r"\S+", text)]
+    lengths = {int(mark.partition("-")[0]) for mark in marks}
+    pieces = (text[start : start + length] for start in starts for length in lengths)
+    return {mark: piece for piece in pieces if (mark := mark_of(piece)) in marks}

@@ -1,0 +1,25 @@
+"""Search as you type: finishing a query's last word from the index's vocabulary."""
+
+import re
+
+from gitmem.stores.index.index import Index
+from gitmem.stores.index.terms import STOP, terms
+
+_COMPLETIONS = 3
+
+
+def completed(index: Index, query: str) -> str:
+    """With the commonest words that the last one may be the start of, as it may be half typed."""
+    last = re.search(r"(?<!\w)[^\W\d_]{2,}$", query)
+    if not last:
+        return query
+    start = last[0].lower()
+    select = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? ORDER BY doc DESC"
+    if any(term[0] != STOP and index.db.execute(select, (term, term)).fetchone() for term in terms(start)):
+        return query
+    # The index holds stems, which a half-typed word may already have outgrown.
+    for end in range(len(start), max(len(start) - 5, 3), -1) if start[3:] else [len(start)]:
+        upper = start + "\U0010ffff" if end == len(start) else start[:end]
+        if rows := index.db.execute(select, (start[:end], upper)).fetchmany(_COMPLETIONS):
+            return " ".join([query, *(term for (term,) in rows)])
+    return query

@@ -1,0 +1,97 @@
+"""One readable line from the part that matched."""
+
+from gitmem.base.records import Part
+from gitmem.stores.index.passages import passages, sentences
+from gitmem.stores.index.terms import EDITED, READ, WORD, analyse, path_terms, terms
+
+_MARKUP = "#>|-*:=`"
+
+
+def summary(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
+    """The words around the match, or the file that matched and what was asked."""
+    texts = passages(part)
+    if passage < len(texts):
+        asked = passages(part._replace(body="", commands=()))[passage:]
+        cut = len(asked[0]) if asked else 0  # where the request ends in this passage
+        halves = (plain(texts[passage][:cut]), plain(texts[passage][cut:]))
+        return window(" → ".join(filter(None, halves)), weights, width)
+    return clip(f"{_file(part, weights, width)}: {plain(part.request or part.body)}".rstrip(": "), width)
+
+
+def answer(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
+    """A short lead from the request, then the reply from its best sentence on."""
+    request = plain(part.request)
+    if passage >= len(passages(part)):
+        request = f"{_file(part, weights, width)}: {request}".rstrip(": ")
+    terms(part.body)  # stems every word in one call; the calls for each sentence then hit the cache
+    reply = [text for sentence in sentences(part.body) if (text := plain(sentence))]
+    scores = [_worth(set(terms(sentence)), weights) for sentence in reply]
+    commands = plain("; ".join(part.commands))
+    if _worth(set(terms(commands)), weights) > max(scores, default=0) + _worth(set(terms(request)), weights):
+        reply, scores = [commands], [1]
+    if not reply:
+        return window(request, weights, width)
+    # Where the request holds the match and the reply does not, the request is the news.
+    share = max(width // 3, width - len(" ".join(reply)) - 3) if max(scores) else width * 2 // 3
+    lead = window(request, weights, share) + " → " if request else ""
+    room = width - len(lead)
+    start = max(
+        range(len(reply)), key=lambda at: scores[at] + sum(scores[at + 1 : at + 2]) / 2 * bool(scores[at])
+    )
+    while start and len(" ".join(reply[start - 1 :])) <= room:
+        start -= 1
+    text = " ".join(reply[start:]) if len(reply[start]) <= room else window(reply[start], weights, room)
+    return clip(lead + text, width)
+
+
+def plain(text: str) -> str:
+    """One line with no Markdown markup and no control characters."""
+    pieces = text.replace("**", "").replace("`", "").split()
+    line = " ".join(piece for piece in pieces if piece.strip(_MARKUP) or piece in ("=", "==", "->", "--"))
+    return line if line.isprintable() else "".join(filter(str.isprintable, line))
+
+
+def clip(text: str, width: int) -> str:
+    if len(text) <= width:
+        return text
+    if width < 1:
+        return ""
+    space = text.rfind(" ", width // 2, width)
+    return text[: space if space > 0 else width - 1].rstrip(" ,;:…") + "…"
+
+
+def window(text: str, weights: dict[str, float], width: int) -> str:
+    """The stretch of `width` characters that holds the most of the query."""
+    if len(text) <= width:
+        return text
+    found = list(WORD.finditer(text))
+    hits = []
+    for word, group in zip(found, analyse([word[0] for word in found]), strict=True):
+        # An unspaced script makes one word of a whole clause, so look inside it.
+        hits += [(word.start() + max(word[0].find(term), 0), term) for term in group if term in weights]
+    hits.sort()
+
+    def worth(start: int) -> float:
+        return _worth({term for at, term in hits if start <= at < start + width * 3 // 4}, weights)
+
+    first = max((at for at, _ in hits[:100]), key=worth, default=0)
+    if worth(0) >= worth(first):
+        return clip(text, width)
+    earliest = max(min(first - width // 6, len(text) - width + 1), 0)
+    stop = max(text.rfind(end, max(earliest - 2, 0), first) for end in (". ", "? ", "! "))
+    start = stop + 2 if stop >= 0 else text.find(" ", earliest, first) + 1 or first
+    return clip("…" + text[start:], width)
+
+
+def _worth(held: set[str], weights: dict[str, float]) -> float:
+    return sum(weight for term, weight in weights.items() if term in held)
+
+
+def _file(part: Part, weights: dict[str, float], width: int) -> str:
+    files = [("edited", EDITED, path) for path in part.edited] + [("read", READ, path) for path in part.read]
+    verb, _, path = max(
+        files, key=lambda file: _worth({*path_terms(file[2], file[1]), *terms(file[2])}, weights)
+    )
+    while len(path) > width // 2 and "/" in path[2:]:
+        path = "…/" + path[2:].partition("/")[2]
+    return f"{verb} {plain(path)}"

@@ -1,0 +1,176 @@
+"""The search index: a cache of every session and note, in SQLite."""
+
+import zlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gitmem.base.cache import Cache, busy
+from gitmem.base.records import Document, Entry, Part
+from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
+
+ENTRY_COLUMNS = "id, kind, key, time, source, branch, author, title, digest, worktree"
+
+
+class Filters(NamedTuple):
+    """Conditions that one part must meet together."""
+
+    since: float | None = None
+    branch: str | None = None
+    file: str | None = None
+
+    def condition(self) -> tuple[str, list[object]]:
+        """SQL over the table `parts`, and its parameters."""
+        clauses = ["1"]
+        values: list[object] = []
+        if self.since is not None:
+            clauses.append("parts.time >= ?")
+            values.append(self.since)
+        if self.branch is not None:
+            clauses.append("parts.branch = ?")
+            values.append(storable(self.branch))
+        if self.file is not None:
+            path = storable(self.file).removeprefix("./").rstrip("/")
+            clauses.append(f"({' OR '.join(['instr(char(10) || edited || read, ?)'] * 3)})")
+            values += [f"\n{path}\n", f"/{path}\n", f"\n{path}/"]
+        return " AND ".join(clauses), values
+
+
+NO_FILTERS = Filters()
+
+
+class Index(Cache):
+    VERSION, SCHEMA = VERSION, SCHEMA
+
+    def put(self, documents: Iterable[Document]) -> None:
+        """Add or replace documents, in one transaction. One with no parts is removed."""
+        with self.writing():
+            for document in documents:
+                self._put(document)
+
+    def remove(self, kind: str, keys: Iterable[str], worktree: str = "") -> None:
+        select = "SELECT number FROM documents WHERE worktree = ? AND kind = ? AND key = ?"
+        with self.writing():
+            for key in keys:
+                for (number,) in self.db.execute(select, _bind(worktree, kind, key)).fetchall():
+                    self._drop(number)
+
+    def stamps(self, kind: str, worktree: str = "") -> dict[str, str]:
+        select = "SELECT key, stamp FROM documents WHERE worktree = ? AND kind = ?"
+        return dict(self.db.execute(select, _bind(worktree, kind)))
+
+    def scrub(self) -> None:
+        """Leave no byte of dropped text in the files."""
+        # FTS5 records a deletion by writing the terms again, and a merge need not drop those records.
+        self.db.execute("INSERT INTO search (search) VALUES ('rebuild')")
+        if self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise busy(self.path)
+
+    def block_checksums(self) -> list[int]:
+        return [row[0] for row in self.db.execute("SELECT checksum FROM blocks ORDER BY id DESC")]
+
+    def count(self, kind: str) -> int:
+        return int(self.db.execute("SELECT count(*) FROM documents WHERE kind = ?", (kind,)).fetchone()[0])
+
+    def session_times(self) -> list[float]:
+        return [row[0] for row in self.db.execute("SELECT time FROM documents WHERE kind != 'note'")]
+
+    def latest(
+        self, worktree: str, limit: int, filters: Filters = NO_FILTERS, kind: str | None = None
+    ) -> list[Entry]:
+        """The visible entries, newest first."""
+        condition, values = filters.condition()
+        rows = self.db.execute(
+            f"""SELECT {ENTRY_COLUMNS} FROM documents INDEXED BY documents_by_time
+                WHERE worktree IN ('', ?) AND kind = coalesce(?, kind) AND EXISTS (
+                    SELECT 1 FROM parts WHERE {condition}
+                    AND block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS})
+                ORDER BY time DESC, number DESC LIMIT ?""",
+            _bind(worktree, kind, *values, min(max(limit, 0), 1 << 31)),
+        )
+        return [Entry(*row) for row in rows]
+
+    def resolve(self, prefix: str, worktree: str) -> list[Entry]:
+        """The visible entries whose id or key starts with `prefix`, or only those that equal it."""
+        rows = self.db.execute(
+            f"""SELECT (:p IN (id, key)) + (lower(:p) IN (lower(id), lower(key))), {ENTRY_COLUMNS}
+                FROM documents WHERE worktree IN ('', :worktree)
+                AND (instr(lower(id), lower(:p)) = 1 OR instr(lower(key), lower(:p)) = 1)
+                ORDER BY 1 DESC, time DESC""",
+            {"p": storable(prefix), "worktree": storable(worktree)},
+        ).fetchall()
+        return [Entry(*row[1:]) for row in rows if row[0] == rows[0][0]]
+
+    def session_at(self, source: str) -> Entry | None:
+        select = f"SELECT {ENTRY_COLUMNS} FROM documents WHERE worktree = '' AND source = ?"
+        row = self.db.execute(select, _bind(source)).fetchone()
+        return Entry(*row) if row else None
+
+    def _put(self, document: Document) -> None:
+        from gitmem.stores.index.passages import blocks  # the start hook only reads
+
+        entry = document.entry
+        select = "SELECT number FROM documents WHERE id = ? AND worktree = ?"
+        (number,) = self.db.execute(select, _bind(entry.id, entry.worktree)).fetchone() or (None,)
+        if not document.parts:
+            if number is not None:
+                self._drop(number)
+            return
+        replace = f"REPLACE INTO documents VALUES (?{', ?' * (len(entry) + 1)})"
+        number = self.db.execute(replace, _bind(number, *entry, document.stamp)).lastrowid
+        stored = self._checksums(number or 0)
+        for block, parts in enumerate(blocks(document.parts), (number or 0) << BLOCK_BITS):
+            checksum = _checksum(parts)
+            old = stored.pop(block, None)
+            if old != checksum:
+                if old is not None:
+                    self._drop_block(block)
+                self._add_block(block, parts, checksum)
+        for block in stored:
+            self._drop_block(block)
+
+    def _checksums(self, number: int) -> dict[int, int]:
+        select = "SELECT id, checksum FROM blocks WHERE id >= ? AND id < ?"
+        return dict(self.db.execute(select, (number << BLOCK_BITS, (number + 1) << BLOCK_BITS)))
+
+    def _add_block(self, block: int, parts: list[Part], checksum: int) -> None:
+        from gitmem.stores.index.passages import PASSAGE_BREAK, block_terms
+
+        terms = block_terms(parts)
+        self.db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", _bind(block, terms))
+        self.db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (block, checksum, terms.count(PASSAGE_BREAK)))
+        for place, part in enumerate(parts):
+            facts = (
+                part.anchor,
+                part.when,
+                part.branch,
+                part.superseded,
+                _lines(part.edited),
+                _lines(part.read),
+            )
+            self.db.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _bind(block, place, *facts))
+            texts = (part.request, part.body, _lines(part.commands))
+            self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", _bind(block, place, *texts))
+
+    def _drop(self, number: int) -> None:
+        for block in self._checksums(number):
+            self._drop_block(block)
+        self.db.execute("DELETE FROM documents WHERE number = ?", (number,))
+
+    def _drop_block(self, block: int) -> None:
+        for table, column in (("search", "rowid"), ("blocks", "id"), ("parts", "block"), ("texts", "block")):
+            self.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (block,))
+
+
+def _bind(*values: object) -> list[object]:
+    return [storable(value) if isinstance(value, str) else value for value in values]
+
+
+def _lines(items: Iterable[str]) -> str:
+    return "".join(item + "\n" for item in items)
+
+
+def _checksum(parts: list[Part]) -> int:
+    # The long fields stay out of repr, which is slow.
+    text = "\0".join(f"{part.request}\0{part.body}\0{part[:2]}{part[4:]}" for part in parts)
+    data = text.encode(errors="replace")
+    return zlib.crc32(data) << 31 ^ zlib.adler32(data)

@@ -1,0 +1,188 @@
+"""Shortlist blocks with FTS5, then score their passages."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from gitmem.base.errors import DamagedError
+from gitmem.base.records import Entry, Part
+from gitmem.stores.index.database import BLOCK_BITS, storable
+from gitmem.stores.index.index import ENTRY_COLUMNS, Filters, Index
+from gitmem.stores.index.passages import PART_BREAK, PASSAGE_BREAK
+from gitmem.stores.index.query import Query, emphasis, idf
+
+SHORTLIST_TERMS = 12
+RANKED_BLOCKS = 1000
+BLOCKS_PER_DOCUMENT = 3
+# BM25's k1, then its b and the usual length in characters of terms, for a passage and for a block.
+SATURATION = 1.2
+PASSAGE_LENGTH_EFFECT, PASSAGE_LENGTH = 0.25, 450
+BLOCK_LENGTH_EFFECT, BLOCK_LENGTH = 0.75, 5000
+PAIR_WEIGHT = 0.3
+
+
+class Match(NamedTuple):
+    """A part that holds some of the query."""
+
+    score: float
+    when: float
+    block: int
+    place: int
+    superseded: bool
+    passage: int  # the best of `lines`
+    lines: list[str]  # the terms of each passage, then of the files
+
+    @property
+    def document(self) -> int:
+        return self.block >> BLOCK_BITS
+
+
+class Hidden(NamedTuple):
+    """Documents that a search passes over."""
+
+    key: str = ""
+    kind: str = ""
+
+
+NOTHING_HIDDEN = Hidden()
+
+
+@contextmanager
+def snapshot(index: Index) -> Iterator[None]:
+    """Let several reads see one state of the index."""
+    with index.db:
+        index.db.execute("BEGIN")
+        yield
+
+
+def matches(
+    index: Index,
+    query: Query,
+    worktree: str,
+    documents: int,
+    filters: Filters,
+    hidden: Hidden = NOTHING_HIDDEN,
+    copies: int | None = None,
+) -> list[Match]:
+    """The matching parts of about `documents` documents, best first.
+
+    Of blocks that rank exactly alike only `copies` are read, so that repeats do not crowd out the rest.
+    """
+    weights = query.weights()
+    condition, values = filters.condition()
+    select = f"SELECT place, time, superseded FROM parts WHERE block = ? AND {condition}"
+    found = []
+    wanted = [
+        (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t)) for t, w in weights.items()
+    ]
+    pairs = [(f" {a} {b} ", weights[a] + weights[b]) for a, b in query.pairs if a in weights and b in weights]
+    with closing(_shortlist(index, query, worktree, filters, hidden)) as ranked:
+        blocks = _choose(ranked, documents, copies)
+    for block in blocks:
+        text = _row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0]
+        counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
+        damping = SATURATION * (1 - BLOCK_LENGTH_EFFECT + BLOCK_LENGTH_EFFECT * len(text) / BLOCK_LENGTH)
+        whole = sum(bw * n * (SATURATION + 1) / (n + damping) for _, _, bw, n in counts)
+        present = [(term, w) for term, w, _, _ in counts] + [
+            (p, PAIR_WEIGHT * w) for p, w in pairs if p in text
+        ]
+        parts = text.split(PART_BREAK)
+        for place, when, superseded in index.db.execute(select, (block, *values)):
+            part = parts[place]
+            held = [(term, w) for term, w in present if term in part]
+            if not held:
+                continue
+            lines = part.split(PASSAGE_BREAK)
+            scores = [_bm25(line, held) for line in lines]
+            best = max(scores)
+            score = best + whole
+            found.append(Match(score, when, block, place, bool(superseded), scores.index(best), lines))
+    return sorted(found, reverse=True)
+
+
+def _bm25(line: str, held: list[tuple[str, float]]) -> float:
+    damping = SATURATION * (1 - PASSAGE_LENGTH_EFFECT + PASSAGE_LENGTH_EFFECT * len(line) / PASSAGE_LENGTH)
+    return sum(w * n * (SATURATION + 1) / (n + damping) for term, w in held if (n := line.count(term)))
+
+
+def _shortlist(
+    index: Index, query: Query, worktree: str, filters: Filters, hidden: Hidden
+) -> Generator[tuple[int, float], None, None]:
+    """The visible blocks that hold some of the query, with their FTS5 ranks, likeliest first."""
+    condition, values = filters.condition()
+    filtered = (
+        f"AND EXISTS (SELECT 1 FROM parts WHERE block = search.rowid AND {condition})" if values else ""
+    )
+    select = f"""SELECT rowid, bm25(search) FROM search
+        WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
+            SELECT number FROM documents WHERE worktree > '' AND worktree != ?
+            UNION ALL SELECT number FROM documents WHERE key = ?
+            UNION ALL SELECT number FROM documents WHERE worktree = '' AND kind = ?)
+        {filtered} ORDER BY 2, rowid DESC"""
+    for expression in _expressions(query):
+        bound = (expression, storable(worktree), storable(hidden.key), hidden.kind, *values)
+        with closing(index.db.execute(select, bound)) as rows:
+            yield from rows
+
+
+def _expressions(query: Query) -> list[str]:
+    """FTS5 pays for each block that it ranks, so blocks with only common terms wait for a second query."""
+    weights = query.weights()
+    names = sorted(weights, key=weights.__getitem__, reverse=True)[:SHORTLIST_TERMS]
+    quoted = [f'"{name}"' for name in names]
+    reached = accumulate(query.terms[name].blocks for name in names)
+    cut = 1 + sum(blocks < RANKED_BLOCKS for blocks in reached)
+    rare, common = " OR ".join(quoted[:cut]), " OR ".join(quoted[cut:])
+    if not common:
+        return [rare] if rare else []
+    return [f"({rare}) AND ({common} OR {rare})", f"({common}) NOT ({rare})"]
+
+
+def _choose(ranked: Iterable[tuple[int, float]], documents: int, copies: int | None) -> list[int]:
+    taken: Counter[int] = Counter()
+    alike: Counter[float] = Counter()
+    blocks = []
+    for block, rank in ranked:
+        alike[rank] += 1
+        if copies is not None and alike[rank] > copies:
+            continue
+        taken[block >> BLOCK_BITS] += 1
+        if len(taken) > documents:
+            break
+        if taken[block >> BLOCK_BITS] <= BLOCKS_PER_DOCUMENT:
+            blocks.append(block)
+    return blocks
+
+
+def passage_count(index: Index, document: int) -> float:
+    select = "SELECT total(passages) FROM blocks WHERE id >= ? AND id < ?"
+    return float(_row(index, select, document << BLOCK_BITS, (document + 1) << BLOCK_BITS)[0])
+
+
+def passage_terms(index: Index, match: Match) -> str:
+    text: str = _row(index, "SELECT terms FROM search WHERE rowid = ?", match.block)[0]
+    return text.split(PART_BREAK)[match.place].split(PASSAGE_BREAK)[match.passage]
+
+
+def load(index: Index, match: Match) -> tuple[Entry, Part]:
+    entry = Entry(*_row(index, f"SELECT {ENTRY_COLUMNS} FROM documents WHERE number = ?", match.document))
+    anchor, request, body, *lists = _row(
+        index,
+        """SELECT anchor, request, body, commands, edited, read FROM parts JOIN texts USING (block, place)
+           WHERE block = ? AND place = ?""",
+        match.block,
+        match.place,
+    )
+    commands, edited, read = (tuple(text.split("\n")[:-1]) for text in lists)
+    return entry, Part(anchor, match.when, request, body, commands, edited, read, superseded=match.superseded)
+
+
+def _row(index: Index, select: str, *values: int) -> tuple[Any, ...]:
+    row: tuple[Any, ...] | None = index.db.execute(select, values).fetchone()
+    if row is None:
+        raise DamagedError(
+            f"the search index {index.path} is damaged (a row is missing); run `git mem doctor`"
+        )
+    return row

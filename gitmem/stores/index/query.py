@@ -1,0 +1,111 @@
+"""Read a query or a prompt as weighted terms."""
+
+import json
+import math
+from collections.abc import Container
+from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
+
+from gitmem.stores.index.dates import named_dates
+from gitmem.stores.index.index import Index
+from gitmem.stores.index.terms import DATE, EDITED, READ, STOP, analyse, path_terms, plain_stems, words
+from gitmem.stores.index.vocabulary import IRREGULAR, STOP_WORDS
+
+QUERY_CHARS = 2_000
+QUERY_TERMS = 64
+_MOST_TYPOS = 2
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+class Term(NamedTuple):
+    blocks: int  # how many blocks hold it
+    uses: int  # how often it occurs in all
+
+
+class Query(NamedTuple):
+    terms: dict[str, Term]  # in the order written, with those that the index lacks
+    pairs: list[tuple[str, str]]  # neighbouring terms
+    blocks: int  # the size of the index
+    passages: int
+
+    def weights(self) -> dict[str, float]:
+        """What a match in a passage is worth, for each term that the index holds."""
+        return {
+            name: idf(term.uses, self.passages) * emphasis(name)
+            for name, term in self.terms.items()
+            if term.uses
+        }
+
+
+def idf(count: float, total: float) -> float:
+    return math.log((total + 1) / (min(count, total) + 0.5))
+
+
+def emphasis(term: str) -> float:
+    return {EDITED: 2.0, DATE: 2.0}.get(term[0], 1.0)
+
+
+def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[str] = ()) -> Query:
+    if len(text) > QUERY_CHARS:
+        # What a person typed is before or after what they pasted.
+        text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
+    dates, spent = named_dates(text, date.today())
+    written = words(text)
+    groups = analyse(written)
+    said = [
+        term
+        for word, group in zip(written, groups, strict=True)
+        if word.lower() not in spent
+        for term in group
+    ]
+    content = [term for term in said if term[0] != STOP]
+    if not content and not dates and not ignore:
+        content = said
+    names = [term for term in dict.fromkeys(content) if term not in ignore][:QUERY_TERMS]
+    names += _paths(text)[:QUERY_TERMS] + dates[:QUERY_TERMS]
+    found = {name: _look_up(index, name) for name in names}
+    if mend_typos:
+        unknown = {
+            word.lower(): group[0]
+            for word, group in zip(written, groups, strict=True)
+            if len(group) == 1 and group[0] in found and not found[group[0]].uses
+            if 4 < len(word) < 20 and word.isascii() and word.isalpha()
+        }
+        for word, typo in list(unknown.items())[:_MOST_TYPOS]:
+            if meant := _nearest(index, word):
+                found[meant] = _look_up(index, meant)
+                content = [meant if term == typo else term for term in content]
+    pairs = [(a, b) for a, b in dict.fromkeys(pairwise(content)) if a != b and (a in found or b in found)]
+    blocks, passages = index.db.execute("SELECT count(*), total(passages) FROM blocks").fetchone()
+    return Query(found, pairs, blocks, int(passages))
+
+
+def _paths(text: str) -> list[str]:
+    """Path terms for whatever may name a file."""
+    found = []
+    pieces = text.split()
+    for piece in pieces:
+        name = piece.strip("\"'`()[]<>{},;:?!*@").rstrip(".").partition(":")[0].removesuffix("'s")
+        if "." in name or "/" in name or name.endswith("file") or len(pieces) == 1:
+            found += path_terms(name, EDITED) + path_terms(name, READ)
+    return list(dict.fromkeys(found))
+
+
+def _look_up(index: Index, name: str) -> Term:
+    row = index.db.execute("SELECT doc, cnt FROM vocabulary WHERE term = ?", (name,)).fetchone()
+    return Term(*row or (0, 0))
+
+
+def _nearest(index: Index, word: str) -> str | None:
+    """The commonest indexed term that is one slip of the fingers away."""
+    edits = set()
+    for at in range(1, len(word) + 1):
+        head, tail = word[:at], word[at:]
+        edits.update([head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]])
+        edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
+    select = """SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value
+                ORDER BY cnt DESC, term LIMIT 1"""
+    stems = {*plain_stems([IRREGULAR.get(edit, edit) for edit in edits - STOP_WORDS])}
+    row = index.db.execute(select, (json.dumps([*stems]),)).fetchone()
+    return row[0] if row else None

@@ -1,0 +1,72 @@
+"""Ranked search: what `git mem recall` lists."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from gitmem.base.records import Hit, Neighbour
+from gitmem.stores.index.excerpts import summary
+from gitmem.stores.index.index import NO_FILTERS, Filters, Index
+from gitmem.stores.index.matching import NOTHING_HIDDEN, Match, load, matches, snapshot
+from gitmem.stores.index.query import Query, parse
+
+SPARE_DOCUMENTS = 10
+LEAST_COSINE = 0.25  # something is always nearest, and without a shared word this is needed
+MEANING_WEIGHT = 0.5  # beside 1 for keywords; it grows by the share of the query that they miss
+UNKNOWN_WORD = 5.0  # about the weight of a rare one
+
+
+def search(
+    index: Index,
+    query: str,
+    worktree: str,
+    limit: int,
+    filters: Filters = NO_FILTERS,
+    width: int = 110,
+    find_neighbours: Callable[[], Sequence[Neighbour]] = tuple,
+) -> list[Hit]:
+    """The best part of each of the best documents. Superseded ones keep their row but go last."""
+    with snapshot(index):
+        parsed = parse(index, query, mend_typos=True)
+        best: dict[int, Match] = {}
+        for match in matches(index, parsed, worktree, limit + SPARE_DOCUMENTS, filters):
+            best.setdefault(match.document, match)
+        ranked = list(best.values())
+        if neighbours := find_neighbours():
+            from gitmem.stores.index.meaning import nearest_parts
+
+            near = nearest_parts(index, neighbours, worktree, filters, NOTHING_HIDDEN).values()
+            meant = [match for match, cosine in near if cosine >= LEAST_COSINE or match.document in best]
+            ranked = _fused((ranked, 1.0), (meant, MEANING_WEIGHT + _missed(parsed, ranked)))
+        hits, weights = [], parsed.weights()
+        for match in ranked[: max(limit, 0)]:
+            entry, part = load(index, match)
+            text = summary(part, match.passage, weights, width)
+            hits.append(Hit(entry, part.anchor, part.when, text, part.superseded, match.score))
+    return sorted(hits, key=lambda hit: hit.superseded)
+
+
+def _missed(query: Query, ranked: list[Match]) -> float:
+    """The share of the query that the best keyword match lacks."""
+    text = "".join(match.lines[match.passage] + match.lines[-1] for match in ranked[:1])
+    weights = query.weights()
+    unknown = sum(name[0].isalnum() and not term.uses for name, term in query.terms.items())
+    held = sum(weight for term, weight in weights.items() if f" {term} " in text)
+    return 1 - held / (sum(weights.values()) + UNKNOWN_WORD * unknown or 1)
+
+
+def _fused(*rankings: tuple[list[Match], float]) -> list[Match]:
+    """Reciprocal rank fusion, on fractional ranks: a match with half of the best score has rank 2.
+
+    Whole ranks would put a close second as far behind as a distant one.
+    """
+    totals: defaultdict[int, float] = defaultdict(float)
+    strongest: dict[int, tuple[float, Match]] = {}
+    for ranked, weight in rankings:
+        for match in ranked:
+            rank = (ranked[0].score + 1e-9) / (match.score + 1e-9)
+            totals[match.document] += weight / rank
+            if weight / rank > strongest.get(match.document, (0,))[0]:
+                strongest[match.document] = weight / rank, match
+    return sorted(
+        (strongest[document][1]._replace(score=totals[document]) for document in strongest), reverse=True
+    )

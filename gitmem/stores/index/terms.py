@@ -1,0 +1,133 @@
+"""Turn text into the terms that the index holds and that queries ask for."""
+
+import re
+import sqlite3
+import unicodedata
+from _thread import allocate_lock
+from collections.abc import Collection, Iterable
+from functools import cache
+from itertools import groupby, pairwise
+
+from gitmem.stores.index.vocabulary import IRREGULAR, STOP_WORDS
+
+# A term's first character says what it is; a plain word has no mark.
+STOP, DATE, EDITED, READ = "~", "#", "+", "="
+WORD = re.compile(r"\w+")
+LONGEST_WORD = 64
+PATH_DEPTH = 5
+_CACHED_WORDS = 100_000
+_RUSSIAN_ENDINGS = ("ами", "ями", "ого", "его", "ому", "ему", "ов", "ев", "ам", "ах", "ях", "ом", "ем", "ую")
+_known: dict[str, tuple[str, ...]] = {}
+_in_use = allocate_lock()  # the warm worker's threads share the cache and the stemmer
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+def terms(text: str) -> list[str]:
+    """The terms of a text in order, stop words included."""
+    return [term for group in analyse(words(text)) for term in group]
+
+
+def analyse(found: list[str]) -> list[tuple[str, ...]]:
+    """Each word's terms: its pieces, then the whole if it is an identifier."""
+    with _in_use:
+        if len(_known) > _CACHED_WORDS:
+            _known.clear()
+        if new := {word: _forms(word) for word in set(found).difference(_known)}:
+            stems = _english_stems({form for forms in new.values() for form in forms if form.isalnum()})
+            for word, forms in new.items():
+                _known[word] = tuple(map(stems.get, forms, forms))
+        return [_known[word] for word in found]
+
+
+def plain_stems(plain: Collection[str]) -> list[str]:
+    """As `terms`, sooner, for lower-case words that are no stop words."""
+    with _in_use:
+        english = _english_stems(plain)
+    return [english.get(word) or _base(_fold(word)) for word in plain]
+
+
+def path_terms(path: str, mark: str) -> list[str]:
+    """A term for each suffix of a path, shortest first."""
+    names = [".".join(words(name)) for name in _fold(path).replace("\\", "/").split("/")]
+    names = [name.replace("_", "-") for name in names if name][-PATH_DEPTH:]
+    return [mark + "/".join(names[-depth:]) for depth in range(1, len(names) + 1)]
+
+
+def _forms(word: str) -> list[str]:
+    if word.isascii():
+        if word.isalpha() and word[1:].islower():  # most words; the same result as below, sooner
+            word = word[:LONGEST_WORD].lower()
+            return [STOP + word if word in STOP_WORDS else IRREGULAR.get(word, word)]
+        return _identifier(word)
+    forms: list[str] = []
+    for unspaced, letters in groupby(word, _is_unspaced):
+        run = "".join(letters)
+        # Overlapping pairs find a word of any length where no space marks its ends.
+        forms += [*map("".join, pairwise(run)), *run] if unspaced else _identifier(run)
+    return forms
+
+
+def _is_unspaced(letter: str) -> bool:
+    """Chinese, Japanese, Korean or Thai."""
+    return unicodedata.east_asian_width(letter) == "W" or "\u0e00" <= letter <= "\u0e7f"
+
+
+def _identifier(word: str) -> list[str]:
+    pieces = [_fold(piece) for name in word[:LONGEST_WORD].split("_") if name for piece in _humps(name)]
+    if len(pieces) > 1:
+        pieces.append("".join(pieces))
+    return [STOP + piece if piece in STOP_WORDS else _base(piece) for piece in pieces if piece]
+
+
+def _humps(name: str) -> list[str]:
+    """Split parseHTTPHeader into parse, HTTP and Header. URLs stays whole."""
+    if name[1:].islower():
+        return [name]
+    starts = [
+        at
+        for at in range(1, len(name))
+        if name[at].isupper()
+        and (name[at - 1].islower() or (name[at + 1 : at + 2].islower() and name[at + 1 :] != "s"))
+    ]
+    return [name[start:end] for start, end in pairwise([0, *starts, len(name)])]
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("đ", "d"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _base(word: str) -> str:
+    if "а" <= word[-1] <= "я":
+        ending = next((ending for ending in _RUSSIAN_ENDINGS if word.endswith(ending)), "")
+        stem = word.removesuffix(ending).rstrip("аеиоуыьэюя")
+        return stem if len(stem) > 2 else word
+    return IRREGULAR.get(word, word)
+
+
+def _english_stems(forms: Iterable[str]) -> dict[str, str]:
+    """Borrow SQLite's Porter stemmer."""
+    english = [form for form in forms if form.isascii()]
+    if not english:
+        return {}
+    db = _stemmer()
+    try:
+        db.execute("INSERT INTO words (rowid, text) VALUES (1, ?)", (" ".join(english),))
+        return {english[at]: stem for stem, at in db.execute("SELECT term, offset FROM stems")}
+    finally:
+        db.rollback()
+
+
+@cache
+def _stemmer() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute(
+        "CREATE VIRTUAL TABLE words USING fts5(text, tokenize='porter ascii', content='', columnsize=0)"
+    )
+    db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
+    return db

@@ -1,0 +1,56 @@
+"""The text of `refs/notes/gitmem`: on each commit, one block for each session that produced it."""
+
+import re
+
+from gitmem.adapters.git.engine import Engine
+
+NOTE_LIMIT = 1024 * 1024
+_BLOCK_START = r"(?m)^gitmem-v1 session (\S+)"
+
+Mirror = dict[str, dict[str, str]]  # commit -> session -> block
+
+
+def block(key: str, byline: str, text: str) -> str:
+    """The text is indented, so it cannot start a block."""
+    return f"gitmem-v1 session {key} ({byline})\n" + "".join(
+        f"  {line}\n" for line in text.splitlines() if line.strip()
+    )
+
+
+def read_mirror(engine: Engine, commit: str | None) -> Mirror:
+    mirror: Mirror = {}
+    for path, content in engine.read_files(commit) if commit else ():
+        name = path.replace("/", "")
+        if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name) and len(content) <= NOTE_LIMIT:
+            pieces = re.split(_BLOCK_START, content.decode(errors="replace"))[1:]
+            blocks = zip(pieces[::2], pieces[1::2], strict=True)
+            mirror[name] = {key: f"gitmem-v1 session {key}{rest.rstrip()}\n" for key, rest in blocks}
+    return {name: blocks for name, blocks in mirror.items() if blocks}
+
+
+def write_mirror(engine: Engine, mirror: Mirror, parent: str | None = None) -> str:
+    files = (
+        (name, "\n".join(blocks[key] for key in sorted(blocks)).encode()) for name, blocks in mirror.items()
+    )
+    return engine.write_commit(None, files, parent)
+
+
+def without(mirror: Mirror, keys: set[str]) -> Mirror:
+    kept = {
+        name: {key: text for key, text in blocks.items() if key not in keys}
+        for name, blocks in mirror.items()
+    }
+    return {name: blocks for name, blocks in kept.items() if blocks}
+
+
+def within(mirror: Mirror, other: Mirror) -> Mirror:
+    """Only the blocks that `other` has a version of."""
+    kept = {
+        name: {key: text for key, text in blocks.items() if key in other.get(name, {})}
+        for name, blocks in mirror.items()
+    }
+    return {name: blocks for name, blocks in kept.items() if blocks}
+
+
+def joined(one: Mirror, other: Mirror) -> Mirror:
+    return {name: one.get(name, {}) | other.get(name, {}) for name in one | other}

@@ -1,0 +1,47 @@
+"""Hashes of the lines that a turn added and removed, by which commits can be traced to it."""
+
+from gitmem.base.changes import Edit, FileChange, Work
+from gitmem.base.text import checksum, parse_time
+from gitmem.stores.links.line_hashes import hash_lines
+from gitmem.stores.sessions.session import FileLines, Session, TurnEntry
+from gitmem.stores.sessions.turns import Turn, file_name, number_of
+
+MAX_PER_FILE = 5000
+
+
+def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
+    """Keep the net effect: a line that the turn added and later removed was never its work."""
+    plus, minus = ({f"{line:08x}" for line in hash_lines(side)} for side in (change.added, change.removed))
+    if not plus ^ minus:
+        return
+    lines = entry["files"].setdefault(
+        checksum(change.path), FileLines(first=when, last=when, added=[], removed=[])
+    )
+    added, removed = set(lines["added"]), set(lines["removed"])
+    plus, minus = plus - minus, minus - plus
+    lines["added"] = sorted((added - minus) | (plus - removed))[:MAX_PER_FILE]
+    lines["removed"] = sorted((removed - plus) | (minus - added))[:MAX_PER_FILE]
+    lines["last"] = when
+
+
+def work_of(session: Session) -> Work:
+    """Of the turns that are still there, and public."""
+    text = session.text.public()
+    blocks = {number_of(block): block for block in text.turns}
+    entries = [entry for entry in session.ledger["turns"].values() if entry["number"] in blocks]
+    edits, printed = [], []
+    for entry in sorted(entries, key=lambda entry: entry["number"]):
+        names = map(file_name, Turn.parse(blocks[entry["number"]]).edited) if entry["files"] else ()
+        paths = {checksum(name): name for name in names}
+        for file, lines in entry["files"].items():
+            added, removed = (
+                tuple(int(line, 16) for line in side) for side in (lines["added"], lines["removed"])
+            )
+            edits.append(
+                Edit(
+                    entry["number"], file, paths.get(file, ""), lines["first"], lines["last"], added, removed
+                )
+            )
+        printed += [(entry["number"], commit) for commit in entry["commits"]]
+    starts = [edit.first for edit in edits] + list(filter(None, [parse_time(text.fields.get("started"))]))
+    return Work(session.key, min(starts, default=0.0), tuple(edits), tuple(printed))

@@ -1,0 +1,44 @@
+"""Keeping the index in step with a worktree's notes."""
+
+from collections.abc import Iterator
+
+from gitmem.adapters.git.discovery import worktrees
+from gitmem.base import log
+from gitmem.base.errors import GitmemError
+from gitmem.base.records import Document
+from gitmem.base.workspace import Workspace
+from gitmem.stores.bank import notes
+from gitmem.stores.index.flags import WORKTREES, notes_flag, state_of
+from gitmem.stores.index.index import Index
+from gitmem.stores.queue.jobs import JobKind, Queue
+
+
+def refresh_notes(workspace: Workspace, index: Index) -> None:
+    worktree, existing = workspace.worktree, worktrees(workspace).keys()
+    present, names = notes.note_stamps(worktree), set((index.get(WORKTREES) or "").splitlines())
+    for name in names - existing:
+        _drop_notes(workspace, index, name, list(index.stamps("note", name)))
+        index.set(notes_flag(name), "")
+    if (wanted := (names & existing) | {worktree.name}) != names:
+        index.set(WORKTREES, "\n".join(sorted(wanted)))
+    if index.get(notes_flag(worktree.name)) != state_of(present):
+        indexed = index.stamps("note", worktree.name)
+        _drop_notes(workspace, index, worktree.name, [p for p in indexed if present.get(p) != indexed[p]])
+        index.put(
+            _note_documents(workspace, {p: present[p] for p in present if indexed.get(p) != present[p]})
+        )
+        index.set(notes_flag(worktree.name), state_of(present))
+
+
+def _drop_notes(workspace: Workspace, index: Index, worktree: str, paths: list[str]) -> None:
+    if paths:
+        Queue(workspace).add(JobKind.ERASE)
+        index.remove("note", paths, worktree)
+
+
+def _note_documents(workspace: Workspace, stamps: dict[str, str]) -> Iterator[Document]:
+    for path, stamp in stamps.items():
+        try:
+            yield notes.document(notes.read_note(workspace, path), workspace.worktree, stamp)
+        except (GitmemError, OSError) as error:
+            log.report(workspace, "notes", error)

@@ -1,0 +1,31 @@
+"""session/_recent.md: the newest sessions as a file, for people and other tools. gitmem never reads it."""
+
+from pathlib import Path
+
+from gitmem.base import files
+from gitmem.base.records import Entry
+from gitmem.base.settings import RECENT_KEEP
+from gitmem.base.text import local_time, one_line
+from gitmem.base.workspace import Workspace
+from gitmem.stores.index.index import Index
+from gitmem.stores.sessions.copies import Copies
+
+NAME = "_recent.md"
+
+
+def window(workspace: Workspace, index: Index) -> list[Entry]:
+    entries = index.latest(workspace.worktree.name, workspace.settings[RECENT_KEEP], kind="session")
+    return [entry for entry in entries if entry.digest]
+
+
+def render(entries: list[Entry]) -> str:
+    return "".join(
+        f"## {local_time(entry.when)} ({one_line(entry.branch) or '-'}) — {entry.key[:8]}\n{entry.digest}\n\n"
+        for entry in entries
+    )
+
+
+def write(copies: Copies, entries: list[Entry]) -> Path:
+    copies.prepare()
+    files.write_atomic(copies.folder / NAME, render(entries))
+    return copies.folder / NAME

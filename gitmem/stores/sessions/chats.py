@@ -1,0 +1,56 @@
+"""The chats that are open now, so that a turn with no Stop is still taken up."""
+
+import json
+import os
+import time
+from typing import NamedTuple
+
+from gitmem.base import files, layout
+from gitmem.base.records import Chat
+from gitmem.base.workspace import Workspace
+
+IDLE_SECONDS = 30 * 60
+
+
+class OpenChat(NamedTuple):
+    chat: Chat
+    root: str
+    variables: dict[str, str]
+    unread: bool
+    idle: bool
+    ended: bool
+
+
+class OpenChats:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.folder = workspace.state / layout.OPEN_CHATS
+
+    def note(self, chat: Chat, ended: bool = False) -> None:
+        workspace = self.workspace
+        state = {"chat": chat, "root": str(workspace.root), "variables": workspace.settings.variables}
+        files.write_atomic(self.folder / chat.id, json.dumps(state | {"read_to": -1, "ended": ended}))
+
+    def mark_read(self, key: str, size: int) -> None:
+        if state := files.read_state(self.folder / key):
+            files.write_atomic(self.folder / key, json.dumps(state | {"read_to": size}))
+
+    def close(self, key: str) -> None:
+        (self.folder / key).unlink(missing_ok=True)
+
+    def get(self, key: str) -> OpenChat | None:
+        state = files.read_state(path := f"{self.folder}/{key}")
+        try:
+            chat, active = Chat(*state["chat"]), os.path.getmtime(path)
+            size = state["read_to"]
+            if os.path.isfile(chat.transcript):
+                size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)
+            idle = time.time() - active > IDLE_SECONDS
+            return OpenChat(
+                chat, state["root"], state["variables"], size != state["read_to"], idle, state["ended"]
+            )
+        except (KeyError, TypeError, FileNotFoundError):
+            return None
+
+    def all(self) -> list[OpenChat]:
+        return [chat for key in files.names_in(self.folder) if (chat := self.get(key))]

@@ -1,0 +1,118 @@
+"""Writing the editable copies of sessions into a worktree's session/ folder."""
+
+from functools import cached_property
+from itertools import count
+
+from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.config import add_lines
+from gitmem.base import files, layout
+from gitmem.base.errors import GitmemError
+from gitmem.base.layout import BANK
+from gitmem.base.text import checksum, local_time, parse_time
+from gitmem.base.workspace import Worktree
+from gitmem.stores.sessions.manifest import Manifest, ManifestEntry
+from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.store import Store
+
+IN_GIT = f"{BANK}/{layout.COPIES}"
+# Git must not see the folder; ripgrep should.
+_IGNORE_FILES = {".gitignore": "*\n", ".ignore": "!*.md\n"}
+
+
+class Copies:
+    def __init__(self, worktree: Worktree, store: Store) -> None:
+        self.worktree, self.store = worktree, store
+        self.manifest = Manifest(worktree)
+        self.folder = self.manifest.folder
+        self._prepared = False
+
+    @cached_property
+    def tracked(self) -> set[str]:
+        return Git(self.worktree).tracked(IN_GIT)
+
+    def is_tracked(self, name: str) -> bool:
+        return f"{IN_GIT}/{name}" in self.tracked
+
+    def in_step(self, key: str, own_name: str, stored: bool) -> bool:
+        """Whether a session's files here are all as gitmem last saw them."""
+        listed = self.manifest.entries_of(key)
+        if (listed and not stored) or (
+            own_name and own_name not in listed and files.stamp(self.folder / own_name)
+        ):
+            return False
+        return all(files.stamp(self.folder / name) == entry.stamp for name, entry in listed.items())
+
+    def prepare(self) -> None:
+        if self._prepared:
+            return
+        if not self.worktree.in_bank(layout.COPIES):
+            raise GitmemError(
+                f"{self.folder} is behind a symlink; make it a plain folder, then run `git mem restore`"
+            )
+        for name, text in _IGNORE_FILES.items():
+            if not files.stamp(self.folder / name) and not self.is_tracked(name):
+                files.write_atomic(self.folder / name, text)
+        if "*" not in files.read_or_empty(self.folder / ".gitignore").split():
+            add_lines(self.store.state.parent / "info/exclude", [f"/{IN_GIT}/"])
+        self.manifest.mark_folder(self.tracked)
+        self._prepared = True
+
+    def write(self, session: Session, even_tracked: bool = False) -> bool:
+        """Bring a session's copy up to date, unless it holds a hand edit. The caller holds its lock."""
+        ledger = session.ledger
+        exists = bool(ledger["name"] and files.stamp(self.folder / ledger["name"]))
+        entry = self.manifest.entries_of(session.key).get(ledger["name"]) if exists else None
+        if entry and entry.stamp != files.stamp(self.folder / entry.name):
+            return False
+        if not session.has_content or (entry and entry.stored == checksum(session.copy_text())):
+            return True
+        self.prepare()
+        if entry and not even_tracked and self.is_tracked(ledger["name"]):
+            # Adding to a tracked file would dirty the tree, so the session goes on in a new one.
+            frozen = SessionText.parse(files.read_text(self.folder / ledger["name"]))
+            ledger["after"], ledger["name"] = session.last_number_in(frozen) or 0, ""
+        elif (exists and not entry) or not self.worktree.in_bank(f"{layout.COPIES}/{ledger['name']}"):
+            ledger["name"] = ""
+        text = session.copy_text()
+        with self.manifest.lock():
+            if not ledger["name"]:
+                ledger["name"] = self._free_name(usual_name(session))
+                self.store.save(session)
+            path = self.folder / ledger["name"]
+            files.write_atomic(path, text)
+        agreed = checksum(text)
+        self.manifest.put(
+            ManifestEntry(
+                ledger["name"], session.key, files.stamp(path), str(ledger["after"]), agreed, agreed
+            )
+        )
+        return True
+
+    def move(self, key: str, name: str, folder: str) -> str:
+        """Move all of a session's files into a folder, and return the new name of the one called `name`."""
+        if not self.worktree.in_bank(f"{layout.COPIES}/{folder}"):
+            raise GitmemError(f"{self.folder / folder} is behind a symlink; make it a plain folder")
+        files.make_private_folder(self.folder / folder)
+        moved = {}
+        for entry in self.manifest.entries_of(key).values():
+            if not entry.name.startswith(folder):
+                target = moved[entry.name] = self._free_name(folder + entry.name.rpartition("/")[2])
+                (self.folder / entry.name).rename(self.folder / target)
+                self.manifest.put(
+                    entry._replace(name=target, stamp=files.stamp(self.folder / target)),
+                    ManifestEntry(entry.name),
+                )
+        return moved.get(name, name)
+
+    def _free_name(self, wanted: str) -> str:
+        stem = wanted.removesuffix(".md")
+        names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in count(1))
+        return next(
+            name for name in names if not files.stamp(self.folder / name) and not self.is_tracked(name)
+        )
+
+
+def usual_name(session: Session) -> str:
+    started = parse_time(session.text.fields.get("started")) or 0
+    return f"{local_time(started, '%Y-%m-%d_%H%M')}_{session.key[:8]}.md"

@@ -1,0 +1,99 @@
+"""A session as search sees it: public text only, a part for each turn and section."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from gitmem.base import layout
+from gitmem.base.layout import BANK
+from gitmem.base.records import SUPERSEDED, Document, Entry, Part
+from gitmem.base.text import clip, one_line, parse_time, short_code
+from gitmem.stores.sessions.copies import usual_name
+from gitmem.stores.sessions.digest import digest
+from gitmem.stores.sessions.ids import public_id
+from gitmem.stores.sessions.markdown import LIVE_LOG, SUMMARY, SessionText, heading_of
+from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
+
+_EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
+_BOOKKEEPING = r"\s*(?:- (?:Tools|Outcome|Turn \d+):|ended:|turns:|\[PRIVATE\]\s*$|$)"
+_UNSEARCHED = (SUMMARY.lower(), "## auto-notes emitted")
+
+
+def started(session: Session) -> float:
+    name = re.search(r"(\d{4}-\d\d-\d\d)_(\d\d)(\d\d)", session.ledger["name"])
+    from_name = parse_time("{}T{}:{}".format(*name.groups())) if name else None
+    return parse_time(session.text.fields.get("started")) or from_name or 0.0
+
+
+def _at_clock(after: float, clock: str) -> float:
+    """Memory Bank's bullets have no date: take the next time that the clock read so."""
+    start = datetime.fromtimestamp(after).replace(second=0)
+    hours, minutes = map(int, clock.split(":"))
+    wait = timedelta(hours=hours - start.hour, minutes=minutes - start.minute) % timedelta(days=1)
+    return (start + wait).timestamp()
+
+
+def _turn_part(block: str, after: float, branch: str) -> Part:
+    turn = Turn.parse(block)
+    number, when, on_branch, *_ = [*"".join(turn.texts("turn")[:1]).split(" · "), "", ""]
+    listed = [file_name(item) for item in turn.files if f"{BANK}/{layout.COPIES}/" not in item]
+    edited = [file_name(item) for item in turn.edited]
+    if not number and turn.tools & _EDITING_TOOLS:
+        edited = listed  # Memory Bank does not say which of them were only read
+    request = " ".join([turn.whole_request, *turn.texts("also")])
+    added_by_hand = [line for line in turn.texts("") if not re.match(_BOOKKEEPING, line)]
+    return Part(
+        anchor=number if number.isdigit() else short_code(block.partition("\n")[0], 3),
+        when=parse_time(when) or _at_clock(after, turn.clock),
+        request=request,
+        body=one_line(" ".join([*turn.texts("answer", "reply"), *added_by_hand])),
+        commands=tuple(line for line in turn.texts("ran") if not re.search(RUNS_GITMEM, line)),
+        edited=tuple(edited),
+        read=tuple(path for path in listed if path not in edited),
+        branch=on_branch or branch,
+        superseded=SUPERSEDED in block,
+    )
+
+
+def parts_of(session: Session, text: SessionText) -> Iterator[tuple[Part, str]]:
+    """Each part of a session's public text, with the Markdown that it came from."""
+    when, branch, anchors = started(session), text.fields.get("branch", ""), set[str]()
+    found = []
+    for block in text.turns:
+        part = _turn_part(block, when, branch)
+        when, branch = part.when, part.branch
+        found.append((part, block))
+    sections = [("summary", text.summary, f"{SUMMARY}\n{text.summary}")]
+    for block in text.blocks:
+        if not is_turn(block):
+            body = block.partition("\n")[2] if heading_of(block) == LIVE_LOG.lower() else block
+            if heading_of(block) not in _UNSEARCHED:
+                sections.append((short_code(heading_of(block), 3), body.strip(), block))
+    for anchor, body, block in sections:
+        if not re.fullmatch(_BOOKKEEPING, body):
+            found.append((Part(anchor, when, body=body, branch=branch, superseded=SUPERSEDED in body), block))
+    for part, block in found:
+        anchor = part.anchor
+        while anchor in anchors:
+            anchor += "x"
+        anchors.add(anchor)
+        yield part._replace(anchor=anchor), block
+
+
+def document(session: Session, stamp: str) -> Document:
+    text = session.text.public()
+    parts = tuple(part for part, _ in parts_of(session, text)) if session.has_content else ()
+    last = max(parts, key=lambda part: part.when, default=Part("", 0))
+    entry = Entry(
+        id=public_id(session.key),
+        kind="session",
+        key=session.key,
+        when=last.when,
+        source=f"{layout.COPIES}/{session.ledger['name'] or usual_name(session)}",
+        branch=last.branch,
+        author=session.ledger["author"],
+        title=clip(one_line(next((part.request or part.body for part in parts), "")), 200),
+        digest="" if session.is_archived else digest(text, parts),
+    )
+    return Document(entry, parts, stamp)

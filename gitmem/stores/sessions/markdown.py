@@ -1,0 +1,77 @@
+"""A session's Markdown, cut into blocks that join up to the same text again."""
+
+import re
+
+from gitmem.base import frontmatter
+from gitmem.base.private import hide_private
+from gitmem.base.records import BULLET
+from gitmem.stores.sessions.turns import is_turn, number_of
+
+LIVE_LOG = "## Live log"
+SUMMARY = "## Summary"
+NOTE = "## Note: "
+_BLOCK_START = "(?m)^(?=## |" + BULLET.replace(r"(\d", r"(?:\d") + ")"
+
+
+def heading_of(block: str) -> str:
+    return block.partition("\n")[0].strip().lower()
+
+
+class SessionText:
+    """A block is one turn with what is nested under it, or one `##` section."""
+
+    def __init__(self, fields: dict[str, str], body: str = f"\n{LIVE_LOG}\n") -> None:
+        self.fields = fields
+        self.blocks = [block for block in re.split(_BLOCK_START, body.removesuffix("\n") + "\n") if block]
+
+    @classmethod
+    def parse(cls, text: str) -> "SessionText":
+        return cls(*frontmatter.split(text))
+
+    def render(self) -> str:
+        return frontmatter.join(self.fields, "".join(self.blocks))
+
+    def public(self) -> "SessionText":
+        fields = {key: hide_private(value) for key, value in self.fields.items()}
+        return SessionText(fields, hide_private("".join(self.blocks)))
+
+    @property
+    def turns(self) -> list[str]:
+        return [block for block in self.blocks if is_turn(block)]
+
+    @property
+    def summary(self) -> str:
+        """Memory Bank adds a section each time a resumed session ends; the last is the newest."""
+        sections = [block for block in self.blocks if heading_of(block) == SUMMARY.lower()]
+        return sections[-1].partition("\n")[2].strip() if sections else ""
+
+    def place_of(self, number: int) -> int | None:
+        places = range(len(self.blocks) - 1, -1, -1)
+        return next(
+            (
+                place
+                for place in places
+                if is_turn(self.blocks[place]) and number_of(self.blocks[place]) == number
+            ),
+            None,
+        )
+
+    def add_turns(self, turns: list[str], first: bool = False) -> None:
+        """At the end of the log, or at its start."""
+        if not turns:
+            return
+        places = [place for place, block in enumerate(self.blocks) if is_turn(block)]
+        logs = [place for place, block in enumerate(self.blocks) if heading_of(block) == LIVE_LOG.lower()]
+        if not places and not logs:
+            self.blocks += [f"\n{LIVE_LOG}\n", *turns]
+            return
+        previous = logs[0] if not places else places[0] - 1 if first else places[-1]
+        if previous >= 0:
+            self.blocks[previous] = self.blocks[previous].rstrip("\n") + "\n"
+        following = self.blocks[previous + 1 : previous + 2]
+        gap = "\n" if following and not is_turn(following[0]) else ""
+        self.blocks[previous + 1 : previous + 1] = [*turns[:-1], turns[-1].rstrip("\n") + "\n" + gap]
+
+    def replace_turn(self, place: int, turn: str) -> None:
+        old = self.blocks[place]
+        self.blocks[place] = turn.rstrip("\n") + old[len(old.rstrip("\n")) :]

@@ -1,0 +1,165 @@
+"""A stored session: its Markdown, and the ledger that makes each turn count once."""
+
+import json
+import re
+from typing import NotRequired, TypedDict
+
+from gitmem.base.text import checksum
+from gitmem.stores.sessions.markdown import NOTE, SessionText
+from gitmem.stores.sessions.turns import Turn, is_turn, number_of
+
+ARCHIVED = "archive/"
+EVENTS = "last_turn_events"
+CONTINUES_AFTER = "continues_after"
+_OPEN, _CLOSE = "<!-- gitmem ", " -->"
+
+
+class FileLines(TypedDict):
+    first: float  # the times of the turn's first and last edit to the file
+    last: float
+    added: list[str]
+    removed: list[str]
+
+
+class TurnEntry(TypedDict):
+    number: int  # 0 for a turn that came in a file, not from the transcript
+    seen: str  # checksums of the events that its bullet already counts
+    files: dict[str, FileLines]  # by checksum of the path, so that a name removed by hand is gone
+    commits: list[str]
+    said: NotRequired[list[str]]  # marks of the user's sentences that are yet to be learned from
+
+
+class Ledger(TypedDict):
+    checksum: str  # of the text, as it was stored
+    agent: str
+    author: str
+    imported: bool
+    home: str  # the worktree that holds the editable copy
+    name: str  # the copy's path below session/
+    after: int  # the copy holds only the turns after this one
+    deleted: str  # the text of a deleted copy, kept for `restore`
+    adopted_through: str  # the last turn that came in a file, until the transcript has been read past it
+    progress: str  # its entry in progress.md: "", "owed" or "written"
+    last_number: int
+    turns: dict[str, TurnEntry]
+    cursors: dict[str, tuple[int, int, str, str, tuple[int, ...]]]
+    subagents: dict[str, str]  # transcript -> the turn that it works for
+
+
+class Session:
+    def __init__(self, key: str, ledger: Ledger, text: SessionText) -> None:
+        self.key, self.ledger, self.text = key, ledger, text
+
+    @classmethod
+    def new(cls, key: str, agent: str, author: str, home: str, imported: bool) -> "Session":
+        ledger = Ledger(
+            checksum="", agent=agent, author=author, imported=imported, home=home, name="", after=0,
+            deleted="", adopted_through="", progress="", last_number=0, turns={}, cursors={}, subagents={},
+        )  # fmt: skip
+        return cls(key, ledger, SessionText({"session_id": key}))
+
+    @classmethod
+    def decode(cls, key: str, stored: str) -> "Session":
+        """Raises ValueError if it is not a whole session file."""
+        first, _, text = stored.partition("\n")
+        ledger: Ledger = json.loads(first.removeprefix(_OPEN).removesuffix(_CLOSE))
+        if not isinstance(ledger, dict) or ledger.get("checksum") != checksum(text):
+            raise ValueError("its text does not match its checksum")
+        return cls(key, ledger, SessionText.parse(text))
+
+    def encode(self) -> str:
+        text = self.text.render()
+        ledger = json.dumps(self.ledger | {"checksum": checksum(text)}, separators=(",", ":"))
+        return f"{_OPEN}{ledger}{_CLOSE}\n{text}"
+
+    def public(self) -> "Session":
+        ledger = self.ledger.copy()
+        if ledger["deleted"]:
+            ledger["deleted"] = SessionText.parse(ledger["deleted"]).public().render()
+        return Session(self.key, ledger, self.text.public())
+
+    def last_number_in(self, copy: SessionText) -> int | None:
+        """The newest turn that gitmem had written into a copy, if it wrote it."""
+        prefix = copy.fields.get("last_turn", "") + "/"
+        numbers = [entry["number"] for key, entry in self.ledger["turns"].items() if key.startswith(prefix)]
+        return max(numbers, default=0) or None
+
+    def copy_text(self) -> str:
+        after = self.ledger["after"]
+        if not after:
+            return self.text.render()
+        blocks = (block for block in self.text.blocks if not is_turn(block) or number_of(block) > after)
+        return SessionText(self.text.fields | {CONTINUES_AFTER: str(after)}, "".join(blocks)).render()
+
+    def take_edit(self, copy: SessionText) -> bool:
+        """Let a copy's text win. Turns that it never held stay; the result says if it lacks newer ones."""
+        after, through = start_of(copy), self.last_number_in(copy)
+        earlier = [turn for turn in self.text.turns if after and number_of(turn) <= after]
+        later = [turn for turn in self.text.turns if through and number_of(turn) > through]
+        own = {
+            key: self.text.fields[key]
+            for key in ("turns", "last_turn", EVENTS)
+            if later and key in self.text.fields
+        }
+        fields = (copy.fields or self.text.fields) | own | {"session_id": self.key}
+        fields.pop(CONTINUES_AFTER, None)
+        self.text = SessionText(fields, "".join(copy.blocks))
+        self.text.add_turns(earlier, first=True)
+        self.text.add_turns(later)
+        if through is None:
+            self._adopt_turns(fields.get("last_turn", ""))
+        elif (events := copy.fields.get(EVENTS, "")).isdecimal():
+            self._unsee(through, int(events[:9]))
+        return bool(later)
+
+    def _unsee(self, number: int, known: int) -> None:
+        """A copy opened mid-turn lacks the rest of that turn, so the next capture reads that again."""
+        for entry in self.ledger["turns"].values():
+            if entry["number"] == number and len(seen := entry["seen"].split()) > known:
+                entry["seen"], self.ledger["cursors"] = " ".join(seen[:known]), {}
+
+    def _adopt_turns(self, last_turn: str) -> None:
+        turns, ledger = self.text.turns, self.ledger
+        ledger["last_number"] = max(ledger["last_number"], len(turns), *map(number_of, turns))
+        ledger["adopted_through"], ledger["cursors"] = last_turn or "?", {}
+        if last_turn:
+            ledger["turns"][f"{last_turn}/"] = new_entry(ledger["last_number"])
+
+    def delete(self) -> None:
+        """Set the text aside. The chat may go on, in a copy that holds only what comes next."""
+        self.undelete()
+        self.ledger["deleted"], self.ledger["after"] = self.text.render(), self.ledger["last_number"]
+        self.text = SessionText(dict(self.text.fields))
+
+    def undelete(self) -> None:
+        if self.ledger["deleted"]:
+            restored = SessionText.parse(self.ledger["deleted"])
+            restored.add_turns(self.text.turns)
+            restored.fields = self.text.fields
+            self.text, self.ledger["deleted"], self.ledger["after"] = restored, "", 0
+
+    @property
+    def has_turns(self) -> bool:
+        """Memory Bank also logged turns with no request and no tool."""
+        return any(turn.request or turn.tools for turn in map(Turn.parse, self.text.turns))
+
+    @property
+    def has_content(self) -> bool:
+        return self.has_turns or bool(self.text.summary)
+
+    @property
+    def is_archived(self) -> bool:
+        return self.ledger["name"].startswith(ARCHIVED)
+
+    @property
+    def owes_bank(self) -> bool:
+        return self.ledger["progress"] == "owed" or any(block.startswith(NOTE) for block in self.text.blocks)
+
+
+def start_of(copy: SessionText) -> int:
+    after = copy.fields.get(CONTINUES_AFTER, "")
+    return int(after) if re.fullmatch(r"[0-9]{1,9}", after) else 0
+
+
+def new_entry(number: int) -> TurnEntry:
+    return TurnEntry(number=number, seen="", files={}, commits=[])

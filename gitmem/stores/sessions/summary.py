@@ -1,0 +1,80 @@
+"""What a model adds to a session: its one summary, and the notes that wait to go into the bank."""
+
+import re
+from typing import NamedTuple
+
+from gitmem.base.records import BULLET
+from gitmem.stores.sessions.markdown import NOTE, SUMMARY, SessionText, heading_of
+
+HEADINGS = ("### What changed", "### Decisions", "### Open questions", "### Files")
+EMITTED = "## Auto-notes emitted"
+
+
+class DraftNote(NamedTuple):
+    title: str
+    body: str
+
+
+def conforming(summary: str) -> str | None:
+    """The summary from its first heading on, if its headings are exactly those of schema v2, in order."""
+    lines = [line.rstrip() for line in summary.strip().split("\n")]
+    if HEADINGS[0] not in lines:
+        return None
+    start = lines.index(HEADINGS[0])
+    headings = [
+        line for place, line in enumerate(lines) if re.match("#{1,3} " if place >= start else "### ", line)
+    ]
+    return "\n".join(lines[start:]) if tuple(headings) == HEADINGS else None
+
+
+def items_under(summary: str, heading: str) -> list[str]:
+    section = summary.partition(f"{heading}\n")[2].partition("\n### ")[0]
+    items = (line.strip().lstrip("-* ") for line in section.split("\n"))
+    return [item for item in items if item and item.lower().strip("().") != "none"]
+
+
+def _inert(text: str) -> str:
+    """A model's text can start neither a section nor a turn."""
+    return re.sub(rf"(?m)^(?=## |{BULLET})", "\\\\", text.strip())
+
+
+def _add_section(text: SessionText, section: str) -> None:
+    text.blocks[-1] = text.blocks[-1].rstrip("\n") + "\n\n"
+    text.blocks.append(section.rstrip("\n") + "\n")
+
+
+def _drop_sections(text: SessionText, start: str) -> None:
+    text.blocks = [block for block in text.blocks if not heading_of(block).startswith(start.lower())] or [
+        "\n"
+    ]
+
+
+def set_summary(text: SessionText, summary: str) -> None:
+    valid = conforming(summary)
+    text.blocks = [block for block in text.blocks if heading_of(block) != SUMMARY.lower()] or ["\n"]
+    _add_section(text, f"{SUMMARY}\n{_inert(valid or summary)}")
+    text.fields["summarized"] = "true"
+    text.fields.pop("summary_schema", None)
+    if valid:
+        text.fields["summary_schema"] = "v2"
+
+
+def needs_summary(text: SessionText) -> bool:
+    return not text.summary or text.fields.get("summarized", "").lower() == "false"
+
+
+def add_drafts(text: SessionText, drafts: list[DraftNote]) -> None:
+    for draft in drafts:
+        _add_section(text, f"{NOTE}{draft.title}\n{_inert(draft.body)}")
+    text.fields["judged"] = "true"
+
+
+def drafts_in(text: SessionText) -> list[DraftNote]:
+    sections = (block[len(NOTE) :].partition("\n") for block in text.blocks if block.startswith(NOTE))
+    return [DraftNote(title.strip(), body.strip()) for title, _, body in sections]
+
+
+def mark_emitted(text: SessionText, paths: list[str]) -> None:
+    """The drafts are in the bank now; the session only points to them."""
+    _drop_sections(text, NOTE)
+    _add_section(text, "\n".join([EMITTED, *(f"- {path}" for path in paths)]))

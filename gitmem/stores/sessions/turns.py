@@ -1,0 +1,101 @@
+"""The turn bullet: Memory Bank's line, with labelled details nested under it."""
+
+import re
+
+from gitmem.base.records import BULLET, TURN_LABELS
+from gitmem.base.text import split_at_word
+
+HEAD_CHARS = 300
+MAX_FILES = 12
+NONE = "(none)"
+RUNS_GITMEM = r"\bgit[ -]mem\b"
+
+_TAIL = r"(?P<tools>.*?) · files: (?P<files>.*?)(?: \+(?P<more>\d{1,9}) more)?"
+_OUTCOME = r"(?: · (?:ok|err\((?P<errors>\d{1,9})\)))?(?: · \+(?P<added>\d{1,9})/-(?P<removed>\d{1,9}))?"
+
+
+def is_turn(block: str) -> bool:
+    return re.match(BULLET, block) is not None
+
+
+def number_of(block: str) -> int:
+    """A turn's number in its session. Memory Bank's bullets have none, and count as 0."""
+    found = re.search(r"\n\s+- turn: (\d{1,9})\b", block)
+    return int(found[1]) if found else 0
+
+
+def list_item(name: str) -> str:
+    """A tool or file name that cannot be taken for a separator."""
+    return name.replace(",", "%2C").replace("·", "%C2%B7")
+
+
+def split_list(text: str) -> list[str]:
+    return [name for item in text.split(",") if (name := item.strip()) not in ("", NONE)]
+
+
+def file_name(item: str) -> str:
+    return item.replace("%2C", ",").replace("%C2%B7", "·")
+
+
+class Turn:
+    """A bullet taken apart, so that capture can add to it without undoing a hand edit."""
+
+    def __init__(self, clock: str, request: str) -> None:
+        self.clock, self.request = clock, request
+        self.edited_head = ""  # kept word for word if a hand edit left it unreadable, or partly private
+        self.tools: set[str] = set()
+        self.files: list[str] = []
+        self.unlisted_files = self.errors = self.added = self.removed = 0
+        self.details: list[tuple[str, str]] = []  # the label is "" for a line that gitmem did not write
+
+    @classmethod
+    def parse(cls, block: str) -> "Turn":
+        head, *lines = block.rstrip("\n").split("\n")
+        start = re.match(BULLET, head)
+        assert start, "only blocks that pass is_turn are parsed"
+        request, separator, tail = head[start.end() :].rstrip().rpartition(" · tools: ")
+        turn = cls(start[1], (request if separator else tail).removeprefix('"').removesuffix('"'))
+        fields = re.fullmatch(_TAIL + _OUTCOME, tail) if separator else None
+        if not fields or "private>" in (start[0] + tail).lower():
+            turn.edited_head = head
+        if fields:
+            turn.tools, turn.files = set(split_list(fields["tools"])), split_list(fields["files"])
+            turn.unlisted_files, turn.errors, turn.added, turn.removed = (
+                int(fields[name] or 0) for name in ("more", "errors", "added", "removed")
+            )
+        for line in lines:
+            label, _, text = line.strip().removeprefix("- ").partition(": ")
+            turn.details.append((label, text) if label in TURN_LABELS and line[:1].isspace() else ("", line))
+        return turn
+
+    def texts(self, *labels: str) -> list[str]:
+        return [text for label, text in self.details if label in labels]
+
+    @property
+    def whole_request(self) -> str:
+        rest = "".join(self.texts("request")).removeprefix("…")
+        return f"{self.request.removesuffix('…')} {rest}" if rest else self.request
+
+    def set_request(self, text: str) -> None:
+        """The start goes on the turn's line, and any rest under it."""
+        head, rest = split_at_word(text, HEAD_CHARS)
+        self.request, self.edited_head = head.replace("·", "•") + "…" * bool(rest), ""
+        self.details = [detail for detail in self.details if detail[0] != "request"]
+        self.details[1:1] = [("request", f"…{rest}")] * bool(rest)
+
+    @property
+    def edited(self) -> list[str]:
+        return [item for line in self.texts("edited") for item in split_list(line)]
+
+    def render(self) -> str:
+        # Edited files are the last to be cut from the list.
+        edited = set(self.edited)
+        listed = sorted(sorted(self.files, key=lambda item: item not in edited)[:MAX_FILES])
+        more = self.unlisted_files + len(self.files) - len(listed)
+        head = (
+            f'- {self.clock} — User: "{self.request}" · tools: {",".join(sorted(self.tools)) or NONE}'
+            f" · files: {','.join(listed) or NONE}{f' +{more} more' if more else ''}"
+            f" · {f'err({self.errors})' if self.errors else 'ok'} · +{self.added}/-{self.removed}"
+        )
+        lines = [f"  - {label}: {text}" if label else text for label, text in self.details]
+        return "\n".join([self.edited_head or head, *lines]) + "\n"

@@ -1,0 +1,101 @@
+"""Setting each client up, and leaving its settings as they were."""
+
+import json
+import random
+import tomllib
+
+import pytest
+from harness import CHECKOUT
+from test_init import all_files
+
+from gitmem.adapters.clients.json_text import rewritten, without_comments
+from gitmem.adapters.clients.table import installer_of
+
+OWN = {
+    ".codex/config.toml": '# Mine\nmodel = "o"  # the best\n\n[mcp_servers.docs]\ncommand = "docs"\n\n# Trusted\n[projects."/x"]\ntrust_level = "trusted"\n',
+    ".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}',
+    ".gemini/settings.json": '// Mine\n{\n\t"ui": {"theme": "http://x"}, /* dark */\n\t"mcpServers": {\n\t\t"docs": {"command": "docs"} // ours\n\t}\n}\n',
+}
+
+
+@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_init_detects_the_clients_and_uninstall_restores_every_byte(repo, start, newline):
+    repo.at(repo.home).write({name: start + text.replace("\n", newline) for name, text in OWN.items()})
+    folders = (repo.home / ".codex", repo.home / ".gemini")
+    before = all_files(*folders)
+    said = repo.mem("init")
+    assert "run /hooks and trust" in said and "trust this folder" in said and "Claude Code" not in said
+    assert "nothing changed" in repo.mem("init") and "fail " not in repo.mem("doctor")
+
+    server = tomllib.loads((folders[0] / "config.toml").read_text("utf-8-sig"))["mcp_servers"]["gitmem"]
+    assert set(server["tools"]) == {"memory_search", "memory_get", "memory_why"}
+    assert server["default_tools_approval_mode"] == "prompt" and "MB_EPHEMERAL" in server["env_vars"]
+    hooks = json.loads(without_comments((folders[1] / "settings.json").read_text("utf-8-sig")))["hooks"]
+    assert hooks["BeforeAgent"][0]["hooks"][0]["timeout"] == 10_000
+    for command in (folders[1] / "commands").iterdir():
+        prompt = tomllib.loads(command.read_text())["prompt"]
+        assert not any(expanded in prompt for expanded in ("!{", "@{", "{{", "$ARGUMENTS"))
+
+    repo.mem("uninstall", "--global")
+    assert all_files(*folders) == before
+
+
+def test_uninstall_leaves_a_clients_empty_folder(repo):
+    (repo.home / ".codex").mkdir()
+    repo.mem("init", "--agent", "codex", "--no-import")
+    assert "stays, with your global memory" in repo.mem("uninstall", "--global", "--purge", "--yes")
+    assert list((repo.home / ".codex").iterdir()) == []
+
+
+def test_what_the_user_adds_after_gitmems_table_stays(repo):
+    repo.mem("init", "--agent", "codex")
+    config, added = repo.home / ".codex/config.toml", "\n# Why\n[features]\nhooks = false\n"
+    config.write_text(config.read_text() + added)
+    assert "features.hooks = false" in repo.mem("doctor", code=1)
+    repo.mem("init", "--agent", "codex", GITMEM_HOME=str(repo.home / "moved"))
+    assert "moved/bin/git-mem" in config.read_text()
+    repo.mem("uninstall", "--global")
+    assert all_files(config.parent) == {config: added.encode()}
+
+
+def test_local_stays_out_of_git_and_of_the_home(repo):
+    repo.mem("init", "--local", "--agent", "codex", "--agent", "gemini")
+    assert "hook codex Stop" in repo.read(".codex/hooks.json") and repo.is_clean()
+    assert not (repo.home / ".codex").exists() and not (repo.home / ".gemini").exists()
+    repo.mem("uninstall")
+    assert not (repo.root / ".codex").exists() and not (repo.root / ".gemini").exists()
+    repo.commit({".gemini/settings.json": "{}"})
+    assert "git tracks .gemini/settings.json" in repo.refusal("init", "--local", "--agent", "gemini")
+
+
+@pytest.mark.parametrize("text", ["model = ", "mcp_servers = 3", "mcp_servers = {}"])
+def test_a_broken_config_stops_only_its_own_client(plain, text):
+    plain.at(plain.home).write({".codex/config.toml": text})
+    assert ".codex/config.toml" in plain.refusal("init") and plain.is_clean()
+    plain.mem("init", "--agent", "gemini")
+    plain.mem("uninstall", "--global")
+    assert plain.at(plain.home).read(".codex/config.toml") == text
+
+
+def test_the_plugin_has_the_hooks_that_init_installs():
+    plugin = (CHECKOUT / "agent-hooks/hooks/hooks.json").read_text()
+    plugin = plugin.replace('sh \\"${CLAUDE_PLUGIN_ROOT}/plugin.sh\\"', "git-mem")
+    assert json.loads(plugin)["hooks"] == installer_of("claude").wanted_hooks("git-mem")
+
+
+def any_value(chance, depth=0):
+    kind, size = chance.randrange(4) if depth else 0, chance.randrange(4) if depth < 3 else 0
+    if kind == 0:
+        return {chance.choice(["a", "b", "é//", ",}"]): any_value(chance, depth + 1) for _ in range(size)}
+    if kind == 1:
+        return [any_value(chance, depth + 1) for _ in range(size)]
+    return chance.choice([None, 7, "/* no */", 'a"\\', ""])
+
+
+def test_any_json_text_can_be_rewritten_to_any_value():
+    chance = random.Random(8)
+    for _ in range(1000):
+        lines = json.dumps(any_value(chance), indent=chance.choice([None, 0, 2])).split("\n")
+        text = "".join(line + chance.choice(["\n", "\r\n", ' // "a", {\n', "/* ] */", ""]) for line in lines)
+        wanted = any_value(chance)
+        assert json.loads(without_comments(rewritten(f"// top\n{text}", wanted))) == wanted
