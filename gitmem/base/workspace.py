@@ -66,8 +66,8 @@ class Workspace(NamedTuple):
         return self.settings.config.get("user.name", "")
 
 
-class Place(NamedTuple):
-    """Any folder: curated memory needs no repository."""
+class Location(NamedTuple):
+    """The folder that gitmem runs in. It need not be in a repository, because curated memory needs none."""
 
     folder: Path
     settings: Settings
@@ -75,7 +75,7 @@ class Place(NamedTuple):
     why_not: str = ""  # git's reason, if this is no worktree
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "Place":
+    def of(cls, workspace: Workspace) -> "Location":
         return cls(workspace.root, workspace.settings, workspace)
 
     @property

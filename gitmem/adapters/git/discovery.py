@@ -8,7 +8,7 @@ from gitmem.adapters.git.startup import CONFIG, RepositoryLookup, Running
 from gitmem.base import layout
 from gitmem.base.files import names_in, read_or_empty, write_atomic
 from gitmem.base.settings import Settings
-from gitmem.base.workspace import ENABLED_KEY, PROJECT_KEY, Place, Workspace, Worktree
+from gitmem.base.workspace import ENABLED_KEY, PROJECT_KEY, Location, Workspace, Worktree
 
 
 def _config(lookup: Running) -> dict[str, str]:
@@ -27,9 +27,9 @@ def read_settings() -> Settings:
     return Settings(os.environ, _config(Running(None, CONFIG)))
 
 
-def find_place(
+def find_location(
     folder: Path | RepositoryLookup | None = None, variables: Mapping[str, str] = os.environ
-) -> Place:
+) -> Location:
     """What is around a folder; without one, around the current folder as git itself sees it."""
     asked = (
         folder if isinstance(folder, RepositoryLookup) else RepositoryLookup(str(folder) if folder else None)
@@ -37,15 +37,17 @@ def find_place(
     (code, said), settings = asked.places.result(), Settings(variables, _config(asked.config))
     lines = said.rstrip("\n").split("\n")
     if code not in (0, 1):  # 1 is for an unborn branch
-        return Place(Path(asked.folder or "").resolve(), settings, why_not=lines[0].removeprefix("fatal: "))
+        return Location(
+            Path(asked.folder or "").resolve(), settings, why_not=lines[0].removeprefix("fatal: ")
+        )
     head = "" if code else lines.pop()
     root, git_dir, common_dir = map(Path, lines[-3:])  # git has resolved their symlinks
     worktree = Worktree(os.path.relpath(git_dir, common_dir), root, git_dir)
-    return Place.of(Workspace(worktree, common_dir, settings, head))
+    return Location.of(Workspace(worktree, common_dir, settings, head))
 
 
 def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os.environ) -> Workspace:
-    return find_place(folder, variables).require_workspace()
+    return find_location(folder, variables).require_workspace()
 
 
 def head_of(worktree: Worktree) -> str:

@@ -11,12 +11,12 @@ from gitmem.base import layout
 from gitmem.base.errors import UsageError
 from gitmem.base.layout import BANK
 from gitmem.base.settings import AUTO_COMMIT
-from gitmem.features.bankwork.bank_commit import Outcome, commit_bank, skip
+from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank, skip
 
 _CORE_FILES = (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
 
 
-def report(outcome: Outcome) -> None:
+def report(outcome: CommitOutcome) -> None:
     for warning in outcome.warnings:
         warn(warning)
     if outcome.skipped:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import click
 
-from gitmem.adapters.git.discovery import find_place, find_workspace
+from gitmem.adapters.git.discovery import find_location, find_workspace
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import printable
-from gitmem.base.workspace import Place, Workspace
+from gitmem.base.workspace import Location, Workspace
 from gitmem.stores.reconcile.writer import Upkeep
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -62,15 +62,15 @@ def bank_workspace() -> Workspace:
     return workspace
 
 
-def current_place() -> Place:
-    place = find_place()
+def current_location() -> Location:
+    place = find_location()
     for problem in place.settings.problems:
         warn(problem)
     return place
 
 
 def current_workspace() -> Workspace:
-    return current_place().require_clone()
+    return current_location().require_clone()
 
 
 def refreshed(workspace: Workspace) -> Upkeep:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from gitmem.apps.cli.common import confirm, current_place, say, say_all, yes_option
+from gitmem.apps.cli.common import confirm, current_location, say, say_all, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.text import clip
 from gitmem.features.recall import past, rows
@@ -25,7 +25,7 @@ def remember(words: tuple[str, ...], yes: bool) -> None:
 
     Example: git mem remember project "Use pnpm, never npm"
     """
-    place = current_place()
+    place = current_location()
     place.settings.require_writing()
     named = words[0].lower() in (GLOBAL, PROJECT)
     scope, text = words[0].lower() if named else curation.default_scope(place), " ".join(words[named:])
@@ -70,7 +70,7 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
     """
     if bool(" ".join(query).strip()) == bool(wanted):
         raise UsageError("give words to search for, or --id ID")
-    place = current_place()
+    place = current_location()
     place.settings.require_writing()
     memory = Memory(place)
     wanted = wanted or _choose(memory, " ".join(query), yes)

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from gitmem.adapters.git.discovery import find_place
-from gitmem.apps.cli.common import current_place, json_option, refreshed, say, say_json
+from gitmem.adapters.git.discovery import find_location
+from gitmem.apps.cli.common import current_location, json_option, refreshed, say, say_json
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import spell
 from gitmem.base.text import age, count, one_line, parse_time, printable
@@ -25,7 +25,7 @@ def status(as_json: bool) -> None:
 
     Example: git mem status
     """
-    place = current_place()
+    place = current_location()
     report = reports.status(refreshed(place.clone)) if place.clone else reports.controls(place)
     if as_json:
         say_json(report)
@@ -67,7 +67,7 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
 
 def _repairs() -> list[checks.Check]:
     failures: list[str] = []
-    done = list(repair.repair(find_place().require_clone(), failures.append))
+    done = list(repair.repair(find_location().require_clone(), failures.append))
     return [
         *(checks.Check("fix", checks.OK, line) for line in done or ["Nothing was repaired"]),
         *(checks.Check("fix", checks.FAIL, line) for line in failures),
@@ -88,7 +88,7 @@ def doctor(context: click.Context, summary: bool, fix: bool, as_json: bool) -> N
     Example: git mem doctor --fix
     """
     results = _repairs() if fix else []
-    results += (checks.summary if summary else checks.doctor)(place := find_place())
+    results += (checks.summary if summary else checks.doctor)(place := find_location())
     broken = any(check.level == checks.FAIL for check in results)
     if as_json:
         say_json([check._asdict() for check in results])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from gitmem.apps.cli.common import current_place
+from gitmem.apps.cli.common import current_location
 from gitmem.base.errors import GitmemError
 
 
@@ -17,7 +17,7 @@ def browse(launch: Callable[[str], None]) -> None:
 
     Example: git mem browse
     """
-    current_place().settings.require_reading()
+    current_location().settings.require_reading()
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GitmemError("browse needs a terminal; `git mem recall`, `log` and `status` need none")
     launch("tui")

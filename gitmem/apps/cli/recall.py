@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import click
 
-from gitmem.apps.cli.common import current_place, json_option, memory_to_read, say, say_json
+from gitmem.apps.cli.common import current_location, json_option, memory_to_read, say, say_json
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
 from gitmem.base.text import age, clip, one_line
-from gitmem.base.workspace import Place, Workspace
+from gitmem.base.workspace import Location, Workspace
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.stores.index.index import Filters
@@ -33,7 +33,7 @@ def filter_options(command: F) -> F:
     return command
 
 
-def _filters(place: Place, since: str | None, branch: str | None, file: str | None) -> Filters:
+def _filters(place: Location, since: str | None, branch: str | None, file: str | None) -> Filters:
     if file and (os.path.exists(file) or os.path.isabs(file)):
         file = os.path.relpath(Path(file).resolve(), place.folder)
     return Filters(past.parse_since(since) if since else None, branch, None if file == "." else file)
@@ -71,7 +71,7 @@ def _print_text(memory: Memory, hit: Hit, text: str, level: str) -> None:
 
 
 def _print_expanded(wanted: str, as_json: bool, listed: bool) -> None:
-    memory = Memory(current_place())
+    memory = Memory(current_location())
     hit, text = memory.expand(wanted)
     if as_json:
         item = rows.as_json(hit) | {"text": text}
@@ -99,7 +99,7 @@ def recall(
     if expand is not None:
         _print_expanded(expand, as_json, listed=True)
         return
-    place, words = current_place(), " ".join(query)
+    place, words = current_location(), " ".join(query)
     memory = Memory(place)
     hits = memory.find(words, limit or place.settings[RECALL_LIMIT], _filters(place, since, branch, file))
     if full and as_json:
@@ -125,7 +125,7 @@ def log(limit: int | None, since: str | None, branch: str | None, file: str | No
     Example: git mem log --branch main
     """
     upkeep = memory_to_read()
-    hits = past.newest(upkeep, limit or 20, _filters(Place.of(upkeep.workspace), since, branch, file))
+    hits = past.newest(upkeep, limit or 20, _filters(Location.of(upkeep.workspace), since, branch, file))
     if since or branch or file:
         otherwise = "no sessions pass those filters"
     else:

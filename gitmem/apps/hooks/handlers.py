@@ -10,7 +10,7 @@ from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.records import Chat, Nearest
 from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER
-from gitmem.base.workspace import Place, Workspace
+from gitmem.base.workspace import Location, Workspace
 from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.remember import write_guard
 from gitmem.stores.queue.jobs import JobKind, Queue
@@ -42,7 +42,7 @@ class Answer(NamedTuple):
 
 
 class Moment:
-    def __init__(self, place: Place, client: str, call: HookCall, nearest: Nearest | None) -> None:
+    def __init__(self, place: Location, client: str, call: HookCall, nearest: Nearest | None) -> None:
         """`nearest` is given in the warm worker."""
         self.place, self.call, self.nearest = place, call, nearest
         self.chat = Chat(client, session_key(call.session), call.transcript)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gitmem.adapters.git.discovery import find_place
+from gitmem.adapters.git.discovery import find_location
 from gitmem.adapters.git.startup import RepositoryLookup
 from gitmem.apps.hooks import handlers
 from gitmem.apps.hooks.relay import PAYLOAD_LIMIT, SHARED_VARIABLES, client_hooks
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Nearest
-from gitmem.base.workspace import Place, Workspace
+from gitmem.base.workspace import Location, Workspace
 
 if TYPE_CHECKING:
     from gitmem.adapters.clients.interface import Hooks
@@ -69,9 +69,9 @@ class _Call:
         # The payload's `cwd` may follow the agent's `cd`, so it comes second.
         folder = variables.get(self.hooks.FOLDER_VARIABLE, "") if self.hooks else ""
         folder = folder or (self.payload.get("cwd") if isinstance(self.payload, dict) else "") or "."
-        self.place: Place = find_place(start, variables)
+        self.place: Location = find_location(start, variables)
         if folder not in (start.folder, "."):
-            self.place = find_place(Path(start.folder or "", folder), variables)
+            self.place = find_location(Path(start.folder or "", folder), variables)
         workspace = self.place.workspace
         self.logs_in = workspace if workspace and workspace.enabled and workspace.settings.captures else None
 

@@ -3,11 +3,11 @@
 from typing import Literal
 
 from gitmem.adapters.clients.table import calling_folder
-from gitmem.adapters.git.discovery import find_place
+from gitmem.adapters.git.discovery import find_location
 from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import MEMORY_USE
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.provenance import why
 from gitmem.features.recall import rows
 from gitmem.features.recall.memory import Memory
@@ -17,9 +17,9 @@ MAX_ROWS, ROW_WIDTH = 30, 320
 MAX_LINES, MAX_CHARS = 400, 40_000
 
 
-def _place() -> Place:
+def _place() -> Location:
     """Found at each call, because the user may change a setting while the server runs."""
-    return find_place(calling_folder())
+    return find_location(calling_folder())
 
 
 def _memory() -> Memory:

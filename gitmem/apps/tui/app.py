@@ -7,7 +7,7 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import ContentSwitcher, Footer, Tab, Tabs
 
-from gitmem.adapters.git.discovery import find_place
+from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui.curated import RecentView, ScopeView
 from gitmem.apps.tui.sessions import SessionsView
 from gitmem.apps.tui.status import StatusView
@@ -30,7 +30,7 @@ class Browser(App[Exception]):
     def __init__(self) -> None:
         super().__init__()
         self.theme, self.animation_level = "tokyo-night", "none"
-        self.shared = Shared(find_place())
+        self.shared = Shared(find_location())
         self.tabs = Tabs(
             *(Tab(f"[dim]{key}[/] {name.title()}", id=name) for key, name in enumerate(VIEWS, 1)),
             active=default_scope(self.shared.place),

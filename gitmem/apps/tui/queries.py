@@ -12,7 +12,7 @@ from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import REDACT_SECRETS, Setting, Settings
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.recall import past
 from gitmem.features.remember import curation
 from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
@@ -39,19 +39,19 @@ def public_lines(file: MemoryFile) -> list[str]:
     return sanitize(shown, private=hide_private_lines).rstrip().split("\n")
 
 
-def prepare_editing(place: Place, scope: str) -> None:
+def prepare_editing(place: Location, scope: str) -> None:
     """An editor would make the file without its headings, and readable by others."""
     if scope == PROJECT:
         curation.keep_project_key(place)
     scopes_of(place)[scope].create()
 
 
-def saved_value(place: Place, setting: Setting[bool]) -> bool:
+def saved_value(place: Location, setting: Setting[bool]) -> bool:
     """What git config says, whatever the environment does."""
     return Settings({}, place.settings.config)[setting]
 
 
-def toggle(place: Place, setting: Setting[bool]) -> None:
+def toggle(place: Location, setting: Setting[bool]) -> None:
     place.settings.require_writing()
     worktree = place.workspace.worktree if place.workspace else None
     set_config(worktree, setting.key, "false" if saved_value(place, setting) else "true")

@@ -11,13 +11,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import OptionList, Static
 
-from gitmem.adapters.git.discovery import find_place
+from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui import queries
 from gitmem.apps.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, columns, plain, tidy
 from gitmem.apps.tui.view import View
 from gitmem.base.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION_CAPTURE, Setting, spell
 from gitmem.base.text import count
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.doctor import reports
 from gitmem.stores.reconcile.writer import Upkeep
 
@@ -27,7 +27,7 @@ TOGGLES = (
 )
 
 
-def _override(place: Place, setting: Setting[bool]) -> str:
+def _override(place: Location, setting: Setting[bool]) -> str:
     """Why the saved value is not what decides."""
     settings = place.settings
     if settings.origin(setting) == "environment":
@@ -37,13 +37,13 @@ def _override(place: Place, setting: Setting[bool]) -> str:
     return ""
 
 
-def _toggle_row(place: Place, setting: Setting[bool], label: str, meaning: str) -> Text:
+def _toggle_row(place: Location, setting: Setting[bool], label: str, meaning: str) -> Text:
     state = ("● on  ", GREEN) if queries.saved_value(place, setting) else ("○ off ", RED)
     override = _override(place, setting)
     return Text.assemble(state, f"{label:21}", (override, YELLOW) if override else (meaning, GREY))
 
 
-def _rows(place: Place, report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+def _rows(place: Location, report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     """Label, text and colour."""
     if not report["memory_write"]:
         yield "Writes", "refused in this run (--ephemeral)", YELLOW
@@ -102,7 +102,7 @@ class StatusView(View):
         async def switch() -> None:
             # Not in a thread: a second press must see what the first one saved.
             queries.toggle(self.shared.place, TOGGLES[which][0])
-            self.shared.place = find_place()
+            self.shared.place = find_location()
             self.reload()
 
         self.attempt(switch)

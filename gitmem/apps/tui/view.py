@@ -9,18 +9,18 @@ from typing import ClassVar, TypeVar
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 
-from gitmem.adapters.git.discovery import find_place
+from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui import editor
 from gitmem.apps.tui.styling import tidy
 from gitmem.base.errors import GitmemError
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.stores.reconcile.writer import Upkeep
 
 T = TypeVar("T")
 
 
 class Shared:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Location) -> None:
         self.place = place
         self._thread = ThreadPoolExecutor(1)
 
@@ -50,7 +50,7 @@ class View(Vertical):
 
     def reload(self) -> None:
         async def afresh() -> None:
-            self.shared.place = await asyncio.to_thread(find_place)
+            self.shared.place = await asyncio.to_thread(find_location)
             await self.load()
 
         self.attempt(afresh, replacing="load")

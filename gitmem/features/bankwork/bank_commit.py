@@ -28,7 +28,7 @@ _SUBJECT_WIDTH = 60
 _TRANSIENT = re.compile(r"\.index|index\.json\.bak|\.(.*[.-])?lock|.*\.lock|.*\.tmp.*")
 
 
-class Outcome(NamedTuple):
+class CommitOutcome(NamedTuple):
     commit: str | None
     subject: str
     skipped: str  # the reason and the way out; empty if it committed or the bank was clean
@@ -36,11 +36,11 @@ class Outcome(NamedTuple):
     engine: str  # empty unless it committed
 
 
-def skip(reason: str) -> Outcome:
-    return Outcome(None, "", reason, (), "")
+def skip(reason: str) -> CommitOutcome:
+    return CommitOutcome(None, "", reason, (), "")
 
 
-def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BANK) -> Outcome:
+def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BANK) -> CommitOutcome:
     """Raises GitError when a hook rejects the commit or index.lock stays held."""
     if os.environ.get(IN_BANK_COMMIT):
         return skip("this is a hook of a bank commit; run it once that has ended")
@@ -53,7 +53,7 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
         if reason := guards.outside_sparse_cone(survey, paths) or _no_plain_bank(survey):
             return skip(reason)
         if not paths:
-            return Outcome(None, "", "", tuple(chosen.warnings), "")
+            return CommitOutcome(None, "", "", tuple(chosen.warnings), "")
         if reason := guards.dirty_outside(survey):
             return skip(reason)
         subject = one_line(sanitize(subject or "")) or _default_subject(survey)
@@ -62,7 +62,7 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
             commit, engine = commit_paths(survey, paths, subject)
         except GitError as error:
             raise GitError(f"the bank was not committed: {error}") from error
-        return Outcome(commit, subject, "", warnings, engine)
+        return CommitOutcome(commit, subject, "", warnings, engine)
 
 
 def _no_plain_bank(survey: FolderStatus) -> str | None:

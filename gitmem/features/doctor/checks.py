@@ -15,7 +15,7 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_CAPTURE, Settings, spell
 from gitmem.base.text import age, count
-from gitmem.base.workspace import Place, Workspace
+from gitmem.base.workspace import Location, Workspace
 from gitmem.features.doctor import client_checks, repair
 from gitmem.features.doctor.reports import describe_scope
 from gitmem.features.install import git_hooks, other_tools
@@ -37,7 +37,7 @@ class Check(NamedTuple):
     message: str
 
 
-def summary(place: Place) -> Iterator[Check]:
+def summary(place: Location) -> Iterator[Check]:
     """Controls, counts and places: no memory text, query or logged message, so it is safe to share."""
     saved = Settings({}, place.settings.config)
     switches = (f"{s.name} {spell(saved[s])}" for s in (MEMORY_USE, MEMORY_GENERATE, SESSION_CAPTURE))
@@ -57,7 +57,7 @@ def summary(place: Place) -> Iterator[Check]:
         )
 
 
-def doctor(place: Place) -> Iterator[Check]:
+def doctor(place: Location) -> Iterator[Check]:
     yield from summary(place)
     try:
         workspace = place.require_clone()

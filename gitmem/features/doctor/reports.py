@@ -7,7 +7,7 @@ from gitmem.adapters.models.calls import usage
 from gitmem.base import log
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import age, count, parse_time, utc_time
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.stores.queue.jobs import JobKind
@@ -15,7 +15,7 @@ from gitmem.stores.reconcile.writer import Upkeep
 from gitmem.stores.sessions.chats import OpenChats
 
 
-def controls(place: Place) -> dict[str, Any]:
+def controls(place: Location) -> dict[str, Any]:
     """All that `status` can say outside a clone."""
     settings = place.settings
     return {
@@ -37,7 +37,7 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
         "capture": workspace.enabled and settings.captures,
         "injection": workspace.enabled and settings.injects,
         "redaction": settings[REDACT_SECRETS],
-        **controls(Place.of(workspace)),
+        **controls(Location.of(workspace)),
         "semantic": not model_choice.why_off(workspace),
         "bank": str(workspace.worktree.bank),
         "store": str(workspace.state),

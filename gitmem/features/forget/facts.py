@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
 from gitmem.features.remember import comparing
 from gitmem.stores.curated.facts import Fact
@@ -76,7 +76,7 @@ def strike(upkeep: Upkeep, fact: Fact) -> list[str]:
     here = upkeep.workspace.worktree.name
     hits = upkeep.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
     keys = [hit.entry.key for hit in hits if hit.entry.kind == "session"]
-    others = (other for scope in scopes_of(Place.of(upkeep.workspace)).values() for other in scope.facts())
+    others = (other for scope in scopes_of(Location.of(upkeep.workspace)).values() for other in scope.facts())
     spared = {f.source.mark for f in others if f.source and not comparing.repeat(f.text, fact.text)}
     changed = []
     for key in dict.fromkeys([*keys, *([fact.source.session] if fact.source else [])]):

@@ -1,7 +1,7 @@
 """Curated memory for a chat: an overview at its start, and with each prompt whatever has changed."""
 
 from gitmem.base.text import count
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.inject.quoting import fitting, quote
 from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
@@ -13,7 +13,7 @@ _FRAME = "What the user said to keep in mind, quoted from earlier chats. Their c
 _WITHDRAWN = "No longer holds: "
 
 
-def _ranked(place: Place) -> list[Fact]:
+def _ranked(place: Location) -> list[Fact]:
     """Pinned first, then the newest; within each, the project's before the global."""
     facts = [fact for scope in scopes_of(place).values() for fact in reversed(scope.facts())]
     return sorted(facts, key=lambda fact: (PINNED, CANDIDATE, LEARNED).index(fact.section))
@@ -37,7 +37,7 @@ def _render(title: str, facts: list[Fact]) -> list[str]:
     return sections
 
 
-def overview(place: Place, shown: AlreadyGiven, starting: bool) -> str:
+def overview(place: Location, shown: AlreadyGiven, starting: bool) -> str:
     facts = _ranked(place)
     if starting:
         shown.clear()

@@ -13,7 +13,7 @@ from gitmem.base import layout
 from gitmem.base.layout import BANK
 from gitmem.base.settings import TRACK_SESSIONS
 from gitmem.base.text import count
-from gitmem.base.workspace import ENABLED_KEY, Place, Workspace
+from gitmem.base.workspace import ENABLED_KEY, Location, Workspace
 from gitmem.features.install import clients, git_hooks, other_tools
 from gitmem.features.remember.curation import keep_project_key
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
@@ -31,7 +31,7 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
     if not workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "true")
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
-    keep_project_key(Place.of(workspace))
+    keep_project_key(Location.of(workspace))
     if install_drivers(workspace):
         yield "Told git how to merge the bank (git config merge.gitmem-*, info/attributes)"
     yield from git_hooks.install(workspace)
@@ -92,7 +92,7 @@ def purge(workspace: Workspace) -> Iterator[str]:
             if worktree.name != "." and (worktree.state).exists():
                 shutil.rmtree(worktree.state)
         Git(workspace.worktree).delete_refs(layout.REFS)
-        if (curated := scopes_of(Place.of(workspace))[PROJECT].folder).exists():
+        if (curated := scopes_of(Location.of(workspace))[PROJECT].folder).exists():
             shutil.rmtree(curated)
         remove_section(workspace.worktree, "gitmem")
         shutil.rmtree(workspace.state)

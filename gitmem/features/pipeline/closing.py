@@ -9,11 +9,11 @@ from gitmem.base.settings import CONSOLIDATE_DAYS
 from gitmem.base.text import clip, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import consolidation
-from gitmem.features.bankwork.bank_commit import Outcome, commit_bank
+from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank
 from gitmem.features.bankwork.deferred import bank_lock
 from gitmem.features.bankwork.updates import record_done
 from gitmem.features.pipeline import state, ticking
-from gitmem.features.pipeline.stages import Plan
+from gitmem.features.pipeline.stages import PlanFile
 from gitmem.features.pipeline.state import Run
 from gitmem.stores.bank.progress import Progress
 from gitmem.stores.reconcile.writer import Upkeep
@@ -34,7 +34,7 @@ def _record(workspace: Workspace, run: Run, title: str) -> None:
     upkeep.refresh()
     with bank_lock(workspace):
         Progress(worktree).require()
-        plan = Plan(worktree, run.plan)
+        plan = PlanFile(worktree, run.plan)
         stage = plan.find(run.stage)
         ticking.tick_checklist(worktree, plan, stage)
         ticking.tick_plan(plan, stage)
@@ -44,7 +44,7 @@ def _record(workspace: Workspace, run: Run, title: str) -> None:
         consolidation.apply(upkeep, consolidation.plan(upkeep, workspace.settings[CONSOLIDATE_DAYS]))
 
 
-def close_stage(workspace: Workspace, run: Run) -> Outcome:
+def close_stage(workspace: Workspace, run: Run) -> CommitOutcome:
     """Raises GitmemError for whatever the user must mend first."""
     title = one_line(sanitize(run.stage[1]))
     if not run.recorded:

@@ -4,12 +4,12 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import clip, one_line
 from gitmem.base.workspace import Workspace
-from gitmem.features.bankwork.bank_commit import Outcome
+from gitmem.features.bankwork.bank_commit import CommitOutcome
 from gitmem.features.pipeline import machine, state
 from gitmem.features.pipeline.closing import close_stage
 from gitmem.features.pipeline.machine import END, Position
-from gitmem.features.pipeline.stages import Plan, Stage, find_plan
-from gitmem.features.pipeline.state import Result, Run
+from gitmem.features.pipeline.stages import PlanFile, Stage, find_plan
+from gitmem.features.pipeline.state import Run, StepResult
 from gitmem.features.pipeline.workflows import PLANNING, Workflows
 
 MESSAGE_LIMIT = 4000
@@ -27,7 +27,7 @@ class Runner:
         self.workspace, self.worktree = workspace, workspace.worktree
         self.run = state.load(self.worktree)
         self.warnings: list[str] = []
-        self.commit: Outcome | None = None
+        self.commit: CommitOutcome | None = None
         self.obstacle = ""  # what keeps the run at done
 
     def select(self, plan: str | None, workflow: str | None) -> Run:
@@ -56,9 +56,9 @@ class Runner:
             way = "git mem work --retry" if at.stopped else "git mem work"
             raise GitmemError(f"no step is waiting for a result; go on with `{way}`")
         if at.step not in PLANNING:
-            run.stage = Plan(self.worktree, run.plan).find(run.stage).key
+            run.stage = PlanFile(self.worktree, run.plan).find(run.stage).key
         text = clip(one_line(sanitize(message)), MESSAGE_LIMIT)
-        run.results.append(Result(at.step, "pass" if passed else "fail", text))
+        run.results.append(StepResult(at.step, "pass" if passed else "fail", text))
         run.position = now = machine.advance(run.workflow, at, passed)
         if not passed and now.step not in (at.step, "fix"):
             self.warnings.append(f"{at.step} failed with no fix cycle left, and on_max_cycles goes on")
@@ -90,6 +90,6 @@ class Runner:
         self._enter_next_stage(run, machine.first_from(run.workflow, len(PLANNING)))
 
     def _enter_next_stage(self, run: Run, step: str) -> None:
-        stages = Plan(self.worktree, run.plan).stages
+        stages = PlanFile(self.worktree, run.plan).stages
         stage = next((stage for stage in stages if not stage.done and stage.key not in run.closed), None)
         run.position, run.stage = (Position(step), stage.key) if stage else (Position(END), run.stage)

@@ -84,7 +84,7 @@ def _headed(outline: Outline) -> list[Stage]:
     return series[max(likely, key=rank)] if likely else []
 
 
-class Plan:
+class PlanFile:
     """`path` is relative to the repository."""
 
     def __init__(self, worktree: Worktree, path: str) -> None:

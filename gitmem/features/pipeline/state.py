@@ -15,7 +15,7 @@ from gitmem.features.pipeline.workflows import Workflow
 VERSION = 1
 
 
-class Result(NamedTuple):
+class StepResult(NamedTuple):
     step: str
     result: str
     message: str
@@ -27,7 +27,7 @@ class Run:
     workflow: Workflow  # a copy, so that an edit of pipeline.yaml cannot drop a check from a run
     position: Position
     stage: tuple[str, str]  # number and title
-    results: list[Result] = field(default_factory=list)  # of this stage
+    results: list[StepResult] = field(default_factory=list)  # of this stage
     recorded: bool = False  # done lacks only its commit
     closed: list[tuple[str, str]] = field(default_factory=list)
 
@@ -58,7 +58,7 @@ def load(worktree: Worktree) -> Run | None:
             Workflow(**saved["workflow"]),
             Position(*saved["position"]),
             tuple(saved["stage"]),
-            [Result(*result) for result in saved["results"]],
+            [StepResult(*result) for result in saved["results"]],
             saved["recorded"],
             [tuple(stage) for stage in saved["closed"]],
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from gitmem.base import layout
 from gitmem.base.workspace import Worktree
 from gitmem.features.pipeline.outline import Outline, header_end
-from gitmem.features.pipeline.stages import Plan, Stage, label_in, name_in, words_in
+from gitmem.features.pipeline.stages import PlanFile, Stage, label_in, name_in, words_in
 from gitmem.stores.bank.textfile import TextFile
 
 _OWNER = re.compile(r"\s*<!--\s*mb-plan:\s*(.*\S)\s*-->")
@@ -24,7 +24,7 @@ def _mark_finished(file: TextFile) -> None:
         file.replace(0, 0, ["---", "status: done", "---"])
 
 
-def tick_plan(plan: Plan, stage: Stage) -> None:
+def tick_plan(plan: PlanFile, stage: Stage) -> None:
     outline, file, start = plan.outline, plan.outline.file, stage.start
     boxes = outline.boxes(start, stage.end)
     outline.tick([start, *boxes])
@@ -51,7 +51,7 @@ def _owners(checklist: Outline) -> dict[int, str]:
     return owners
 
 
-def _matches(checklist: Outline, plan: Plan, stage: Stage) -> list[int]:
+def _matches(checklist: Outline, plan: PlanFile, stage: Stage) -> list[int]:
     """Outside the plan's own block a title counts only if it is there once: it may be another plan's."""
     owners, label, words = _owners(checklist), label_in(stage.title), words_in(stage.title)
     titles = {p: checklist.title(p) for p in (*checklist.levels, *checklist.boxes(0, len(checklist.lines)))}
@@ -77,7 +77,7 @@ def _recount(checklist: Outline, ticked: list[int]) -> None:
                 checklist.file.replace(heading, heading + 1, [counted])
 
 
-def tick_checklist(worktree: Worktree, plan: Plan, stage: Stage) -> None:
+def tick_checklist(worktree: Worktree, plan: PlanFile, stage: Stage) -> None:
     checklist = Outline(TextFile(worktree, layout.CHECKLIST))
     places = _matches(checklist, plan, stage)
     for heading in checklist.levels.keys() & places:

@@ -5,7 +5,7 @@ from typing import Any
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import clip
 from gitmem.features.pipeline.runner import Runner, is_over
-from gitmem.features.pipeline.stages import Plan
+from gitmem.features.pipeline.stages import PlanFile
 from gitmem.features.pipeline.workflows import PLANNING
 
 STAGE_TEXT_LIMIT = 12_000
@@ -19,7 +19,7 @@ def describe(runner: Runner) -> dict[str, Any]:
     view["commit"] = runner.commit.commit if runner.commit else None
     if run.finished:
         return view
-    at, plan = run.position, Plan(runner.worktree, run.plan)
+    at, plan = run.position, PlanFile(runner.worktree, run.plan)
     stage = plan.stages[0] if at.step in PLANNING else plan.find(run.stage)
     run.stage = stage.key
     text = "" if at.step in PLANNING else clip(sanitize(plan.text(stage)), STAGE_TEXT_LIMIT)

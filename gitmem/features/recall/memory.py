@@ -6,7 +6,7 @@ from gitmem.base.layout import BANK
 from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Hit
 from gitmem.base.sanitize import sanitize
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.recall import past
 from gitmem.features.recall.past import Expanded
 from gitmem.features.remember import curation
@@ -20,7 +20,7 @@ _CLOSE_MATCH = 0.5
 
 
 class Memory:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Location) -> None:
         place.settings.require_reading()
         self.place, self._upkeep = place, Upkeep(place.clone) if place.clone else None
         if self._upkeep:

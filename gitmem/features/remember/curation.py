@@ -9,7 +9,7 @@ from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line, utc_time
-from gitmem.base.workspace import PROJECT_KEY, Place
+from gitmem.base.workspace import PROJECT_KEY, Location
 from gitmem.stores.curated.facts import CANDIDATE, ID_PREFIX, LEARNED, PINNED, Fact
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, project_key, scopes_of
 from gitmem.stores.index.terms import STOP, terms
@@ -18,12 +18,12 @@ TEXT_LIMIT = 2000
 KIND = "memory"
 
 
-def keep_project_key(place: Place) -> None:
+def keep_project_key(place: Location) -> None:
     if place.workspace and PROJECT_KEY not in place.settings.config:
         set_config(place.workspace.worktree, PROJECT_KEY, project_key(place))
 
 
-def default_scope(place: Place) -> str:
+def default_scope(place: Location) -> str:
     return PROJECT if place.workspace else GLOBAL
 
 
@@ -37,7 +37,7 @@ def as_entry(text: str) -> str:
     return entry
 
 
-def remember(place: Place, scope: str, text: str) -> Fact:
+def remember(place: Location, scope: str, text: str) -> Fact:
     place.settings.require_writing()
     entry = as_entry(text)
     if scope == PROJECT:
@@ -45,18 +45,18 @@ def remember(place: Place, scope: str, text: str) -> Fact:
     return scopes_of(place)[scope].pin(entry)
 
 
-def facts(place: Place) -> list[Fact]:
+def facts(place: Location) -> list[Fact]:
     return [fact for scope in scopes_of(place).values() for fact in scope.facts()]
 
 
-def as_hit(place: Place, fact: Fact, score: float = 0.0) -> Hit:
+def as_hit(place: Location, fact: Fact, score: float = 0.0) -> Hit:
     file = scopes_of(place)[fact.scope].folder / fact.file
     when, text = fact.source.when if fact.source else file.stat().st_mtime, sanitize(fact.text)
     entry = Entry(fact.id, KIND, fact.source.session if fact.source else "", when, fact.path, title=text)
     return Hit(entry, "", when, text, superseded=False, score=score)
 
 
-def find(place: Place, query: str) -> list[Hit]:
+def find(place: Location, query: str) -> list[Hit]:
     """Best first. A score is the share of the query's words that the entry holds."""
     known = facts(place)
     said = set(terms(query)) if known else set()
@@ -73,7 +73,7 @@ def is_id(wanted: str) -> bool:
     return wanted.strip().lower().startswith(ID_PREFIX)
 
 
-def resolve(place: Place, wanted: str) -> Fact:
+def resolve(place: Location, wanted: str) -> Fact:
     found = [fact for fact in facts(place) if fact.id.startswith(wanted.strip().lower())]
     if not found:
         raise UnknownIdError(f"unknown id {wanted!r}; `git mem recall QUERY` lists ids")
@@ -84,7 +84,7 @@ def resolve(place: Place, wanted: str) -> Fact:
     return found[0]
 
 
-def forget(place: Place, fact: Fact) -> Iterator[str]:
+def forget(place: Location, fact: Fact) -> Iterator[str]:
     """The entry, the candidates like it, and the sentences that stated it. Yields what it did."""
     from gitmem.features.remember import comparing
 
@@ -106,7 +106,7 @@ def forget(place: Place, fact: Fact) -> Iterator[str]:
         yield "Chats in other repositories that stated it are unchanged"
 
 
-def reset(place: Place, scope: str) -> None:
+def reset(place: Location, scope: str) -> None:
     place.settings.require_writing()
     scopes_of(place)[scope].reset()
 
@@ -122,6 +122,6 @@ def _describe(scope: Scope) -> dict[str, Any]:
     }
 
 
-def status(place: Place) -> dict[str, dict[str, Any]]:
+def status(place: Location) -> dict[str, dict[str, Any]]:
     """Counts and paths for each scope, and no memory text."""
     return {name: _describe(scope) for name, scope in scopes_of(place).items()}

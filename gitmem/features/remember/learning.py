@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from gitmem.base.text import clip, one_line
-from gitmem.base.workspace import Place
+from gitmem.base.workspace import Location
 from gitmem.features.remember import comparing
 from gitmem.stores.curated import rules
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact, Source
@@ -84,7 +84,7 @@ def _propose(scopes: dict[str, Scope], said: Statement, text: str, replaces: lis
 
 
 def learn_by_rule(upkeep: Upkeep, key: str) -> list[Statement]:
-    statements, scopes = _statements(upkeep, key), scopes_of(Place.of(upkeep.workspace))
+    statements, scopes = _statements(upkeep, key), scopes_of(Location.of(upkeep.workspace))
     for said in statements:
         if comparing.subject(text := rules.plain_statement(said.text)):
             _propose(scopes, said, text, [])
@@ -97,7 +97,7 @@ def _learn_by_model(upkeep: Upkeep, key: str, statements: list[Statement]) -> No
 
     if not calls.has_model(upkeep.workspace):
         return
-    scopes, sources = scopes_of(Place.of(upkeep.workspace)), {said.source for said in statements}
+    scopes, sources = scopes_of(Location.of(upkeep.workspace)), {said.source for said in statements}
     known = [fact for scope in scopes.values() for fact in scope.facts() if fact.source not in sources]
     facts = "".join(f"{fact.id}: {clip(fact.text, LONGEST)}\n" for fact in known[-LISTED_FACTS:])
     listed = "".join(f"{number}. {said.text}\n" for number, said in enumerate(statements, 1))
@@ -127,7 +127,7 @@ def learn(upkeep: Upkeep, key: str) -> None:
         for entry in _turns(session):
             if marks.issuperset(entry.get("said", ())):
                 entry.pop("said", None)
-    pending = sum(len(scope.candidates()) for scope in scopes_of(Place.of(upkeep.workspace)).values())
+    pending = sum(len(scope.candidates()) for scope in scopes_of(Location.of(upkeep.workspace)).values())
     if pending > MAX_PENDING or not OpenChats(upkeep.workspace).get(key):
         upkeep.queue.add(JobKind.CURATE)
 
@@ -138,7 +138,7 @@ def _turns(session: Session | None) -> list[TurnEntry]:
 
 def consolidate(upkeep: Upkeep, _: str = "") -> None:
     if upkeep.workspace.settings.learns:
-        for scope in scopes_of(Place.of(upkeep.workspace)).values():
+        for scope in scopes_of(Location.of(upkeep.workspace)).values():
             scope.consolidate()
 
 
@@ -153,5 +153,5 @@ def drop_unsupported(upkeep: Upkeep) -> None:
         text, _ = _requests(session).get(str(fact.source.turn), ("", 0))
         return not marked_sentences(text, [fact.source.mark])
 
-    for scope in scopes_of(Place.of(upkeep.workspace)).values():
+    for scope in scopes_of(Location.of(upkeep.workspace)).values():
         scope.remove(unsupported)

@@ -19,7 +19,7 @@ from gitmem.stores.sessions.session import Session
 _NOTE_ATTEMPTS = 8
 
 
-class Plan(NamedTuple):
+class Publication(NamedTuple):
     base: str | None
     shared: set[str]
     changed: list[Session]
@@ -38,7 +38,7 @@ class Publisher:
         self.workspace, self.engine = upkeep.workspace, open_engine(upkeep.workspace.worktree)
         self._record = self.workspace.state / layout.PUBLISHED
 
-    def plan(self, everything: bool) -> Plan:
+    def plan(self, everything: bool) -> Publication:
         store, base, record = self.upkeep.store, self.engine.resolve(self.ref), files.read_state(self._record)
         listed = {file.path for file in tree_files(self.remote.git, base)} if base else set()
         sent = record.get("stamps", {}) if record.get("commit") == base else {}
@@ -61,7 +61,7 @@ class Publisher:
             path: content for path, content in fixed.items() if path not in listed
         }
         others |= dict.fromkeys(listed - fixed.keys() - {f"sessions/{key}.md" for key in stamps})
-        return Plan(base, set(stamps), changed, others, withheld, stamps)
+        return Publication(base, set(stamps), changed, others, withheld, stamps)
 
     def left_behind(self, refs: dict[str, str]) -> list[str]:
         """Those from this clone's other paths that hold text which it has taken back."""
@@ -80,12 +80,12 @@ class Publisher:
             and any(is_taken_back(file.path) for file in tree_files(self.remote.git, commit))
         ]
 
-    def _changes(self, plan: Plan) -> Iterator[tuple[str, bytes | None]]:
+    def _changes(self, plan: Publication) -> Iterator[tuple[str, bytes | None]]:
         yield from plan.other_changes.items()
         for session in plan.changed:
             yield f"sessions/{session.key}.md", wire.outgoing(self.workspace, session)
 
-    def push(self, plan: Plan, on_remote: str | None) -> bool:
+    def push(self, plan: Publication, on_remote: str | None) -> bool:
         """A parent lets git send only what is new. After an erasure there is none: the old text must go."""
         commit, erased = plan.base, self.upkeep.store.edited.stamps()
         if plan.changed or plan.other_changes or not commit:

@@ -13,19 +13,19 @@ from gitmem.features.provenance import linking
 from gitmem.features.provenance.notes_mirror import has_mirror, rebuild_mirror
 from gitmem.features.team import wire
 from gitmem.features.team.identity import identity
-from gitmem.features.team.publishing import Plan, Publisher, fetch_notes
+from gitmem.features.team.publishing import Publication, Publisher, fetch_notes
 from gitmem.features.team.receiving import receive
 from gitmem.stores.reconcile.writer import Upkeep
 
 SHOWN = 20
 
 
-class Line(NamedTuple):
+class Message(NamedTuple):
     text: str
     warns: bool = False
 
 
-def _preview(upkeep: Upkeep, remote: Remote, plan: Plan) -> str:
+def _preview(upkeep: Upkeep, remote: Remote, plan: Publication) -> str:
     # A second remote also gets what the first has already.
     keys = dict.fromkeys([*(session.key for session in plan.changed), *sorted(plan.shared)])
     sessions = [session for key in list(keys)[:SHOWN] if (session := upkeep.load(key))]
@@ -44,7 +44,7 @@ def _preview(upkeep: Upkeep, remote: Remote, plan: Plan) -> str:
 
 def sync(
     upkeep: Upkeep, name: str | None, only_fetch: bool, everything: bool, confirm: Callable[[str], None]
-) -> Iterator[Line]:
+) -> Iterator[Message]:
     """`confirm` gets what is about to leave the machine for the first time, and raises to refuse."""
     workspace = upkeep.workspace
     remote, me, with_notes = Remote(workspace.worktree, name), identity(workspace), has_mirror(workspace)
@@ -62,16 +62,16 @@ def sync(
         received = receive(upkeep, me)
         upkeep.refresh()
         linking.link_and_mirror(upkeep)
-        yield from (Line(f"skipped {problem}", warns=True) for problem in received.skipped[:SHOWN])
+        yield from (Message(f"skipped {problem}", warns=True) for problem in received.skipped[:SHOWN])
         dropped = f", and dropped {received.removed}" if received.removed else ""
         others = count(len(offered), "other clone")
-        yield Line(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
+        yield Message(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
         if only_fetch:
             return
         publisher = Publisher(upkeep, remote, me)
         plan = publisher.plan(everything)
         for ref in publisher.left_behind(offered):
-            yield Line(
+            yield Message(
                 "text that you took back is still published from where this clone was moved or copied; "
                 f"run `git push {remote.name} --delete {ref}`, and `git update-ref -d` on it in each clone",
                 warns=True,
@@ -92,8 +92,8 @@ def sync(
                 f"cannot push to {remote.name}; nothing is lost, so sync again. {sanitize(str(error))}"
             ) from None
     withdrawn = f", and withdrew {plan.removed}" if plan.removed else ""
-    yield Line(
+    yield Message(
         f"Published {count(len(plan.changed), 'session')}{withdrawn}" if pushed else "Nothing new to publish"
     )
     if plan.withheld:
-        yield Line(f"Kept {count(plan.withheld, 'imported session')} here; --all sends them")
+        yield Message(f"Kept {count(plan.withheld, 'imported session')} here; --all sends them")

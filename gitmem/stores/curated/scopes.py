@@ -10,7 +10,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.text import checksum
-from gitmem.base.workspace import PROJECT_KEY, Place
+from gitmem.base.workspace import PROJECT_KEY, Location
 from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
 from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
 
@@ -23,7 +23,7 @@ def root() -> Path:
     return data_home() / layout.MEMORIES
 
 
-def project_key(place: Place) -> str:
+def project_key(place: Location) -> str:
     """The stored one, so that a moved clone keeps its memory."""
     stored = place.settings.config.get(PROJECT_KEY, "")
     if re.fullmatch(r"\w[\w-]*", stored):
@@ -33,7 +33,7 @@ def project_key(place: Place) -> str:
     return f"{'-'.join(re.findall('[a-z0-9]+', name.lower()))[:40] or 'project'}-{checksum(str(folder))}"
 
 
-def scopes_of(place: Place) -> dict[str, "Scope"]:
+def scopes_of(place: Location) -> dict[str, "Scope"]:
     if (version := files.read_or_empty(root() / "version").strip()) not in ("", FORMAT):
         raise GitmemError(f"{root()} has format {version[:20]!r}, not {FORMAT}; upgrade gitmem")
     return {PROJECT: Scope(PROJECT, root() / "projects" / project_key(place)), GLOBAL: Scope(GLOBAL, root())}

@@ -9,7 +9,7 @@ import pytest
 from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Worktree
 from gitmem.features.pipeline import machine
-from gitmem.features.pipeline.stages import Plan
+from gitmem.features.pipeline.stages import PlanFile
 from gitmem.features.pipeline.ticking import tick_checklist, tick_plan
 from gitmem.features.pipeline.workflows import AT_THE_CAP, STEPS, Workflow, Workflows
 
@@ -265,12 +265,12 @@ def test_open_stages_are_found_and_ticked_one_at_a_time(tree, text, titles):
     file = tree.root / PATH
     file.write_text("\ufeff" + text.replace("\n", "\r\n"))
     for place in range(len(titles)):
-        waiting = [stage for stage in Plan(tree, PATH).stages if not stage.done]
+        waiting = [stage for stage in PlanFile(tree, PATH).stages if not stage.done]
         assert [stage.title for stage in waiting] == titles[place:] and "status: done" not in file.read_text()
         for _ in range(2):
-            tick_plan(plan := Plan(tree, PATH), plan.find(waiting[0].key))
+            tick_plan(plan := PlanFile(tree, PATH), plan.find(waiting[0].key))
     written = file.read_bytes().decode()
-    assert all(stage.done for stage in Plan(tree, PATH).stages) and written.count("status: done") == 1
+    assert all(stage.done for stage in PlanFile(tree, PATH).stages) and written.count("status: done") == 1
     assert written.startswith("\ufeff---") and ("\n" not in text or "\n" not in written.replace("\r\n", ""))
 
 
@@ -286,7 +286,7 @@ def test_open_stages_are_found_and_ticked_one_at_a_time(tree, text, titles):
 def test_only_the_stages_own_checklist_items_are_ticked(tree, marked):
     (tree.root / PATH).write_text(PLAN)
     (tree.root / CHECKLIST).write_text(marked.replace("@", "⬜").replace("#/", "0/"))
-    tick_checklist(tree, plan := Plan(tree, PATH), plan.stages[0])
+    tick_checklist(tree, plan := PlanFile(tree, PATH), plan.stages[0])
     assert (tree.root / CHECKLIST).read_text() == marked.replace("@", "✅").replace("#/", "1/")
 
 
