@@ -49,7 +49,7 @@ def failures(workspace: Workspace) -> list[Event]:
     return events
 
 
-def note_hook(workspace: Workspace, client: str, event: str) -> None:
+def record_hook_call(workspace: Workspace, client: str, event: str) -> None:
     # The name says it all, and touching a file is quicker than replacing one.
     files.append(
         path := workspace.state / layout.LAST_HOOK / f"{client}.{''.join(filter(str.isalnum, event))[:40]}",

@@ -80,6 +80,14 @@ class Neighbour(NamedTuple):
 Nearest = Callable[[str], list[Neighbour]]
 
 
+class FileChange(NamedTuple):
+    """The lines that an edit added to and removed from one file."""
+
+    path: str
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
 class Chat(NamedTuple):
     """A conversation, and where its client keeps the transcript."""
 

@@ -2,7 +2,7 @@
 
 from itertools import dropwhile
 
-from gitmem.base.changes import FileChange
+from gitmem.base.records import FileChange
 
 
 def change_in(path: str, unified_diff: str) -> FileChange:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitmem.base.changes import FileChange
+from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
 
 

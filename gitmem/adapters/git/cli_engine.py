@@ -8,8 +8,8 @@ from gitmem.adapters.git.command import Git, split_names
 from gitmem.adapters.git.lookup import AGAINST_SLOW_DIFF
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import layout
-from gitmem.base.changes import FileChange
 from gitmem.base.files import scratch_folder
+from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
 
 SNAPSHOT_AUTHOR = ("gitmem", "gitmem@localhost")

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from gitmem.adapters.git.cli_engine import Changes, CliEngine, LastChange
 from gitmem.adapters.git.command import Git
-from gitmem.base.changes import FileChange
 from gitmem.base.files import names_in
+from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
 
 # Configuration under which libgit2 cannot open the repository, or reads it wrongly.

@@ -1,6 +1,6 @@
 """Reading the patch of one file, whichever engine made it."""
 
-from gitmem.base.changes import FileChange
+from gitmem.base.records import FileChange
 
 
 def read_patch(path: str, patch: bytes) -> FileChange:

@@ -7,8 +7,8 @@ from pygit2.enums import FileMode
 
 from gitmem.adapters.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, Changes, CliEngine, LastChange
 from gitmem.adapters.git.patches import read_patch
-from gitmem.base.changes import FileChange
 from gitmem.base.errors import GitError
+from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
 
 _REGULAR = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)

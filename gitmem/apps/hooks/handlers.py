@@ -96,7 +96,7 @@ class Moment:
     def _sessions(self, workspace: Workspace) -> Answer:
         chat, call = self.chat, self.call
         if workspace.settings.captures:
-            OpenChats(workspace).note(chat, ended=call.moment == "end")
+            OpenChats(workspace).mark_open(chat, ended=call.moment == "end")
         else:
             _bury(workspace, chat, call)
         if not workspace.enabled:

@@ -92,7 +92,7 @@ class _Call:
             if deliver(answer and f"{answer}\n"):
                 moment.delivered()
             if self.logs_in:
-                log.note_hook(self.logs_in, client, event)
+                log.record_hook_call(self.logs_in, client, event)
         except Exception as error:
             self._failed(error)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from gitmem.adapters.git.cli_engine import CliEngine
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.engine import Engine, open_engine
-from gitmem.base.changes import FileChange
 from gitmem.base.layout import BANK
+from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
 
 MAX_FILES = 200

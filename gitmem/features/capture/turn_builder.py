@@ -3,7 +3,7 @@
 import re
 
 from gitmem.adapters.clients.events import Call, Event, Remark, Reply, Request, Result
-from gitmem.base.changes import FileChange
+from gitmem.base.records import FileChange
 from gitmem.base.text import checksum, clip, local_time, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.stores.curated.statements import sentences

@@ -14,8 +14,7 @@ from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.inject.quoting import fitting, quote
 from gitmem.features.provenance.fates import mark_of, ranked, with_fates
 from gitmem.features.recall.rows import row
-from gitmem.stores.index.flags import COMPLETE, notes_flag, state_of
-from gitmem.stores.index.index import Index
+from gitmem.stores.index.index import COMPLETE, Index, notes_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.sessions.manifest import Manifest
 from gitmem.stores.sessions.marks import Marks

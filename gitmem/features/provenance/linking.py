@@ -7,13 +7,12 @@ from gitmem.adapters.git.discovery import head_of
 from gitmem.adapters.git.history import History
 from gitmem.base import files, layout, log
 from gitmem.base.cache import discard
-from gitmem.base.changes import Work
 from gitmem.base.errors import BusyError, DamagedError
-from gitmem.stores.index.flags import COMPLETE
+from gitmem.stores.index.index import COMPLETE
 from gitmem.stores.links import intake, matching
 from gitmem.stores.links.database import Links
 from gitmem.stores.links.fates import Fates
-from gitmem.stores.links.work import work_of
+from gitmem.stores.links.work import Work, work_of
 from gitmem.stores.reconcile.writer import Upkeep
 
 

@@ -13,7 +13,7 @@ OPEN_STATUSES = ("queued", "in_progress")
 STATUSES = (*OPEN_STATUSES, "done", "blocked", "paused")
 
 
-class Plan(NamedTuple):
+class PlanFile(NamedTuple):
     path: str  # within the bank
     status: str  # as its frontmatter has it; empty without one
 
@@ -24,9 +24,9 @@ def active_paths(worktree: Worktree) -> list[str]:
     return [f"{layout.PLANS}/{name}" for name in sorted(names) if "/" not in name]
 
 
-def active_plans(worktree: Worktree) -> list[Plan]:
+def active_plans(worktree: Worktree) -> list[PlanFile]:
     return [
-        Plan(path, _status(files.read_text(bank_file(worktree, path)))) for path in active_paths(worktree)
+        PlanFile(path, _status(files.read_text(bank_file(worktree, path)))) for path in active_paths(worktree)
     ]
 
 

@@ -6,9 +6,21 @@ from typing import NamedTuple
 
 from gitmem.base.cache import Cache, busy
 from gitmem.base.records import Document, Entry, Part
+from gitmem.base.text import checksum
 from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
 
+# The index keeps flags on its own freshness, so that a hook can judge it without reading any file.
+COMPLETE = "complete"
+WORKTREES = "worktrees with notes"
 ENTRY_COLUMNS = "id, kind, key, time, source, branch, author, title, digest, worktree"
+
+
+def notes_flag(worktree: str) -> str:
+    return f"notes of {worktree}"
+
+
+def state_of(stamps: dict[str, str]) -> str:
+    return checksum(repr(sorted(stamps.items())))
 
 
 class Filters(NamedTuple):

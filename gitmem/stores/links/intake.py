@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from gitmem.adapters.git.history import History
-from gitmem.base.changes import Work
 from gitmem.base.errors import GitError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import checksum
 from gitmem.stores.links.database import Links
 from gitmem.stores.links.line_hashes import hash_content, line_keys
+from gitmem.stores.links.work import Work
 
 # A commit can hold a turn's lines from just before its first edit (clocks differ) to two weeks after.
 EARLY, LATE = 5 * 60, 14 * 86400

@@ -1,12 +1,35 @@
 """Hashes of the lines that a turn added and removed, by which commits can be traced to it."""
 
-from gitmem.base.changes import Edit, FileChange, Work
+from typing import NamedTuple
+
+from gitmem.base.records import FileChange
 from gitmem.base.text import checksum, parse_time
 from gitmem.stores.links.line_hashes import hash_lines
 from gitmem.stores.sessions.session import FileLines, Session, TurnEntry
 from gitmem.stores.sessions.turns import Turn, file_name, number_of
 
 MAX_PER_FILE = 5000
+
+
+class Edit(NamedTuple):
+    """The hashes of the lines that one turn added to and removed from one file."""
+
+    turn: int
+    file: str  # the checksum of its path
+    path: str  # empty if the session no longer names it
+    first: float
+    last: float
+    added: tuple[int, ...]
+    removed: tuple[int, ...]
+
+
+class Work(NamedTuple):
+    """What can tie a session to commits."""
+
+    key: str
+    began: float = 0.0
+    edits: tuple[Edit, ...] = ()
+    printed: tuple[tuple[int, str], ...] = ()  # a turn, and a commit id that its `git commit` printed
 
 
 def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:

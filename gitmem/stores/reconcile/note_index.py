@@ -8,8 +8,7 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.records import Document
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank import notes
-from gitmem.stores.index.flags import WORKTREES, notes_flag, state_of
-from gitmem.stores.index.index import Index
+from gitmem.stores.index.index import WORKTREES, Index, notes_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
 
 

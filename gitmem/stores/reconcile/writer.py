@@ -12,8 +12,7 @@ from gitmem.base.cache import discard
 from gitmem.base.errors import BusyError, DamagedError, GitmemError
 from gitmem.base.records import Document, Entry, Part
 from gitmem.base.workspace import Workspace
-from gitmem.stores.index.flags import COMPLETE
-from gitmem.stores.index.index import Index
+from gitmem.stores.index.index import COMPLETE, Index
 from gitmem.stores.links.database import Link, Links
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile import note_index

@@ -26,7 +26,7 @@ class OpenChats:
         self.workspace = workspace
         self.folder = workspace.state / layout.OPEN_CHATS
 
-    def note(self, chat: Chat, ended: bool = False) -> None:
+    def mark_open(self, chat: Chat, ended: bool = False) -> None:
         workspace = self.workspace
         state = {"chat": chat, "root": str(workspace.root), "variables": workspace.settings.variables}
         files.write_atomic(self.folder / chat.id, json.dumps(state | {"read_to": -1, "ended": ended}))

@@ -5,8 +5,8 @@ import pytest
 from gitmem.adapters.git.cli_engine import CliEngine, LastChange
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.adapters.git.engine import open_engine
-from gitmem.base.changes import FileChange
 from gitmem.base.errors import GitError
+from gitmem.base.records import FileChange
 
 REF = "refs/gitmem/local"
 KINDS = ("plain", "linked worktree", "SHA-256", "reftable", "split index", "sparse checkout", "partial clone")

@@ -5,7 +5,7 @@ from collections import Counter
 
 from gitmem.adapters.clients.events import Call, Result
 from gitmem.adapters.clients.interface import Record
-from gitmem.base.changes import FileChange
+from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
 _SHELLS = ("Bash", "PowerShell")

@@ -10,7 +10,7 @@ from gitmem.adapters.clients.codex.hooks import typed
 from gitmem.adapters.clients.diffs import change_in
 from gitmem.adapters.clients.events import Call, Event, Remark, Reply, Request, Result
 from gitmem.adapters.clients.interface import Origin, Reader, Record
-from gitmem.base.changes import FileChange
+from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
 _OUTCOMES = {"completed": "ok", "declined": "denied"}

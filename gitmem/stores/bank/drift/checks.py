@@ -38,7 +38,7 @@ CHECKS: tuple[Check, ...] = (
 )
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     name: str
     status: str
     findings: tuple[Finding, ...] = ()
@@ -61,14 +61,14 @@ def _located(error: Exception, project: Project) -> Finding:
     )
 
 
-def _run(check: Check, project: Project) -> Result:
+def _run(check: Check, project: Project) -> CheckResult:
     name, findings = check.__name__, list[Finding]()
     try:
         findings.extend(check(project))
     except NothingToCheckError as reason:
-        return Result(name, SKIP, reason=str(reason))
+        return CheckResult(name, SKIP, reason=str(reason))
     except GitError as error:
-        return Result(name, SKIP, reason=one_line(sanitize(f"the history cannot be read here: {error}")))
+        return CheckResult(name, SKIP, reason=one_line(sanitize(f"the history cannot be read here: {error}")))
     except (GitmemError, OSError) as error:
         findings.append(_located(error, project))
     while project.unreadable:
@@ -78,12 +78,12 @@ def _run(check: Check, project: Project) -> Result:
         Finding(one_line(sanitize(file)), line, one_line(sanitize(message)))
         for file, line, message in findings
     )
-    return Result(name, failed if findings else OK, tuple(dict.fromkeys(safe)))
+    return CheckResult(name, failed if findings else OK, tuple(dict.fromkeys(safe)))
 
 
-def run_checks(workspace: Workspace) -> list[Result]:
+def run_checks(workspace: Workspace) -> list[CheckResult]:
     bank = workspace.worktree.bank
     if bank.is_symlink() or not bank.is_dir():
-        return [Result("bank", WARN, (Finding(BANK, 1, "there is no such folder; run `git mem init`"),))]
+        return [CheckResult("bank", WARN, (Finding(BANK, 1, "there is no such folder; run `git mem init`"),))]
     project = Project(workspace)
     return [_run(check, project) for check in CHECKS]

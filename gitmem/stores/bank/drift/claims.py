@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gitmem.base import files, layout
 from gitmem.stores.bank import plans
-from gitmem.stores.bank.drift.lines import Finding, Line
+from gitmem.stores.bank.drift.lines import BankLine, Finding
 from gitmem.stores.bank.drift.project import (
     CORE,
     NothingToCheckError,
@@ -21,7 +21,7 @@ _OLD_TERM = r"(?i)(?:^\s*#+|^\s*\|(?:.*\|)?)[\s*]*(этап|эпик|сприн�
 _TERMS = {"этап": "Stage", "эпик": "Phase", "спринт": "Sprint", "фаза": "Phase"}
 
 
-def _matches(lines: Iterable[Line], pattern: str) -> list[tuple[Line, str]]:
+def _matches(lines: Iterable[BankLine], pattern: str) -> list[tuple[BankLine, str]]:
     return [(line, found) for line in lines for found in re.findall(pattern, line.text)]
 
 

@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     message: str  # what is wrong, and the way out
 
 
-class Line(NamedTuple):
+class BankLine(NamedTuple):
     file: str
     number: int
     text: str
@@ -55,19 +55,19 @@ class Line(NamedTuple):
         return Finding(self.file, self.number, message)
 
 
-def public_lines(file: str, text: str) -> Iterator[Line]:
+def public_lines(file: str, text: str) -> Iterator[BankLine]:
     text = hide_private_lines(text, further="")
     fence = ""
     for number, line in enumerate(text.split("\n"), 1):
         mark = re.match(r"\s*(`{3,}(?!.*`)|~{3,})", line)
-        yield Line(file, number, line, bool(fence or mark))
+        yield BankLine(file, number, line, bool(fence or mark))
         if mark and not fence:
             fence = mark[1]
         elif mark and mark[1].startswith(fence) and line.strip() == mark[1]:
             fence = ""
 
 
-def without_comments(lines: list[Line]) -> list[Line]:
+def without_comments(lines: list[BankLine]) -> list[BankLine]:
     """Templates keep their examples in HTML comments."""
     text = "\n".join(line.text for line in lines)
     if "<!--" not in text:

@@ -6,7 +6,7 @@ from datetime import date
 
 from gitmem.base import files, layout
 from gitmem.base.records import BULLET, SUPERSEDED, TURN_LABELS
-from gitmem.stores.bank.drift.lines import Finding, Line, public_lines
+from gitmem.stores.bank.drift.lines import BankLine, Finding, public_lines
 from gitmem.stores.bank.drift.project import Project, in_repository
 
 _MARKER = r"\[SUPERSEDED(?::|\s+(?=\d))[^\]]*\]?"
@@ -15,7 +15,7 @@ _SHAPE = r"\[SUPERSEDED: +(\d{4}-\d\d-\d\d) +-> +([^\s#][^#]*?) *(?:#.*)?\]"
 _CAPTURED = rf"^{BULLET}(?:.* · \+\d+/-\d+|.*)|^\s+- (?:{'|'.join(TURN_LABELS)}): .*"
 
 
-def _written_by_hand(lines: Iterable[Line]) -> Iterator[Line]:
+def _written_by_hand(lines: Iterable[BankLine]) -> Iterator[BankLine]:
     in_summary = False
     for line in lines:
         if line.text.startswith("## "):
@@ -25,7 +25,7 @@ def _written_by_hand(lines: Iterable[Line]) -> Iterator[Line]:
         yield line._replace(text=re.sub(r"\[SUPERSEDED:(?!\s*\d)", "", text) if in_summary else text)
 
 
-def _lines(project: Project) -> Iterator[Line]:
+def _lines(project: Project) -> Iterator[BankLine]:
     for name in (layout.LESSONS, layout.PROGRESS, *project.notes):
         yield from project.lines(name)
     for name in sorted(files.markdown_stamps(project.worktree.bank / "session", "session/")):
@@ -35,7 +35,7 @@ def _lines(project: Project) -> Iterator[Line]:
                 yield from _written_by_hand(public_lines(path, text))
 
 
-def _fault(project: Project, line: Line, marker: str) -> str:
+def _fault(project: Project, line: BankLine, marker: str) -> str:
     shape = re.fullmatch(_SHAPE, marker)
     if not shape:
         return "the marker is malformed; write [SUPERSEDED: YYYY-MM-DD -> path#anchor]"

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from gitmem.base import layout
 from gitmem.base.layout import BANK
-from gitmem.stores.bank.drift.lines import Finding, Line
+from gitmem.stores.bank.drift.lines import BankLine, Finding
 from gitmem.stores.bank.drift.project import CORE, Project, in_repository
 
 _URL = r"\b[a-z][a-z0-9+]{1,15}://\S+"
@@ -27,13 +27,13 @@ _MAKEFILE = r"(?:^|/)(?:GNUmakefile|[Mm]akefile)$|\.mk$"
 _TARGET = r"(\w(?:[\w:./-]*\w)?)(?![\w=]|[:./-]*[*<{$\w])"
 
 
-def paths_in_code(line: Line) -> list[str]:
+def paths_in_code(line: BankLine) -> list[str]:
     """The code spans that are one path, without a `:line` or `::test` after it."""
     spans = (re.fullmatch(_CODE_PATH, span) for span in line.code if not line.fenced)
     return [span[1] for span in spans if span and not re.search(_PLACEHOLDER, span[1])]
 
 
-def _dead_paths(project: Project, line: Line) -> Iterator[str]:
+def _dead_paths(project: Project, line: BankLine) -> Iterator[str]:
     excused = line.tells_of_absence
     if not (excused and line.is_open_item):
         for path in re.findall(_BANK_PATH, re.sub(_URL, " ", line.text)):
@@ -69,7 +69,7 @@ def path(project: Project) -> Iterator[Finding]:
             yield line.finding(f"{line.quote(name)} does not exist; correct the path or remove the mention")
 
 
-def _instructions(project: Project, word: str) -> Iterator[Line]:
+def _instructions(project: Project, word: str) -> Iterator[BankLine]:
     """Lines that tell what to run today. Progress, sessions and plans tell of other times."""
     notes = (name for name in project.notes if not name.startswith("notes/archive/"))
     for line in project.statements(*CORE, "research.md", layout.LESSONS, *notes):

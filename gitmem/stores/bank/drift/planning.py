@@ -8,14 +8,14 @@ from gitmem.base import layout
 from gitmem.base.layout import BANK
 from gitmem.base.text import local_time, parse_time
 from gitmem.stores.bank import plans
-from gitmem.stores.bank.drift.lines import Finding, Line
+from gitmem.stores.bank.drift.lines import BankLine, Finding
 from gitmem.stores.bank.drift.mentions import paths_in_code
 from gitmem.stores.bank.drift.project import Project, in_repository
 
 
-def _listed(lines: list[Line]) -> dict[str, Line] | None:
+def _listed(lines: list[BankLine]) -> dict[str, BankLine] | None:
     """The plans in a file's active block, by their path below plans/. None if it has no block."""
-    listed: dict[str, Line] | None = None
+    listed: dict[str, BankLine] | None = None
     for line in lines:
         if listed is None and re.search(r"<!--\s*mb-active-plans\s*-->", line.prose):
             listed = {}
@@ -45,7 +45,7 @@ def plan_status(project: Project) -> Iterator[Finding]:
             yield line.finding(f"the status is unknown; use one of {', '.join(plans.STATUSES)}")
 
 
-def _targets(project: Project, plan: str) -> dict[str, Line]:
+def _targets(project: Project, plan: str) -> dict[str, BankLine]:
     """The files that a plan names, each with its first mention."""
     return {
         posixpath.normpath(path): line

@@ -10,7 +10,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.workspace import Workspace
-from gitmem.stores.bank.drift.lines import Line, public_lines, without_comments
+from gitmem.stores.bank.drift.lines import BankLine, public_lines, without_comments
 from gitmem.stores.bank.notes import note_stamps
 from gitmem.stores.bank.textfile import TextFile
 
@@ -29,7 +29,7 @@ class Project:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.worktree, self.git = workspace, workspace.worktree, Git(workspace.worktree)
         self.unreadable: list[Exception] = []
-        self._lines: dict[str, list[Line]] = {}
+        self._lines: dict[str, list[BankLine]] = {}
 
     def text(self, name: str) -> str:
         """A bank file. One that is missing is empty; so is one that cannot be read, which is noted."""
@@ -39,12 +39,12 @@ class Project:
             self.unreadable.append(error)
         return ""
 
-    def lines(self, name: str) -> list[Line]:
+    def lines(self, name: str) -> list[BankLine]:
         if name not in self._lines:
             self._lines[name] = list(public_lines(in_repository(name), self.text(name)))
         return self._lines[name]
 
-    def statements(self, *names: str) -> list[Line]:
+    def statements(self, *names: str) -> list[BankLine]:
         """The lines of several files, comments aside."""
         return [line for name in names for line in without_comments(self.lines(name)) if line.text]
 
