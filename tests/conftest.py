@@ -2,10 +2,23 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from fake_model import FakeModel
+from fork_server import ForkServer
 from harness import CHECKOUT, Repo
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real-processes", action="store_true", help="start Python anew for every command")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "embedding_model" in item.fixturenames:
+            item.add_marker("slow")
 
 
 def require(reason):
@@ -14,8 +27,24 @@ def require(reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@pytest.fixture(scope="session")
+def fork_server(tmp_path_factory):
+    with closing(ForkServer(tmp_path_factory.mktemp("fork-server"))) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    """The repository that `repo` copies."""
+    return Repo.create(tmp_path_factory.mktemp("template").resolve()).init()
+
+
 @pytest.fixture
-def make_repo(tmp_path):
+def make_repo(tmp_path, request):
+    """Makes sealed repositories, and at the end waits for their workers."""
+    marks = {mark.name for mark in request.node.iter_markers()}
+    if not (marks & {"slow", "real_processes"} or request.config.getoption("--real-processes")):
+        Repo.fork_server = request.getfixturevalue("fork_server")
     made = []
 
     def make(*init_flags, **options):
@@ -24,8 +53,9 @@ def make_repo(tmp_path):
 
     yield make
     for repo in made:
-        if (repo.root / ".git/gitmem/locks/worker").exists():
+        if repo.has_worker():
             repo.mem("flush", code=None)
+    Repo.fork_server = None
 
 
 @pytest.fixture
@@ -35,8 +65,9 @@ def plain(make_repo):
 
 
 @pytest.fixture
-def repo(plain):
-    return plain.init()
+def repo(plain, template):
+    """A repository where `init` has run, with the bank committed and no client connected."""
+    return plain.become_copy_of(template)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
 """A sealed repository and home, and chats that write transcripts and fire hooks as Claude Code does."""
 
+import fcntl
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -9,11 +11,15 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
+from gitmem.base.text import checksum
+
 BIN = Path(sys.executable).parent
 CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 class Repo:
+    fork_server = None  # conftest.py sets one for the tests that need no new process for each command
+
     def __init__(self, root, home, env=None):
         self.root, self.home = Path(root), Path(home)
         self.env = env or {
@@ -42,6 +48,20 @@ class Repo:
         self.commit(message="Add the bank")
         return self
 
+    def become_copy_of(self, template):
+        """Take the place of `init` by copying a repository where it has run, which is much cheaper."""
+        shutil.rmtree(self.root)
+        shutil.copytree(template.root, self.root)
+        renamed = {
+            str(template.root): str(self.root),
+            checksum(str(template.root / ".git")): checksum(str(self.root / ".git")),  # in gitmem.projectKey
+        }
+        for path in (self.root / ".git/config", *self.root.glob(".git/gitmem/queue/*")):
+            for old, new in renamed.items():
+                path.write_text(path.read_text().replace(old, new))
+        self.git("update-index", "--refresh")
+        return self
+
     def at(self, root):
         return Repo(root, self.home, self.env)
 
@@ -50,11 +70,12 @@ class Repo:
         return self.at(self.root.parent / name)
 
     def run(self, *argv, stdin="", code=0, cwd=None, **env):
-        done = subprocess.run(
-            [str(word) for word in argv],
+        argv, cwd, env = [str(word) for word in argv], cwd or self.root, self.env | env
+        done = self._run_in_fork(argv, stdin, cwd, env) or subprocess.run(
+            argv,
             input=stdin,
-            cwd=cwd or self.root,
-            env=self.env | env,
+            cwd=cwd,
+            env=env,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
@@ -64,6 +85,22 @@ class Repo:
             f"{argv}: {done.returncode}\n{done.stdout}{done.stderr}"
         )
         return done
+
+    def _run_in_fork(self, argv, stdin, cwd, env):
+        """Return None for all but this checkout's `git mem`. Hooks stay real, and git answers --help itself."""
+        if not self.fork_server or argv[:2] != ["git", "mem"] or argv[2:3] in (["hook"], ["--help"]):
+            return None
+        if (program := shutil.which("git-mem", path=env["PATH"])) != str(BIN / "git-mem"):
+            return None
+        return self.fork_server.run([program, *argv[2:]], stdin, cwd, env)
+
+    def has_worker(self):
+        try:
+            with (self.root / ".git/gitmem/locks/worker").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout
@@ -268,6 +305,17 @@ class Chat:
 def code(word, lines=6):
     """Lines that no other word shares."""
     return "".join(f"{word}_step_{number} = run_{word}({number})\n" for number in range(lines))
+
+
+def all_files(*folders):
+    return {path: path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()}
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def context_of(answer):

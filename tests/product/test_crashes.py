@@ -35,6 +35,7 @@ def chat(repo, turns):
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_storm_of_kills_loses_nothing(plain):
     done = plain.run(sys.executable, CHECKOUT / "benchmarks/crashes.py", "--kills", "30", "--seed", "7")
     report = json.loads(done.stdout)
@@ -43,6 +44,7 @@ def test_a_storm_of_kills_loses_nothing(plain):
 
 @linux_only
 @pytest.mark.parametrize("case", ["full_disk", "read_only_store", "read_only_copies"])
+@pytest.mark.slow
 def test_recovery_from_a_disk_that_refuses(case, plain, tmp_path):
     private = ("unshare", "--map-root-user", "--mount")
     require(subprocess.run([*private, "true"]).returncode and "this needs a mount namespace")

@@ -10,6 +10,7 @@ from harness import CHECKOUT
 
 
 @pytest.mark.parametrize("source", ["wheel", "git URL"])
+@pytest.mark.slow
 def test_an_installed_gitmem_has_its_shim_skill_and_man_page(plain, tmp_path, source):
     copy = tmp_path / "source"
     shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".[!c]*", "__pycache__", "tests"))

@@ -7,6 +7,8 @@ from conftest import require
 from drive import claude
 from fake_model import SUMMARY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def talk(plain):

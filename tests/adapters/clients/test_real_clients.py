@@ -8,6 +8,8 @@ from drive import claude
 from drive.other_clients import codex, gemini
 from harness import CHECKOUT, bullets_of
 
+pytestmark = pytest.mark.slow
+
 FINE = {"text": "Fine."}
 # Codex starts a turn without waiting for a slow server.
 WAIT_FOR_TOOLS = (

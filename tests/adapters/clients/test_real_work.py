@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
 from conftest import require
 from drive import claude
+
+pytestmark = pytest.mark.slow
 
 PATH = ".memory-bank/plans/checkout.md"
 PLAN = "# Checkout\n\n## Stage 1: Cart\n- [ ] Totals add up\n\n## Stage 2: Refunds\n- [ ] Money goes back\n"

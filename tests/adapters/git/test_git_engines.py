@@ -1,6 +1,7 @@
 """One contract, for both engines, on every kind of repository that each is chosen for."""
 
 import pytest
+from repository_kinds import KINDS, repository_of
 
 from gitmem.adapters.git.cli_engine import CliEngine, LastChange
 from gitmem.adapters.git.discovery import find_workspace
@@ -9,24 +10,6 @@ from gitmem.base.errors import GitError
 from gitmem.base.records import FileChange
 
 REF = "refs/gitmem/local"
-KINDS = ("plain", "linked worktree", "SHA-256", "reftable", "split index", "sparse checkout", "partial clone")
-
-
-def repository_of(kind, request, make_repo):
-    if kind == "reftable":
-        repo = make_repo("--ref-format=reftable", path=request.getfixturevalue("new_git"))
-    else:
-        repo = make_repo(*["--object-format=sha256"] * (kind == "SHA-256"))
-    repo.commit({"src/a.py": "one\ntwo\n", "docs/far.md": "far\n"})
-    if kind == "split index":
-        repo.git("update-index", "--split-index")
-    elif kind == "sparse checkout":
-        repo.git("sparse-checkout", "set", "--sparse-index", "src", ".memory-bank")
-    elif kind == "partial clone":
-        repo.git("config", "uploadpack.allowFilter", "true")
-        repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), "../partial")
-        return repo.at(repo.root.parent / "partial")
-    return repo.worktree("side") if kind == "linked worktree" else repo
 
 
 @pytest.fixture(params=[*KINDS, "plain by CLI"])

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from harness import code
-from test_git_engines import KINDS, repository_of
+from repository_kinds import KINDS, repository_of
 
 QUESTION = "How do we cache the product pages in Redis?"
 

@@ -111,6 +111,7 @@ def sdk(sdk_caller, env):
     return sdk
 
 
+@pytest.mark.slow
 def test_sdk_answers_and_is_sent_no_secret(sdk):
     result, [request] = sdk({"text": GOOD}, text=SENSITIVE, MB_REDACT_SECRETS="off")
     assert result["answer"] == [GOOD, 100, 10]
@@ -121,6 +122,7 @@ def test_sdk_answers_and_is_sent_no_secret(sdk):
 
 
 @pytest.mark.parametrize(("status", "cause"), HTTP_ERRORS)
+@pytest.mark.slow
 def test_sdk_http_errors(sdk, status, cause):
     reply = {"status": status, "text": f"{KEY} may not send {TEXT}"}
     result, requests = sdk(reply, role="sonnet", MB_SONNET_MODEL="my-model")
@@ -139,6 +141,7 @@ def test_sdk_http_errors(sdk, status, cause):
         ({"text": GOOD}, {"ANTHROPIC_API_KEY": f"{KEY}\n…"}, "ANTHROPIC_API_KEY"),
     ],
 )
+@pytest.mark.slow
 def test_sdk_gives_no_answer(sdk, reply, options, cause):
     result, requests = sdk(reply, **options)
     assert cause in result["error"] and len(requests) <= 1
@@ -162,6 +165,7 @@ def cli(tmp_path):
     return cli
 
 
+@pytest.mark.slow
 def test_cli_answers_with_no_hook_or_transcript(cli, tmp_path):
     hook = [{"hooks": [{"type": "command", "command": "touch ~/hooked"}]}]
     hooks = dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], hook)
@@ -182,6 +186,7 @@ def test_cli_answers_with_no_hook_or_transcript(cli, tmp_path):
     assert traces() == (True, True)
 
 
+@pytest.mark.slow
 def test_cli_takes_the_text_as_text(cli, tmp_path):
     (tmp_path / "notes.txt").write_text("contents of a file")
     result, [request] = cli({"text": GOOD}, f"/cost {TEXT} @~/notes.txt @{tmp_path}/notes.txt")
@@ -190,6 +195,7 @@ def test_cli_takes_the_text_as_text(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("status", "cause"), HTTP_ERRORS)
+@pytest.mark.slow
 def test_cli_http_errors(cli, status, cause):
     result, requests = cli({"status": status, "text": f"{KEY} may not send {TEXT}"})
     assert str(status) in result["error"] and cause in result["error"]
@@ -197,6 +203,7 @@ def test_cli_http_errors(cli, status, cause):
 
 
 @pytest.mark.parametrize("ending", [{"stop_reason": "max_tokens"}, {"stop_reason": "refusal"}, {"events": 4}])
+@pytest.mark.slow
 def test_cli_never_returns_half_an_answer(cli, ending):
     result, _ = cli({"text": "The first half", **ending})
     assert "cut off" in result["error"]

@@ -3,7 +3,7 @@ import time
 
 import pytest
 from memory_bank_sample import FILES
-from test_progress import PROGRESS, chain_holds
+from progress_chain import PROGRESS, chain_holds
 
 BANK = ".memory-bank"
 REDIS = (

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, bullets_of, context_of
-from test_semantic import NEAR, until, warm
+from harness import CHECKOUT, bullets_of, context_of, until
+from warm_worker import NEAR, warm
 
 RECORDED = CHECKOUT / "tests/recorded"
 RECORDED_AT = "2026-12-25T05:0"

@@ -5,8 +5,7 @@ import random
 import tomllib
 
 import pytest
-from harness import CHECKOUT
-from test_init import all_files
+from harness import CHECKOUT, all_files
 
 from gitmem.adapters.clients.json_text import rewritten, without_comments
 from gitmem.adapters.clients.table import installer_of

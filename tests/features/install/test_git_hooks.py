@@ -173,6 +173,7 @@ def test_a_newer_git_takes_over_from_the_wrapper(shop):
 
 
 @pytest.mark.parametrize("manager", ["husky", "lefthook", "global hooksPath"])
+@pytest.mark.slow
 def test_beside_a_hook_manager(shop, manager):
     if manager == "husky":
         shop.write({".husky/pre-commit": "echo mine\n"})
@@ -199,6 +200,7 @@ def test_beside_a_hook_manager(shop, manager):
 
 
 @pytest.mark.parametrize("first", ["pre-commit", "gitmem"])
+@pytest.mark.slow
 def test_beside_the_pre_commit_framework(shop, first):
     own = "{id: own, name: framework, entry: 'true', language: system, always_run: true}"
     shop.commit({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{own}]}}]\n"})
@@ -215,6 +217,7 @@ def test_beside_the_pre_commit_framework(shop, first):
 
 
 @only_wrapper
+@pytest.mark.slow
 def test_the_published_pre_commit_hooks_need_no_init(shop, make_repo):
     source = make_repo(name="source")
     revision = source.commit({".pre-commit-hooks.yaml": (CHECKOUT / ".pre-commit-hooks.yaml").read_text()})

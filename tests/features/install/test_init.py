@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from harness import all_files
 
 OWN = {"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
 
@@ -18,10 +19,6 @@ def commands(path, event):
     return [
         hook["command"] for group in json.loads(path.read_bytes())["hooks"][event] for hook in group["hooks"]
     ]
-
-
-def all_files(*folders):
-    return {path: path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()}
 
 
 def test_init_says_what_it_changed_and_a_second_run_changes_nothing(plain, settings):

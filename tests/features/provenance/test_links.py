@@ -5,7 +5,7 @@ import time
 
 import pytest
 from harness import code
-from test_git_engines import KINDS, repository_of
+from repository_kinds import KINDS, repository_of
 
 REDIS = "Cache the product pages in Redis"
 

@@ -5,13 +5,13 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import time
 from contextlib import closing
 
 import pytest
+from harness import until
+from warm_worker import NEAR, warm
 
 PARAPHRASE = "customers get billed two times"
-NEAR = "orders billed double by the card provider, repeated payments"
 
 
 @pytest.fixture
@@ -22,25 +22,6 @@ def shop(repo, embedding_model):
     repo.remember("Make the header blue", "The navigation bar now uses the brand colour.")
     repo.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
     return repo
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-def warm(repo):
-    repo.chat().start()
-    until(lambda: "worker is warm" in repo.mem("doctor"))
-    rows = [
-        row
-        for row in repo.run("ps", "-eo", "pid,args", "-ww").stdout.splitlines()
-        if f"--worker {repo.root} " in row
-    ]
-    (worker,) = rows
-    return int(worker.split()[0])
 
 
 def passages(repo):

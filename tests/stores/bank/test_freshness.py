@@ -1,7 +1,7 @@
 """How far the bank is behind: one answer from pygit2, the CLI and a hook's capped search."""
 
 import pytest
-from test_git_engines import KINDS, repository_of
+from repository_kinds import KINDS, repository_of
 
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.adapters.git.freshness import CommitsBehind, Probe, measure

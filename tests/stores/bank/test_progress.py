@@ -1,24 +1,13 @@
-import hashlib
-import json
 import re
 
 import pytest
 from memory_bank_sample import FILES, SHIPPING
+from progress_chain import PROGRESS, chain_holds
 
-PROGRESS = ".memory-bank/progress.md"
 AUTO = {"MB_AUTO_CAPTURE": "auto"}
 BEFORE = "# Прогресс\n\n## 2026-02-01\n\n### Старт  \n- caf\udce9\n\n\n## 2026-03-01\n\n"
 STUB = "### Auto-capture 2026-03-01 (session a1b2c3d4)\n- Сессия завершена\n"
 AFTER = "\n### Same day\n- Real work\n\n## 2026-03-09\n\n### Last\n- No final newline"
-
-
-def chain_holds(repo):
-    """Memory Bank's rule, written again so that it is not gitmem's word for it."""
-    text = (repo.root / PROGRESS).read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-    entries = re.split(rb"(?m)^(?=## \d{4}-)", text)[1:]
-    hashes = " ".join(hashlib.sha256(entry.rstrip(b"\n") + b"\n").hexdigest() for entry in entries)
-    tail = json.loads(repo.read(".memory-bank/index.json").lstrip("\ufeff"))["progress_chain"]["tail"]
-    return bool(tail) and hashes.count(" ".join(link["sha256"] for link in tail)) == 1
 
 
 def ended(repo, prompt="Walrus care", **env):
