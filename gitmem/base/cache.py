@@ -22,7 +22,7 @@ def _open(path: Path, wait: float) -> sqlite3.Connection:
 
 
 def _connect(path: Path, wait: float, wanted: int, schema: str) -> sqlite3.Connection:
-    """A cache that is in order is only read, so that no writer can hold us up."""
+    """Open a cache, or create it. One that is in order is only read, so no writer can hold us up."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -42,6 +42,18 @@ def _connect(path: Path, wait: float, wanted: int, schema: str) -> sqlite3.Conne
     db.close()
     discard(path)
     return _connect(path, wait, wanted, schema)
+
+
+def _connect_read_only(path: Path, wait: float, wanted: int) -> sqlite3.Connection | None:
+    """Return None if there is no cache of the wanted version."""
+    if not path.exists():
+        return None
+    db = _open(path, wait)
+    db.execute("PRAGMA query_only = ON")
+    if db.execute(_STATE).fetchone()[0] == wanted:
+        return db
+    db.close()
+    return None
 
 
 def _create(db: sqlite3.Connection, wait: float, version: int, schema: str) -> None:
@@ -70,7 +82,7 @@ def discard(path: Path) -> None:
 
 
 def is_damaged(path: Path) -> bool:
-    """It reads every page."""
+    """Tell whether a cache is damaged, by reading every page of it."""
     if not path.exists():
         return False
     try:
@@ -87,7 +99,7 @@ def busy(path: Path) -> BusyError:
 
 
 def _explain(error: BaseException | None, path: Path) -> GitmemError | None:
-    """The expected failure that an SQLite error stands for, if any."""
+    """Return the expected failure that an SQLite error stands for, if any."""
     if not isinstance(error, sqlite3.DatabaseError):
         return None
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -107,10 +119,18 @@ class Cache:
     VERSION: ClassVar[int]
     SCHEMA: ClassVar[str]
 
-    def __init__(self, path: Path, wait: float = 2.0) -> None:
+    def __init__(self, path: Path, wait: float = 2.0, read_only: bool = False) -> None:
+        """A cache that is `read_only`, and missing or of another version, opens empty and in memory."""
         self.path = path
         try:
-            self.db = _connect(path, wait, self.VERSION, self.SCHEMA)
+            if read_only:
+                on_disk = _connect_read_only(path, wait, self.VERSION)
+            else:
+                on_disk = _connect(path, wait, self.VERSION, self.SCHEMA)
+            self.in_memory = on_disk is None
+            self.db = on_disk or sqlite3.connect(":memory:", isolation_level=None)
+            if self.in_memory:
+                _create(self.db, wait, self.VERSION, self.SCHEMA)
         except sqlite3.DatabaseError as error:
             if failure := _explain(error, path):
                 raise failure from error

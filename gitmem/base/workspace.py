@@ -1,5 +1,6 @@
 """Where gitmem is running: one worktree of one clone, with the settings in force."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,11 @@ class Workspace(NamedTuple):
 
     def lock_file(self, name: str) -> Path:
         return self.state / layout.LOCKS / name
+
+    @property
+    def is_writable(self) -> bool:
+        """False where the git folder is read-only, as in a client's sandbox."""
+        return os.access(self.state if self.state.exists() else self.common_dir, os.W_OK)
 
     @property
     def set_up(self) -> bool:

@@ -43,8 +43,8 @@ def test_a_storm_of_kills_loses_nothing(plain):
 
 
 @linux_only
-@pytest.mark.parametrize("case", ["full_disk", "read_only_store", "read_only_copies"])
 @pytest.mark.slow
+@pytest.mark.parametrize("case", ["full_disk", "read_only_store", "read_only_git_folder", "read_only_copies"])
 def test_recovery_from_a_disk_that_refuses(case, plain, tmp_path):
     private = ("unshare", "--map-root-user", "--mount")
     require(subprocess.run([*private, "true"]).returncode and "this needs a mount namespace")

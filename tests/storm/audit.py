@@ -12,7 +12,7 @@ _LETTERS = "bcfhjkmpqvwxz"  # no stemmer shortens a word of these
 _RECALL_EACH = """
 import sys
 from click.testing import CliRunner
-from gitmem.cli.app import root
+from gitmem.apps.cli.app import root
 for word in sys.stdin.read().split():
     print(CliRunner().invoke(root, ["recall", "--json", word]).stdout.replace("\\n", "") or "[]")
 """

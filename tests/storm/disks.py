@@ -8,7 +8,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import Repo
+from harness import Repo, code
 
 from storm.audit import Turns, audit
 from storm.user import work_in
@@ -91,6 +91,27 @@ def read_only_store(scene):
         scene.work = work_in(repo)
     repo.mem("import", unseen.transcript)  # none of its hooks could leave a trace
     scene.recover()
+
+
+def read_only_git_folder(scene):
+    """As in a client's sandbox. Reading needs no write, and never shows text that an edit took back."""
+    repo = scene.repo
+    chat = repo.build("Round the tax", "tax.py", code("tax"), folder=scene.transcripts)
+    edited = repo.remember("Rename the wombat", folder=scene.transcripts)
+    repo.commit({"tax.py": code("tax")})
+    repo.mem("flush")
+    repo.commit({"other.py": code("other")})
+    repo.mem("flush")
+    edited.hand_edit("wombat", "<private>wombat</private>")
+    for index_is_there in (True, False):
+        if not index_is_there:
+            (repo.state / "index.sqlite").unlink()
+        with read_only(repo.root):
+            assert repo.found("round tax") == [chat.id]
+            assert [row["session"] for row in repo.json("why", "tax.py:1")] == [chat.id]
+            assert "fate: present" in repo.mem("show", chat.id)
+            assert "wombat" not in repo.mem("log") + repo.mem("recall", "rename") + repo.mem("recent")
+            assert "read-only here" in repo.refusal("show", edited.id)
 
 
 def read_only_copies(scene):

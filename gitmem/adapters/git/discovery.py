@@ -65,12 +65,16 @@ def _points_to(link: Path, git_dir: Path) -> bool:
     return bool(back) and (link.parent / back).resolve() == git_dir
 
 
-def _distant_main_worktree(workspace: Workspace) -> dict[str, Path]:
-    """A submodule's, or one with a separate git folder. Git does not list it, so it leaves its own note."""
+def record_main_worktree(workspace: Workspace) -> None:
+    """Leave a note of where the main worktree is. Git does not list one whose git folder is elsewhere."""
     note = workspace.state / layout.MAIN_WORKTREE
-    root = Path(read_or_empty(note))
-    if workspace.worktree.name == "." and root != workspace.root and workspace.state.is_dir():
+    distant = workspace.worktree.name == "." and workspace.common_dir.name != ".git"
+    if distant and Path(read_or_empty(note)) != workspace.root and workspace.state.is_dir():
         write_atomic(note, os.fsencode(workspace.root))
+
+
+def _distant_main_worktree(workspace: Workspace) -> dict[str, Path]:
+    root = Path(read_or_empty(workspace.state / layout.MAIN_WORKTREE))
     return {".": root} if root.is_absolute() and _points_to(root / ".git", workspace.common_dir) else {}
 
 

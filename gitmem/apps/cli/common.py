@@ -10,7 +10,10 @@ from gitmem.adapters.git.discovery import find_location, find_workspace
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import printable
 from gitmem.base.workspace import Location, Workspace
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.features.forget.erasure import finish_erasure, reconciled
+from gitmem.features.recall.memory import open_for_reading
+from gitmem.stores.reconcile.reader import Reader
+from gitmem.stores.reconcile.writer import Writer
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
@@ -66,6 +69,9 @@ def current_location() -> Location:
     place = find_location()
     for problem in place.settings.problems:
         warn(problem)
+    if clone := place.clone:
+        # The command may yet take text out of the store, and must not end while copies of it linger.
+        click.get_current_context().call_on_close(lambda: finish_erasure(clone))
     return place
 
 
@@ -73,15 +79,9 @@ def current_workspace() -> Workspace:
     return current_location().require_clone()
 
 
-def refreshed(workspace: Workspace) -> Upkeep:
-    upkeep = Upkeep(workspace)
-    upkeep.refresh()
-    return upkeep
+def memory_to_read() -> Reader:
+    return open_for_reading(current_workspace())
 
 
-def memory_to_read() -> Upkeep:
-    return refreshed(require_reading(current_workspace()))
-
-
-def memory_to_write() -> Upkeep:
-    return refreshed(require_writing(current_workspace()))
+def memory_to_write() -> Writer:
+    return reconciled(require_writing(current_workspace()))

@@ -7,10 +7,13 @@ import click
 from gitmem.apps.cli.common import confirm, current_location, say, say_all, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.text import clip
+from gitmem.features.forget.facts import forget_fact
+from gitmem.features.forget.sessions import forget_session
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.features.remember import curation
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT
+from gitmem.stores.reconcile.writer import Writer
 
 CHOICES = 9
 
@@ -47,7 +50,7 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
         entry = exact[0].entry
-        if entry.is_session and (session := memory.upkeep.read(entry.key)) and session.text.turns[1:]:
+        if entry.is_session and (session := memory.reader.load_any(entry.key)) and session.text.turns[1:]:
             raise GitmemError(
                 f"that session has {len(session.text.turns)} turns; to erase them all, run "
                 f"`git mem forget --id {entry.id} --yes`, or else edit {entry.source}"
@@ -78,12 +81,10 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
         fact = curation.resolve(place, wanted)
         text = clip(curation.as_hit(place, fact).summary, 300)
         confirm(f'Forget "{text}", here and in the chats that state it?', yes)
-        say_all(curation.forget(place, fact))
+        say_all(forget_fact(place, fact))
         return
-    from gitmem.features.forget.sessions import forget_session
-
-    entry = past.resolve_session(memory.upkeep, wanted, team=True)
+    entry = past.resolve_session(memory.reader, wanted, team=True)
     confirm(f'Erase the whole session {entry.id}, "{clip(entry.title, 60)}"?', yes)
-    left = list(forget_session(memory.upkeep, entry.key))
+    left = list(forget_session(Writer(memory.reader.workspace), entry.key))
     say(f"Forgot session {entry.id}. Copies that gitmem cannot reach:")
     say_all(f"- {copy}" for copy in left)

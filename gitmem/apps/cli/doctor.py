@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from gitmem.adapters.git.discovery import find_location
-from gitmem.apps.cli.common import current_location, json_option, refreshed, say, say_json
+from gitmem.apps.cli.common import current_location, json_option, say, say_json
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import spell
 from gitmem.base.text import age, count, one_line, parse_time, printable
 from gitmem.features.doctor import checks, repair, reports
+from gitmem.features.forget.erasure import reconciled
 
 _COLOURS = {checks.OK: "green", checks.WARN: "yellow", checks.FAIL: "red"}
 
@@ -26,7 +27,7 @@ def status(as_json: bool) -> None:
     Example: git mem status
     """
     place = current_location()
-    report = reports.status(refreshed(place.clone)) if place.clone else reports.controls(place)
+    report = reports.status(reconciled(place.clone)) if place.clone else reports.controls(place)
     if as_json:
         say_json(report)
     else:

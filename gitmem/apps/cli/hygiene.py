@@ -8,8 +8,9 @@ from gitmem.adapters.models import calls
 from gitmem.apps.cli.commit import report
 from gitmem.apps.cli.common import (
     bank_workspace,
+    current_workspace,
     json_option,
-    memory_to_read,
+    require_reading,
     require_writing,
     say,
     say_json,
@@ -22,6 +23,7 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import conflicts as finder
 from gitmem.features.bankwork import consolidation
 from gitmem.features.bankwork.bank_commit import commit_bank
+from gitmem.features.forget.erasure import reconciled
 from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.session import ARCHIVED
 
@@ -89,15 +91,15 @@ def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
 
     Example: git mem consolidate --days 60 --apply
     """
-    upkeep = memory_to_read()
+    writer = reconciled(require_reading(current_workspace()))
     clusters = consolidation.plan(
-        upkeep, upkeep.workspace.settings[CONSOLIDATE_DAYS] if days is None else days
+        writer, writer.workspace.settings[CONSOLIDATE_DAYS] if days is None else days
     )
     if apply:
-        require_writing(upkeep.workspace)
-        consolidation.apply(upkeep, clusters)
-    commits = apply and upkeep.workspace.settings[AUTO_COMMIT]
-    outcome = commit_bank(upkeep.workspace, "chore(mb): consolidate old sessions") if commits else None
+        require_writing(writer.workspace)
+        consolidation.apply(writer, clusters)
+    commits = apply and writer.workspace.settings[AUTO_COMMIT]
+    outcome = commit_bank(writer.workspace, "chore(mb): consolidate old sessions") if commits else None
     fresh = [cluster for cluster in clusters if cluster.stem]
     if as_json:
         say_json([{"path": f"notes/{c.stem}.md", "text": c.note, "sessions": c.keys} for c in fresh])
@@ -130,11 +132,11 @@ def prune(apply: bool, as_json: bool) -> None:
 
     Example: git mem prune --apply
     """
-    upkeep = memory_to_read()
-    empty = consolidation.empty_sessions(upkeep)
+    writer = reconciled(require_reading(current_workspace()))
+    empty = consolidation.empty_sessions(writer)
     if apply:
-        require_writing(upkeep.workspace)
-        consolidation.archive(upkeep, [session.key for session in empty], f"{ARCHIVED}stubs/")
+        require_writing(writer.workspace)
+        consolidation.archive(writer, [session.key for session in empty], f"{ARCHIVED}stubs/")
     if as_json:
         say_json(
             [{"session": session.key, "source": f"session/{session.ledger['name']}"} for session in empty]
@@ -142,5 +144,5 @@ def prune(apply: bool, as_json: bool) -> None:
         return
     for session in empty:
         say(f"{public_id(session.key)} · session/{session.ledger['name']}")
-    kept = upkeep.with_index(lambda index: index.count("session"))
+    kept = writer.with_index(lambda index: index.count("session"))
     say(f"[prune] mode={'apply' if apply else 'dry-run'} stubs={len(empty)} substantive_kept={kept}")

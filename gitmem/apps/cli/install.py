@@ -10,7 +10,7 @@ from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.install import clients, lifecycle
 from gitmem.features.team.identity import published_ref
 from gitmem.features.worker import loop
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 
 
 @click.command()
@@ -30,7 +30,7 @@ def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: 
     workspace = require_writing(find_workspace())
     installers = clients.choose(agents, workspace if local else None)
     changed = say_all(lifecycle.switch_on(workspace, installers, track_sessions))
-    if not no_import and (imported := run_import(Upkeep(workspace), ())).turns:
+    if not no_import and (imported := run_import(Writer(workspace), ())).turns:
         say(describe(imported))
     elif not changed:
         say("gitmem is already set up here; nothing changed")

@@ -64,7 +64,7 @@ def _print_text(memory: Memory, hit: Hit, text: str, level: str) -> None:
     if hit.entry.kind == "team":
         facts.append(f"author: {hit.entry.author}")
     if hit.entry.is_session:
-        facts += past.commit_lines(memory.upkeep, hit)
+        facts += past.commit_lines(memory.reader, hit)
     elif hit.entry.kind == "memory" and hit.entry.key:
         facts.append(f"learned from: {public_id(hit.entry.key)}")
     say("\n".join([*facts, "", text.strip()]))
@@ -124,8 +124,8 @@ def log(limit: int | None, since: str | None, branch: str | None, file: str | No
 
     Example: git mem log --branch main
     """
-    upkeep = memory_to_read()
-    hits = past.newest(upkeep, limit or 20, _filters(Location.of(upkeep.workspace), since, branch, file))
+    reader = memory_to_read()
+    hits = past.newest(reader, limit or 20, _filters(Location.of(reader.workspace), since, branch, file))
     if since or branch or file:
         otherwise = "no sessions pass those filters"
     else:

@@ -17,11 +17,12 @@ from gitmem.features.provenance import linking
 from gitmem.features.worker import loop
 from gitmem.features.worker.tasks import MODEL_TASKS
 from gitmem.stores.reconcile import restoring
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 
 
-def run_import(upkeep: Upkeep, paths: Sequence[Path]) -> importing.Imported:
-    found = importing.find_chats(upkeep, paths)
+def run_import(writer: Writer, paths: Sequence[Path]) -> importing.Imported:
+    found = importing.find_chats(writer, paths)
     if paths and found.elsewhere:
         warn(f"left out {count(found.elsewhere, 'chat')} of other repositories; name a file to force it")
     hidden = not (found.chats and sys.stderr.isatty())
@@ -30,7 +31,7 @@ def run_import(upkeep: Upkeep, paths: Sequence[Path]) -> importing.Imported:
     with click.progressbar(
         length=len(found.chats), label="Importing", file=sys.stderr, hidden=hidden, show_pos=True
     ) as bar:
-        imported = importing.import_chats(upkeep, found, lambda: bar.update(1))
+        imported = importing.import_chats(writer, found, lambda: bar.update(1))
     for problem in (*imported.warnings, *imported.problems):
         warn(problem)
     return imported
@@ -80,7 +81,7 @@ def restore(session: str | None) -> None:
 
     Example: git mem restore
     """
-    restored = restoring.restore(Upkeep(require_writing(current_workspace())), session)
+    restored = restoring.restore(Writer(require_writing(current_workspace())), session)
     if restored.from_ref:
         say(f"Recovered {count(restored.from_ref, 'session')} from refs/gitmem/local")
     if restored.undeleted:
@@ -98,20 +99,20 @@ def reindex(full: bool) -> None:
 
     Example: git mem reindex
     """
-    upkeep = Upkeep(require_writing(current_workspace()))
+    writer = Writer(require_writing(current_workspace()))
     if full:
-        with upkeep.queue.without_worker():
-            discard(upkeep.workspace.state / layout.INDEX)
-            discard(upkeep.workspace.state / layout.LINKS)
-    upkeep.refresh()
-    upkeep.with_index(upkeep.match_store)
-    linking.update_links(upkeep)
-    say(f"Indexed {count(upkeep.with_index(lambda index: index.count('session')), 'session')}")
-    if upkeep.workspace.settings[SEMANTIC]:
-        say(f"Search by meaning is on, with {_embed(upkeep, full)}")
+        with writer.queue.without_worker():
+            discard(writer.workspace.state / layout.INDEX)
+            discard(writer.workspace.state / layout.LINKS)
+    reconcile(writer)
+    writer.with_index(writer.fill_index)
+    linking.update_links(writer)
+    say(f"Indexed {count(writer.with_index(lambda index: index.count('session')), 'session')}")
+    if writer.workspace.settings[SEMANTIC]:
+        say(f"Search by meaning is on, with {_embed(writer, full)}")
 
 
-def _embed(upkeep: Upkeep, full: bool) -> str:
+def _embed(writer: Writer, full: bool) -> str:
     from gitmem.features.semantic import embedding
 
     on_terminal = sys.stderr.isatty()
@@ -123,4 +124,4 @@ def _embed(upkeep: Upkeep, full: bool) -> str:
             bar.update(done * 100 // total - bar.pos)
             return True
 
-        return embedding.reindex(upkeep, full, progress)
+        return embedding.reindex(writer, full, progress)

@@ -19,27 +19,29 @@ from gitmem.base.text import count
 from gitmem.features.bankwork import recap as recaps
 from gitmem.features.recall import past, rows
 from gitmem.features.summaries import summaries
+from gitmem.stores.reconcile import recent_file
 from gitmem.stores.reconcile import recent_file as window
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.ids import public_id
 
 
-def _summarize_each(upkeep: Upkeep, keys: list[str]) -> None:
-    backend = backend_name(upkeep.workspace.settings)
+def _summarize_each(writer: Writer, keys: list[str]) -> None:
+    backend = backend_name(writer.workspace.settings)
     say(f"Summarising {count(len(keys), 'session')}: {count(len(keys), 'model call')} to {backend}")
     try:
         for done, key in enumerate(keys):
             try:
-                stored = summaries.summarize(upkeep, key)
+                stored = summaries.summarize(writer, key)
             except ModelError as error:
-                report(upkeep.workspace, "summarize", error)
+                report(writer.workspace, "summarize", error)
                 raise GitmemError(
                     f"{error}\n{done} of {len(keys)} are done; run this again for the rest"
                 ) from None
             say(f"{public_id(key)} {'summarised' if stored else 'skipped: empty, or changed meanwhile'}")
     finally:
-        upkeep.update_recent()
-        upkeep.save()
+        recent_file.update(writer)
+        snapshot.save(writer.workspace)
 
 
 @click.command()
@@ -55,23 +57,22 @@ def summarize(session: str | None, everything: bool, dry_run: bool) -> None:
     """
     if everything == (session is not None):
         raise UsageError("name one session, or give --all; `git mem log` lists ids")
-    upkeep = memory_to_write()
-    upkeep.rewrites_tracked = True
+    writer = Writer(memory_to_write().workspace, rewrites_tracked=True)
     if session is None:
-        keys = [key for key in upkeep.store.all_keys() if summaries.wants_summary(upkeep, key)]
+        keys = [key for key in writer.store.all_keys() if summaries.wants_summary(writer, key)]
     else:
-        keys = [past.resolve_session(upkeep, session).key]
-    if not calls.has_model(upkeep.workspace):
+        keys = [past.resolve_session(writer, session).key]
+    if not calls.has_model(writer.workspace):
         say("0 model calls: the back end is none. `git mem config set summaryBackend` chooses one")
         say(
-            past.resolve_session(upkeep, session).digest
+            past.resolve_session(writer, session).digest
             if session
             else "Sessions keep the extract of their log"
         )
     elif dry_run:
-        say(f"Would make {count(len(keys), 'model call')} to {backend_name(upkeep.workspace.settings)}")
+        say(f"Would make {count(len(keys), 'model call')} to {backend_name(writer.workspace.settings)}")
     else:
-        _summarize_each(upkeep, keys)
+        _summarize_each(writer, keys)
 
 
 @click.command()
@@ -82,10 +83,12 @@ def recent(rebuild: bool, as_json: bool) -> None:
 
     Example: git mem recent
     """
-    upkeep = memory_to_read()
-    workspace = require_writing(upkeep.workspace) if rebuild else upkeep.workspace
-    entries = upkeep.with_index(lambda index: window.window(workspace, index))
-    path = window.write(upkeep.copies[workspace.worktree.name], entries) if rebuild else None
+    reader = memory_to_read()
+    workspace, path = reader.workspace, None
+    newest = reader.with_index(lambda index: window.window(workspace, index))
+    entries = [entry for entry in newest if reader.may_quote(entry)]
+    if rebuild:
+        path = window.write(Writer(require_writing(workspace)).copies[workspace.worktree.name], entries)
     if as_json:
         say_json([rows.as_json(past.as_hit(entry)) | {"text": entry.digest} for entry in entries])
     else:
@@ -101,8 +104,7 @@ def recap(session: str) -> None:
 
     Example: git mem recap 3f9a1c07
     """
-    upkeep = memory_to_write()
-    upkeep.rewrites_tracked = True
-    key = past.resolve_session(upkeep, session).key
-    recapped = recaps.recap(upkeep, key)
+    writer = Writer(memory_to_write().workspace, rewrites_tracked=True)
+    key = past.resolve_session(writer, session).key
+    recapped = recaps.recap(writer, key)
     say_all(recapped.lines[:-1] if recapped.changed else [f"Session {key[:8]} is already recapped"])

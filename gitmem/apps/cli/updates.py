@@ -44,7 +44,7 @@ def done(message: str, session: str | None) -> None:
 
     Example: git mem done -m "Retry payment webhooks"
     """
-    upkeep = memory_to_write()
-    _describe(updates.done(upkeep, message, past.resolve_session(upkeep, session).key if session else None))
-    if upkeep.workspace.settings[AUTO_COMMIT]:
-        report(commit_bank(upkeep.workspace))
+    writer = memory_to_write()
+    _describe(updates.done(writer, message, past.resolve_session(writer, session).key if session else None))
+    if writer.workspace.settings[AUTO_COMMIT]:
+        report(commit_bank(writer.workspace))

@@ -1,5 +1,7 @@
 """why and notes."""
 
+from pathlib import Path
+
 import click
 
 from gitmem.apps.cli.common import json_option, memory_to_read, memory_to_write, say, say_json
@@ -28,7 +30,7 @@ def why(target: str, as_json: bool) -> None:
 
     Example: git mem why shop/tax.py:12
     """
-    answer = reasons.why(memory_to_read(), target)
+    answer = reasons.why(memory_to_read(), target, Path.cwd())
     if as_json:
         say_json([_as_json(reason, answer.about) for reason in answer.reasons])
         return
@@ -46,8 +48,8 @@ def notes() -> None:
     """
     from gitmem.features.provenance.notes_mirror import rebuild_mirror
 
-    upkeep = memory_to_write()
-    if not upkeep.workspace.settings[NOTES]:
+    writer = memory_to_write()
+    if not writer.workspace.settings[NOTES]:
         raise GitmemError("the mirror is off; `git mem config set notes on` switches it on")
-    linking.update_links(upkeep)
-    say(f"{count(rebuild_mirror(upkeep), 'commit')} with a summary; read them with `git log --notes=gitmem`")
+    linking.update_links(writer)
+    say(f"{count(rebuild_mirror(writer), 'commit')} with a summary; read them with `git log --notes=gitmem`")

@@ -186,11 +186,11 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
             )
     from gitmem.features.capture.recording import record
     from gitmem.features.capture.session_update import LastWord
-    from gitmem.stores.reconcile.writer import Upkeep
+    from gitmem.stores.reconcile.writer import Writer
 
     try:
         last_word = LastWord(call.prompt_id, call.reply) if call.moment == "stop" else None
-        record(Upkeep(workspace, hurried=True), chat, last_word)
+        record(Writer(workspace, hurried=True), chat, last_word)
     except BusyError:
         queue.add(JobKind.CAPTURE, chat.id)
     finally:

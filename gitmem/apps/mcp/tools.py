@@ -1,5 +1,6 @@
 """The tools. Each docstring is what the model reads."""
 
+from pathlib import Path
 from typing import Literal
 
 from gitmem.adapters.clients.table import calling_folder
@@ -8,6 +9,7 @@ from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import MEMORY_USE
 from gitmem.base.workspace import Location
+from gitmem.features.forget.facts import forget_fact
 from gitmem.features.provenance import why
 from gitmem.features.recall import rows
 from gitmem.features.recall.memory import Memory
@@ -65,7 +67,7 @@ class Tools:
 
     def memory_why(self, target: str) -> str:
         """Name the chats behind FILE:LINE, FILE or a commit, with the request and the decision."""
-        return "\n".join(why.describe(why.why(_memory().upkeep, target)))
+        return "\n".join(why.describe(why.why(_memory().reader, target, Path.cwd())))
 
     def memory_add(self, text: str, scope: Literal["project", "global"] | None = None) -> str:
         """Pin a fact for later chats. Only when the user's current request asks you to remember it."""
@@ -86,4 +88,4 @@ class Tools:
             )
         if id not in self._returned:
             raise UnknownIdError(f"neither memory_search nor memory_get has returned {id!r}; search first")
-        return "\n".join(curation.forget(place, curation.resolve(place, id)))
+        return "\n".join(forget_fact(place, curation.resolve(place, id)))

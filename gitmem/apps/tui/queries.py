@@ -19,7 +19,7 @@ from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
 from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.index.completion import completed
 from gitmem.stores.index.index import NO_FILTERS, Index
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 
 
 class Preview(NamedTuple):
@@ -57,58 +57,58 @@ def toggle(place: Location, setting: Setting[bool]) -> None:
     set_config(worktree, setting.key, "false" if saved_value(place, setting) else "true")
 
 
-def find_sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
+def find_sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
     """By words or by the start of an id. With no query, the newest."""
     past.check_length(query)
-    return [_without_secrets(upkeep, hit) for hit in _sessions(upkeep, query, limit)]
+    return [_without_secrets(writer, hit) for hit in _sessions(writer, query, limit)]
 
 
-def _without_secrets(upkeep: Upkeep, hit: Hit) -> Hit:
+def _without_secrets(writer: Writer, hit: Hit) -> Hit:
     """Where secrets are stored, an excerpt is not shown: it may begin after the label that gives one away."""
     title = sanitize(hit.entry.title)
-    summary = sanitize(hit.summary) if upkeep.workspace.settings[REDACT_SECRETS] else title
+    summary = sanitize(hit.summary) if writer.workspace.settings[REDACT_SECRETS] else title
     return hit._replace(entry=hit.entry._replace(title=title), summary=summary)
 
 
-def _sessions(upkeep: Upkeep, query: str, limit: int) -> list[Hit]:
-    here = upkeep.workspace.worktree.name
+def _sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
+    here = writer.workspace.worktree.name
     if not query.strip():
-        hits = [hit for kind in ("session", "team") for hit in past.newest(upkeep, limit, NO_FILTERS, kind)]
+        hits = [hit for kind in ("session", "team") for hit in past.newest(writer, limit, NO_FILTERS, kind)]
         return sorted(hits, key=lambda hit: -hit.when)[:limit]
     wanted = query.strip().partition(":")[0]
-    named, words, notes = upkeep.with_index(
+    named, words, notes = writer.with_index(
         lambda index: (
             index.resolve(wanted, here)[:limit] if len(wanted) >= 4 else [],
             completed(index, query),
             index.count("note"),
         )
     )
-    found = past.find(upkeep, words, limit + min(notes, limit), NO_FILTERS)
-    hits = past.completed(upkeep, [past.as_hit(entry) for entry in named])
+    found = past.find(writer, words, limit + min(notes, limit), NO_FILTERS)
+    hits = past.completed(writer, [past.as_hit(entry) for entry in named])
     hits += [hit for hit in found if hit.entry not in named]
     return [hit for hit in hits if hit.entry.is_session][:limit]
 
 
-def preview(upkeep: Upkeep, hit: Hit) -> Preview:
-    log = frontmatter.split(past.text_of(upkeep, hit._replace(anchor="")))[1].strip()
-    match = past.text_of(upkeep, hit).strip() if hit.anchor else ""
-    work = [sanitize(line) for line in past.commit_lines(upkeep, hit)]
+def preview(writer: Writer, hit: Hit) -> Preview:
+    log = frontmatter.split(past.text_of(writer, hit._replace(anchor="")))[1].strip()
+    match = past.text_of(writer, hit).strip() if hit.anchor else ""
+    work = [sanitize(line) for line in past.commit_lines(writer, hit)]
     is_first = log.partition("\n")[2].strip().startswith(match)
     return Preview(work, "" if is_first else sanitize(match), sanitize(log))
 
 
-def activity(upkeep: Upkeep, days: int) -> Activity:
-    times, today = upkeep.with_index(Index.session_times), date.today()
+def activity(writer: Writer, days: int) -> Activity:
+    times, today = writer.with_index(Index.session_times), date.today()
     ago = Counter((today - date.fromtimestamp(when)).days for when in times)
     return Activity(len(times), [ago[day] for day in reversed(range(days))])
 
 
-def session_file(upkeep: Upkeep, entry: Entry) -> Path:
+def session_file(writer: Writer, entry: Entry) -> Path:
     if entry.kind == "team":
         raise GitmemError(
             f"{entry.id} is a teammate's session and has no file here; `git mem show` prints it"
         )
-    for copies in upkeep.copies.values():
+    for copies in writer.copies.values():
         if (path := copies.worktree.in_bank(entry.source)) and path.is_file():
             return path
     raise GitmemError(f"{entry.id} has no file in any worktree; `git mem restore` writes it")

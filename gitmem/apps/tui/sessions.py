@@ -17,8 +17,8 @@ from gitmem.apps.tui.view import FileView
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import clip, count, one_line
+from gitmem.features.forget.erasure import reconcile_and_erase
 from gitmem.features.forget.sessions import forget_session
-from gitmem.stores.reconcile.writer import Upkeep
 
 PAGE = 30
 NONE_YET = "No sessions yet. Chat with your agent here, or run `git mem import`."
@@ -64,9 +64,9 @@ class SessionsView(FileView):
             return
         if not self.hits:
             self.listing.border_title = "Loading…"
-        await self.shared.ask(Upkeep.refresh)
+        await self.shared.ask(reconcile_and_erase)
         self.search(max(len(self.hits), PAGE))
-        activity = await self.shared.ask(lambda upkeep: queries.activity(upkeep, session_text.DAYS))
+        activity = await self.shared.ask(lambda writer: queries.activity(writer, session_text.DAYS))
         self.query_one(".chart", Static).update(session_text.chart(activity))
 
     @on(Input.Changed)
@@ -77,7 +77,7 @@ class SessionsView(FileView):
     def search(self, limit: int) -> None:
         async def find() -> None:
             query = self.box.value
-            hits = await self.shared.ask(lambda upkeep: queries.find_sessions(upkeep, query, limit + 1))
+            hits = await self.shared.ask(lambda writer: queries.find_sessions(writer, query, limit + 1))
             before = self.chosen.entry.key if self.chosen and query == self.searched else ""
             self.hits, self.searched, self.has_more = tuple(hits[:limit]), query, len(hits) > limit
             self.listing.set_options(session_text.rows(self.hits))
@@ -94,7 +94,7 @@ class SessionsView(FileView):
         async def show() -> None:
             if hit := self.chosen:
                 try:
-                    preview = await self.shared.ask(lambda upkeep: queries.preview(upkeep, hit))
+                    preview = await self.shared.ask(lambda writer: queries.preview(writer, hit))
                 except (GitmemError, OSError):
                     self.preview.update()  # or another session's text would stay
                     raise
@@ -123,7 +123,7 @@ class SessionsView(FileView):
 
     async def current_file(self) -> Path:
         entry = self._require_entry()
-        return await self.shared.ask(lambda upkeep: queries.session_file(upkeep, entry))
+        return await self.shared.ask(lambda writer: queries.session_file(writer, entry))
 
     def action_forget(self) -> None:
         async def forget() -> None:
@@ -133,7 +133,7 @@ class SessionsView(FileView):
             if await self.app.push_screen_wait(Dialog(f"Forget session {entry.id}?", body, "Forget")):
                 self.say(f"Forgetting {entry.id}…", seconds=600)
                 try:
-                    left = await self.shared.ask(lambda upkeep: list(forget_session(upkeep, entry.key)))
+                    left = await self.shared.ask(lambda writer: list(forget_session(writer, entry.key)))
                 finally:
                     self.app.clear_notifications()
                     self.reload()

@@ -19,7 +19,7 @@ from gitmem.base.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION
 from gitmem.base.text import count
 from gitmem.base.workspace import Location
 from gitmem.features.doctor import reports
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.features.forget.erasure import reconcile_and_erase
 
 TOGGLES = (
     (MEMORY_USE, "Use memories", "Give chats what is remembered"),
@@ -85,7 +85,7 @@ class StatusView(View):
         toggles.border_subtitle = "Enter switches"
         self._show(await asyncio.to_thread(reports.controls, place))
         if place.clone:
-            await self.shared.ask(Upkeep.refresh)
+            await self.shared.ask(reconcile_and_erase)
             self._show(await self.shared.ask(reports.status))
 
     def _show(self, report: dict[str, Any]) -> None:

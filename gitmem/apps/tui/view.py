@@ -14,7 +14,7 @@ from gitmem.apps.tui import editor
 from gitmem.apps.tui.styling import tidy
 from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Location
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 
 T = TypeVar("T")
 
@@ -24,10 +24,10 @@ class Shared:
         self.place = place
         self._thread = ThreadPoolExecutor(1)
 
-    async def ask(self, question: Callable[[Upkeep], T]) -> T:
+    async def ask(self, question: Callable[[Writer], T]) -> T:
         """One at a time, so a question that goes stale while it waits is never asked."""
         workspace = self.place.require_clone()
-        return await asyncio.wrap_future(self._thread.submit(lambda: question(Upkeep(workspace))))
+        return await asyncio.wrap_future(self._thread.submit(lambda: question(Writer(workspace))))
 
 
 class View(Vertical):

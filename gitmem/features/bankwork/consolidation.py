@@ -11,7 +11,10 @@ from gitmem.features.bankwork.clusters import cluster, summed, vectors_of
 from gitmem.features.bankwork.deferred import bank_lock, write_deferred
 from gitmem.stores.bank import catalog, notes
 from gitmem.stores.bank.progress import Progress
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile import recent_file
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.copies import usual_name
 from gitmem.stores.sessions.documents import document
@@ -26,29 +29,29 @@ class Cluster(NamedTuple):
     keys: list[str]
 
 
-def _movable(upkeep: Upkeep) -> list[Session]:
+def _movable(writer: Writer) -> list[Session]:
     """Not open, not archived, and not a tracked file of another worktree."""
-    here = upkeep.workspace.worktree.name
-    busy = {opened.chat.id for opened in OpenChats(upkeep.workspace).all() if not opened.idle}
+    here = writer.workspace.worktree.name
+    busy = {opened.chat.id for opened in OpenChats(writer.workspace).all() if not opened.idle}
     busy.add(calling_session())
     found = []
-    for key in upkeep.store.all_keys():
-        if key not in busy and (session := upkeep.load(key)) and not session.is_archived:
-            home = upkeep.copies.get(session.ledger["home"])
+    for key in writer.store.all_keys():
+        if key not in busy and (session := writer.load(key)) and not session.is_archived:
+            home = writer.copies.get(session.ledger["home"])
             if not (home and home.worktree.name != here and home.is_tracked(session.ledger["name"])):
                 found.append(session)
     return found
 
 
-def _already_noted(upkeep: Upkeep) -> set[str]:
-    paths = [path for path in notes.note_stamps(upkeep.workspace.worktree) if _NOTE_MARK in path]
-    lines = (notes.read_note(upkeep.workspace, path).body.partition(SESSIONS_LINE)[2] for path in paths)
+def _already_noted(writer: Writer) -> set[str]:
+    paths = [path for path in notes.note_stamps(writer.workspace.worktree) if _NOTE_MARK in path]
+    lines = (notes.read_note(writer.workspace, path).body.partition(SESSIONS_LINE)[2] for path in paths)
     return {name.strip() for line in lines for name in line.partition("\n")[0].split(",")}
 
 
-def plan(upkeep: Upkeep, days: int) -> list[Cluster]:
-    cutoff, noted = time.time() - days * 86400, _already_noted(upkeep)
-    documents = [found for session in _movable(upkeep) if (found := document(session, "")).parts]
+def plan(writer: Writer, days: int) -> list[Cluster]:
+    cutoff, noted = time.time() - days * 86400, _already_noted(writer)
+    documents = [found for session in _movable(writer) if (found := document(session, "")).parts]
     unfinished = [found.entry.key for found in documents if found.entry.id in noted]
     old = [
         (found, vector)
@@ -65,16 +68,16 @@ def plan(upkeep: Upkeep, days: int) -> list[Cluster]:
     return clusters
 
 
-def apply(upkeep: Upkeep, clusters: list[Cluster]) -> None:
+def apply(writer: Writer, clusters: list[Cluster]) -> None:
     """Notes first and sessions last, so that a run which is killed is finished by the next."""
-    workspace = upkeep.workspace
+    workspace = writer.workspace
     keys = [key for found in clusters for key in found.keys]
     with bank_lock(workspace):
         Progress(workspace.worktree).require()
-        write_deferred(upkeep)
+        write_deferred(writer)
         if not clusters:
             return
-        write_deferred(upkeep, keys)
+        write_deferred(writer, keys)
         for found in clusters:
             if found.stem:
                 notes.add_note(workspace.worktree, found.stem, found.note)
@@ -86,25 +89,25 @@ def apply(upkeep: Upkeep, clusters: list[Cluster]) -> None:
                 [heading, "", f"- Moved {count(moved, 'auto-capture stub')} to {layout.PROGRESS_ARCHIVE}"]
             )
             progress.save()
-        archive(upkeep, keys, ARCHIVED)
+        archive(writer, keys, ARCHIVED)
 
 
-def archive(upkeep: Upkeep, keys: list[str], folder: str) -> None:
+def archive(writer: Writer, keys: list[str], folder: str) -> None:
     """Move the sessions' files, byte for byte. A move is taken up like one made by hand."""
     for key in keys:
-        with upkeep.editing(key) as session:
+        with writer.editing(key) as session:
             if session is None:
                 continue
             name = session.ledger["name"] = session.ledger["name"] or usual_name(session)
-            copies = upkeep.copies.get(session.ledger["home"])
+            copies = writer.copies.get(session.ledger["home"])
             if copies and files.stamp(copies.folder / name):
                 session.ledger["name"] = copies.move(key, name, folder)
             else:
                 session.ledger["name"] = folder + name
-    upkeep.refresh()
-    upkeep.update_recent()
-    upkeep.save()
+    reconcile(writer)
+    recent_file.update(writer)
+    snapshot.save(writer.workspace)
 
 
-def empty_sessions(upkeep: Upkeep) -> list[Session]:
-    return [session for session in _movable(upkeep) if not (session.has_content or session.ledger["deleted"])]
+def empty_sessions(writer: Writer) -> list[Session]:
+    return [session for session in _movable(writer) if not (session.has_content or session.ledger["deleted"])]

@@ -9,7 +9,8 @@ from gitmem.base.text import one_line
 from gitmem.features.bankwork.deferred import bank_lock, date_of, write_deferred
 from gitmem.features.summaries.summaries import LOG_IS_DATA, distilled_log
 from gitmem.stores.bank.progress import Progress, session_entry
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.digest import EXTRACT_MARK, extract
 from gitmem.stores.sessions.documents import parts_of
 from gitmem.stores.sessions.session import Session
@@ -46,18 +47,18 @@ def plain_account(session: Session) -> list[str]:
     return [*extract([part for part, _ in parts_of(session, text) if part.request]), f"- {EXTRACT_MARK}"]
 
 
-def _account(upkeep: Upkeep, session: Session) -> list[str]:
-    if not calls.has_model(upkeep.workspace):
+def _account(writer: Writer, session: Session) -> list[str]:
+    if not calls.has_model(writer.workspace):
         return plain_account(session)
     text = session.text.public()
-    record = distilled_log(upkeep.workspace, text) if needs_summary(text) else text.summary
-    if bullets := as_bullets(calls.ask(upkeep.workspace, "haiku", _INSTRUCTIONS, record)):
+    record = distilled_log(writer.workspace, text) if needs_summary(text) else text.summary
+    if bullets := as_bullets(calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, record)):
         return bullets
     raise ModelError("the model's recap was empty; run this again")
 
 
-def recap(upkeep: Upkeep, key: str) -> Recapped:
-    worktree, session = upkeep.workspace.worktree, upkeep.load(key, expected=True)
+def recap(writer: Writer, key: str) -> Recapped:
+    worktree, session = writer.workspace.worktree, writer.load(key, expected=True)
     assert session, "the index has just resolved it"
     progress = Progress(worktree).require()
     entries = progress.about(key)
@@ -75,16 +76,16 @@ def recap(upkeep: Upkeep, key: str) -> Recapped:
                 f"session {key[:8]} has no stub in progress.md; only one that ended unaccounted has"
             )
     footer = f"*Recap of the auto-captured session {key[:8]}.*"
-    lines = session_entry(f"Recap {date_of(session)}", key, [*_account(upkeep, session), footer])
-    with bank_lock(upkeep.workspace):
-        write_deferred(upkeep, [key])
+    lines = session_entry(f"Recap {date_of(session)}", key, [*_account(writer, session), footer])
+    with bank_lock(writer.workspace):
+        write_deferred(writer, [key])
         progress = Progress(worktree)
         if not (stub := progress.stub_of(key)):
             raise GitmemError("the stub left progress.md while the recap was written; nothing was replaced")
         progress.replace(stub, lines)
         progress.save()
-    with upkeep.editing(key) as session:
+    with writer.editing(key) as session:
         if session:
             session.text.fields["recapped"] = "true"
-    upkeep.save()
+    snapshot.save(writer.workspace)
     return Recapped(True, lines)

@@ -13,13 +13,13 @@ from gitmem.base.sanitize import sanitize
 from gitmem.base.text import clip, local_time, one_line, parse_time, utc_time
 from gitmem.features.bankwork.deferred import Written, bank_lock, write_deferred
 from gitmem.features.bankwork.recap import as_bullets, plain_account
-from gitmem.features.worker import chat_end
+from gitmem.features.capture.recording import record_open_chat
 from gitmem.stores.bank import catalog, plans
 from gitmem.stores.bank.managed import ACTIVITY, DONE, OPEN, PLANS, Block
 from gitmem.stores.bank.progress import Progress, session_entry
 from gitmem.stores.bank.textfile import TextFile
 from gitmem.stores.index.index import Filters
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.ids import session_key
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.summary import HEADINGS, items_under
@@ -44,24 +44,24 @@ def _inert(text: str, width: int = 120) -> str:
     )
 
 
-def _own_sessions(upkeep: Upkeep, limit: int, since: float | None = None) -> list[tuple[Entry, Session]]:
+def _own_sessions(writer: Writer, limit: int, since: float | None = None) -> list[tuple[Entry, Session]]:
     """Those of this worktree, or of one that is gone; newest first."""
-    here = upkeep.workspace.worktree.name
-    entries = upkeep.with_index(lambda index: index.latest(here, _LOOKED_AT, Filters(since=since), "session"))
+    here = writer.workspace.worktree.name
+    entries = writer.with_index(lambda index: index.latest(here, _LOOKED_AT, Filters(since=since), "session"))
     found: list[tuple[Entry, Session]] = []
     for entry in entries:
-        if len(found) < limit and (session := upkeep.load(entry.key)):
+        if len(found) < limit and (session := writer.load(entry.key)):
             home = session.ledger["home"]
-            found += [(entry, session)] if home == here or home not in upkeep.copies else []
+            found += [(entry, session)] if home == here or home not in writer.copies else []
     return found
 
 
-def _activity(upkeep: Upkeep) -> list[str]:
-    git = Git(upkeep.workspace.worktree)
+def _activity(writer: Writer) -> list[str]:
+    git = Git(writer.workspace.worktree)
     commits = [f"- {name} {_inert(subject)}" for name, subject in git.latest_commits(SHOWN, without=BANK)]
     sessions = [
         f"- {local_time(entry.when, '%Y-%m-%d')} {entry.id}: {_inert(entry.title)}"
-        for entry, _ in _own_sessions(upkeep, SHOWN)
+        for entry, _ in _own_sessions(writer, SHOWN)
     ]
     lists = (("Commits", commits), ("Sessions", sessions))
     return [
@@ -70,9 +70,9 @@ def _activity(upkeep: Upkeep) -> list[str]:
     ]
 
 
-def _plan_lines(upkeep: Upkeep, listed: list[str]) -> list[str]:
+def _plan_lines(writer: Writer, listed: list[str]) -> list[str]:
     """The listed lines, less those of plans that are over, plus the plans that they lack."""
-    active = plans.unfinished_paths(upkeep.workspace.worktree)
+    active = plans.unfinished_paths(writer.workspace.worktree)
     kept = [line for line in listed if "plans/" not in line or any(path in line for path in active)]
     return kept + [f"- [{path}]({path})" for path in active if not any(path in line for line in kept)]
 
@@ -91,12 +91,12 @@ def _left_open(entry: Entry, session: Session) -> list[str]:
     return [f"- ⬜ {_inert(item, 200)} (session {entry.key[:8]})" for item in items]
 
 
-def _open_items(upkeep: Upkeep, listed: list[str]) -> list[str]:
+def _open_items(writer: Writer, listed: list[str]) -> list[str]:
     """Each session adds its items once, so one that the user ticked or removed stays so."""
     through = parse_time(max(re.findall(_THROUGH, "\n".join(listed)), default="")) or 0
     items = [line for line in listed if not re.match(_THROUGH, line)]
     busy = calling_session()
-    new = [pair for pair in _own_sessions(upkeep, _LOOKED_AT, through + 1) if pair[0].key != busy]
+    new = [pair for pair in _own_sessions(writer, _LOOKED_AT, through + 1) if pair[0].key != busy]
     known = {line[4:] for line in items}
     added = [item for pair in reversed(new) for item in _left_open(*pair) if item[4:] not in known][
         -OPEN_ITEMS:
@@ -104,41 +104,41 @@ def _open_items(upkeep: Upkeep, listed: list[str]) -> list[str]:
     return [*items, *added, f"<!-- through {utc_time(new[0][0].when)} -->"] if added else listed
 
 
-def _refresh_core_files(upkeep: Upkeep, done: str) -> list[str]:
+def _refresh_core_files(writer: Writer, done: str) -> list[str]:
     """Everything is worked out before anything is saved, so a malformed block stops it all."""
     status, checklist, roadmap = (
-        TextFile(upkeep.workspace.worktree, name)
+        TextFile(writer.workspace.worktree, name)
         for name in (layout.STATUS, layout.CHECKLIST, layout.ROADMAP)
     )
-    Block(status, ACTIVITY).set(_activity(upkeep))
+    Block(status, ACTIVITY).set(_activity(writer))
     for block in (Block(status, PLANS), Block(roadmap, PLANS)):
         if block.exists:
-            block.set(_plan_lines(upkeep, block.lines))
+            block.set(_plan_lines(writer, block.lines))
     finished = Block(status, DONE)
     if done and (line := f"- {local_time(time.time(), '%Y-%m-%d')} — {done}") not in finished.lines:
         finished.set([line, *finished.lines][:RECENT_DONE])
     items = Block(checklist, OPEN)
-    items.set(_open_items(upkeep, items.lines))
+    items.set(_open_items(writer, items.lines))
     return [file.name for file in (status, checklist, roadmap) if file.save()]
 
 
-def _update(upkeep: Upkeep, done: str = "") -> Updated:
-    changed = _refresh_core_files(upkeep, done)
-    written = write_deferred(upkeep)
-    return Updated(changed + [layout.CATALOG] * catalog.rebuild(upkeep.workspace), written)
+def _update(writer: Writer, done: str = "") -> Updated:
+    changed = _refresh_core_files(writer, done)
+    written = write_deferred(writer)
+    return Updated(changed + [layout.CATALOG] * catalog.rebuild(writer.workspace), written)
 
 
-def update(upkeep: Upkeep) -> Updated:
-    with bank_lock(upkeep.workspace):
-        Progress(upkeep.workspace.worktree).require()
-        return _update(upkeep)
+def update(writer: Writer) -> Updated:
+    with bank_lock(writer.workspace):
+        Progress(writer.workspace.worktree).require()
+        return _update(writer)
 
 
-def _record(upkeep: Upkeep, key: str, title: str, bullets: list[str]) -> Updated:
-    worktree = upkeep.workspace.worktree
-    with bank_lock(upkeep.workspace):
+def _record(writer: Writer, key: str, title: str, bullets: list[str]) -> Updated:
+    worktree = writer.workspace.worktree
+    with bank_lock(writer.workspace):
         Progress(worktree).require()
-        updated = _update(upkeep, title)
+        updated = _update(writer, title)
         lines = session_entry(title, key, bullets) if key else [f"### {title}", *bullets]
         progress = Progress(worktree)
         if key and (stub := progress.stub_of(key)):
@@ -149,16 +149,16 @@ def _record(upkeep: Upkeep, key: str, title: str, bullets: list[str]) -> Updated
             return updated
         progress.save()
     if key:
-        with upkeep.editing(key) as session:
+        with writer.editing(key) as session:
             if session:
                 session.ledger["progress"] = "written"
     return updated._replace(files=[*updated.files, progress.file.name])
 
 
-def _asking_chat(upkeep: Upkeep) -> str:
+def _asking_chat(writer: Writer) -> str:
     """The chat whose agent runs this command, with its turn so far recorded."""
     if named := calling_session():
-        chat_end.capture(upkeep, session_key(named))
+        record_open_chat(writer, session_key(named))
     return session_key(named) if named else ""
 
 
@@ -166,23 +166,23 @@ def _bullets(text: str) -> list[str]:
     return as_bullets(sanitize(text).replace("<!--", "<! --"))
 
 
-def record_done(upkeep: Upkeep, title: str, bullets: list[str]) -> None:
+def record_done(writer: Writer, title: str, bullets: list[str]) -> None:
     """A finished piece of work, in the caller's words. Recording it again adds nothing."""
-    _record(upkeep, _asking_chat(upkeep), _inert(title), _bullets("\n".join(bullets)))
+    _record(writer, _asking_chat(writer), _inert(title), _bullets("\n".join(bullets)))
 
 
-def done(upkeep: Upkeep, message: str, key: str | None) -> Updated:
+def done(writer: Writer, message: str, key: str | None) -> Updated:
     """For that session, else the asking chat, else this worktree's newest if it has no real entry yet."""
-    key = key or _asking_chat(upkeep)
-    progress = Progress(upkeep.workspace.worktree)
-    for entry, _ in [] if key else _own_sessions(upkeep, 1):
+    key = key or _asking_chat(writer)
+    progress = Progress(writer.workspace.worktree)
+    for entry, _ in [] if key else _own_sessions(writer, 1):
         key = entry.key if all(topic.is_stub for topic in progress.about(entry.key)) else ""
-    session = upkeep.load(key) if key else None
+    session = writer.load(key) if key else None
     account = plain_account(session) if session and session.has_content else []
     headline, _, details = sanitize(message).strip().partition("\n")
-    title = headline or (upkeep.document(session).entry.title if session else "")
+    title = headline or (writer.document(session).entry.title if session else "")
     if not title:
-        return update(upkeep)
+        return update(writer)
     bullets = _bullets(details) or _bullets("\n".join(account))
     whole = [] if len(headline) <= 80 and bullets else _bullets(headline)
-    return _record(upkeep, key, _inert(title, 80), [*whole, *bullets])
+    return _record(writer, key, _inert(title, 80), [*whole, *bullets])

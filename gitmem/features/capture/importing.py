@@ -18,7 +18,9 @@ from gitmem.features.provenance.linking import update_links
 from gitmem.features.semantic import model_choice
 from gitmem.stores.index.index import Index
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.ids import session_key
 
 
@@ -35,8 +37,8 @@ class Imported(NamedTuple):
     problems: list[str]
 
 
-def _transcripts(upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str]) -> Iterator[Path]:
-    roots = [copies.worktree.root for copies in upkeep.copies.values()]
+def _transcripts(writer: Writer, paths: Sequence[Path], clients: Iterable[str]) -> Iterator[Path]:
+    roots = [copies.worktree.root for copies in writer.copies.values()]
     for path in paths or [folder for client in clients for folder in reader_of(client).folders(roots)]:
         if not path.exists():
             raise GitmemError(f"{path} does not exist; name a transcript (.jsonl) or a folder of them")
@@ -47,11 +49,11 @@ def _transcripts(upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str]) 
 
 
 def find_chats(
-    upkeep: Upkeep, paths: Sequence[Path], clients: Iterable[str] = CLIENTS, changed_since: float = 0
+    writer: Writer, paths: Sequence[Path], clients: Iterable[str] = CLIENTS, changed_since: float = 0
 ) -> Found:
     """The chats under `paths`, or else this repository's own. A file that is named is always taken."""
-    workspace = upkeep.workspace
-    places = RepositoryPaths(copies.worktree for copies in upkeep.copies.values())
+    workspace = writer.workspace
+    places = RepositoryPaths(copies.worktree for copies in writer.copies.values())
 
     @cache
     def home_of(folder: str) -> str | None:
@@ -67,7 +69,7 @@ def find_chats(
 
     found: list[tuple[Origin, Chat, str]] = []
     elsewhere, problems = 0, []
-    for transcript in dict.fromkeys(_transcripts(upkeep, paths, clients)):
+    for transcript in dict.fromkeys(_transcripts(writer, paths, clients)):
         try:
             if changed_since and transcript.stat().st_mtime < changed_since:
                 continue
@@ -89,7 +91,7 @@ def find_chats(
     return Found([(chat, home) for _, chat, home in found], elsewhere, problems)
 
 
-def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
+def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
     added: dict[str, int] = {}
     problems: dict[str, str] = {}
     warnings: list[str] = []
@@ -98,8 +100,8 @@ def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lam
         for chat, home in found.chats:
             try:
                 if chat.id in existing:
-                    upkeep.take_hand_edits(chat.id)
-                captured = read_transcript(upkeep, chat, home, live=False, index=index)
+                    writer.take_hand_edits(chat.id)
+                captured = read_transcript(writer, chat, home, live=False, index=index)
                 added[chat.id] = added.get(chat.id, 0) + captured.turns
                 if captured.broken_lines:
                     warnings.append(
@@ -109,13 +111,13 @@ def import_chats(upkeep: Upkeep, found: Found, advance: Callable[[], None] = lam
                 problems[chat.id] = f"{chat.transcript}: {error}"
             advance()
 
-    upkeep.refresh()
-    existing = set(upkeep.store.all_keys())
-    upkeep.with_index(read_all)
-    upkeep.save()
-    update_links(upkeep)
-    if added and not model_choice.why_off(upkeep.workspace):
-        upkeep.queue.hand_over(JobKind.EMBED)
+    reconcile(writer)
+    existing = set(writer.store.all_keys())
+    writer.with_index(read_all)
+    snapshot.save(writer.workspace)
+    update_links(writer)
+    if added and not model_choice.why_off(writer.workspace):
+        writer.queue.hand_over(JobKind.EMBED)
     return Imported(
         sum(map(bool, added.values())), sum(added.values()), warnings, [*found.problems, *problems.values()]
     )

@@ -11,7 +11,8 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.capture.session_update import Capture, Captured, LastWord
 from gitmem.stores.index.index import Index
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import index_sessions
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.session import Session
@@ -22,7 +23,7 @@ HOOK_BYTES = 32 * 1024 * 1024
 
 
 def read_transcript(
-    upkeep: Upkeep,
+    writer: Writer,
     chat: Chat,
     home: str,
     live: bool,
@@ -30,13 +31,13 @@ def read_transcript(
     index: Index | None = None,
 ) -> Captured:
     """Add what is new to the chat's session."""
-    workspace, transcript = upkeep.workspace, Path(chat.transcript)
-    with upkeep.store.lock(chat.id, upkeep.wait):
-        stored = upkeep.load(chat.id)
+    workspace, transcript = writer.workspace, Path(chat.transcript)
+    with writer.store.lock(chat.id, writer.wait):
+        stored = writer.load(chat.id)
         session = stored or Session.new(chat.id, chat.agent, workspace.author, home, imported=not live)
         unread = transcript.stat().st_size - session.ledger["cursors"].get(chat.transcript, Cursor())[0]
-        if upkeep.hurried and unread > HOOK_BYTES:
-            upkeep.queue.hand_over(JobKind.CAPTURE, chat.id)
+        if writer.hurried and unread > HOOK_BYTES:
+            writer.queue.hand_over(JobKind.CAPTURE, chat.id)
             return Captured(0, 0)
         before = session.encode()
         captured = Capture(workspace, session, transcript, live).run(last_word)
@@ -44,32 +45,38 @@ def read_transcript(
             skipped = count(captured.broken_lines, "unreadable line")
             log.report(workspace, "capture", f"skipped {skipped} in {transcript}")
         if (stored or captured.turns) and session.encode() != before:
-            if live and session.ledger["home"] not in upkeep.copies:
+            if live and session.ledger["home"] not in writer.copies:
                 session.ledger["home"] = home
             session.ledger["imported"] &= not (live and captured.turns)
-            upkeep.store.save(session)
-            upkeep.publish(session, index)
+            writer.store.save(session)
+            writer.update_copy_and_index(session, index)
     return captured
 
 
-def record(upkeep: Upkeep, chat: Chat, last_word: LastWord | None = None) -> None:
+def record(writer: Writer, chat: Chat, last_word: LastWord | None = None) -> None:
     transcript = Path(chat.transcript)
     if not transcript.is_file():
         if last_word:
             raise GitmemError(f"the transcript {chat.transcript!r} is not a file, so a turn was not recorded")
         return  # a chat that ends before its first prompt has none
     size = transcript.stat().st_size
-    upkeep.take_hand_edits(chat.id)
-    captured = read_transcript(upkeep, chat, upkeep.workspace.worktree.name, live=True, last_word=last_word)
-    if captured.has_statements and not upkeep.queue.is_waiting(JobKind.LEARN, chat.id):
-        upkeep.queue.add(JobKind.LEARN, chat.id)
-    OpenChats(upkeep.workspace).mark_read(chat.id, size)
-    upkeep.settle([chat.id] if chat.id in upkeep.store.stale else [])
-    upkeep.erase_removed_text()
+    writer.take_hand_edits(chat.id)
+    captured = read_transcript(writer, chat, writer.workspace.worktree.name, live=True, last_word=last_word)
+    if captured.has_statements and not writer.queue.is_waiting(JobKind.LEARN, chat.id):
+        writer.queue.add(JobKind.LEARN, chat.id)
+    OpenChats(writer.workspace).mark_read(chat.id, size)
+    index_sessions(writer, [chat.id] if chat.id in writer.store.stale else [])
+    writer.queue.wake_for(JobKind.ERASE)
     if captured.has_statements:
         from gitmem.features.remember.learning import learn_by_rule
 
-        learn_by_rule(upkeep, chat.id)  # here, because the next request will not wait for the worker
+        learn_by_rule(writer, chat.id)  # here, because the next request will not wait for the worker
+
+
+def record_open_chat(writer: Writer, key: str) -> None:
+    """Record the new turns of a chat that a hook has reported."""
+    if (opened := OpenChats(writer.workspace).get(key)) and writer.workspace.settings.captures:
+        record(writer, opened.chat)
 
 
 def keep_turns_off_record(workspace: Workspace, chat: Chat) -> None:

@@ -24,7 +24,8 @@ from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
 from gitmem.stores.queue import worker_socket
 from gitmem.stores.queue.jobs import Queue
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.store import Store
 
 OK, WARN, FAIL = "ok", "warn", "fail"
@@ -75,7 +76,7 @@ def doctor(place: Location) -> Iterator[Check]:
         "hooks": client_checks.check,
         "git hooks": _git_hooks,
         "install": _install,
-        "upkeep": _upkeep,
+        "writer": _writer,
     }
     if not workspace.enabled:
         del parts["hooks"], parts["git hooks"]
@@ -112,16 +113,16 @@ def _git(workspace: Workspace) -> Iterator[tuple[str, str]]:
 def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     files.write_atomic(workspace.state / layout.WRITE_PROBE, "Can gitmem write here?")
     (workspace.state / layout.WRITE_PROBE).unlink()
-    upkeep = Upkeep(workspace)
-    sessions = [session for key in upkeep.store.all_keys() if (session := upkeep.load(key))]
-    upkeep.refresh()
-    upkeep.with_index(upkeep.match_store)
+    writer = Writer(workspace)
+    sessions = [session for key in writer.store.all_keys() if (session := writer.load(key))]
+    reconcile(writer)
+    writer.with_index(writer.fill_index)
     yield (
         OK,
-        f"{count(len(upkeep.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}",
+        f"{count(len(writer.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}",
     )
     listed = set()
-    for copies in upkeep.copies.values():
+    for copies in writer.copies.values():
         if not copies.worktree.in_bank(layout.COPIES):
             yield FAIL, f"{copies.folder} is behind a symlink and gets no copies; make it a plain folder"
         for entry in copies.manifest.entries().values():
@@ -139,7 +140,7 @@ def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
         return
     warm = "warm" if worker_socket.is_listening(workspace.state) else "not running; the next chat starts it"
     yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}; the worker is {warm}"
-    if lacking := lacking_vectors(Upkeep(workspace)):
+    if lacking := lacking_vectors(Writer(workspace)):
         yield (
             WARN,
             f"{count(lacking, 'block')} of text without vectors; the worker or `git mem reindex` adds them",
@@ -151,7 +152,7 @@ def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield OK if works else WARN, message
 
 
-def _upkeep(workspace: Workspace) -> Iterator[tuple[str, str]]:
+def _writer(workspace: Workspace) -> Iterator[tuple[str, str]]:
     for finding in repair.findings(workspace):
         yield WARN, f"{finding}; run `git mem doctor --fix`"
 

@@ -15,7 +15,7 @@ from gitmem.base.text import age
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.importing import find_chats
 from gitmem.features.install import clients
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
 
 OK, WARN, FAIL = "ok", "warn", "fail"
@@ -72,7 +72,7 @@ def _silence(workspace: Workspace, installed: list[Installer], last_call: log.Ev
         *(path.stat().st_mtime for path in set_up), last_call.when + _RECORDING_SECONDS if last_call else 0
     )
     installer, claims = installed[0], Claims(workspace)
-    for chat, _ in find_chats(Upkeep(workspace), (), [installer.client], since).chats:
+    for chat, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
         for request in (stretch.request for stretch in Reading(Path(chat.transcript), Cursor()).turns()):
             if not request or request.needs_answer or claims.has_tombstone(request.prompt_id, request.key):
                 continue

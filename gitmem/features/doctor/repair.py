@@ -20,7 +20,8 @@ from gitmem.stores.bank.merging import install_drivers
 from gitmem.stores.queue import worker_socket
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile import restoring
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import leftovers
 from gitmem.stores.sessions.copies import IN_GIT
 
@@ -88,20 +89,20 @@ def _clear_leftovers(workspace: Workspace) -> Iterator[str]:
 def _rebuild_caches(workspace: Workspace) -> Iterator[str]:
     if not (damaged := _damaged_caches(workspace)):
         return
-    upkeep = Upkeep(workspace)
-    with upkeep.queue.without_worker():
+    writer = Writer(workspace)
+    with writer.queue.without_worker():
         for path in damaged:
             cache.discard(path)
-    upkeep.refresh()
-    linking.update_links(upkeep)
+    reconcile(writer)
+    linking.update_links(writer)
     if workspace.state / layout.VECTORS in damaged:
-        upkeep.queue.add(JobKind.EMBED)
+        writer.queue.add(JobKind.EMBED)
     for path in damaged:
         yield f"Replaced the damaged {abbreviate_home(path)}"
 
 
 def _write_copies(workspace: Workspace) -> Iterator[str]:
-    if written := restoring.write_missing_copies(Upkeep(workspace)):
+    if written := restoring.write_missing_copies(Writer(workspace)):
         yield f"Wrote {count(written, 'missing file')} in session/"
 
 

@@ -11,7 +11,7 @@ from gitmem.base.workspace import Location
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.chats import OpenChats
 
 
@@ -26,10 +26,10 @@ def controls(place: Location) -> dict[str, Any]:
     }
 
 
-def status(upkeep: Upkeep) -> dict[str, Any]:
-    workspace, settings = upkeep.workspace, upkeep.workspace.settings
+def status(writer: Writer) -> dict[str, Any]:
+    workspace, settings = writer.workspace, writer.workspace.settings
     here = workspace.worktree.name
-    sessions, team, notes = upkeep.with_index(
+    sessions, team, notes = writer.with_index(
         lambda index: (index.count("session"), index.count("team"), len(index.stamps("note", here)))
     )
     return {
@@ -45,9 +45,9 @@ def status(upkeep: Upkeep) -> dict[str, Any]:
         "team_sessions": team,
         "notes": notes,
         "open_chats": len(OpenChats(workspace).all()),
-        "queued": len(upkeep.queue.jobs()),
-        "queued_extractions": sum(job.kind == JobKind.LEARN for job in upkeep.queue.jobs()),
-        "deferred": len(upkeep.store.deferred.all()),
+        "queued": len(writer.queue.jobs()),
+        "queued_extractions": sum(job.kind == JobKind.LEARN for job in writer.queue.jobs()),
+        "deferred": len(writer.store.deferred.all()),
         "model": {"backend": backend_name(settings)} | usage(workspace),
         "last_hooks": [
             {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}

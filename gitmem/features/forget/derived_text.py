@@ -5,16 +5,17 @@ from gitmem.features.remember.learning import drop_unsupported
 from gitmem.features.semantic.vector_cache import drop_unused_vectors
 from gitmem.stores.index.index import Index
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
-from gitmem.stores.sessions import leftovers
+from gitmem.stores.reconcile import recent_file
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import leftovers, snapshot
 
 
-def erase(upkeep: Upkeep) -> None:
-    leftovers.clear(upkeep.workspace)
-    upkeep.update_recent()
-    upkeep.save()
-    drop_unsupported(upkeep)
-    if has_mirror(upkeep.workspace):
-        upkeep.queue.hand_over(JobKind.LINK)  # which rebuilds the mirror
-    upkeep.with_index(Index.scrub)
-    drop_unused_vectors(upkeep)
+def erase(writer: Writer) -> None:
+    leftovers.clear(writer.workspace)
+    recent_file.update(writer)
+    snapshot.save(writer.workspace)
+    drop_unsupported(writer)
+    if has_mirror(writer.workspace):
+        writer.queue.hand_over(JobKind.LINK)  # which rebuilds the mirror
+    writer.with_index(Index.scrub)
+    drop_unused_vectors(writer)

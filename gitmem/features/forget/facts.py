@@ -1,17 +1,22 @@
-"""Taking a forgotten fact out of the chats that stated it, or injection would bring it back from there."""
+"""Forgetting a curated fact. It also leaves the chats that stated it, or injection would bring it back."""
 
 import re
+from collections.abc import Iterator
 
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
+from gitmem.features.forget import unreached
+from gitmem.features.forget.erasure import reconciled
+from gitmem.features.forget.sessions import drop_derived_text
 from gitmem.features.remember import comparing
-from gitmem.stores.curated.facts import Fact
+from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact
 from gitmem.stores.curated.rules import asks_for_a_change
-from gitmem.stores.curated.scopes import scopes_of
+from gitmem.stores.curated.scopes import GLOBAL, scopes_of
 from gitmem.stores.curated.statements import mark_of, marked_sentences, sentences
 from gitmem.stores.index.ranking import search
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.turns import Turn, is_turn, number_of
 
@@ -30,7 +35,7 @@ class _FactRemover:
         return bool(shared) and shared >= comparing.ALIKE * len(self.subject)
 
     def _states(self, sentence: str) -> bool:
-        """Of the user's sentences. One that merely names the same thing is about something else."""
+        """Tell whether a sentence of the user's states the fact, and does not merely name the same thing."""
         alike = comparing.resembles(sentence, comparing.fingerprint(self.fact.text))
         asked = self._repeats(sentence) and asks_for_a_change(sentence)
         return (alike or asked) and mark_of(sentence) not in self.spared
@@ -41,7 +46,7 @@ class _FactRemover:
         return " ".join(FORGOTTEN if echoes and self._repeats(each) else each for each in sentences(text))
 
     def _turn(self, block: str) -> str:
-        """Unchanged, unless the user stated the fact in this turn."""
+        """Return a turn without the fact, if the user stated it there, and otherwise unchanged."""
         turn, source = Turn.parse(block), self.fact.source
         said = [turn.whole_request, *turn.texts("also")]
         own = source and (source.session, source.turn) == (self.session.key, number_of(block))
@@ -71,18 +76,46 @@ class _FactRemover:
         return bool(self.stated)
 
 
-def strike(upkeep: Upkeep, fact: Fact) -> list[str]:
-    """The sentence, and its echoes in that turn and the summary. Returns the sessions that it changed."""
-    here = upkeep.workspace.worktree.name
-    hits = upkeep.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
+def _remove_from_sessions(writer: Writer, fact: Fact) -> list[str]:
+    """Remove the fact's sentence and its echoes in that turn and the summary. Return the changed sessions."""
+    here = writer.workspace.worktree.name
+    hits = writer.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
     keys = [hit.entry.key for hit in hits if hit.entry.kind == "session"]
-    others = (other for scope in scopes_of(Location.of(upkeep.workspace)).values() for other in scope.facts())
+    others = (other for scope in scopes_of(Location.of(writer.workspace)).values() for other in scope.facts())
     spared = {f.source.mark for f in others if f.source and not comparing.repeat(f.text, fact.text)}
     changed = []
     for key in dict.fromkeys([*keys, *([fact.source.session] if fact.source else [])]):
-        with upkeep.editing(key) as session:
+        with writer.editing(key) as session:
             if session and _FactRemover(fact, session, spared).run():
-                upkeep.queue.add(JobKind.ERASE)
-                upkeep.store.edited.add(key)
+                writer.queue.add(JobKind.ERASE)
+                writer.store.edited.add(key)
                 changed.append(key)
     return changed
+
+
+def forget_fact(place: Location, fact: Fact) -> Iterator[str]:
+    """Erase an entry, the candidates like it and the sentences that stated it. Yield what was done."""
+    place.settings.require_writing()
+    scope = scopes_of(place)[fact.scope]
+    scope.add_tombstone(comparing.fingerprint(fact.text))
+
+    def goes(other: Fact) -> bool:
+        alike = other.section == CANDIDATE and comparing.repeat(fact.text, other.text)
+        return other.id == fact.id or alike or (other.section != PINNED and other.id in fact.replaces)
+
+    scope.remove(goes)
+    yield f"Forgot {fact.id} from {fact.scope} memory"
+    if place.clone:
+        writer = reconciled(place.clone)
+        keys = _remove_from_sessions(writer, fact)
+        drop_derived_text(writer)
+        left = unreached.bank_mentions(place.clone, fact.text[:80])
+        if keys:
+            yield f"Struck the sentences that state it from {', '.join(map(public_id, keys))}"
+            left += [
+                "The client's transcripts, and a chat that you resume",
+                *unreached.elsewhere(place.clone),
+            ]
+        yield from (f"Not reached: {copy}" for copy in left)
+    if fact.scope == GLOBAL:
+        yield "Chats in other repositories that stated it are unchanged"

@@ -20,7 +20,9 @@ from gitmem.stores.bank.merging import install_drivers, remove_drivers
 from gitmem.stores.bank.skeleton import create_bank
 from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.queue.jobs import Queue
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.copies import IN_GIT
 from gitmem.stores.sessions.store import Store
 
@@ -41,10 +43,10 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
     for installer in installers:
         yield from clients.connect(installer, workspace)
     before = len(Store(workspace).all_keys())
-    upkeep = Upkeep(workspace)
-    upkeep.refresh()
-    if found := len(upkeep.store.all_keys()) - before:
-        upkeep.save()
+    writer = Writer(workspace)
+    reconcile(writer)
+    if found := len(writer.store.all_keys()) - before:
+        snapshot.save(writer.workspace)
         yield f"Read {count(found, 'existing session')}"
 
 

@@ -16,7 +16,8 @@ from gitmem.features.pipeline import state, ticking
 from gitmem.features.pipeline.stages import PlanFile
 from gitmem.features.pipeline.state import Run
 from gitmem.stores.bank.progress import Progress
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 
 
 def _require_settled(workspace: Workspace, but: str = "") -> None:
@@ -30,8 +31,8 @@ def _require_settled(workspace: Workspace, but: str = "") -> None:
 
 
 def _record(workspace: Workspace, run: Run, title: str) -> None:
-    worktree, upkeep = workspace.worktree, Upkeep(workspace)
-    upkeep.refresh()
+    worktree, writer = workspace.worktree, Writer(workspace)
+    reconcile(writer)
     with bank_lock(workspace):
         Progress(worktree).require()
         plan = PlanFile(worktree, run.plan)
@@ -39,9 +40,9 @@ def _record(workspace: Workspace, run: Run, title: str) -> None:
         ticking.tick_checklist(worktree, plan, stage)
         ticking.tick_plan(plan, stage)
     results = [f"{step}: {result}" + f" — {text}" * bool(text) for step, result, text in run.results]
-    record_done(upkeep, title, [f"Plan: {run.plan}, by {run.workflow.name}", *results])
+    record_done(writer, title, [f"Plan: {run.plan}, by {run.workflow.name}", *results])
     if run.workflow.consolidate:
-        consolidation.apply(upkeep, consolidation.plan(upkeep, workspace.settings[CONSOLIDATE_DAYS]))
+        consolidation.apply(writer, consolidation.plan(writer, workspace.settings[CONSOLIDATE_DAYS]))
 
 
 def close_stage(workspace: Workspace, run: Run) -> CommitOutcome:

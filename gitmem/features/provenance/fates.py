@@ -27,7 +27,7 @@ def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
     if not (workspace.state / layout.LINKS).exists():
         return hits, False
     try:
-        with Links(workspace, wait=0.05) as links:
+        with Links(workspace, wait=0.05, read_only=True) as links:
             head = workspace.head
             current = links.head_of_fates(here) == head
             lacking = head and any(links.lacks_fate(hit.entry.key, here) for hit in hits)

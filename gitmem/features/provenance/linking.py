@@ -13,25 +13,26 @@ from gitmem.stores.links import intake, matching
 from gitmem.stores.links.database import Links
 from gitmem.stores.links.fates import Fates
 from gitmem.stores.links.work import Work, work_of
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import index_sessions
+from gitmem.stores.reconcile.writer import Writer
 
 
-def _works(upkeep: Upkeep, keys: list[str]) -> Iterator[Work]:
+def _works(writer: Writer, keys: list[str]) -> Iterator[Work]:
     for key in keys:
-        session = upkeep.read(key)
+        session = writer.load_any(key)
         yield work_of(session) if session else Work(key)
 
 
-def _update(upkeep: Upkeep, everywhere: bool, blamed: Collection[str]) -> None:
-    workspace, unlinked = upkeep.workspace, upkeep.store.unlinked
+def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
+    workspace, unlinked = writer.workspace, writer.store.unlinked
     history = History(workspace.worktree)
-    worktrees = [copies.worktree for copies in upkeep.copies.values()]
+    worktrees = [copies.worktree for copies in writer.copies.values()]
     heads = {worktree.name: head_of(worktree) for worktree in worktrees}
     marks = unlinked.stamps()
     with Links(workspace) as links, links.writing():
-        keys = list(marks) if links.get(COMPLETE) else [*upkeep.store.all_keys(), *upkeep.team.all_keys()]
+        keys = list(marks) if links.get(COMPLETE) else [*writer.store.all_keys(), *writer.team.all_keys()]
         before = {key: links.of_session(key) for key in keys}
-        commits = intake.take_sessions(links, _works(upkeep, keys))
+        commits = intake.take_sessions(links, _works(writer, keys))
         tips = history.branch_tips() | set(filter(None, heads.values()))
         cut_off = files.read_or_empty(workspace.common_dir / "shallow").split()
         commits |= intake.take_commits(links, history, tips, cut_off)
@@ -46,36 +47,36 @@ def _update(upkeep: Upkeep, everywhere: bool, blamed: Collection[str]) -> None:
         # Commit messages are searched as part of their session.
         changed = [key for key in {*before, *relinked} if before.get(key) != links.of_session(key)]
         for key in changed:
-            upkeep.store.stale.add(key)
+            writer.store.stale.add(key)
         links.set(COMPLETE, "yes")
     unlinked.discard_unchanged(marks)
-    upkeep.settle(changed)
+    index_sessions(writer, changed)
 
 
 def update_links(
-    upkeep: Upkeep, everywhere: bool = False, wait: float = 3600, blamed: Collection[str] = ()
+    writer: Writer, everywhere: bool = False, wait: float = 3600, blamed: Collection[str] = ()
 ) -> None:
     """With the fates of this worktree, or of all. What has not changed costs nothing."""
-    workspace = upkeep.workspace
+    workspace = writer.workspace
     with files.locked(workspace.lock_file("links"), wait):
         workspace.lock_file("links").touch()
         try:
-            _update(upkeep, everywhere, blamed)
+            _update(writer, everywhere, blamed)
         except DamagedError as error:
             log.report(workspace, "links", f"{str(error).partition(';')[0]}, and was rebuilt")
             discard(workspace.state / layout.LINKS)
-            _update(upkeep, everywhere, blamed)
+            _update(writer, everywhere, blamed)
 
 
-def link_and_mirror(upkeep: Upkeep, _: str = "") -> None:
+def link_and_mirror(writer: Writer, _: str = "") -> None:
     from gitmem.features.provenance.notes_mirror import has_mirror, rebuild_mirror
 
-    update_links(upkeep, everywhere=True)
-    if has_mirror(upkeep.workspace):
-        rebuild_mirror(upkeep)
+    update_links(writer, everywhere=True)
+    if has_mirror(writer.workspace):
+        rebuild_mirror(writer)
 
 
-def update_if_free(upkeep: Upkeep) -> None:
+def update_if_free(writer: Writer) -> None:
     """For a command that can do without fates, rather than wait for the worker."""
     with suppress(BusyError):
-        update_links(upkeep, wait=0.5)
+        update_links(writer, wait=0.5)

@@ -13,18 +13,18 @@ from gitmem.base.text import local_time, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.stores.links import git_notes
 from gitmem.stores.links.database import Links
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.digest import digest
 from gitmem.stores.sessions.documents import parts_of, started
 
 
-def own_blocks(upkeep: Upkeep, keys: Collection[str], clean: Callable[[str], str] = str) -> git_notes.Mirror:
-    with Links(upkeep.workspace) as links:
+def own_blocks(writer: Writer, keys: Collection[str], clean: Callable[[str], str] = str) -> git_notes.Mirror:
+    with Links(writer.workspace) as links:
         linked = [link for link in links.all() if link.session in keys]
     blocks = {}
     for key in {link.session for link in linked}:
-        if session := upkeep.load(key):
+        if session := writer.load(key):
             text = session.text.public()
             byline = one_line(f"{local_time(started(session), '%Y-%m-%d')} {session.ledger['author']}")
             blocks[key] = git_notes.block(
@@ -37,8 +37,8 @@ def own_blocks(upkeep: Upkeep, keys: Collection[str], clean: Callable[[str], str
     return mirror
 
 
-def own_keys(upkeep: Upkeep) -> set[str]:
-    return {*upkeep.store.all_keys(), *upkeep.store.forgotten.all()}
+def own_keys(writer: Writer) -> set[str]:
+    return {*writer.store.all_keys(), *writer.store.forgotten.all()}
 
 
 def has_mirror(workspace: Workspace) -> bool:
@@ -56,19 +56,19 @@ def _trusted(workspace: Workspace, fetched: git_notes.Mirror) -> git_notes.Mirro
     }
 
 
-def rebuild_mirror(upkeep: Upkeep) -> int:
+def rebuild_mirror(writer: Writer) -> int:
     """This clone's summaries, with the teammates' that `sync` fetched. Returns the number of commits."""
-    workspace = upkeep.workspace
+    workspace = writer.workspace
     if workspace.settings[NOTES] and Git(workspace.worktree).has_filter(f"{BANK}/progress.md"):
         raise GitmemError(
             "the bank has a git filter, such as encryption, which notes would bypass; set gitmem.notes off"
         )
     with files.locked(workspace.lock_file("notes")):
-        engine, own = open_engine(workspace.worktree), own_keys(upkeep)
+        engine, own = open_engine(workspace.worktree), own_keys(writer)
         fetched = git_notes.without(
             git_notes.read_mirror(engine, engine.resolve(layout.FETCHED_NOTES_REF)), own
         )
-        wanted = git_notes.joined(_trusted(workspace, fetched), own_blocks(upkeep, own))
+        wanted = git_notes.joined(_trusted(workspace, fetched), own_blocks(writer, own))
         old = git_notes.read_mirror(engine, engine.resolve(layout.NOTES_REF))
         if not workspace.settings[NOTES]:
             wanted = git_notes.within(wanted, old)

@@ -16,7 +16,8 @@ from gitmem.features.provenance.fates import mark_of, with_fates
 from gitmem.features.provenance.linking import update_links
 from gitmem.stores.links.database import Link, Links
 from gitmem.stores.links.line_hashes import hash_lines, line_keys
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reader import Reader
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.summary import HEADINGS, items_under
 
 MAX_REASONS = 10
@@ -35,13 +36,13 @@ class Answer(NamedTuple):
     otherwise: str  # what to say if there is no reason
 
 
-def _reason(upkeep: Upkeep, link: Link, lines: int) -> Reason | None:
-    session = upkeep.read(link.session)
-    document = upkeep.document(session) if session else None
+def _reason(reader: Reader, link: Link, lines: int) -> Reason | None:
+    session = reader.load_any(link.session)
+    document = reader.document(session) if session else None
     part = (
         next((part for part in document.parts if part.anchor == str(link.turn)), None) if document else None
     )
-    if not (session and document and part):
+    if not (session and document and part and reader.may_quote(document.entry)):
         return None
     decisions = items_under(session.text.public().summary, HEADINGS[1])
     # A turn that says only "go ahead" has its request in the turn before.
@@ -74,12 +75,11 @@ def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, in
     return sorted(found, key=lambda pair: (-pair[1], -pair[0].lines, -pair[0].when))
 
 
-def _locate(upkeep: Upkeep, target: str) -> tuple[str, int | None] | None:
-    """The file, from the current folder or the root, and the line."""
-    root = upkeep.workspace.root
+def _locate(root: Path, folder: Path, target: str) -> tuple[str, int | None] | None:
+    """Return the file that `target` names, seen from `folder` or from the root, and its line if any."""
     name, line = named.groups() if (named := re.fullmatch(r"(.+?):([0-9:,-]+)", target)) else (target, None)
     for path, number in ((target, None), (name, line)):
-        for base in (Path.cwd(), root):
+        for base in (folder, root):
             if os.path.isfile(file := base / path):
                 file = file.parent.resolve() / file.name
                 if not file.is_relative_to(root):
@@ -105,8 +105,9 @@ def _nothing_known(blamed: list[BlamedLine], line: int | None) -> str:
     return f"No chat is known: no recorded session is linked to {source}"
 
 
-def why(upkeep: Upkeep, target: str) -> Answer:
-    history, place = History(upkeep.workspace.worktree), _locate(upkeep, target)
+def why(reader: Reader, target: str, folder: Path) -> Answer:
+    """Find the chats behind `target`, a commit or a path that the user typed in `folder`."""
+    history, place = History(reader.workspace.worktree), _locate(reader.workspace.root, folder, target)
     commit = "" if place else history.commit_of(target)
     if not (place or commit):
         raise UnknownIdError(
@@ -120,8 +121,9 @@ def why(upkeep: Upkeep, target: str) -> Answer:
             raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
         blamed = []
     asked = {commit, *(line.commit for line in blamed)}
-    update_links(upkeep, blamed=asked)
-    with Links(upkeep.workspace) as links:
+    if isinstance(reader, Writer):
+        update_links(reader, blamed=asked)
+    with Links(reader.workspace, read_only=True) as links:
         unread = sorted(asked.intersection(links.unread()))
         found = (
             _behind_lines(links, blamed)
@@ -134,8 +136,8 @@ def why(upkeep: Upkeep, target: str) -> Answer:
     for link, lines in found:
         first, total = best.get(link.session, (link, 0))
         best[link.session] = first, total + lines
-    reasons = [reason for pair in list(best.values())[:MAX_REASONS] if (reason := _reason(upkeep, *pair))]
-    hits, _ = with_fates(at_head(upkeep.workspace), [reason.hit for reason in reasons])
+    reasons = [reason for pair in list(best.values())[:MAX_REASONS] if (reason := _reason(reader, *pair))]
+    hits, _ = with_fates(at_head(reader.workspace), [reason.hit for reason in reasons])
     reasons = [reason._replace(hit=hit) for reason, hit in zip(reasons, hits, strict=True)]
     if unread:
         otherwise = (

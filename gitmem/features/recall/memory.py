@@ -6,7 +6,8 @@ from gitmem.base.layout import BANK
 from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Hit
 from gitmem.base.sanitize import sanitize
-from gitmem.base.workspace import Location
+from gitmem.base.workspace import Location, Workspace
+from gitmem.features.forget.erasure import reconciled
 from gitmem.features.recall import past
 from gitmem.features.recall.past import Expanded
 from gitmem.features.remember import curation
@@ -14,43 +15,49 @@ from gitmem.stores.curated.memory_file import MemoryFile
 from gitmem.stores.curated.scopes import scopes_of
 from gitmem.stores.index.index import NO_FILTERS, Filters
 from gitmem.stores.index.terms import terms
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reader import Reader
 
 _CLOSE_MATCH = 0.5
 
 
+def open_for_reading(workspace: Workspace) -> Reader:
+    """Return a clone's memory: reconciled first where gitmem may write, and otherwise as it is stored."""
+    workspace.settings.require_reading()
+    return reconciled(workspace) if workspace.is_writable else Reader(workspace)
+
+
 class Memory:
+    """All that can be recalled in one place: curated facts, and in a clone its sessions and notes."""
+
     def __init__(self, place: Location) -> None:
         place.settings.require_reading()
-        self.place, self._upkeep = place, Upkeep(place.clone) if place.clone else None
-        if self._upkeep:
-            self._upkeep.refresh()
+        self.place, self._reader = place, open_for_reading(place.clone) if place.clone else None
 
     @property
-    def upkeep(self) -> Upkeep:
-        """Raises, with the way out, where there are no sessions to ask."""
-        return self._upkeep or Upkeep(self.place.require_clone())
+    def reader(self) -> Reader:
+        """The clone's sessions. Where there are none to ask, this raises and names the way out."""
+        return self._reader or Reader(self.place.require_clone())
 
     def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
         """Curated entries that hold half of the query come first, and other ones last."""
         past.check_length(query)
         curated = [] if filters.branch or filters.file else curation.find(self.place, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
-        # Before `init`, `upkeep` raises and says what to do, unless curated memory is enough to go on.
+        # Before `init`, `reader` raises and says what to do, unless curated memory is enough to go on.
         enough = curated or (not self.place.workspace and curation.facts(self.place))
-        found = past.find(self.upkeep, query, limit, filters) if self._upkeep or not enough else []
+        found = past.find(self.reader, query, limit, filters) if self._reader or not enough else []
         first = [hit for hit in curated if hit.score >= _CLOSE_MATCH][: (limit + 1) // 2]
         hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
         return sorted(hits, key=lambda hit: hit.superseded)
 
     def expand(self, wanted: str) -> Expanded:
         if not curation.is_id(wanted):
-            return past.expand(self.upkeep, wanted)
+            return past.expand(self.reader, wanted)
         hit = curation.as_hit(self.place, curation.resolve(self.place, wanted))
         return Expanded(hit, hit.summary)
 
     def text_of(self, hit: Hit) -> str:
-        return hit.summary if hit.entry.kind == curation.KIND else past.text_of(self.upkeep, hit)
+        return hit.summary if hit.entry.kind == curation.KIND else past.text_of(self.reader, hit)
 
     def holds_all(self, hit: Hit, query: str) -> bool:
         text = self.text_of(hit._replace(anchor=""))
@@ -81,11 +88,11 @@ class Memory:
             text = sanitize(files.read_or_empty(file.path), private=hide_private_lines)
             return text.removesuffix("\n").split("\n")
         name = path.removeprefix(f"{BANK}/")
-        if self._upkeep:
+        if self._reader:
             # A session's file may be in another worktree, or a teammate's.
-            if entry := self._upkeep.with_index(lambda index: index.session_at(name)):
-                return past.text_of(self._upkeep, past.as_hit(entry)).splitlines()
-            workspace = self._upkeep.workspace
+            if entry := self._reader.with_index(lambda index: index.session_at(name)):
+                return past.text_of(self._reader, past.as_hit(entry)).splitlines()
+            workspace = self._reader.workspace
             if not name.startswith("session/") and name in files.markdown_stamps(workspace.worktree.bank):
                 return shown_lines(workspace, name)
         raise GitmemError(f"{path[:200]!r} is not a memory file; give the source of a row, or its id")

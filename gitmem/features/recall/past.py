@@ -9,12 +9,13 @@ from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count, local_time, parse_time
 from gitmem.features.provenance import fates
-from gitmem.features.semantic import model_choice
+from gitmem.features.semantic.nearest import neighbours
 from gitmem.stores.bank import notes
 from gitmem.stores.index.index import Filters
 from gitmem.stores.index.ranking import search
 from gitmem.stores.links.database import Links
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reader import Reader
+from gitmem.stores.reconcile.writer import Writer
 
 _SPARE = 3  # hits that their fate may lift into the list
 QUERY_LIMIT = 100_000
@@ -50,34 +51,34 @@ def check_length(query: str) -> None:
         )
 
 
-def find(upkeep: Upkeep, query: str, limit: int, filters: Filters) -> list[Hit]:
+def find(reader: Reader, query: str, limit: int, filters: Filters) -> list[Hit]:
     """The best matches; with no words to match, the newest of what passes the filters."""
     if not query.strip():
-        return newest(upkeep, limit, filters, kind=None)
-    here = upkeep.workspace.worktree.name
-    with model_choice.neighbours(upkeep.workspace, query) as near:
-        hits = upkeep.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
+        return newest(reader, limit, filters, kind=None)
+    here = reader.workspace.worktree.name
+    with neighbours(reader.workspace, query) as near:
+        hits = reader.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
     # Superseded hits are listed last, but chosen by their score.
-    chosen = sorted(completed(upkeep, hits), key=lambda hit: -fates.standing(hit))[:limit]
+    chosen = sorted(completed(reader, hits), key=lambda hit: -fates.standing(hit))[:limit]
     return fates.ranked(chosen)
 
 
-def completed(upkeep: Upkeep, hits: list[Hit]) -> list[Hit]:
-    """With their fates and commits, which are worked out first if HEAD or a session has changed."""
-    hits, current = fates.with_fates(upkeep.workspace, hits)
-    if not hits or (current and not fates.fetched_since(upkeep.workspace)):
+def completed(reader: Reader, hits: list[Hit]) -> list[Hit]:
+    """Return the hits with their fates and commits. A Writer first works out any that are outdated."""
+    hits, current = fates.with_fates(reader.workspace, [hit for hit in hits if reader.may_quote(hit.entry)])
+    if not (hits and isinstance(reader, Writer)) or (current and not fates.fetched_since(reader.workspace)):
         return hits
     from gitmem.features.provenance.linking import update_if_free
 
-    update_if_free(upkeep)
-    return fates.with_fates(at_head(upkeep.workspace), hits)[0]
+    update_if_free(reader)
+    return fates.with_fates(at_head(reader.workspace), hits)[0]
 
 
-def newest(upkeep: Upkeep, limit: int, filters: Filters, kind: str | None = "session") -> list[Hit]:
-    entries = upkeep.with_index(
-        lambda index: index.latest(upkeep.workspace.worktree.name, limit, filters, kind)
+def newest(reader: Reader, limit: int, filters: Filters, kind: str | None = "session") -> list[Hit]:
+    entries = reader.with_index(
+        lambda index: index.latest(reader.workspace.worktree.name, limit, filters, kind)
     )
-    return completed(upkeep, [as_hit(entry) for entry in entries])
+    return completed(reader, [as_hit(entry) for entry in entries])
 
 
 def _unknown(wanted: str) -> UnknownIdError:
@@ -94,11 +95,11 @@ def _ambiguous(wanted: str, candidates: list[str]) -> GitmemError:
     )
 
 
-def resolve(upkeep: Upkeep, prefix: str) -> Entry:
+def resolve(reader: Reader, prefix: str) -> Entry:
     if not prefix:
         raise UsageError("the id is empty; `git mem log` lists ids")
-    entries = upkeep.with_index(lambda index: index.resolve(prefix, upkeep.workspace.worktree.name))
-    if not entries and (at_source := upkeep.with_index(lambda index: index.session_at(prefix))):
+    entries = reader.with_index(lambda index: index.resolve(prefix, reader.workspace.worktree.name))
+    if not entries and (at_source := reader.with_index(lambda index: index.session_at(prefix))):
         return at_source
     if not entries:
         raise _unknown(prefix)
@@ -107,8 +108,8 @@ def resolve(upkeep: Upkeep, prefix: str) -> Entry:
     return entries[0]
 
 
-def resolve_session(upkeep: Upkeep, prefix: str, team: bool = False) -> Entry:
-    entry = resolve(upkeep, prefix.strip().partition(":")[0])
+def resolve_session(reader: Reader, prefix: str, team: bool = False) -> Entry:
+    entry = resolve(reader, prefix.strip().partition(":")[0])
     if not entry.is_session:
         raise UsageError(f"{entry.id} is not a session; `git mem log` lists those")
     if entry.kind == "team" and not team:
@@ -116,20 +117,25 @@ def resolve_session(upkeep: Upkeep, prefix: str, team: bool = False) -> Entry:
     return entry
 
 
-def _texts(upkeep: Upkeep, entry: Entry) -> dict[str, Expanded]:
+def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
     """A document's public text by anchor; the whole of it is under the empty one."""
+    if not reader.may_quote(entry):
+        raise GitmemError(
+            f"{entry.id} has changed, and {reader.workspace.state} is read-only here; "
+            "run `git mem flush` where it can be written"
+        )
     if entry.kind == "note":
-        note = notes.read_note(upkeep.workspace, entry.key)
+        note = notes.read_note(reader.workspace, entry.key)
         whole, parts = note.body, [(part, part.body) for part in notes.parts_of(note)]
     else:
         from gitmem.stores.sessions.documents import parts_of
 
-        if not (session := upkeep.read(entry.key, expected=True)):
+        if not (session := reader.load_any(entry.key, expected=True)):
             raise _unknown(entry.id)
         public = session.text.public()
         whole, parts = public.render(), list(parts_of(session, public))
         own = {part.anchor for part, _ in parts}
-        parts += [(part, part.body) for part in upkeep.document(session).parts if part.anchor not in own]
+        parts += [(part, part.body) for part in reader.document(session).parts if part.anchor not in own]
     texts = {
         part.anchor: Expanded(
             Hit(entry, part.anchor, part.when, (part.request or part.body)[:200], part.superseded), text
@@ -139,15 +145,15 @@ def _texts(upkeep: Upkeep, entry: Entry) -> dict[str, Expanded]:
     return texts | {"": Expanded(as_hit(entry), whole)}
 
 
-def text_of(upkeep: Upkeep, hit: Hit) -> str:
-    texts = _texts(upkeep, hit.entry)
+def text_of(reader: Reader, hit: Hit) -> str:
+    texts = _texts(reader, hit.entry)
     return texts.get(hit.anchor, texts[""]).text
 
 
-def expand(upkeep: Upkeep, wanted: str) -> Expanded:
+def expand(reader: Reader, wanted: str) -> Expanded:
     prefix, _, anchor = wanted.strip().partition(":")
-    entry = resolve(upkeep, prefix)
-    texts = _texts(upkeep, entry)
+    entry = resolve(reader, prefix)
+    texts = _texts(reader, entry)
     # A turn's number is never a prefix: turn 1 may have been removed while turn 12 is there.
     matches = [anchor] if anchor in texts else [a for a in texts if a.startswith(anchor) and not a.isdigit()]
     if not matches:
@@ -155,14 +161,14 @@ def expand(upkeep: Upkeep, wanted: str) -> Expanded:
     if len(matches) > 1:
         raise _ambiguous(wanted, [f"{entry.id}:{match}" for match in matches])
     hit, text = texts[matches[0]]
-    return Expanded(completed(upkeep, [hit])[0], text)
+    return Expanded(completed(reader, [hit])[0], text)
 
 
-def commit_lines(upkeep: Upkeep, hit: Hit) -> list[str]:
+def commit_lines(reader: Reader, hit: Hit) -> list[str]:
     """What `show` says of a session's fate and commits."""
-    lines = [f"commit: {link.commit[:10]} {link.subject}" for link in upkeep.links_of(hit.entry.key)]
+    lines = [f"commit: {link.commit[:10]} {link.subject}" for link in reader.links_of(hit.entry.key)]
     if hit.fate != "unknown":
-        with Links(upkeep.workspace) as links:
-            _, kept, total = links.fate(hit.entry.key, upkeep.workspace.worktree.name)
+        with Links(reader.workspace, read_only=True) as links:
+            _, kept, total = links.fate(hit.entry.key, reader.workspace.worktree.name)
         lines.insert(0, f"fate: {hit.fate}" + f" ({kept} of {count(total, 'line')} in HEAD)" * bool(total))
     return lines

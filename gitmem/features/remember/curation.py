@@ -1,7 +1,6 @@
 """Curated memory as every front end uses it: pin, find and forget, in a repository or outside one."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from gitmem.adapters.git.config import set_config
@@ -10,7 +9,7 @@ from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line, utc_time
 from gitmem.base.workspace import PROJECT_KEY, Location
-from gitmem.stores.curated.facts import CANDIDATE, ID_PREFIX, LEARNED, PINNED, Fact
+from gitmem.stores.curated.facts import ID_PREFIX, LEARNED, PINNED, Fact
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, project_key, scopes_of
 from gitmem.stores.index.terms import STOP, terms
 
@@ -82,28 +81,6 @@ def resolve(place: Location, wanted: str) -> Fact:
             "\n  ".join([f"the id {wanted!r} is ambiguous; it could be:", *(f.id for f in found)])
         )
     return found[0]
-
-
-def forget(place: Location, fact: Fact) -> Iterator[str]:
-    """The entry, the candidates like it, and the sentences that stated it. Yields what it did."""
-    from gitmem.features.remember import comparing
-
-    place.settings.require_writing()
-    scope, known = scopes_of(place)[fact.scope], comparing.fingerprint(fact.text)
-    scope.add_tombstone(known)
-
-    def goes(other: Fact) -> bool:
-        alike = other.section == CANDIDATE and comparing.repeat(fact.text, other.text)
-        return other.id == fact.id or alike or (other.section != PINNED and other.id in fact.replaces)
-
-    scope.remove(goes)
-    yield f"Forgot {fact.id} from {fact.scope} memory"
-    if place.clone:
-        from gitmem.features.forget.sessions import forget_statements
-
-        yield from forget_statements(place.clone, fact)
-    if fact.scope == GLOBAL:
-        yield "Chats in other repositories that stated it are unchanged"
 
 
 def reset(place: Location, scope: str) -> None:

@@ -12,7 +12,7 @@ from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact, Source
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, scopes_of
 from gitmem.stores.curated.statements import LONGEST, marked_sentences
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.documents import parts_of
@@ -45,9 +45,9 @@ def _pins(block: str) -> bool:
     return is_turn(block) and any(tool.endswith("memory_add") for tool in Turn.parse(block).tools)
 
 
-def _statements(upkeep: Upkeep, key: str) -> list[Statement]:
+def _statements(writer: Writer, key: str) -> list[Statement]:
     """Those that passed the gate at capture, have not been judged, and are still public."""
-    if not (upkeep.workspace.settings.learns and (session := upkeep.load(key))):
+    if not (writer.workspace.settings.learns and (session := writer.load(key))):
         return []
     requests, found = _requests(session), []
     pinning = {number_of(block) for block in session.text.blocks if _pins(block)}
@@ -83,26 +83,26 @@ def _propose(scopes: dict[str, Scope], said: Statement, text: str, replaces: lis
             scope.propose(Fact(scope.name, CANDIDATE, text, said.source, tuple(names)))
 
 
-def learn_by_rule(upkeep: Upkeep, key: str) -> list[Statement]:
-    statements, scopes = _statements(upkeep, key), scopes_of(Location.of(upkeep.workspace))
+def learn_by_rule(writer: Writer, key: str) -> list[Statement]:
+    statements, scopes = _statements(writer, key), scopes_of(Location.of(writer.workspace))
     for said in statements:
         if comparing.subject(text := rules.plain_statement(said.text)):
             _propose(scopes, said, text, [])
     return statements
 
 
-def _learn_by_model(upkeep: Upkeep, key: str, statements: list[Statement]) -> None:
+def _learn_by_model(writer: Writer, key: str, statements: list[Statement]) -> None:
     """Its verdict takes the place of the rules'."""
     from gitmem.adapters.models import calls
 
-    if not calls.has_model(upkeep.workspace):
+    if not calls.has_model(writer.workspace):
         return
-    scopes, sources = scopes_of(Location.of(upkeep.workspace)), {said.source for said in statements}
+    scopes, sources = scopes_of(Location.of(writer.workspace)), {said.source for said in statements}
     known = [fact for scope in scopes.values() for fact in scope.facts() if fact.source not in sources]
     facts = "".join(f"{fact.id}: {clip(fact.text, LONGEST)}\n" for fact in known[-LISTED_FACTS:])
     listed = "".join(f"{number}. {said.text}\n" for number, said in enumerate(statements, 1))
     answer = calls.ask(
-        upkeep.workspace, "haiku", _INSTRUCTIONS, f"Known facts:\n{facts}\nSentences:\n{listed}"
+        writer.workspace, "haiku", _INSTRUCTIONS, f"Known facts:\n{facts}\nSentences:\n{listed}"
     )
     verdicts = {str(item.get("sentence")): item for item in calls.objects_in(answer)}
     for number, said in enumerate(statements, 1):
@@ -110,7 +110,7 @@ def _learn_by_model(upkeep: Upkeep, key: str, statements: list[Statement]) -> No
         text = clip(one_line(calls.storable(str(verdict.get("fact") or ""))), LONGEST)
         _withdraw(scopes, said.source)
         # A fact that shares no word with its sentence is not the user's.
-        if comparing.subject(text) & comparing.subject(said.text) and said in _statements(upkeep, key):
+        if comparing.subject(text) & comparing.subject(said.text) and said in _statements(writer, key):
             _propose(scopes, said, text, re.findall(r"mem\.\w+", json.dumps(verdict.get("replaces"))))
 
 
@@ -119,39 +119,39 @@ def _withdraw(scopes: dict[str, Scope], source: Source) -> None:
         scope.remove(lambda fact: fact.source == source)
 
 
-def learn(upkeep: Upkeep, key: str) -> None:
-    marks = {mark for entry in _turns(upkeep.load(key)) for mark in entry.get("said", ())}
-    if statements := learn_by_rule(upkeep, key):
-        _learn_by_model(upkeep, key, statements)
-    with upkeep.editing(key) as session:
+def learn(writer: Writer, key: str) -> None:
+    marks = {mark for entry in _turns(writer.load(key)) for mark in entry.get("said", ())}
+    if statements := learn_by_rule(writer, key):
+        _learn_by_model(writer, key, statements)
+    with writer.editing(key) as session:
         for entry in _turns(session):
             if marks.issuperset(entry.get("said", ())):
                 entry.pop("said", None)
-    pending = sum(len(scope.candidates()) for scope in scopes_of(Location.of(upkeep.workspace)).values())
-    if pending > MAX_PENDING or not OpenChats(upkeep.workspace).get(key):
-        upkeep.queue.add(JobKind.CURATE)
+    pending = sum(len(scope.candidates()) for scope in scopes_of(Location.of(writer.workspace)).values())
+    if pending > MAX_PENDING or not OpenChats(writer.workspace).get(key):
+        writer.queue.add(JobKind.CURATE)
 
 
 def _turns(session: Session | None) -> list[TurnEntry]:
     return list(session.ledger["turns"].values()) if session else []
 
 
-def consolidate(upkeep: Upkeep, _: str = "") -> None:
-    if upkeep.workspace.settings.learns:
-        for scope in scopes_of(Location.of(upkeep.workspace)).values():
+def consolidate(writer: Writer, _: str = "") -> None:
+    if writer.workspace.settings.learns:
+        for scope in scopes_of(Location.of(writer.workspace)).values():
             scope.consolidate()
 
 
-def drop_unsupported(upkeep: Upkeep) -> None:
+def drop_unsupported(writer: Writer) -> None:
     """What was learned from a sentence goes when that sentence is removed, made private or forgotten."""
 
     def unsupported(fact: Fact) -> bool:
         if fact.section == PINNED or not fact.source:
             return False
-        if not (session := upkeep.load(fact.source.session)):
-            return Claims(upkeep.workspace).is_forgotten(fact.source.session)
+        if not (session := writer.load(fact.source.session)):
+            return Claims(writer.workspace).is_forgotten(fact.source.session)
         text, _ = _requests(session).get(str(fact.source.turn), ("", 0))
         return not marked_sentences(text, [fact.source.mark])
 
-    for scope in scopes_of(Location.of(upkeep.workspace)).values():
+    for scope in scopes_of(Location.of(writer.workspace)).values():
         scope.remove(unsupported)

@@ -21,7 +21,7 @@ from gitmem.features.semantic import model_choice
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.scanning import Scanner, packed
 from gitmem.stores.index.vectors import Vectors, passages_of
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 QUERY_CHARS = 400
@@ -31,7 +31,7 @@ _MODELS: dict[tuple[Path, str, str], "Model"] = {}
 @contextmanager
 def _vectors(workspace: Workspace) -> Iterator[Vectors]:
     try:
-        with Vectors(workspace.state / layout.VECTORS) as vectors:
+        with Vectors(workspace.state / layout.VECTORS, read_only=not workspace.is_writable) as vectors:
             yield vectors
     except DamagedError as error:
         discard(workspace.state / layout.VECTORS)
@@ -57,7 +57,7 @@ class Model:
             known.update(zip(new, map(packed, self.embedder.passages([*map(sanitize, new)])), strict=True))
         vectors.add(checksum, ((p.place, p.number, _digest(p.text), known[p.text]) for p in passages))
 
-    def embed(self, upkeep: Upkeep, go_on: Callable[[int, int], bool] = lambda *_: True) -> bool:
+    def embed(self, writer: Writer, go_on: Callable[[int, int], bool] = lambda *_: True) -> bool:
         """A block at a time; `go_on` hears how many are done of how many. Returns whether all are."""
 
         def run(index: Index) -> bool:
@@ -70,7 +70,7 @@ class Model:
             return True
 
         with _vectors(self.workspace) as vectors:
-            return upkeep.with_index(run)
+            return writer.with_index(run)
 
     def load_vectors(self) -> None:
         with _vectors(self.workspace) as vectors:
@@ -100,18 +100,18 @@ def loaded(workspace: Workspace) -> Model:
     return model
 
 
-def catch_up(upkeep: Upkeep, seconds: float) -> bool:
+def catch_up(writer: Writer, seconds: float) -> bool:
     """Returns whether every passage now has its vector."""
     deadline = time.monotonic() + seconds
-    model = loaded(upkeep.workspace)
-    finished = model.embed(upkeep, lambda *_: time.monotonic() < deadline)
+    model = loaded(writer.workspace)
+    finished = model.embed(writer, lambda *_: time.monotonic() < deadline)
     model.load_vectors()
     return finished
 
 
-def reindex(upkeep: Upkeep, full: bool, progress: Callable[[int, int], bool]) -> str:
+def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) -> str:
     """Opt in, or change the model. Stopped midway, it goes on from there. Returns the model's name."""
-    workspace, before = upkeep.workspace, model_choice.choice(upkeep.workspace)
+    workspace, before = writer.workspace, model_choice.choice(writer.workspace)
     name = workspace.settings[SEMANTIC_MODEL] or (before.model if before else DEFAULT_MODEL)
     in_place = before and before.model == name and not model_choice.why_off(workspace)
     folder = before.folder if before and in_place else str(download(name))
@@ -119,12 +119,12 @@ def reindex(upkeep: Upkeep, full: bool, progress: Callable[[int, int], bool]) ->
     chosen = model_choice.Choice(name, folder, model_choice.weights_in(folder))
     with files.locked(workspace.lock_file("reindex"), wait=0):
         if full or not before or before[1:3] != chosen[1:3]:
-            with upkeep.queue.without_worker():
+            with writer.queue.without_worker():
                 discard(workspace.state / layout.VECTORS)
                 model_choice.choose(workspace, chosen)
         model_choice.choose(workspace, chosen)
         try:
-            model.embed(upkeep, progress)
+            model.embed(writer, progress)
         except DamagedError:
-            model.embed(upkeep, progress)
+            model.embed(writer, progress)
     return name

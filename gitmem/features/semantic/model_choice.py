@@ -1,20 +1,13 @@
-"""Whether search by meaning is on in a clone, and how to ask for it. Hooks read this: it loads no model."""
+"""Whether search by meaning is on in a clone. Hooks read this, so it loads no model."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.base import files, layout, log
-from gitmem.base.errors import GitmemError
-from gitmem.base.records import Neighbour
+from gitmem.base import files, layout
 from gitmem.base.settings import SEMANTIC, SEMANTIC_MODEL
 from gitmem.base.workspace import Workspace
 from gitmem.stores.queue.jobs import JobKind, Queue
-
-_COMMAND_WAIT = 3.0
 
 
 class Choice(NamedTuple):
@@ -62,33 +55,3 @@ def warm_up(workspace: Workspace) -> None:
 
     if workspace.settings.captures and not worker_socket.is_listening(workspace.state):
         Queue(workspace).hand_over(JobKind.WARM)
-
-
-@contextmanager
-def neighbours(workspace: Workspace, query: str) -> Iterator[Callable[[], list[Neighbour]]]:
-    """For a command: the warm worker finds them while the caller goes on. Else the model is loaded here."""
-    if why_off(workspace):
-        yield list
-        return
-    from gitmem.stores.queue import worker_socket
-
-    with worker_socket.Call(workspace.state, _COMMAND_WAIT) as call:
-        asked = call.ask(("nearest", query))
-
-        @cache
-        def collect() -> list[Neighbour]:
-            if isinstance(found := asked and call.answer(), list):
-                return [Neighbour(*row) for row in found]
-            return _without_worker(workspace, query)
-
-        yield collect
-
-
-def _without_worker(workspace: Workspace, query: str) -> list[Neighbour]:
-    from gitmem.features.semantic.embedding import loaded
-
-    try:
-        return loaded(workspace).nearest(query)
-    except GitmemError as error:
-        log.report(workspace, "semantic search", error)
-        return []

@@ -8,28 +8,28 @@ from gitmem.base.cache import discard
 from gitmem.base.errors import DamagedError
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.vectors import Vectors
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 
 T = TypeVar("T")
 
 
-def _with_vectors(upkeep: Upkeep, work: Callable[[Vectors, Index], T]) -> T:
+def _with_vectors(writer: Writer, work: Callable[[Vectors, Index], T]) -> T:
     def attempt() -> T:
-        with Vectors(upkeep.workspace.state / layout.VECTORS) as vectors:
-            return upkeep.with_index(lambda index: work(vectors, index))
+        with Vectors(writer.workspace.state / layout.VECTORS) as vectors:
+            return writer.with_index(lambda index: work(vectors, index))
 
     try:
         return attempt()
     except DamagedError:
-        discard(upkeep.workspace.state / layout.VECTORS)
+        discard(writer.workspace.state / layout.VECTORS)
         return attempt()
 
 
-def lacking_vectors(upkeep: Upkeep) -> int:
+def lacking_vectors(writer: Writer) -> int:
     """How many blocks of text have none."""
-    return len(_with_vectors(upkeep, Vectors.lacking))
+    return len(_with_vectors(writer, Vectors.lacking))
 
 
-def drop_unused_vectors(upkeep: Upkeep) -> None:
-    if (upkeep.workspace.state / layout.VECTORS).exists():
-        _with_vectors(upkeep, Vectors.drop_unused)
+def drop_unused_vectors(writer: Writer) -> None:
+    if (writer.workspace.state / layout.VECTORS).exists():
+        _with_vectors(writer, Vectors.drop_unused)

@@ -6,7 +6,7 @@ from gitmem.base.text import clip, one_line
 from gitmem.features.summaries.summaries import LOG_IS_DATA, distilled_log
 from gitmem.stores.bank import notes
 from gitmem.stores.index.similarity import overlap, topic_terms
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.documents import parts_of
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.summary import DraftNote, add_drafts, drafts_in
@@ -25,8 +25,8 @@ Leave out what an existing note already covers.
 """
 
 
-def passes_gate(upkeep: Upkeep, session: Session) -> bool:
-    settings = upkeep.workspace.settings
+def passes_gate(writer: Writer, session: Session) -> bool:
+    settings = writer.workspace.settings
     if not settings[SESSION_JUDGE] or session.text.fields.get("judged", "").lower() == "true":
         return False
     turns = [part for part, _ in parts_of(session, session.text.public()) if part.request]
@@ -42,11 +42,11 @@ def read_drafts(answer: str) -> list[DraftNote]:
     return [draft for draft in drafts if draft.title.strip() and draft.body.strip()]
 
 
-def _known_notes(upkeep: Upkeep) -> list[DraftNote]:
+def _known_notes(writer: Writer) -> list[DraftNote]:
     """The bank's notes and those that wait for it, newest last."""
-    workspace = upkeep.workspace
+    workspace = writer.workspace
     written = (notes.read_note(workspace, path) for path in sorted(notes.note_stamps(workspace.worktree)))
-    waiting = (session for key in upkeep.store.deferred.all() if (session := upkeep.load(key)))
+    waiting = (session for key in writer.store.deferred.all() if (session := writer.load(key)))
     return [
         *(DraftNote(note.title, note.body) for note in written),
         *(draft for session in waiting for draft in drafts_in(session.text.public())),
@@ -59,20 +59,20 @@ def _is_duplicate(draft: DraftNote, known: DraftNote) -> bool:
     return overlap(topic_terms(" ".join(draft)), topic_terms(" ".join(known))) >= SAME_NOTE
 
 
-def draw_notes(upkeep: Upkeep, key: str) -> None:
-    with upkeep.editing(key) as session:
-        if not (session and passes_gate(upkeep, session)):
+def draw_notes(writer: Writer, key: str) -> None:
+    with writer.editing(key) as session:
+        if not (session and passes_gate(writer, session)):
             return
-        log = distilled_log(upkeep.workspace, session.text)
-    known = _known_notes(upkeep)
+        log = distilled_log(writer.workspace, session.text)
+    known = _known_notes(writer)
     titles = "".join(f"- {note.title}\n" for note in known[-LISTED_TITLES:]) or "(none)\n"
-    answer = calls.ask(upkeep.workspace, "sonnet", _INSTRUCTIONS, f"Existing notes:\n{titles}\nLog:\n{log}")
+    answer = calls.ask(writer.workspace, "sonnet", _INSTRUCTIONS, f"Existing notes:\n{titles}\nLog:\n{log}")
     fresh: list[DraftNote] = []
     for title, body in read_drafts(answer):
         # JSON escapes can hide a secret from the first redaction.
         draft = DraftNote(clip(one_line(calls.storable(title)), 100), clip(calls.storable(body), 2000))
         if not any(_is_duplicate(draft, other) for other in [*known, *fresh]):
             fresh.append(draft)
-    with upkeep.editing(key) as session:
-        if session and distilled_log(upkeep.workspace, session.text) == log:
+    with writer.editing(key) as session:
+        if session and distilled_log(writer.workspace, session.text) == log:
             add_drafts(session.text, fresh[:MAX_NOTES])

@@ -3,7 +3,7 @@
 from gitmem.adapters.models import calls
 from gitmem.base.settings import SUMMARY_MAX_CHARS
 from gitmem.base.workspace import Workspace
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.summary import HEADINGS, needs_summary, set_summary
 
@@ -33,21 +33,21 @@ def distilled_log(workspace: Workspace, text: SessionText) -> str:
     return log
 
 
-def wants_summary(upkeep: Upkeep, key: str) -> bool:
-    session = upkeep.load(key)
+def wants_summary(writer: Writer, key: str) -> bool:
+    session = writer.load(key)
     return bool(session and session.has_turns and needs_summary(session.text))
 
 
-def summarize(upkeep: Upkeep, key: str) -> bool:
+def summarize(writer: Writer, key: str) -> bool:
     """Returns False if there is nothing to summarise, or the log changed under the model."""
-    with upkeep.editing(key) as session:
-        log = distilled_log(upkeep.workspace, session.text) if session and session.has_turns else ""
+    with writer.editing(key) as session:
+        log = distilled_log(writer.workspace, session.text) if session and session.has_turns else ""
     if not log:
         return False
-    summary = calls.ask(upkeep.workspace, "haiku", _INSTRUCTIONS, log)
-    with upkeep.editing(key) as session:
+    summary = calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, log)
+    with writer.editing(key) as session:
         # It could quote text that was removed meanwhile. A new turn brings a new end, and a new summary.
-        if not session or distilled_log(upkeep.workspace, session.text) != log:
+        if not session or distilled_log(writer.workspace, session.text) != log:
             return False
         set_summary(session.text, summary)
     return True

@@ -13,7 +13,7 @@ from gitmem.features.provenance import notes_mirror
 from gitmem.features.team import wire
 from gitmem.features.team.identity import Identity, family_of
 from gitmem.stores.links import git_notes
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.session import Session
 
 _NOTE_ATTEMPTS = 8
@@ -33,20 +33,20 @@ class Publication(NamedTuple):
 
 
 class Publisher:
-    def __init__(self, upkeep: Upkeep, remote: Remote, me: Identity) -> None:
-        self.upkeep, self.remote, self.ref = upkeep, remote, me.ref
-        self.workspace, self.engine = upkeep.workspace, open_engine(upkeep.workspace.worktree)
+    def __init__(self, writer: Writer, remote: Remote, me: Identity) -> None:
+        self.writer, self.remote, self.ref = writer, remote, me.ref
+        self.workspace, self.engine = writer.workspace, open_engine(writer.workspace.worktree)
         self._record = self.workspace.state / layout.PUBLISHED
 
     def plan(self, everything: bool) -> Publication:
-        store, base, record = self.upkeep.store, self.engine.resolve(self.ref), files.read_state(self._record)
+        store, base, record = self.writer.store, self.engine.resolve(self.ref), files.read_state(self._record)
         listed = {file.path for file in tree_files(self.remote.git, base)} if base else set()
         sent = record.get("stamps", {}) if record.get("commit") == base else {}
         stamps, changed, withheld = {}, [], 0
         for key in store.all_keys():
             stamp, was_shared = files.stamp(store.path(key)), f"sessions/{key}.md" in listed
             if not (was_shared and sent.get(key) == stamp):
-                session = self.upkeep.load(key)
+                session = self.writer.load(key)
                 if not (session and session.public().has_content):
                     continue
                 if session.ledger["imported"] and not (everything or was_shared):
@@ -65,12 +65,12 @@ class Publisher:
 
     def left_behind(self, refs: dict[str, str]) -> list[str]:
         """Those from this clone's other paths that hold text which it has taken back."""
-        store, family = self.upkeep.store, family_of(self.ref)
+        store, family = self.writer.store, family_of(self.ref)
         own, taken_back = set(store.all_keys()), {*store.forgotten.all(), *store.edited.all()}
 
         def is_taken_back(path: str) -> bool:
             key = path.removeprefix("sessions/").removesuffix(".md")
-            session = self.upkeep.load(key) if key in own else None
+            session = self.writer.load(key) if key in own else None
             return key in taken_back or bool(session and not session.public().has_content)
 
         return [
@@ -87,7 +87,7 @@ class Publisher:
 
     def push(self, plan: Publication, on_remote: str | None) -> bool:
         """A parent lets git send only what is new. After an erasure there is none: the old text must go."""
-        commit, erased = plan.base, self.upkeep.store.edited.stamps()
+        commit, erased = plan.base, self.writer.store.edited.stamps()
         if plan.changed or plan.other_changes or not commit:
             starts_over = plan.removed or any(session.key in erased for session in plan.changed)
             commit = self.engine.write_commit(
@@ -97,16 +97,16 @@ class Publisher:
             self.remote.push(commit, self.ref, on_remote)
             self.remote.git.replace_ref(self.ref, commit)
         files.write_atomic(self._record, json.dumps({"commit": commit, "stamps": plan.stamps}))
-        self.upkeep.store.edited.discard_unchanged(erased)
+        self.writer.store.edited.discard_unchanged(erased)
         return commit != on_remote
 
     def push_notes(self, shared: set[str]) -> None:
         """Replace this clone's blocks in the remote's notes. If another clone was quicker, merge again."""
         ours = notes_mirror.own_blocks(
-            self.upkeep, shared, lambda text: wire.for_others(self.workspace, text)
+            self.writer, shared, lambda text: wire.for_others(self.workspace, text)
         )
         # A session that is merely known here, from a tracked file, is its owner's to describe.
-        own = shared | set(self.upkeep.store.forgotten.all()) | self._withdrawn()
+        own = shared | set(self.writer.store.forgotten.all()) | self._withdrawn()
         theirs = self.engine.resolve(layout.FETCHED_NOTES_REF)
         for attempt in range(1, _NOTE_ATTEMPTS + 1):
             before = git_notes.read_mirror(self.engine, theirs)
@@ -130,9 +130,9 @@ class Publisher:
 
     def _withdrawn(self) -> set[str]:
         fetched = git_notes.read_mirror(self.engine, self.engine.resolve(layout.FETCHED_NOTES_REF))
-        keys = {key for blocks in fetched.values() for key in blocks} & set(self.upkeep.store.all_keys())
+        keys = {key for blocks in fetched.values() for key in blocks} & set(self.writer.store.all_keys())
         return {
-            key for key in keys if (session := self.upkeep.load(key)) and not session.public().has_content
+            key for key in keys if (session := self.writer.load(key)) and not session.public().has_content
         }
 
 

@@ -12,7 +12,7 @@ from gitmem.features.forget.sessions import erase_session
 from gitmem.features.team import wire
 from gitmem.features.team.identity import Identity, family_of
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.ids import session_key
 
@@ -58,27 +58,27 @@ def _offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | Non
 
 
 def _obey_tombstones(
-    upkeep: Upkeep, me: Identity, offers: dict[str, Offer], known: dict[str, list[str]]
+    writer: Writer, me: Identity, offers: dict[str, Offer], known: dict[str, list[str]]
 ) -> None:
     """A tombstone counts only if it comes from the session's owner."""
-    claims = Claims(upkeep.workspace)
-    published = files.read_state(upkeep.workspace.state / layout.PUBLISHED).get("stamps", {})
+    claims = Claims(writer.workspace)
+    published = files.read_state(writer.workspace.state / layout.PUBLISHED).get("stamps", {})
     for clone, offer in offers.items():
         for key in offer.tombstones:
             publishers = {other for other, theirs in offers.items() if key in theirs.sessions} | set(
                 known.get(key, [])[:1]
             )
             owners = set(map(family_of, publishers))
-            if (own := upkeep.load(key)) and (key in published or not own.ledger["imported"]):
+            if (own := writer.load(key)) and (key in published or not own.ledger["imported"]):
                 owners = {me.family}
             if (family_of(clone) in owners or not owners) and (own or not claims.is_forgotten(key)):
-                erase_session(upkeep, key, announce=family_of(clone) == me.family)
+                erase_session(writer, key, announce=family_of(clone) == me.family)
 
 
-def receive(upkeep: Upkeep, me: Identity) -> Received:
+def receive(writer: Writer, me: Identity) -> Received:
     """Make the team store match the fetched refs. This clone's own version of a session wins."""
-    git, record = Git(upkeep.workspace.worktree), upkeep.workspace.state / layout.RECEIVED
-    known, held = files.read_state(record), set(upkeep.team.all_keys())
+    git, record = Git(writer.workspace.worktree), writer.workspace.state / layout.RECEIVED
+    known, held = files.read_state(record), set(writer.team.all_keys())
     skipped: list[str] = []
     clones = {
         ref.removeprefix(layout.SHARED_REFS): commit
@@ -88,8 +88,8 @@ def receive(upkeep: Upkeep, me: Identity) -> Received:
     offers = {
         clone: offer for clone, commit in clones.items() if (offer := _offer(git, clone, commit, skipped))
     }
-    _obey_tombstones(upkeep, me, offers, known)
-    own, claims = set(upkeep.store.all_keys()), Claims(upkeep.workspace)
+    _obey_tombstones(writer, me, offers, known)
+    own, claims = set(writer.store.all_keys()), Claims(writer.workspace)
     # What a clone in an unknown format gave earlier stays; so does a session with its first publisher.
     # Of the refs of a clone that was moved, the newest comes last.
     wanted = {key: source for key, source in known.items() if source[0] in clones.keys() - offers.keys()}
@@ -103,14 +103,14 @@ def receive(upkeep: Upkeep, me: Identity) -> Received:
     }
     changed = [key for key, source in wanted.items() if known.get(key) != source or key not in held]
     if (gone := held - wanted.keys()) or held.intersection(changed):
-        upkeep.queue.add(JobKind.ERASE)
+        writer.queue.add(JobKind.ERASE)
     for key in gone:
-        upkeep.team.remove(key)
+        writer.team.remove(key)
     taken = 0
     for key, content in zip(changed, git.blobs([wanted[key][1] for key in changed]), strict=False):
         if session := wire.incoming(key, content or b"", wanted[key][0]):
-            upkeep.team.save(session)
-            upkeep.team.unlinked.add(key)  # the turns that had its line hashes may be gone
+            writer.team.save(session)
+            writer.team.unlinked.add(key)  # the turns that had its line hashes may be gone
             taken += 1
         else:
             skipped.append(f"{wanted[key][0]}: session {key} is damaged")

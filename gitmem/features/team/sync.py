@@ -15,7 +15,8 @@ from gitmem.features.team import wire
 from gitmem.features.team.identity import identity
 from gitmem.features.team.publishing import Publication, Publisher, fetch_notes
 from gitmem.features.team.receiving import receive
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 
 SHOWN = 20
 
@@ -25,16 +26,16 @@ class Message(NamedTuple):
     warns: bool = False
 
 
-def _preview(upkeep: Upkeep, remote: Remote, plan: Publication) -> str:
+def _preview(writer: Writer, remote: Remote, plan: Publication) -> str:
     # A second remote also gets what the first has already.
     keys = dict.fromkeys([*(session.key for session in plan.changed), *sorted(plan.shared)])
-    sessions = [session for key in list(keys)[:SHOWN] if (session := upkeep.load(key))]
-    entries = [upkeep.document(session).entry for session in sessions]
+    sessions = [session for key in list(keys)[:SHOWN] if (session := writer.load(key))]
+    entries = [writer.document(session).entry for session in sessions]
     rest = len(plan.shared) - len(sessions)
     return "\n".join([
         f"This sends {count(len(plan.shared), 'session')} to {sanitize(remote.url)}, "
         "for all who can read it:",
-        *(f"  {entry.id} · {clip(wire.for_others(upkeep.workspace, entry.title), 80)}" for entry in entries),
+        *(f"  {entry.id} · {clip(wire.for_others(writer.workspace, entry.title), 80)}" for entry in entries),
         *([f"  and {rest} more"] if rest else []),
         "Each has your name, prompts, replies, commands, file names, line hashes and its summary.",
         "Secrets, <private> text, home paths and deleted sessions stay here.",
@@ -43,10 +44,10 @@ def _preview(upkeep: Upkeep, remote: Remote, plan: Publication) -> str:
 
 
 def sync(
-    upkeep: Upkeep, name: str | None, only_fetch: bool, everything: bool, confirm: Callable[[str], None]
+    writer: Writer, name: str | None, only_fetch: bool, everything: bool, confirm: Callable[[str], None]
 ) -> Iterator[Message]:
     """`confirm` gets what is about to leave the machine for the first time, and raises to refuse."""
-    workspace = upkeep.workspace
+    workspace = writer.workspace
     remote, me, with_notes = Remote(workspace.worktree, name), identity(workspace), has_mirror(workspace)
     with files.locked(workspace.lock_file("sync"), wait=600):
         try:
@@ -59,16 +60,16 @@ def sync(
             raise GitError(
                 f"cannot fetch from {remote.name}, and nothing changed here. {sanitize(str(error))}"
             ) from None
-        received = receive(upkeep, me)
-        upkeep.refresh()
-        linking.link_and_mirror(upkeep)
+        received = receive(writer, me)
+        reconcile(writer)
+        linking.link_and_mirror(writer)
         yield from (Message(f"skipped {problem}", warns=True) for problem in received.skipped[:SHOWN])
         dropped = f", and dropped {received.removed}" if received.removed else ""
         others = count(len(offered), "other clone")
         yield Message(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
         if only_fetch:
             return
-        publisher = Publisher(upkeep, remote, me)
+        publisher = Publisher(writer, remote, me)
         plan = publisher.plan(everything)
         for ref in publisher.left_behind(offered):
             yield Message(
@@ -80,13 +81,13 @@ def sync(
         if consent not in workspace.settings.config or (
             everything and any(s.ledger["imported"] for s in plan.changed)
         ):
-            confirm(_preview(upkeep, remote, plan))
+            confirm(_preview(writer, remote, plan))
             set_config(workspace.worktree, consent, "true")
         try:
             pushed = publisher.push(plan, on_remote)
             if with_notes:
                 publisher.push_notes(plan.shared)
-                rebuild_mirror(upkeep)
+                rebuild_mirror(writer)
         except GitError as error:
             raise GitError(
                 f"cannot push to {remote.name}; nothing is lost, so sync again. {sanitize(str(error))}"

@@ -7,68 +7,65 @@ from gitmem.features.bankwork import deferred
 from gitmem.features.capture.recording import record
 from gitmem.features.summaries import auto_notes, summaries
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile import recent_file
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.documents import started
 from gitmem.stores.sessions.marks import Marks
 
 
-def capture(upkeep: Upkeep, key: str) -> None:
-    if (opened := OpenChats(upkeep.workspace).get(key)) and upkeep.workspace.settings.captures:
-        record(upkeep, opened.chat)
+def _hand_to_bank(writer: Writer, key: str) -> None:
+    if writer.workspace.settings[AUTO_CAPTURE] == "auto":
+        with deferred.bank_lock(writer.workspace):
+            deferred.write_deferred(writer, [key])
+    writer.queue.add(JobKind.LINK)
+    recent_file.update(writer)
+    snapshot.save(writer.workspace)
 
 
-def _hand_to_bank(upkeep: Upkeep, key: str) -> None:
-    if upkeep.workspace.settings[AUTO_CAPTURE] == "auto":
-        with deferred.bank_lock(upkeep.workspace):
-            deferred.write_deferred(upkeep, [key])
-    upkeep.queue.add(JobKind.LINK)
-    upkeep.update_recent()
-    upkeep.save()
-
-
-def end(upkeep: Upkeep, key: str) -> None:
+def end(writer: Writer, key: str) -> None:
     """The client said so, or the chat has been idle. An idle one's summary waits for catch-up."""
-    chats = OpenChats(upkeep.workspace)
+    chats = OpenChats(writer.workspace)
     opened = chats.get(key)
-    if opened is None or not upkeep.workspace.settings.captures:
+    if opened is None or not writer.workspace.settings.captures:
         chats.close(key)
         return
-    record(upkeep, opened.chat)
-    deferred.owe_stub(upkeep, key)
-    upkeep.queue.add(JobKind.CURATE)
-    if calls.has_model(upkeep.workspace) and summaries.wants_summary(upkeep, key):
-        upkeep.queue.add(JobKind.SUMMARY, key) if opened.ended else Marks(
-            upkeep.workspace, layout.UNSUMMARIZED
+    record(writer, opened.chat)
+    deferred.owe_stub(writer, key)
+    writer.queue.add(JobKind.CURATE)
+    if calls.has_model(writer.workspace) and summaries.wants_summary(writer, key):
+        writer.queue.add(JobKind.SUMMARY, key) if opened.ended else Marks(
+            writer.workspace, layout.UNSUMMARIZED
         ).add(key)
-    _hand_to_bank(upkeep, key)
+    _hand_to_bank(writer, key)
     opened = chats.get(key)
     if opened and opened.ended and opened.unread:
-        upkeep.queue.add(JobKind.END, key)  # it went on meanwhile, and has ended again
+        writer.queue.add(JobKind.END, key)  # it went on meanwhile, and has ended again
     elif not opened or opened.ended or opened.idle:  # one that was resumed stays open
         chats.close(key)
 
 
-def summarize(upkeep: Upkeep, key: str) -> None:
-    Marks(upkeep.workspace, layout.UNSUMMARIZED).discard(key)
-    if calls.has_model(upkeep.workspace) and upkeep.workspace.enabled:
-        if summaries.wants_summary(upkeep, key):
-            summaries.summarize(upkeep, key)
-        upkeep.queue.add(JobKind.NOTES, key)
-        _hand_to_bank(upkeep, key)
+def summarize(writer: Writer, key: str) -> None:
+    Marks(writer.workspace, layout.UNSUMMARIZED).discard(key)
+    if calls.has_model(writer.workspace) and writer.workspace.enabled:
+        if summaries.wants_summary(writer, key):
+            summaries.summarize(writer, key)
+        writer.queue.add(JobKind.NOTES, key)
+        _hand_to_bank(writer, key)
 
 
-def draw_notes(upkeep: Upkeep, key: str) -> None:
-    if calls.has_model(upkeep.workspace):
-        auto_notes.draw_notes(upkeep, key)
-        _hand_to_bank(upkeep, key)
+def draw_notes(writer: Writer, key: str) -> None:
+    if calls.has_model(writer.workspace):
+        auto_notes.draw_notes(writer, key)
+        _hand_to_bank(writer, key)
 
 
-def catch_up(upkeep: Upkeep, _: str) -> None:
+def catch_up(writer: Writer, _: str) -> None:
     """Queue the summaries of the newest sessions that never ended."""
-    marks = Marks(upkeep.workspace, layout.UNSUMMARIZED)
-    waiting = {key: started(session) if (session := upkeep.load(key)) else 0 for key in marks.all()}
+    marks = Marks(writer.workspace, layout.UNSUMMARIZED)
+    waiting = {key: started(session) if (session := writer.load(key)) else 0 for key in marks.all()}
     for key in sorted(waiting, key=waiting.__getitem__, reverse=True)[
-        : upkeep.workspace.settings[CATCHUP_MAX]
+        : writer.workspace.settings[CATCHUP_MAX]
     ]:
-        upkeep.queue.add(JobKind.SUMMARY, key)
+        writer.queue.add(JobKind.SUMMARY, key)

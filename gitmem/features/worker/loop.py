@@ -10,7 +10,9 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.worker.tasks import MODEL_TASKS, TASKS, Task, workspace_at
 from gitmem.features.worker.warm_server import HookServer, Resident
 from gitmem.stores.queue.jobs import Job, JobKind, Queue
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import snapshot
 
 MAX_ATTEMPTS = 5
 FIRST_RETRY_SECONDS = 60
@@ -19,7 +21,7 @@ FIRST_RETRY_SECONDS = 60
 def _run(base: Workspace, queue: Queue, job: Job, tasks: dict[str, Task]) -> None:
     with queue.taken(job):
         try:
-            tasks[job.kind](Upkeep(workspace_at(base, job.root, job.variables)), job.session)
+            tasks[job.kind](Writer(workspace_at(base, job.root, job.variables)), job.session)
         except Exception as error:
             message = log.report(base, f"worker {job.kind}", error)
             delay = FIRST_RETRY_SECONDS * 4 ** min(job.attempts, MAX_ATTEMPTS)
@@ -79,16 +81,16 @@ def flush(workspace: Workspace) -> list[Job]:
     failed_before = [job for job in queue.jobs() if job.error]
     with queue.without_worker():
         _remove_dead_socket(workspace)
-        upkeep = Upkeep(workspace)
-        upkeep.refresh()
+        writer = Writer(workspace)
+        reconcile(writer)
         for job in queue.jobs():
             if job in failed_before:
                 queue.put(job._replace(not_before=0))
         queue.add(JobKind.SWEEP)
         queue.add(JobKind.LINK)
         drain(workspace)
-        upkeep.with_index(upkeep.match_store)
-        upkeep.save()
+        writer.with_index(writer.fill_index)
+        snapshot.save(writer.workspace)
         queue.add(JobKind.EMBED)
         drain(workspace)
         return [job for job in queue.jobs() if job.error]

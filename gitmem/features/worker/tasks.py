@@ -8,6 +8,7 @@ from gitmem.base import layout
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import data_home
 from gitmem.base.workspace import Workspace
+from gitmem.features.capture.recording import record_open_chat
 from gitmem.features.forget import derived_text
 from gitmem.features.inject import already_given
 from gitmem.features.provenance import linking
@@ -16,11 +17,12 @@ from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
 from gitmem.features.worker import chat_end
 from gitmem.stores.queue.jobs import Job, JobKind
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import leftovers
 from gitmem.stores.sessions.chats import OpenChats
 
-Task = Callable[[Upkeep, str], None]
+Task = Callable[[Writer, str], None]
 
 
 def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Workspace:
@@ -35,41 +37,41 @@ def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Works
     raise NotARepositoryError(f"the clone at {base.common_dir} has no worktree left")
 
 
-def sweep(upkeep: Upkeep, _: str) -> None:
+def sweep(writer: Writer, _: str) -> None:
     """Queue the turns that had no Stop, and the end of chats that had no SessionEnd."""
-    for opened in OpenChats(upkeep.workspace).all():
+    for opened in OpenChats(writer.workspace).all():
         kind = JobKind.END if opened.idle or opened.ended else JobKind.CAPTURE if opened.unread else ""
         if kind:
-            upkeep.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
+            writer.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
     for folder in (
-        upkeep.workspace.state / layout.GIVEN_SESSIONS,
+        writer.workspace.state / layout.GIVEN_SESSIONS,
         data_home() / layout.GIVEN_FACTS,
         data_home() / layout.WRITE_PERMITS,
     ):
         already_given.drop_old(folder)
-    leftovers.clear(upkeep.workspace)
+    leftovers.clear(writer.workspace)
 
 
-def erase(upkeep: Upkeep, _: str) -> None:
-    upkeep.catch_up()
-    derived_text.erase(upkeep)
+def erase(writer: Writer, _: str) -> None:
+    reconcile(writer)
+    derived_text.erase(writer)
 
 
-def embed(upkeep: Upkeep, _: str) -> None:
+def embed(writer: Writer, _: str) -> None:
     """In turns, so that a large import keeps no other job waiting."""
-    if not model_choice.why_off(upkeep.workspace) and lacking_vectors(upkeep):
+    if not model_choice.why_off(writer.workspace) and lacking_vectors(writer):
         from gitmem.features.semantic.embedding import catch_up
 
-        if not catch_up(upkeep, seconds=5):
-            upkeep.queue.add(JobKind.EMBED)
+        if not catch_up(writer, seconds=5):
+            writer.queue.add(JobKind.EMBED)
 
 
 TASKS: dict[str, Task] = {
     JobKind.WARM: lambda *_: None,  # only a worker in the background stays
     JobKind.ERASE: erase,
-    JobKind.RECONCILE: lambda upkeep, _: upkeep.refresh(),
+    JobKind.RECONCILE: lambda writer, _: reconcile(writer),
     JobKind.SWEEP: sweep,
-    JobKind.CAPTURE: chat_end.capture,
+    JobKind.CAPTURE: record_open_chat,
     JobKind.END: chat_end.end,
     JobKind.LINK: linking.link_and_mirror,
     JobKind.QUEUE_SUMMARIES: chat_end.catch_up,

@@ -12,7 +12,7 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.semantic import model_choice
 from gitmem.stores.queue import worker_socket
 from gitmem.stores.queue.jobs import Queue
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.writer import Writer
 
 IDLE_SECONDS = 15 * 60
 _POLL_SECONDS = 0.2
@@ -31,13 +31,13 @@ class Resident:
         self.chosen: model_choice.Choice | None = None
         self.last_call, self._embedded = 0.0, ""
 
-    def start(self, upkeep: Upkeep, _: str) -> None:
+    def start(self, writer: Writer, _: str) -> None:
         self.last_call = time.monotonic()
-        if self.nearest or model_choice.why_off(upkeep.workspace) or self.queue.worker_must_leave():
+        if self.nearest or model_choice.why_off(writer.workspace) or self.queue.worker_must_leave():
             return
         from gitmem.features.semantic.embedding import loaded
 
-        self.workspace, self.chosen = upkeep.workspace, model_choice.choice(upkeep.workspace)
+        self.workspace, self.chosen = writer.workspace, model_choice.choice(writer.workspace)
         self.nearest = loaded(self.workspace).nearest
         self.path.unlink(missing_ok=True)
         listener = socket.socket(socket.AF_UNIX)
@@ -84,7 +84,7 @@ class Resident:
             time.sleep(_POLL_SECONDS)
             return
         try:
-            if catch_up(Upkeep(self.workspace), _EMBEDDING_SECONDS):
+            if catch_up(Writer(self.workspace), _EMBEDDING_SECONDS):
                 self._embedded = stamp
         except Exception as error:
             log.report(self.workspace, "embedding", error)

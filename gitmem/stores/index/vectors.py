@@ -42,8 +42,8 @@ class Vectors(Cache):
         CREATE INDEX passages_by_digest ON passages (digest)
     """
 
-    def __init__(self, path: Path, wait: float = 60.0) -> None:
-        super().__init__(path, wait)
+    def __init__(self, path: Path, wait: float = 60.0, read_only: bool = False) -> None:
+        super().__init__(path, wait, read_only)
 
     def identity(self) -> str:
         """Tells this cache from one that was made anew, whose ids start again."""

@@ -55,8 +55,8 @@ class Links(Cache):
             PRIMARY KEY (session, worktree)) WITHOUT ROWID
     """
 
-    def __init__(self, workspace: Workspace, wait: float = 60.0) -> None:
-        super().__init__(workspace.state / layout.LINKS, wait)
+    def __init__(self, workspace: Workspace, wait: float = 60.0, read_only: bool = False) -> None:
+        super().__init__(workspace.state / layout.LINKS, wait, read_only)
 
     def _links(self, condition: str, *values: str) -> list[Link]:
         rows = self.db.execute(
@@ -80,17 +80,17 @@ class Links(Cache):
         return self._links("1")
 
     def writers(self, commit: str, keys: Iterable[int]) -> list[tuple[str, int]]:
-        """The session and turn behind each of these lines of a commit that has one."""
+        """Return the session and turn that wrote each of these lines of a commit, where one is known."""
         select = """SELECT sessions.key, turn FROM matches JOIN sessions ON sessions.number = session
                     WHERE commit_ = (SELECT number FROM commits WHERE id = ?) AND matches.key = ?"""
         return [row for key in keys for row in self.db.execute(select, (commit, key))]
 
     def unread(self) -> list[str]:
-        """The commits whose lines a shallow or partial clone could not give."""
+        """Return the commits whose lines a shallow or partial clone could not give."""
         return [row[0] for row in self.db.execute("SELECT id FROM unread JOIN commits USING (id) WHERE live")]
 
     def restored_by(self, commit: str) -> list[str]:
-        """The commits that it brings back, by reverting their revert."""
+        """Return the commits that this one brings back, by reverting their revert."""
         select = """WITH RECURSIVE undone (id, back) AS (
                     VALUES (?1, 1) UNION SELECT target, NOT back FROM reverts JOIN undone USING (id))
                     SELECT id FROM undone WHERE back AND id != ?1"""
@@ -100,13 +100,13 @@ class Links(Cache):
         return self.get(f"head of {worktree}")
 
     def lacks_fate(self, key: str, worktree: str) -> bool:
-        """Linking in one worktree drops the session's fate in all of them."""
+        """Tell whether a session has no fate here. Linking in one worktree drops it in all of them."""
         select = """SELECT 1 FROM sessions WHERE key = ?
                     AND NOT EXISTS (SELECT 1 FROM fates WHERE session = number AND worktree = ?)"""
         return bool(self.db.execute(select, (key, worktree)).fetchone())
 
     def fate(self, key: str, worktree: str) -> tuple[str, int, int]:
-        """The fate, and how many of the session's lines HEAD has, of how many."""
+        """Return a session's fate, how many of its lines HEAD has, and how many it wrote."""
         select = """SELECT fate, kept, total FROM fates JOIN sessions ON number = session
                     WHERE key = ? AND worktree = ?"""
         row: tuple[str, int, int] | None = self.db.execute(select, (key, worktree)).fetchone()

@@ -67,6 +67,11 @@ class Queue:
         self.add(kind, session)
         self.wake()
 
+    def wake_for(self, kind: JobKind) -> None:
+        """Make sure that a worker is running, if a job of this kind is queued."""
+        if self.find(kind):
+            self.wake()
+
     def is_waiting(self, kind: str, session: str) -> bool:
         return (self.folder / f"{kind}.{session}.json").exists()
 

@@ -10,9 +10,15 @@ from gitmem.base.workspace import Workspace
 from gitmem.stores.bank import notes
 from gitmem.stores.index.index import WORKTREES, Index, notes_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
+from gitmem.stores.reconcile.writer import Writer
 
 
-def refresh_notes(workspace: Workspace, index: Index) -> None:
+def index_notes(writer: Writer) -> None:
+    """Index this worktree's changed notes, and drop the notes of worktrees that are gone."""
+    writer.with_index(lambda index: _update(writer.workspace, index))
+
+
+def _update(workspace: Workspace, index: Index) -> None:
     worktree, existing = workspace.worktree, worktrees(workspace).keys()
     present, names = notes.note_stamps(worktree), set((index.get(WORKTREES) or "").splitlines())
     for name in names - existing:

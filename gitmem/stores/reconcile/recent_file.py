@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from gitmem.base import files
+from gitmem.base import files, layout
 from gitmem.base.records import Entry
 from gitmem.base.settings import RECENT_KEEP
 from gitmem.base.text import local_time, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.stores.index.index import Index
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.copies import Copies
 
 NAME = "_recent.md"
@@ -29,3 +30,12 @@ def write(copies: Copies, entries: list[Entry]) -> Path:
     copies.prepare()
     files.write_atomic(copies.folder / NAME, render(entries))
     return copies.folder / NAME
+
+
+def update(writer: Writer) -> None:
+    """Rewrite the file here, and in each other worktree that has one. A tracked one is left alone."""
+    entries = writer.with_index(lambda index: window(writer.workspace, index))
+    for name, copies in writer.copies.items():
+        wanted = files.stamp(copies.folder / NAME) or (entries and name == writer.workspace.worktree.name)
+        if wanted and copies.worktree.in_bank(layout.COPIES) and not copies.is_tracked(NAME):
+            write(copies, entries)

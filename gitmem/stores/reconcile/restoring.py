@@ -5,7 +5,8 @@ from typing import NamedTuple
 from gitmem.adapters.git.command import Git
 from gitmem.base import files
 from gitmem.base.errors import GitmemError, UnknownIdError
-from gitmem.stores.reconcile.writer import Upkeep
+from gitmem.stores.reconcile.reconciling import reconcile
+from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.copies import IN_GIT
 from gitmem.stores.sessions.ids import public_id
@@ -28,55 +29,55 @@ def _one_key(keys: list[str], prefix: str) -> str:
     return prefix if prefix in matches else matches[0]
 
 
-def write_missing_copies(upkeep: Upkeep) -> int:
+def write_missing_copies(writer: Writer) -> int:
     """Not those that the user deleted, nor those that git keeps, which come and go with a checkout."""
-    upkeep.refresh()
+    reconcile(writer)
     in_git = {
         home: copies.tracked | Git(copies.worktree).ever_tracked(IN_GIT)
-        for home, copies in upkeep.copies.items()
+        for home, copies in writer.copies.items()
     }
     written = 0
-    for key in upkeep.store.all_keys():
-        with upkeep.store.lock(key):
-            if not ((session := upkeep.load(key)) and session.has_content):
+    for key in writer.store.all_keys():
+        with writer.store.lock(key):
+            if not ((session := writer.load(key)) and session.has_content):
                 continue
             home, name = session.ledger["home"], session.ledger["name"]
-            if home not in upkeep.copies or f"{IN_GIT}/{name}" in in_git[home]:
+            if home not in writer.copies or f"{IN_GIT}/{name}" in in_git[home]:
                 continue
-            if not (name and files.stamp(upkeep.copies[home].folder / name)):
-                upkeep.copies[home].write(session)
-                upkeep.publish(session)
+            if not (name and files.stamp(writer.copies[home].folder / name)):
+                writer.copies[home].write(session)
+                writer.update_copy_and_index(session)
                 written += 1
     return written
 
 
-def restore(upkeep: Upkeep, prefix: str | None = None) -> Restored:
-    store, here = upkeep.store, upkeep.workspace.worktree.name
+def restore(writer: Writer, prefix: str | None = None) -> Restored:
+    store, here = writer.store, writer.workspace.worktree.name
     for key in store.all_keys():
-        upkeep.load(key)  # replaces a damaged one
-    from_ref = snapshot.recover(upkeep.workspace, store)
+        writer.load(key)  # replaces a damaged one
+    from_ref = snapshot.recover(writer.workspace, store)
     for key in from_ref:
-        for copies in upkeep.copies.values():
+        for copies in writer.copies.values():
             copies.manifest.forget(key)
-    upkeep.refresh()
+    reconcile(writer)
     undeleted = written = 0
     for key in [_one_key(store.all_keys(), prefix)] if prefix else store.all_keys():
         with store.lock(key):
-            if not (session := upkeep.load(key)):
+            if not (session := writer.load(key)):
                 continue
             ledger = session.ledger
-            was_deleted, homeless = bool(ledger["deleted"]), ledger["home"] not in upkeep.copies
+            was_deleted, homeless = bool(ledger["deleted"]), ledger["home"] not in writer.copies
             if was_deleted or homeless:
                 session.undelete()
                 ledger["home"] = here if homeless else ledger["home"]
                 store.save(session)
-            copies = upkeep.copies[ledger["home"]]
+            copies = writer.copies[ledger["home"]]
             missing = not (ledger["name"] and files.stamp(copies.folder / ledger["name"]))
             if was_deleted or (missing and session.has_content):
                 copies.prepare()
-                upkeep.publish(session)
+                writer.update_copy_and_index(session)
                 written += 1
             undeleted += was_deleted
-    upkeep.refresh()
-    upkeep.save()
+    reconcile(writer)
+    snapshot.save(writer.workspace)
     return Restored(len(from_ref), undeleted, written)

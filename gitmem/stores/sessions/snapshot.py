@@ -16,9 +16,9 @@ from gitmem.stores.sessions.store import SESSIONS, Store, check_format
 _FOLDERS = (SESSIONS, "turns", "forgotten")
 
 
-def save(workspace: Workspace, store: Store) -> None:
+def save(workspace: Workspace) -> None:
     """Add what changed since the last save. A file that is lost or damaged keeps its last good version."""
-    record, claims = workspace.state / layout.LAST_SAVE, Claims(workspace)
+    store, record, claims = Store(workspace), workspace.state / layout.LAST_SAVE, Claims(workspace)
     with files.locked(workspace.lock_file("save")):
         leftovers.remove(leftovers.ref_locks(workspace))
         if (saving := workspace.state / layout.SAVING).exists():

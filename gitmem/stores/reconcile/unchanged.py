@@ -1,0 +1,18 @@
+"""Whether the index still has an entry's present text. The prompt hook asks, so this imports little."""
+
+from gitmem.adapters.git.discovery import worktrees
+from gitmem.base import files, layout
+from gitmem.base.records import Entry
+from gitmem.base.workspace import Workspace
+from gitmem.stores.index.index import Index
+from gitmem.stores.sessions.manifest import Manifest
+from gitmem.stores.sessions.marks import Marks
+
+
+def is_unchanged(workspace: Workspace, index: Index, entry: Entry) -> bool:
+    if entry.kind == "note":
+        indexed = index.stamps("note", entry.worktree).get(entry.key)
+        return files.stamp(workspace.worktree.bank / entry.key) == indexed
+    if entry.key in Marks(workspace, layout.STALE):
+        return False
+    return all(Manifest(worktree).unchanged(entry.key) for worktree in worktrees(workspace).values())
