@@ -62,7 +62,8 @@ SESSION_CHEATSHEET = Setting("sessionCheatsheet", "MB_SESSION_CHEATSHEET", switc
 RECENT_KEEP = Setting("recentKeep", "MB_RECENT_KEEP", whole_number, 5,
     "Sessions listed under Recent Sessions.")
 RECENT_MAX_BYTES = Setting("recentMaxBytes", "MB_RECENT_MAX_BYTES", whole_number, 4000,
-    "Size of Recent Sessions in a chat.")
+    "Size of Recent Sessions in a chat, in bytes. A value over 4500 counts as 4500, because clients cut "
+    "what a hook adds.")
 RECALL_LIMIT = Setting("recallLimit", "MB_RECALL_LIMIT", whole_number, 10,
     "Rows that recall prints without -k.")
 SEMANTIC = Setting("semantic", "MB_SEMANTIC", switch, True,
@@ -71,7 +72,7 @@ SEMANTIC_MODEL = Setting("semanticModel", "MB_SEMANTIC_MODEL", str, "",
     "The embedding model: a hub name or a folder. Unset, the one that reindex last used, "
     "and at first Xenova/all-MiniLM-L6-v2.")
 SEMANTIC_TOPK = Setting("semanticTopk", "MB_SEMANTIC_TOPK", whole_number, 3,
-    "Most entries added to one prompt; 0 adds none.")
+    "The most sessions and notes to add to one prompt; 0 adds none.")
 SUMMARY_BACKEND = Setting("summaryBackend", "MB_SUMMARY_BACKEND",
     one_of("auto", "claude-code", "anthropic", "command", "none"), "auto",
     "Who answers model calls: claude-code, anthropic, command or none. auto is command if one is set, "
@@ -85,9 +86,9 @@ SONNET_MODEL = Setting("sonnetModel", "MB_SONNET_MODEL", str, "sonnet",
 MODEL_TIMEOUT = Setting("modelTimeout", "MB_MODEL_TIMEOUT", whole_number, 120,
     "Seconds that one model call may take.")
 SUMMARY_MAX_CHARS = Setting("summaryMaxChars", "MB_SUMMARY_MAX_CHARS", whole_number, 60000,
-    "Most of a session's log sent in one call; the middle turns go first.")
+    "The most characters of a session's log to send in one call. The middle turns are left out first.")
 CATCHUP_MAX = Setting("catchupMax", "MB_CATCHUP_MAX", whole_number, 2,
-    "Sessions that never ended, summarised each time a chat starts.")
+    "How many sessions that went idle without ending are summarised each time a chat starts.")
 SESSION_JUDGE = Setting("sessionJudge", "MB_SESSION_JUDGE", switch, True,
     "Draw auto-notes from a session that edited files or was long.")
 JUDGE_MIN_TURNS = Setting("judgeMinTurns", "MB_JUDGE_MIN_TURNS", whole_number, 4,
@@ -104,9 +105,9 @@ SHOW_PRIVATE = Setting("showPrivate", "MB_SHOW_PRIVATE", switch, False,
 TRACK_SESSIONS = Setting("trackSessions", "MB_TRACK_SESSIONS", switch, False,
     "Put finished session files in bank commits.")
 DRIFT_WARN_COMMITS = Setting("driftWarnCommits", "MB_DRIFT_WARN_COMMITS", whole_number, 5,
-    "Commits since the bank's last from which it counts as stale.")
+    "The bank counts as stale once this many commits have been made since it last changed.")
 DRIFT_WARN_DIRTY_LINES = Setting("driftWarnDirtyLines", "MB_DRIFT_WARN_DIRTY_LINES", whole_number, 50,
-    "Uncommitted lines in the bank from which it counts as stale.")
+    "The bank counts as stale once it has this many uncommitted lines.")
 FRESHNESS_BANNER = Setting("freshnessBanner", "MB_FRESHNESS_BANNER", switch, True,
     "Tell a new chat when the bank is stale.")
 AUTO_COMMIT = Setting("autoCommit", "MB_AUTO_COMMIT", switch, False,
