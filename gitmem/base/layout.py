@@ -35,6 +35,9 @@ PLANS = _bank("plans", TRUTH, "Plans, which `work` ticks")
 CATALOG = _bank("index.json", TRUTH, "The list of notes and lessons, and the hash chain over progress.md")
 COPIES = _bank("session", TRUTH, "The editable copy of each session, with edits not yet in the store")
 RECENT = _bank("session/_recent.md", CACHE, "The newest sessions, for people and other tools")
+# The user writes these in the bank, and gitmem only reads them.
+WORKFLOWS = "pipeline.yaml"
+SPECS = "specs"
 
 _clone = _Root(f".git/{STATE}/")  # Workspace.state, which all worktrees share
 STORE = _clone("store", TRUTH, "The store: `sessions/` and its format's `version`")

@@ -63,6 +63,11 @@ def local_time(when: float, form: str = "%Y-%m-%d %H:%M") -> str:
     return time.strftime(form, time.localtime(when))
 
 
+def local_date(when: float | None = None) -> str:
+    """Return the local day of `when`, or today, as YYYY-MM-DD."""
+    return time.strftime("%Y-%m-%d", time.localtime(when))
+
+
 def parse_time(text: object) -> float | None:
     """An ISO 8601 time, local unless it says otherwise. None if it is no time that a chat could have."""
     try:

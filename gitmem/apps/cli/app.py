@@ -1,4 +1,4 @@
-"""The command line's root: the table of commands, the global flags, and the one place that words errors."""
+"""The root of the command line: the table of commands, the global flags, and the wording of errors."""
 
 import importlib
 import io

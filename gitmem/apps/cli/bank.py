@@ -1,24 +1,15 @@
-"""search, context and index."""
+"""The commands `search`, `context` and `index`."""
 
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.apps.cli.common import (
-    bank_workspace,
-    json_option,
-    require_reading,
-    require_writing,
-    say,
-    say_all,
-    say_json,
-)
+from gitmem.apps.cli.common import bank_workspace, require_reading, require_writing
+from gitmem.apps.cli.terminal import json_option, say, say_all, say_json
 from gitmem.base import layout
 from gitmem.base.errors import UsageError
 from gitmem.base.settings import SHOW_PRIVATE
 from gitmem.base.text import clip, one_line
-from gitmem.features.bankwork.deferred import bank_lock
-from gitmem.stores.bank import catalog, chain, reading
-from gitmem.stores.bank.textfile import TextFile
+from gitmem.stores.bank import reading
 
 
 @click.command()
@@ -38,22 +29,15 @@ def search(
     if not (words.strip() or tag):
         raise UsageError("give the text to look for, or --tag")
     if show_private and not workspace.settings[SHOW_PRIVATE]:
-        raise UsageError(
-            f"--show-private also needs {SHOW_PRIVATE.variable}=1, so that no agent uses it by accident"
-        )
-    found = list(
-        reading.search_tag(workspace, tag, words, show_private, include_archived)
-        if tag
-        else reading.search_text(workspace, words, show_private, include_archived)
-    )
+        reason = "so that no agent uses it by accident"
+        raise UsageError(f"--show-private also needs {SHOW_PRIVATE.variable}=1, {reason}")
+    if tag:
+        found = list(reading.search_tag(workspace, tag, words, show_private, include_archived))
+    else:
+        found = list(reading.search_text(workspace, words, show_private, include_archived))
     if as_json:
-        say_json(
-            [
-                {"path": path, "line": number, "text": text}
-                for path, lines, _ in found
-                for number, text in lines
-            ]
-        )
+        hits = [(path, number, text) for path, lines, _ in found for number, text in lines]
+        say_json([{"path": path, "line": number, "text": text} for path, number, text in hits])
         return
     for path, lines, more in found:
         say(f"=== {path} ===", bold=True)
@@ -92,10 +76,7 @@ def index(rechain: bool) -> None:
 
     Example: git mem index
     """
-    workspace = require_writing(bank_workspace())
-    with bank_lock(workspace):
-        changed = catalog.rebuild(workspace)
-        if rechain or chain.recorded_tail(workspace.worktree) is None:
-            chain.record(workspace.worktree, TextFile(workspace.worktree, layout.PROGRESS).lines)
-            changed = True
+    from gitmem.features.bankwork.updates import rebuild_catalog  # `search` need not wait for this import
+
+    changed = rebuild_catalog(require_writing(bank_workspace()), rechain)
     say(f"Wrote {layout.CATALOG}" if changed else f"{layout.CATALOG} is up to date")

@@ -1,4 +1,4 @@
-"""commit."""
+"""The command `commit`."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.apps.cli.common import json_option, require_writing, say, say_json, warn
+from gitmem.apps.cli.common import require_writing
+from gitmem.apps.cli.terminal import json_option, say, say_json, warn
 from gitmem.base import layout
 from gitmem.base.errors import UsageError
 from gitmem.base.layout import BANK
@@ -16,9 +17,8 @@ from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank, ski
 _CORE_FILES = (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
 
 
-def report(outcome: CommitOutcome) -> None:
-    for warning in outcome.warnings:
-        warn(warning)
+def say_commit(outcome: CommitOutcome) -> None:
+    warn(*outcome.warnings)
     if outcome.skipped:
         warn(f"the bank was not committed: {outcome.skipped}")
     elif outcome.commit:
@@ -28,7 +28,7 @@ def report(outcome: CommitOutcome) -> None:
 
 
 def _bank_at(given: str, root: Path) -> str:
-    """The path from the root. A symlink above the root, like /tmp on macOS, does no harm."""
+    """Return the bank's path from the root. A symlink above the root, like /tmp on macOS, is allowed."""
     path = Path(os.path.abspath(given))
     top = next((above for above in reversed(path.parents) if os.path.realpath(above) == str(root)), None)
     if top is None:
@@ -57,8 +57,7 @@ def commit(force: bool, path: str | None, as_json: bool) -> None:
     Example: git mem commit --force
     """
     workspace = require_writing(find_workspace())
-    for problem in workspace.settings.problems:
-        warn(problem)
+    warn(*workspace.settings.problems)
     bank = BANK if path is None else _bank_at(path, workspace.root)
     if force or workspace.settings[AUTO_COMMIT]:
         outcome = commit_bank(workspace, bank=bank)
@@ -67,4 +66,4 @@ def commit(force: bool, path: str | None, as_json: bool) -> None:
     if as_json:
         say_json(outcome._asdict())
     else:
-        report(outcome)
+        say_commit(outcome)

@@ -1,9 +1,9 @@
-"""completion."""
+"""The command `completion`."""
 
 import click
 from click.shell_completion import ShellComplete
 
-from gitmem.apps.cli.common import say, say_all
+from gitmem.apps.cli.terminal import say, say_all
 
 # Git's own completion calls the functions by these names, so `git mem` and `git-mem` both complete.
 _SCRIPTS = {

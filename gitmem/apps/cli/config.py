@@ -1,10 +1,10 @@
-"""config get, set and list."""
+"""The commands `config get`, `config set` and `config list`."""
 
 import click
 
 from gitmem.adapters.git.config import set_config
 from gitmem.adapters.git.discovery import find_workspace, read_settings
-from gitmem.apps.cli.common import json_option, say, say_json, warn
+from gitmem.apps.cli.terminal import json_option, say, say_json, warn
 from gitmem.base import settings as table
 from gitmem.base.errors import UsageError
 
@@ -31,8 +31,7 @@ def get(name: str) -> None:
     Example: git mem config get summaryBackend
     """
     settings = read_settings()
-    for problem in settings.problems:
-        warn(problem)
+    warn(*settings.problems)
     say(table.spell(settings[table.find(name)]))
 
 
@@ -65,8 +64,7 @@ def list_command(as_json: bool) -> None:
     Example: git mem config list --json
     """
     settings = read_settings()
-    for problem in settings.problems:
-        warn(problem)
+    warn(*settings.problems)
     if as_json:
         say_json([
             {"name": s.name, "variable": s.variable, "value": settings[s], "default": s.default,

@@ -1,10 +1,11 @@
-"""remember and forget."""
+"""The commands `remember` and `forget`."""
 
 import sys
 
 import click
 
-from gitmem.apps.cli.common import confirm, current_location, say, say_all, yes_option
+from gitmem.apps.cli.common import current_location
+from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.text import clip
 from gitmem.features.forget.facts import forget_fact
@@ -28,17 +29,18 @@ def remember(words: tuple[str, ...], yes: bool) -> None:
 
     Example: git mem remember project "Use pnpm, never npm"
     """
-    place = current_location()
-    place.settings.require_writing()
-    named = words[0].lower() in (GLOBAL, PROJECT)
-    scope, text = words[0].lower() if named else curation.default_scope(place), " ".join(words[named:])
+    location = current_location()
+    location.settings.require_writing()
+    scope, text = words[0].lower(), " ".join(words[1:])
+    if scope not in (GLOBAL, PROJECT):
+        scope, text = curation.default_scope(location), " ".join(words)
     entry = curation.as_entry(text)
     confirm(f'Pin "{entry}" in {scope} memory?', yes)
-    say(f"Pinned {curation.remember(place, scope, text).id} in {scope} memory: {entry}")
+    say(f"Pinned {curation.remember(location, scope, text).id} in {scope} memory: {entry}")
 
 
 def _choose(memory: Memory, query: str, yes: bool) -> str:
-    """--yes takes a match only where nothing is left to choose, and no turn goes that was not listed."""
+    """Return the id to forget. Without a prompt, only one entry or one-turn session may match."""
     found = memory.find(query, 2 * CHOICES)
     if not (hits := [hit for hit in found if hit.entry.kind != "note"][:CHOICES]):
         notes = f"; {found[0].entry.source} is a note, so edit or delete that file" if found else ""
@@ -50,13 +52,17 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
         entry = exact[0].entry
-        if entry.is_session and (session := memory.reader.load_any(entry.key)) and session.text.turns[1:]:
+        if (
+            entry.is_session
+            and (session := memory.reader.load_any(entry.key))
+            and len(session.text.turns) > 1
+        ):
             raise GitmemError(
                 f"that session has {len(session.text.turns)} turns; to erase them all, run "
                 f"`git mem forget --id {entry.id} --yes`, or else edit {entry.source}"
             )
         return entry.id
-    chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if hits[1:] else 1
+    chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if len(hits) > 1 else 1
     return hits[chosen - 1].entry.id
 
 
@@ -73,15 +79,15 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
     """
     if bool(" ".join(query).strip()) == bool(wanted):
         raise UsageError("give words to search for, or --id ID")
-    place = current_location()
-    place.settings.require_writing()
-    memory = Memory(place)
+    location = current_location()
+    location.settings.require_writing()
+    memory = Memory(location)
     wanted = wanted or _choose(memory, " ".join(query), yes)
     if curation.is_id(wanted):
-        fact = curation.resolve(place, wanted)
-        text = clip(curation.as_hit(place, fact).summary, 300)
+        fact = curation.resolve(location, wanted)
+        text = clip(curation.as_hit(location, fact).summary, 300)
         confirm(f'Forget "{text}", here and in the chats that state it?', yes)
-        say_all(forget_fact(place, fact))
+        say_all(forget_fact(location, fact))
         return
     entry = past.resolve_session(memory.reader, wanted, team=True)
     confirm(f'Erase the whole session {entry.id}, "{clip(entry.title, 60)}"?', yes)

@@ -1,8 +1,8 @@
-"""demo."""
+"""The command `demo`."""
 
 import click
 
-from gitmem.apps.cli.common import say
+from gitmem.apps.cli.terminal import say
 from gitmem.features.demo.scenes import scenes
 
 

@@ -1,18 +1,20 @@
-"""status and doctor."""
+"""The commands `status` and `doctor`."""
 
 from typing import Any
 
 import click
 
 from gitmem.adapters.git.discovery import find_location
-from gitmem.apps.cli.common import current_location, json_option, say, say_json
+from gitmem.apps.cli.common import current_location
+from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import spell
 from gitmem.base.text import age, count, one_line, parse_time, printable
 from gitmem.features.doctor import checks, repair, reports
+from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.forget.erasure import reconciled
 
-_COLOURS = {checks.OK: "green", checks.WARN: "yellow", checks.FAIL: "red"}
+_COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
 
 
 def _ago(when: str) -> str:
@@ -26,21 +28,23 @@ def status(as_json: bool) -> None:
 
     Example: git mem status
     """
-    place = current_location()
-    report = reports.status(reconciled(place.clone)) if place.clone else reports.controls(place)
+    location = current_location()
+    report = reports.status(reconciled(location.clone)) if location.clone else reports.controls(location)
     if as_json:
         say_json(report)
     else:
-        for label, text in (_curated_lines(report) | (_clone_lines(report) if place.clone else {})).items():
+        for label, text in (
+            _curated_lines(report) | (_clone_lines(report) if location.clone else {})
+        ).items():
             say(f"{label + ':':11}{one_line(text)}")
-    place.require_clone()
+    location.require_clone()
 
 
 def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
     names = ("memory_use", "memory_generate", "memory_write", "capture", "redaction", "semantic")
     lines = {"Controls": ", ".join(f"{name} {spell(report[name])}" for name in names if name in report)}
     for name, scope in report["curated"].items():
-        broken = "; malformed, see `git mem doctor`" * bool(scope["problems"])
+        broken = "; malformed, see `git mem doctor`" if scope["problems"] else ""
         lines[name.title()] = f"{reports.describe_scope(scope)}{broken} ({abbreviate_home(scope['path'])})"
     return lines
 
@@ -48,9 +52,9 @@ def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
 def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
     failures, model = report["failures"], report["model"]
+    team = f", {count(report['team_sessions'], 'session')} from teammates" if report["team_sessions"] else ""
     lines = {
-        "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}"
-        + f", {count(report['team_sessions'], 'session')} from teammates" * bool(report["team_sessions"]),
+        "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}{team}",
         "Bank": abbreviate_home(report["bank"]),
         "Store": abbreviate_home(report["store"]),
         "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')} "
@@ -69,10 +73,8 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
 def _repairs() -> list[checks.Check]:
     failures: list[str] = []
     done = list(repair.repair(find_location().require_clone(), failures.append))
-    return [
-        *(checks.Check("fix", checks.OK, line) for line in done or ["Nothing was repaired"]),
-        *(checks.Check("fix", checks.FAIL, line) for line in failures),
-    ]
+    results = [checks.Check("fix", OK, line) for line in done or ["Nothing was repaired"]]
+    return results + [checks.Check("fix", FAIL, line) for line in failures]
 
 
 @click.command()
@@ -89,13 +91,14 @@ def doctor(context: click.Context, summary: bool, fix: bool, as_json: bool) -> N
     Example: git mem doctor --fix
     """
     results = _repairs() if fix else []
-    results += (checks.summary if summary else checks.doctor)(place := find_location())
-    broken = any(check.level == checks.FAIL for check in results)
+    location = find_location()
+    results += checks.summary(location) if summary else checks.doctor(location)
+    broken = any(check.level == FAIL for check in results)
     if as_json:
         say_json([check._asdict() for check in results])
     else:
         for name, level, message in results:
             click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])}{name}: {printable(message)}")
-        if broken and place.clone and not (fix or summary):
+        if broken and location.clone and not (fix or summary):
             say("`git mem doctor --fix` repairs what is safe to repair")
     context.exit(int(broken))

@@ -1,11 +1,10 @@
-"""drift."""
+"""The command `drift`."""
 
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.apps.cli.common import json_option, say, say_json
-from gitmem.base.errors import GitmemError
-from gitmem.base.settings import NO_MEMORY
+from gitmem.apps.cli.common import require_reading
+from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.stores.bank.drift.checks import run_checks
 
 
@@ -20,10 +19,7 @@ def drift(context: click.Context, as_json: bool) -> None:
 
     Example: git mem drift
     """
-    workspace = find_workspace()
-    if workspace.settings[NO_MEMORY]:
-        raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
-    results = run_checks(workspace)
+    results = run_checks(require_reading(find_workspace()))
     warnings = sum(bool(result.findings) for result in results)
     if as_json:
         checks = [r._asdict() | {"findings": [finding._asdict() for finding in r.findings]} for r in results]

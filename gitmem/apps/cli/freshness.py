@@ -1,10 +1,11 @@
-"""freshness."""
+"""The command `freshness`."""
 
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.adapters.git.freshness import Freshness, measure
-from gitmem.apps.cli.common import json_option, require_reading, say, say_json, warn
+from gitmem.apps.cli.common import require_reading
+from gitmem.apps.cli.terminal import json_option, say, say_json, warn
 from gitmem.base.errors import GitmemError
 from gitmem.stores.bank.freshness import describe, has_bank, is_stale
 
@@ -27,8 +28,7 @@ def freshness(porcelain: bool, as_json: bool) -> None:
     except (GitmemError, OSError) as error:
         warn(str(error))
         return
-    for problem in workspace.settings.problems:
-        warn(problem)
+    warn(*workspace.settings.problems)
     if as_json:
         stale = bank and is_stale(found, workspace.settings)
         say_json({"behind": found.behind, "dirty": found.dirty, "stale": stale, "bank": bank})

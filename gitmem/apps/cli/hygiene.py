@@ -1,22 +1,13 @@
-"""conflicts, consolidate and prune."""
-
-import time
+"""The commands `conflicts`, `consolidate` and `prune`."""
 
 import click
 
 from gitmem.adapters.models import calls
-from gitmem.apps.cli.commit import report
-from gitmem.apps.cli.common import (
-    bank_workspace,
-    current_workspace,
-    json_option,
-    require_reading,
-    require_writing,
-    say,
-    say_json,
-    warn,
-)
+from gitmem.apps.cli.commit import say_commit
+from gitmem.apps.cli.common import bank_workspace, current_workspace, require_reading, require_writing
+from gitmem.apps.cli.terminal import json_option, say, say_all, say_json, warn
 from gitmem.base.errors import ModelError
+from gitmem.base.layout import COPIES, NOTES
 from gitmem.base.settings import AUTO_COMMIT, CONFLICTS_MAX_CANDIDATES, CONSOLIDATE_DAYS
 from gitmem.base.text import count
 from gitmem.base.workspace import Workspace
@@ -28,6 +19,7 @@ from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.session import ARCHIVED
 
 SHOWN_CONFLICTS = 100
+apply_option = click.option("--apply", is_flag=True, help="Do it. Without this, nothing is written.")
 
 
 def _as_json(conflict: finder.Conflict) -> dict[str, object]:
@@ -62,9 +54,7 @@ def conflicts(judge: bool, threshold: float, as_json: bool) -> None:
     if judge and not calls.has_model(workspace):
         warn("the back end is none, so nothing is judged")
     verdicts = _verdicts(workspace, found) if judge and calls.has_model(workspace) else {}
-    markers = {
-        c: finder.suggested_marker(c, time.time()) for c, said in verdicts.items() if said == "CONFIRMED"
-    }
+    markers = {c: finder.suggested_marker(c) for c, verdict in verdicts.items() if verdict == "CONFIRMED"}
     if as_json:
         say_json([_as_json(c) | {"verdict": verdicts.get(c), "suggestion": markers.get(c)} for c in found])
         return
@@ -72,15 +62,17 @@ def conflicts(judge: bool, threshold: float, as_json: bool) -> None:
         verdict = f" {verdicts[conflict]}" if conflict in verdicts else ""
         say(f'  - [overlap {conflict.overlap:.3f} | marker "{conflict.marker}"]{verdict}')
         for claim in (conflict.older, conflict.newer):
-            say(f"    {claim.label}" + f" (line {claim.line})" * bool(claim.heading))
+            say(f"    {claim.label} (line {claim.line})" if claim.heading else f"    {claim.label}")
         if marker := markers.get(conflict):
             say(f"    Add to {conflict.older.label}: {marker}")
-    shown = f"; the first {SHOWN_CONFLICTS} are shown, and --json has all" * (len(found) > SHOWN_CONFLICTS)
-    click.echo(f"{count(len(found), 'possible conflict')}{shown}", err=True)
+    total = count(len(found), "possible conflict")
+    if len(found) > SHOWN_CONFLICTS:
+        total += f"; the first {SHOWN_CONFLICTS} are shown, and --json has all"
+    click.echo(total, err=True)
 
 
 @click.command()
-@click.option("--apply", is_flag=True, help="Do it. Without this, nothing is written.")
+@apply_option
 @click.option("--days", type=click.IntRange(0, 100_000), metavar="N", help="Sessions older than this (30).")
 @json_option
 def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
@@ -92,9 +84,8 @@ def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
     Example: git mem consolidate --days 60 --apply
     """
     writer = reconciled(require_reading(current_workspace()))
-    clusters = consolidation.plan(
-        writer, writer.workspace.settings[CONSOLIDATE_DAYS] if days is None else days
-    )
+    days = writer.workspace.settings[CONSOLIDATE_DAYS] if days is None else days
+    clusters = consolidation.plan(writer, days)
     if apply:
         require_writing(writer.workspace)
         consolidation.apply(writer, clusters)
@@ -102,28 +93,24 @@ def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
     outcome = commit_bank(writer.workspace, "chore(mb): consolidate old sessions") if commits else None
     fresh = [cluster for cluster in clusters if cluster.stem]
     if as_json:
-        say_json([{"path": f"notes/{c.stem}.md", "text": c.note, "sessions": c.keys} for c in fresh])
+        say_json([{"path": f"{NOTES}/{c.stem}.md", "text": c.note, "sessions": c.keys} for c in fresh])
         return
     for cluster in fresh:
-        say(f"=== notes/{cluster.stem}.md ===", bold=True)
+        say(f"=== {NOTES}/{cluster.stem}.md ===", bold=True)
         say(cluster.note)
-    sessions = sum(len(cluster.keys) for cluster in clusters)
-    work = (
-        f"{count(len(fresh), 'note')} and {'archived' if apply else 'archive'} {count(sessions, 'session')}"
-    )
-    say(
-        "Nothing to consolidate"
-        if not clusters
-        else f"Wrote {work}"
-        if apply
-        else f"--apply would write {work}"
-    )
+    notes, sessions = count(len(fresh), "note"), count(sum(len(c.keys) for c in clusters), "session")
+    if not clusters:
+        say("Nothing to consolidate")
+    elif apply:
+        say(f"Wrote {notes} and archived {sessions}")
+    else:
+        say(f"--apply would write {notes} and archive {sessions}")
     if outcome:
-        report(outcome)
+        say_commit(outcome)
 
 
 @click.command()
-@click.option("--apply", is_flag=True, help="Do it. Without this, nothing is written.")
+@apply_option
 @json_option
 def prune(apply: bool, as_json: bool) -> None:
     """Move sessions with no content to session/archive/stubs/.
@@ -137,12 +124,10 @@ def prune(apply: bool, as_json: bool) -> None:
     if apply:
         require_writing(writer.workspace)
         consolidation.archive(writer, [session.key for session in empty], f"{ARCHIVED}stubs/")
+    sources = {session.key: f"{COPIES}/{session.ledger['name']}" for session in empty}
     if as_json:
-        say_json(
-            [{"session": session.key, "source": f"session/{session.ledger['name']}"} for session in empty]
-        )
+        say_json([{"session": key, "source": source} for key, source in sources.items()])
         return
-    for session in empty:
-        say(f"{public_id(session.key)} · session/{session.ledger['name']}")
+    say_all(f"{public_id(key)} · {source}" for key, source in sources.items())
     kept = writer.with_index(lambda index: index.count("session"))
     say(f"[prune] mode={'apply' if apply else 'dry-run'} stubs={len(empty)} substantive_kept={kept}")

@@ -1,10 +1,11 @@
-"""init and uninstall."""
+"""The commands `init` and `uninstall`."""
 
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.apps.cli.common import confirm, require_writing, say, say_all, yes_option
+from gitmem.apps.cli.common import require_writing
 from gitmem.apps.cli.store import describe, run_import
+from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.install import clients, lifecycle
@@ -69,8 +70,10 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
         elif workspace.enabled:
             loop.flush(workspace)
         changed |= say_all(lifecycle.switch_off(workspace))
-        changed |= purge and say_all(lifecycle.purge(workspace))
-    changed |= for_user and say_all(clients.disconnect(None))
+        if purge:
+            changed |= say_all(lifecycle.purge(workspace))
+    if for_user:
+        changed |= say_all(clients.disconnect(None))
     if not changed:
         say("gitmem is not on here; nothing changed")
     elif workspace and workspace.set_up and not purge:

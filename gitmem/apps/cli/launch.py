@@ -1,4 +1,4 @@
-"""browse, mcp and exec: the commands that hand over to another program or front end."""
+"""The commands `browse`, `mcp` and `exec`, which hand over to another front end or program."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""recall, log and show."""
+"""The commands `recall`, `log` and `show`."""
 
 import os
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import click
 
-from gitmem.apps.cli.common import current_location, json_option, memory_to_read, say, say_json
+from gitmem.apps.cli.common import current_location, memory_to_read
+from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
 from gitmem.base.text import age, clip, one_line
@@ -33,9 +34,9 @@ def filter_options(command: F) -> F:
     return command
 
 
-def _filters(place: Location, since: str | None, branch: str | None, file: str | None) -> Filters:
+def _filters(location: Location, since: str | None, branch: str | None, file: str | None) -> Filters:
     if file and (os.path.exists(file) or os.path.isabs(file)):
-        file = os.path.relpath(Path(file).resolve(), place.folder)
+        file = os.path.relpath(Path(file).resolve(), location.folder)
     return Filters(past.parse_since(since) if since else None, branch, None if file == "." else file)
 
 
@@ -44,22 +45,21 @@ def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:
         say_json([rows.as_json(hit) for hit in hits])
         return
     for name, since, summary, source in map(rows.cells, hits):
-        click.echo(
-            " · ".join([click.style(name, fg="yellow"), since, summary, click.style(source, dim=True)])
-        )
+        cells = [click.style(name, fg="yellow"), since, summary, click.style(source, dim=True)]
+        click.echo(" · ".join(cells))
     if not hits:
         say(otherwise)
 
 
 def _point_to_search(workspace: Workspace, words: str) -> None:
-    from gitmem.stores.bank.reading import core_files_holding  # only a miss pays for it
+    from gitmem.stores.bank.reading import core_files_holding  # imported here, so that a hit is not slowed
 
     if names := ", ".join(core_files_holding(workspace, words)):
         say(f"`git mem search` finds it in {names}")
 
 
 def _print_text(memory: Memory, hit: Hit, text: str, level: str) -> None:
-    say(f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' * hit.superseded}", bold=True)
+    say(f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' if hit.superseded else ''}", bold=True)
     facts = [f"source: {hit.entry.source}"]
     if hit.entry.kind == "team":
         facts.append(f"author: {hit.entry.author}")
@@ -99,9 +99,11 @@ def recall(
     if expand is not None:
         _print_expanded(expand, as_json, listed=True)
         return
-    place, words = current_location(), " ".join(query)
-    memory = Memory(place)
-    hits = memory.find(words, limit or place.settings[RECALL_LIMIT], _filters(place, since, branch, file))
+    location, words = current_location(), " ".join(query)
+    memory = Memory(location)
+    hits = memory.find(
+        words, limit or location.settings[RECALL_LIMIT], _filters(location, since, branch, file)
+    )
     if full and as_json:
         say_json([rows.as_json(hit) | {"text": memory.text_of(hit)} for hit in hits])
     elif full and hits:
@@ -110,8 +112,8 @@ def recall(
             say()
     else:
         print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
-        if place.clone and words.strip() and not (hits or as_json):
-            _point_to_search(place.clone, words.strip())
+        if location.clone and words.strip() and not (hits or as_json):
+            _point_to_search(location.clone, words.strip())
 
 
 @click.command()
@@ -126,11 +128,8 @@ def log(limit: int | None, since: str | None, branch: str | None, file: str | No
     """
     reader = memory_to_read()
     hits = past.newest(reader, limit or 20, _filters(Location.of(reader.workspace), since, branch, file))
-    if since or branch or file:
-        otherwise = "no sessions pass those filters"
-    else:
-        otherwise = "no sessions of yours; `git mem import` reads earlier chats"
-    print_rows(hits, as_json, otherwise)
+    none_yet = "no sessions of yours; `git mem import` reads earlier chats"
+    print_rows(hits, as_json, "no sessions pass those filters" if since or branch or file else none_yet)
 
 
 @click.command()

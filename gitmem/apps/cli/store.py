@@ -1,4 +1,4 @@
-"""import, flush, restore and reindex."""
+"""The commands `import`, `flush`, `restore` and `reindex`."""
 
 import sys
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from gitmem.apps.cli.common import current_workspace, memory_to_write, require_writing, say, warn
+from gitmem.apps.cli.common import current_workspace, memory_to_write, require_writing
+from gitmem.apps.cli.terminal import say, warn
 from gitmem.base import layout
 from gitmem.base.cache import discard
 from gitmem.base.errors import GitmemError
@@ -32,8 +33,7 @@ def run_import(writer: Writer, paths: Sequence[Path]) -> importing.Imported:
         length=len(found.chats), label="Importing", file=sys.stderr, hidden=hidden, show_pos=True
     ) as bar:
         imported = importing.import_chats(writer, found, lambda: bar.update(1))
-    for problem in (*imported.warnings, *imported.problems):
-        warn(problem)
+    warn(*imported.warnings, *imported.problems)
     return imported
 
 
@@ -83,10 +83,11 @@ def restore(session: str | None) -> None:
     """
     restored = restoring.restore(Writer(require_writing(current_workspace())), session)
     if restored.from_ref:
-        say(f"Recovered {count(restored.from_ref, 'session')} from refs/gitmem/local")
+        say(f"Recovered {count(restored.from_ref, 'session')} from {layout.LOCAL_REF}")
     if restored.undeleted:
         say(f"Brought back {count(restored.undeleted, 'deleted session')}")
-    say(f"Wrote {count(restored.files, 'file')} in session/" if restored.files else "No file is missing")
+    files = count(restored.files, "file")
+    say(f"Wrote {files} in {layout.COPIES}/" if restored.files else "No file is missing")
 
 
 @click.command()

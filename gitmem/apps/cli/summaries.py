@@ -1,18 +1,11 @@
-"""summarize, recent and recap."""
+"""The commands `summarize`, `recent` and `recap`."""
 
 import click
 
 from gitmem.adapters.models import calls
 from gitmem.adapters.models.backends import backend_name
-from gitmem.apps.cli.common import (
-    json_option,
-    memory_to_read,
-    memory_to_write,
-    require_writing,
-    say,
-    say_all,
-    say_json,
-)
+from gitmem.apps.cli.common import memory_to_read, memory_to_write, require_writing
+from gitmem.apps.cli.terminal import json_option, say, say_all, say_json
 from gitmem.base.errors import GitmemError, ModelError, UsageError
 from gitmem.base.log import report
 from gitmem.base.text import count
@@ -20,7 +13,6 @@ from gitmem.features.bankwork import recap as recaps
 from gitmem.features.recall import past, rows
 from gitmem.features.summaries import summaries
 from gitmem.stores.reconcile import recent_file
-from gitmem.stores.reconcile import recent_file as window
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.ids import public_id
@@ -35,9 +27,8 @@ def _summarize_each(writer: Writer, keys: list[str]) -> None:
                 stored = summaries.summarize(writer, key)
             except ModelError as error:
                 report(writer.workspace, "summarize", error)
-                raise GitmemError(
-                    f"{error}\n{done} of {len(keys)} are done; run this again for the rest"
-                ) from None
+                progress = f"{done} of {len(keys)} are done; run this again for the rest"
+                raise GitmemError(f"{error}\n{progress}") from None
             say(f"{public_id(key)} {'summarised' if stored else 'skipped: empty, or changed meanwhile'}")
     finally:
         recent_file.update(writer)
@@ -64,11 +55,8 @@ def summarize(session: str | None, everything: bool, dry_run: bool) -> None:
         keys = [past.resolve_session(writer, session).key]
     if not calls.has_model(writer.workspace):
         say("0 model calls: the back end is none. `git mem config set summaryBackend` chooses one")
-        say(
-            past.resolve_session(writer, session).digest
-            if session
-            else "Sessions keep the extract of their log"
-        )
+        extract = past.resolve_session(writer, session).digest if session else None
+        say("Sessions keep the extract of their log" if extract is None else extract)
     elif dry_run:
         say(f"Would make {count(len(keys), 'model call')} to {backend_name(writer.workspace.settings)}")
     else:
@@ -85,14 +73,16 @@ def recent(rebuild: bool, as_json: bool) -> None:
     """
     reader = memory_to_read()
     workspace, path = reader.workspace, None
-    newest = reader.with_index(lambda index: window.window(workspace, index))
+    newest = reader.with_index(lambda index: recent_file.window(workspace, index))
     entries = [entry for entry in newest if reader.may_quote(entry)]
     if rebuild:
-        path = window.write(Writer(require_writing(workspace)).copies[workspace.worktree.name], entries)
+        path = recent_file.write(Writer(require_writing(workspace)).copies[workspace.worktree.name], entries)
     if as_json:
         say_json([rows.as_json(past.as_hit(entry)) | {"text": entry.digest} for entry in entries])
+    elif path:
+        say(f"{path} ({len(entries)} entries)")
     else:
-        say(f"{path} ({len(entries)} entries)" if path else window.render(entries).rstrip() or "no sessions")
+        say(recent_file.render(entries).rstrip() or "no sessions")
 
 
 @click.command()

@@ -1,8 +1,9 @@
-"""sync."""
+"""The command `sync`."""
 
 import click
 
-from gitmem.apps.cli.common import confirm, memory_to_write, say, warn, yes_option
+from gitmem.apps.cli.common import memory_to_write
+from gitmem.apps.cli.terminal import confirm, say, warn, yes_option
 from gitmem.features.team import sync as team
 
 
@@ -24,4 +25,7 @@ def sync(remote: str | None, only_fetch: bool, everything: bool, yes: bool) -> N
         confirm("Publish?", yes)
 
     for line in team.sync(memory_to_write(), remote, only_fetch, everything, ask):
-        (warn if line.warns else say)(line.text)
+        if line.is_warning:
+            warn(line.text)
+        else:
+            say(line.text)

@@ -1,9 +1,10 @@
-"""update and done."""
+"""The commands `update` and `done`."""
 
 import click
 
-from gitmem.apps.cli.commit import report
-from gitmem.apps.cli.common import memory_to_write, say
+from gitmem.apps.cli.commit import say_commit
+from gitmem.apps.cli.common import memory_to_write
+from gitmem.apps.cli.terminal import say
 from gitmem.base.settings import AUTO_COMMIT
 from gitmem.base.text import count
 from gitmem.features.bankwork import updates
@@ -47,4 +48,4 @@ def done(message: str, session: str | None) -> None:
     writer = memory_to_write()
     _describe(updates.done(writer, message, past.resolve_session(writer, session).key if session else None))
     if writer.workspace.settings[AUTO_COMMIT]:
-        report(commit_bank(writer.workspace))
+        say_commit(commit_bank(writer.workspace))

@@ -1,10 +1,11 @@
-"""why and notes."""
+"""The commands `why` and `notes`."""
 
 from pathlib import Path
 
 import click
 
-from gitmem.apps.cli.common import json_option, memory_to_read, memory_to_write, say, say_json
+from gitmem.apps.cli.common import memory_to_read, memory_to_write
+from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import NOTES
 from gitmem.base.text import count
@@ -14,12 +15,8 @@ from gitmem.features.recall import rows
 
 
 def _as_json(reason: reasons.Reason, about: str) -> dict[str, object]:
-    more = {
-        "commit": reason.link.commit,
-        "relation": reasons.relation(reason, about),
-        "decision": reason.decision,
-    }
-    return rows.as_json(reason.hit) | more
+    more = {"commit": reason.link.commit, "relation": reasons.relation(reason, about)}
+    return rows.as_json(reason.hit) | more | {"decision": reason.decision}
 
 
 @click.command()

@@ -1,19 +1,12 @@
-"""work."""
+"""The command `work`."""
 
 from typing import Any
 
 import click
 
-from gitmem.apps.cli.commit import report
-from gitmem.apps.cli.common import (
-    current_workspace,
-    json_option,
-    require_reading,
-    require_writing,
-    say,
-    say_json,
-    warn,
-)
+from gitmem.apps.cli.commit import say_commit
+from gitmem.apps.cli.common import current_workspace, require_reading, require_writing
+from gitmem.apps.cli.terminal import json_option, say, say_all, say_json, warn
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.features.pipeline import state
 from gitmem.features.pipeline.runner import Runner
@@ -28,11 +21,10 @@ def _say_status(view: dict[str, Any]) -> None:
     if view["state"] == "finished":
         say("Finished: no stage is left")
         return
-    cycle = f" · fix cycle {view['cycle']} of {view['max_cycles']}" * bool(view["cycle"])
-    halt = f" ({view['state']})" * (view["state"] != "running")
+    cycle = f" · fix cycle {view['cycle']} of {view['max_cycles']}" if view["cycle"] else ""
+    halt = "" if view["state"] == "running" else f" ({view['state']})"
     say(f"Stage {view['stage']} of {len(view['stages'])} · step: {view['step']}{halt}{cycle}", bold=True)
-    for result in view["results"]:
-        say(f"  {result['step']}: {result['result']}" + f" — {result['message']}" * bool(result["message"]))
+    say_all(f"  {state.StepResult(**result).describe()}" for result in view["results"])
 
 
 def _say_step(view: dict[str, Any]) -> None:
@@ -44,17 +36,14 @@ def _say_step(view: dict[str, Any]) -> None:
 
 def _show(runner: Runner, brief: bool, as_json: bool) -> dict[str, Any]:
     view = describe(runner)
-    for warning in runner.warnings:
-        warn(warning)
+    warn(*runner.warnings)
     if as_json:
-        for warning in filter(
-            None, (*runner.commit.warnings, runner.commit.skipped) if runner.commit else ()
-        ):
-            warn(warning)
+        if runner.commit:
+            warn(*filter(None, (*runner.commit.warnings, runner.commit.skipped)))
         say_json(view)
         return view
     if runner.commit:
-        report(runner.commit)
+        say_commit(runner.commit)
     _say_status(view)
     if view["state"] == "running" and not brief:
         _say_step(view)
@@ -88,7 +77,7 @@ def work(
 
     Example: git mem work checkout --workflow governed-execution
     """
-    actions = bool(result) + retry + abort
+    actions = [result is not None, retry, abort].count(True)
     if actions > 1:
         raise UsageError("give only one of --result, --retry and --abort")
     if message is not None and not result:
@@ -100,14 +89,17 @@ def work(
         runner = Runner(workspace)
         if plan or workflow:
             runner.select(plan, workflow)
-        view = _show(runner, True, as_json)
+        view = _show(runner, brief=True, as_json=as_json)
         if view["state"] in ("stopped", "waiting") and not as_json:
             say(f"Next: {view['instructions']}")
         return
     with state.run_lock(require_writing(workspace).worktree):
         if abort:
             said = "Dropped the run" if state.discard(workspace.worktree) else "No run is in progress"
-            say_json(IDLE) if as_json else say(said)
+            if as_json:
+                say_json(IDLE)
+            else:
+                say(said)
             return
         runner = Runner(workspace)
         if actions:

@@ -20,13 +20,13 @@ _INSTRUCTIONS = (
 )
 
 
-def _served(tool: Callable[P, str], turn: threading.Lock) -> Callable[P, str]:
-    """One call at a time: the SDK runs them in threads, and gitmem's locks are between processes."""
+def _served(tool: Callable[P, str], lock: threading.Lock) -> Callable[P, str]:
+    """Wrap a tool so that calls run one at a time: the SDK uses threads, and gitmem locks by process."""
 
     @functools.wraps(tool)
     def serve(*arguments: P.args, **named: P.kwargs) -> str:
         try:
-            with turn:
+            with lock:
                 return printable(tool(*arguments, **named))
         except (GitmemError, OSError) as error:
             raise ToolError(printable(str(error))) from None
@@ -36,7 +36,7 @@ def _served(tool: Callable[P, str], turn: threading.Lock) -> Callable[P, str]:
 
 def main() -> None:
     server = MCPServer("gitmem", instructions=_INSTRUCTIONS, log_level="WARNING")
-    tools, turn = Tools(), threading.Lock()
+    tools, lock = Tools(), threading.Lock()
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     served: list[tuple[Callable[..., str], ToolAnnotations]] = [
         (tools.memory_search, reading),
@@ -46,7 +46,7 @@ def main() -> None:
         (tools.memory_delete, ToolAnnotations(destructive_hint=True, open_world_hint=False)),
     ]
     for tool, annotations in served:
-        server.tool(annotations=annotations, structured_output=False)(_served(tool, turn))
+        server.tool(annotations=annotations, structured_output=False)(_served(tool, lock))
     try:
         server.run()
     except* ConnectionError:

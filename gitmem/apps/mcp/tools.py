@@ -1,4 +1,4 @@
-"""The tools. Each docstring is what the model reads."""
+"""The MCP tools. The docstring of each `memory_` method is the description that the model reads."""
 
 from pathlib import Path
 from typing import Literal
@@ -19,15 +19,15 @@ MAX_ROWS, ROW_WIDTH = 30, 320
 MAX_LINES, MAX_CHARS = 400, 40_000
 
 
-def _place() -> Location:
-    """Found at each call, because the user may change a setting while the server runs."""
+def _location() -> Location:
+    """Find the location anew for each call, because the user may change a setting while the server runs."""
     return find_location(calling_folder())
 
 
 def _memory() -> Memory:
-    if not (place := _place()).settings[MEMORY_USE]:
+    if not (location := _location()).settings[MEMORY_USE]:
         raise GitmemError("the user has switched memory off (memory_use)")
-    return Memory(place)
+    return Memory(location)
 
 
 class Tools:
@@ -71,8 +71,8 @@ class Tools:
 
     def memory_add(self, text: str, scope: Literal["project", "global"] | None = None) -> str:
         """Pin a fact for later chats. Only when the user's current request asks you to remember it."""
-        place = _place()
-        fact = curation.remember(place, scope or curation.default_scope(place), text)
+        location = _location()
+        fact = curation.remember(location, scope or curation.default_scope(location), text)
         return f"Pinned {fact.id} in {fact.scope} memory: {sanitize(fact.text)}"
 
     def memory_delete(self, id: str) -> str:
@@ -80,12 +80,12 @@ class Tools:
 
         Only when the user's current request asks you to forget or update it.
         """
-        place = _place()
-        place.settings.require_writing()
+        location = _location()
+        location.settings.require_writing()
         if not curation.is_id(id):
             raise UsageError(
                 "only `mem.` entries can be deleted; for a session, the user runs git mem forget"
             )
         if id not in self._returned:
             raise UnknownIdError(f"neither memory_search nor memory_get has returned {id!r}; search first")
-        return "\n".join(forget_fact(place, curation.resolve(place, id)))
+        return "\n".join(forget_fact(location, curation.resolve(location, id)))

@@ -11,7 +11,7 @@ from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui.curated import RecentView, ScopeView
 from gitmem.apps.tui.sessions import SessionsView
 from gitmem.apps.tui.status import StatusView
-from gitmem.apps.tui.view import Shared, View
+from gitmem.apps.tui.view import SharedState, View
 from gitmem.features.remember.curation import default_scope
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT
 
@@ -19,7 +19,7 @@ VIEWS = (GLOBAL, PROJECT, "recent", "status", "sessions")
 
 
 class Browser(App[Exception]):
-    """Its result is the bug that ended it, if one did."""
+    """The terminal application. `run` returns the unexpected exception that ended it, if there was one."""
 
     TITLE = "git mem browse"
     CSS_PATH = "browser.tcss"
@@ -30,10 +30,10 @@ class Browser(App[Exception]):
     def __init__(self) -> None:
         super().__init__()
         self.theme, self.animation_level = "tokyo-night", "none"
-        self.shared = Shared(find_location())
+        self.shared = SharedState(find_location())
         self.tabs = Tabs(
             *(Tab(f"[dim]{key}[/] {name.title()}", id=name) for key, name in enumerate(VIEWS, 1)),
-            active=default_scope(self.shared.place),
+            active=default_scope(self.shared.location),
         )
         self.tabs.can_focus = False
 
@@ -53,14 +53,14 @@ class Browser(App[Exception]):
         views.current = self.tabs.active
         views.get_child_by_id(self.tabs.active, View).enter()
 
-    def action_view(self, place: int) -> None:
-        self.tabs.active = VIEWS[place]
+    def action_view(self, index: int) -> None:
+        self.tabs.active = VIEWS[index]
 
     def action_step(self, step: int) -> None:
         self.action_view((VIEWS.index(self.tabs.active) + step) % len(VIEWS))
 
 
 def main() -> None:
-    # Raised for the command line to word: Textual's own report prints local variables, and so private text.
+    # The command line reports it, because Textual's own report prints local variables with private text.
     if bug := Browser().run():
         raise bug

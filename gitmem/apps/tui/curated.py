@@ -14,13 +14,13 @@ from textual.widgets import OptionList, Static
 
 from gitmem.apps.tui import queries
 from gitmem.apps.tui.dialog import Dialog
-from gitmem.apps.tui.styling import BLUE, GREY, RED, Numbered, plain
+from gitmem.apps.tui.styling import BLUE, GREY, RED, NumberedLines, plain
 from gitmem.apps.tui.view import FileView
 from gitmem.base.errors import GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import count, one_line
-from gitmem.features.doctor.reports import describe_scope
+from gitmem.features.doctor.reports import describe_counts, describe_scope
 from gitmem.features.remember import curation
 from gitmem.stores.curated.memory_file import MemoryFile
 from gitmem.stores.curated.scopes import Scope, scopes_of
@@ -31,7 +31,7 @@ def _contents(file: MemoryFile) -> Group:
     if problems:
         problems.append(Text("Nothing is added to this file until it is repaired. Ctrl-O opens it.", RED))
     path = plain(abbreviate_home(file.path), GREY)
-    return Group(path, *problems, Text(), Numbered(queries.public_lines(file)))
+    return Group(path, *problems, Text(), NumberedLines(queries.public_lines(file)))
 
 
 class ScopeView(FileView):
@@ -39,7 +39,7 @@ class ScopeView(FileView):
 
     @property
     def scope(self) -> Scope:
-        return scopes_of(self.shared.place)[str(self.id)]
+        return scopes_of(self.shared.location)[str(self.id)]
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="first page"):
@@ -48,7 +48,7 @@ class ScopeView(FileView):
 
     async def load(self) -> None:
         self.query_one(".file", Static).update(await asyncio.to_thread(lambda: _contents(self.scope.file())))
-        counts = (await asyncio.to_thread(curation.status, self.shared.place))[self.scope.name]
+        counts = (await asyncio.to_thread(curation.status, self.shared.location))[self.scope.name]
         self.query_one(".page").border_title = describe_scope(counts)
         hint = f'To add an entry: Ctrl-O, or git mem remember {self.scope.name} "TEXT"'
         self.query_one(".hint", Static).update(plain(hint))
@@ -57,17 +57,17 @@ class ScopeView(FileView):
         return self.scope.path
 
     async def file_to_edit(self) -> Path:
-        await asyncio.to_thread(queries.prepare_editing, self.shared.place, self.scope.name)
+        await asyncio.to_thread(queries.prepare_editing, self.shared.location, self.scope.name)
         return self.scope.path
 
     def action_reset(self) -> None:
         async def reset() -> None:
-            place, name = self.shared.place, self.scope.name
-            place.settings.require_writing()
-            counts = describe_scope(curation.status(place)[name]).partition(";")[0]
+            location, name = self.shared.location, self.scope.name
+            location.settings.require_writing()
+            counts = describe_counts(curation.status(location)[name])
             body = f"This erases {counts}, and cannot be undone. Sessions stay.\n\n{self.scope.path}"
             if await self.app.push_screen_wait(Dialog(f"Reset {name} memory?", body, "Reset")):
-                await asyncio.to_thread(curation.reset, place, name)
+                await asyncio.to_thread(curation.reset, location, name)
                 self.say(f"Reset {name} memory")
                 self.reload()
 
@@ -84,21 +84,19 @@ class RecentView(FileView):
 
     @property
     def chosen(self) -> MemoryFile | None:
-        place = self.query_one(OptionList).highlighted
-        return None if place is None else self.files[place]
+        row = self.query_one(OptionList).highlighted
+        return None if row is None else self.files[row]
 
     def _pending(self) -> tuple[MemoryFile, ...]:
-        files = [file for scope in scopes_of(self.shared.place).values() for file in scope.candidate_files()]
-        return tuple(
-            sorted(files, key=lambda file: -max((f.source.when for f in file.facts if f.source), default=0))
-        )
+        files = [
+            file for scope in scopes_of(self.shared.location).values() for file in scope.candidate_files()
+        ]
+        files.sort(key=lambda file: -max((fact.source.when for fact in file.facts if fact.source), default=0))
+        return tuple(files)
 
     async def load(self) -> None:
-        files, before, listing = (
-            await asyncio.to_thread(self._pending),
-            self.chosen,
-            self.query_one(OptionList),
-        )
+        files = await asyncio.to_thread(self._pending)
+        before, listing = self.chosen, self.query_one(OptionList)
         self.files = files
         listing.set_options(map(_row, files))
         listing.border_title = f"{count(sum(len(file.facts) for file in files), 'candidate')} pending"
@@ -124,6 +122,5 @@ class RecentView(FileView):
 
 def _row(file: MemoryFile) -> Text:
     first = one_line(sanitize(file.facts[0].text)) if file.facts else ""
-    return Text.assemble(
-        (f"{file.scope:8}", BLUE), (f"{count(len(file.facts), 'candidate'):14}", GREY), first
-    )
+    size = count(len(file.facts), "candidate")
+    return Text.assemble((f"{file.scope:8}", BLUE), (f"{size:14}", GREY), first)

@@ -8,11 +8,11 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
-from gitmem.apps.tui.styling import plain, tidy
+from gitmem.apps.tui.styling import plain, tidy_message
 
 
 class Dialog(ModalScreen[bool]):
-    """Enter alone never confirms."""
+    """A window that asks whether to `verb`, or only shows text. Cancel has the focus, so Enter is safe."""
 
     AUTO_FOCUS = "#no"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -29,7 +29,7 @@ class Dialog(ModalScreen[bool]):
         with Vertical():
             yield Static(plain(self.heading, "bold"))
             with VerticalScroll(can_focus=not self.verb):
-                yield Static(plain(tidy(self.body)))
+                yield Static(plain(tidy_message(self.body)))
             with Horizontal():
                 if self.verb:
                     yield Button(f"{self.verb} (y)", "error", id="yes", compact=True)

@@ -1,4 +1,4 @@
-"""The user's editor. No shell is involved."""
+"""Starting the user's editor, without a shell."""
 
 import os
 import shlex
@@ -24,8 +24,8 @@ def command() -> list[str]:
 
 
 def run(command: list[str], path: Path) -> str:
-    """What went wrong, if anything. Raising it would leave the browser suspended."""
-    # Ctrl-C is the editor's. A handler, because the editor would inherit SIG_IGN.
+    """Run the editor, and return what went wrong, or "". Raising would leave the browser suspended."""
+    # Ctrl-C belongs to the editor. This is an empty handler because the editor would inherit SIG_IGN.
     before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         code = subprocess.run([*command, path]).returncode
@@ -33,6 +33,5 @@ def run(command: list[str], path: Path) -> str:
         return f"cannot run {command[0]}: {error.strerror}; check VISUAL and EDITOR"
     finally:
         signal.signal(signal.SIGINT, before)
-    return (
-        f"{Path(command[0]).name} exited with status {code}; check that your edit was saved" if code else ""
-    )
+    name = Path(command[0]).name
+    return f"{name} exited with status {code}; check that your edit was saved" if code else ""

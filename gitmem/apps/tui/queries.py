@@ -1,4 +1,4 @@
-"""What the browser asks that no command does. Text comes back without secrets and private blocks."""
+"""The reads and writes that only the browser needs. Text comes back without secrets or private blocks."""
 
 from collections import Counter
 from datetime import date
@@ -39,32 +39,32 @@ def public_lines(file: MemoryFile) -> list[str]:
     return sanitize(shown, private=hide_private_lines).rstrip().split("\n")
 
 
-def prepare_editing(place: Location, scope: str) -> None:
-    """An editor would make the file without its headings, and readable by others."""
+def prepare_editing(location: Location, scope: str) -> None:
+    """Create the scope's file. An editor would make it without headings, and readable by others."""
     if scope == PROJECT:
-        curation.keep_project_key(place)
-    scopes_of(place)[scope].create()
+        curation.keep_project_key(location)
+    scopes_of(location)[scope].create()
 
 
-def saved_value(place: Location, setting: Setting[bool]) -> bool:
-    """What git config says, whatever the environment does."""
-    return Settings({}, place.settings.config)[setting]
+def saved_value(location: Location, setting: Setting[bool]) -> bool:
+    """Return the value in git config, ignoring the environment."""
+    return Settings({}, location.settings.config)[setting]
 
 
-def toggle(place: Location, setting: Setting[bool]) -> None:
-    place.settings.require_writing()
-    worktree = place.workspace.worktree if place.workspace else None
-    set_config(worktree, setting.key, "false" if saved_value(place, setting) else "true")
+def toggle(location: Location, setting: Setting[bool]) -> None:
+    location.settings.require_writing()
+    worktree = location.workspace.worktree if location.workspace else None
+    set_config(worktree, setting.key, "false" if saved_value(location, setting) else "true")
 
 
 def find_sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
-    """By words or by the start of an id. With no query, the newest."""
+    """Return the sessions that match the words or the start of an id; with no query, the newest."""
     past.check_length(query)
     return [_without_secrets(writer, hit) for hit in _sessions(writer, query, limit)]
 
 
 def _without_secrets(writer: Writer, hit: Hit) -> Hit:
-    """Where secrets are stored, an excerpt is not shown: it may begin after the label that gives one away."""
+    """Redact a hit. If secrets are stored, the title replaces the excerpt, which may start inside one."""
     title = sanitize(hit.entry.title)
     summary = sanitize(hit.summary) if writer.workspace.settings[REDACT_SECRETS] else title
     return hit._replace(entry=hit.entry._replace(title=title), summary=summary)
@@ -105,9 +105,8 @@ def activity(writer: Writer, days: int) -> Activity:
 
 def session_file(writer: Writer, entry: Entry) -> Path:
     if entry.kind == "team":
-        raise GitmemError(
-            f"{entry.id} is a teammate's session and has no file here; `git mem show` prints it"
-        )
+        reason = f"{entry.id} is a teammate's session and has no file here"
+        raise GitmemError(f"{reason}; `git mem show` prints it")
     for copies in writer.copies.values():
         if (path := copies.worktree.in_bank(entry.source)) and path.is_file():
             return path

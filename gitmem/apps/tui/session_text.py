@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from gitmem.apps.tui.queries import Activity, Preview
-from gitmem.apps.tui.styling import BLUE, FATE_COLOURS, GREY, YELLOW, bars, markdown_line, plain, within
+from gitmem.apps.tui.styling import BLUE, FATE_COLOURS, GREY, YELLOW, bars, first_lines, markdown_line, plain
 from gitmem.base.records import BULLET, Hit
 from gitmem.base.text import age, clip, count, local_time, one_line
 
@@ -47,7 +47,7 @@ def page(hit: Hit, preview: Preview) -> Text:
         colour = FATE_COLOURS.get(hit.fate, "") if label == "fate:" else ""
         lines.append(Text.assemble((f"{label:8}", GREY), (value, colour)))
     match = f"## Best match\n{clip(preview.match, 2000)}\n\n" if preview.match else ""
-    shown, more = within((match + preview.log).split("\n"), _MOST_LINES, _MOST_CHARS)
+    shown, more = first_lines((match + preview.log).split("\n"), _MOST_LINES, _MOST_CHARS)
     lines += [Text(), *map(_log_line, shown)]
     if more:
         lines.append(plain(f"{more}; `git mem show {entry.id}` prints them all", YELLOW))

@@ -12,7 +12,7 @@ from textual.widgets import Input, OptionList, Static
 
 from gitmem.apps.tui import queries, session_text
 from gitmem.apps.tui.dialog import Dialog
-from gitmem.apps.tui.styling import GREY, YELLOW, plain, tidy
+from gitmem.apps.tui.styling import GREY, YELLOW, plain, tidy_message
 from gitmem.apps.tui.view import FileView
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Entry, Hit
@@ -58,9 +58,9 @@ class SessionsView(FileView):
 
     async def load(self) -> None:
         try:
-            self.shared.place.require_clone()
+            self.shared.location.require_clone()
         except GitmemError as error:
-            self.preview.update(plain(f"No sessions: {tidy(str(error))}.", YELLOW))
+            self.preview.update(plain(f"No sessions: {tidy_message(str(error))}.", YELLOW))
             return
         if not self.hits:
             self.listing.border_title = "Loading…"
@@ -71,7 +71,7 @@ class SessionsView(FileView):
 
     @on(Input.Changed)
     def search_anew(self) -> None:
-        if self.shared.place.clone:
+        if self.shared.location.clone:
             self.search(PAGE)
 
     def search(self, limit: int) -> None:
@@ -119,7 +119,8 @@ class SessionsView(FileView):
         self.query_one(".page").focus()
 
     def action_move(self, step: int) -> None:
-        self.listing.action_cursor_down() if step > 0 else self.listing.action_cursor_up()
+        move = self.listing.action_cursor_down if step > 0 else self.listing.action_cursor_up
+        move()
 
     async def current_file(self) -> Path:
         entry = self._require_entry()
@@ -127,7 +128,7 @@ class SessionsView(FileView):
 
     def action_forget(self) -> None:
         async def forget() -> None:
-            self.shared.place.settings.require_writing()
+            self.shared.location.settings.require_writing()
             entry = self._require_entry()
             body = f"{clip(one_line(entry.title), 200)}\n\nNo capture, import or sync brings it back."
             if await self.app.push_screen_wait(Dialog(f"Forget session {entry.id}?", body, "Forget")):

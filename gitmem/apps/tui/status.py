@@ -13,7 +13,7 @@ from textual.widgets import OptionList, Static
 
 from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui import queries
-from gitmem.apps.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, columns, plain, tidy
+from gitmem.apps.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, columns, plain, tidy_message
 from gitmem.apps.tui.view import View
 from gitmem.base.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION_CAPTURE, Setting, spell
 from gitmem.base.text import count
@@ -27,9 +27,9 @@ TOGGLES = (
 )
 
 
-def _override(place: Location, setting: Setting[bool]) -> str:
-    """Why the saved value is not what decides."""
-    settings = place.settings
+def _override(location: Location, setting: Setting[bool]) -> str:
+    """Return why the saved value is not the one in force, or "" if it is."""
+    settings = location.settings
     if settings.origin(setting) == "environment":
         return f"{setting.variable} overrides it: {spell(settings[setting])}"
     if setting is MEMORY_GENERATE and settings[setting] and not settings.learns:
@@ -37,22 +37,22 @@ def _override(place: Location, setting: Setting[bool]) -> str:
     return ""
 
 
-def _toggle_row(place: Location, setting: Setting[bool], label: str, meaning: str) -> Text:
-    state = ("● on  ", GREEN) if queries.saved_value(place, setting) else ("○ off ", RED)
-    override = _override(place, setting)
+def _toggle_row(location: Location, setting: Setting[bool], label: str, meaning: str) -> Text:
+    state = ("● on  ", GREEN) if queries.saved_value(location, setting) else ("○ off ", RED)
+    override = _override(location, setting)
     return Text.assemble(state, f"{label:21}", (override, YELLOW) if override else (meaning, GREY))
 
 
-def _rows(place: Location, report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """Label, text and colour."""
+def _rows(location: Location, report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Yield the label, the text and the colour of each row."""
     if not report["memory_write"]:
         yield "Writes", "refused in this run (--ephemeral)", YELLOW
     for name, scope in report["curated"].items():
         yield name.title(), reports.describe_scope(scope), ""
         yield "", scope["path"], GREY
         yield from (("", problem, RED) for problem in scope["problems"])
-    yield from (("Settings", problem, RED) for problem in place.settings.problems)
-    if not place.clone:
+    yield from (("Settings", problem, RED) for problem in location.settings.problems)
+    if not location.clone:
         yield "Sessions", "none here; `git mem init` in a repository records them", ""
     elif "sessions" in report:
         stored = f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}"
@@ -76,22 +76,23 @@ class StatusView(View):
             yield Static()
 
     async def load(self) -> None:
-        place, toggles = self.shared.place, self.query_one(OptionList)
+        location, toggles = self.shared.location, self.query_one(OptionList)
         chosen = toggles.highlighted or 0
-        toggles.set_options(_toggle_row(place, *toggle) for toggle in TOGGLES).highlighted = chosen
-        toggles.border_title = (
-            "Saved for this clone" if place.workspace else "Saved in your global git config"
-        )
+        toggles.set_options(_toggle_row(location, *toggle) for toggle in TOGGLES).highlighted = chosen
+        saved = "for this clone" if location.workspace else "in your global git config"
+        toggles.border_title = f"Saved {saved}"
         toggles.border_subtitle = "Enter switches"
-        self._show(await asyncio.to_thread(reports.controls, place))
-        if place.clone:
+        self._show(await asyncio.to_thread(reports.controls, location))
+        if location.clone:
             await self.shared.ask(reconcile_and_erase)
             self._show(await self.shared.ask(reports.status))
 
     def _show(self, report: dict[str, Any]) -> None:
-        rows = _rows(self.shared.place, report)
+        rows = _rows(self.shared.location, report)
         self.query_one(".page Static", Static).update(
-            columns((Text(f"{label:8}", BLUE), plain(tidy(text), colour)) for label, text, colour in rows)
+            columns(
+                (Text(f"{label:8}", BLUE), plain(tidy_message(text), colour)) for label, text, colour in rows
+            )
         )
 
     @on(OptionList.OptionSelected)
@@ -100,9 +101,9 @@ class StatusView(View):
 
     def action_switch(self, which: int) -> None:
         async def switch() -> None:
-            # Not in a thread: a second press must see what the first one saved.
-            queries.toggle(self.shared.place, TOGGLES[which][0])
-            self.shared.place = find_location()
+            # This runs in no thread, because a second press must see what the first one saved.
+            queries.toggle(self.shared.location, TOGGLES[which][0])
+            self.shared.location = find_location()
             self.reload()
 
         self.attempt(switch)

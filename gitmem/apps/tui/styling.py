@@ -1,5 +1,6 @@
-"""Remembered text as something to draw. It is styled by position, and never parsed as markup."""
+"""Turning remembered text into something to draw. The text is never parsed as Rich markup."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -28,8 +29,8 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text).expandtabs(4), style)
 
 
-def tidy(message: str) -> str:
-    """One of gitmem's own messages, with the home folder as ~."""
+def tidy_message(message: str) -> str:
+    """Return one of gitmem's own messages, safe to print and with the home folder written as ~."""
     return re.sub(rf"(?<![\w/.]){re.escape(os.path.expanduser('~'))}/", "~/", printable(message))
 
 
@@ -40,18 +41,18 @@ def markdown_line(line: str) -> Text:
     return text
 
 
-def within(lines: list[str], most_lines: int, most_chars: int) -> tuple[list[str], str]:
-    """The lines that can be drawn quickly, and a count of the others."""
+def first_lines(lines: list[str], most_lines: int, most_chars: int) -> tuple[list[str], str]:
+    """Return as many lines as can be drawn quickly, and a remark such as "… 3 more lines" on the rest."""
     size = 0
-    for place, line in enumerate(lines):
-        if place == most_lines or size > most_chars:
-            return lines[:place], f"… {count(len(lines) - place, 'more line')}"
+    for index, line in enumerate(lines):
+        if index == most_lines or size > most_chars:
+            return lines[:index], f"… {count(len(lines) - index, 'more line')}"
         size += min(len(line), _WIDEST_LINE)
     return lines, ""
 
 
 def columns(rows: Iterable[tuple[Text, Text]]) -> Table:
-    """Labels, and beside them text that wraps."""
+    """Return a table with labels on the left, and text that wraps on the right."""
     table = Table.grid(padding=(0, 1))
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
@@ -60,18 +61,18 @@ def columns(rows: Iterable[tuple[Text, Text]]) -> Table:
     return table
 
 
-class Numbered:
-    """A file's lines, wrapped beside their numbers. A table of them takes seconds to lay out."""
+class NumberedLines:
+    """A file's lines, wrapped beside their numbers. A Rich table would take seconds to lay them out."""
 
     def __init__(self, lines: list[str]) -> None:
-        shown, self.more = within(lines, MOST_LINES, MOST_CHARS)
+        shown, self.more = first_lines(lines, MOST_LINES, MOST_CHARS)
         self.lines = [markdown_line(line) for line in shown]
         self._drawn: dict[int, list[Segment]] = {}
 
     def _draw(self, console: Console, width: int) -> Iterator[Segment]:
         for number, line in enumerate(self.lines, 1):
-            for place, piece in enumerate(line.wrap(console, max(width - 5, 2))):
-                yield Segment(f"{'' if place else number:>4} ", console.get_style(GREY))
+            for index, piece in enumerate(line.wrap(console, max(width - 5, 2))):
+                yield Segment(f"{'' if index else number:>4} ", console.get_style(GREY))
                 yield from Segment.apply_style(piece.render(console), console.get_style(piece.style))
                 yield Segment.line()
 
@@ -84,7 +85,7 @@ class Numbered:
 
 
 def bars(values: list[int]) -> tuple[Text, Text]:
-    """A chart two rows high. Only zero has no bar."""
-    heights = [-(-value * 16 // (max(values) or 1)) for value in values]
+    """Return the upper and lower row of a bar chart. Every value above zero gets a visible bar."""
+    heights = [math.ceil(value * 16 / (max(values) or 1)) for value in values]
     upper = Text("".join(_BARS[max(height - 8, 0)] for height in heights), BLUE)
     return upper, Text.assemble(*((_BARS[min(h, 8)], BLUE) if h else ("·", GREY) for h in heights))

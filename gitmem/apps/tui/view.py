@@ -1,4 +1,4 @@
-"""What all views share: the place, work off the UI thread, notices, and the keys for the current file."""
+"""What all views share: the location, background work, notices, and the keys for the current file."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -11,7 +11,7 @@ from textual.containers import Vertical
 
 from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui import editor
-from gitmem.apps.tui.styling import tidy
+from gitmem.apps.tui.styling import tidy_message
 from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Location
 from gitmem.stores.reconcile.writer import Writer
@@ -19,14 +19,14 @@ from gitmem.stores.reconcile.writer import Writer
 T = TypeVar("T")
 
 
-class Shared:
-    def __init__(self, place: Location) -> None:
-        self.place = place
+class SharedState:
+    def __init__(self, location: Location) -> None:
+        self.location = location
         self._thread = ThreadPoolExecutor(1)
 
     async def ask(self, question: Callable[[Writer], T]) -> T:
-        """One at a time, so a question that goes stale while it waits is never asked."""
-        workspace = self.place.require_clone()
+        """Run `question` in the one background thread. If it is cancelled while it waits, it never runs."""
+        workspace = self.location.require_clone()
         return await asyncio.wrap_future(self._thread.submit(lambda: question(Writer(workspace))))
 
 
@@ -37,7 +37,7 @@ class View(Vertical):
         *(Binding(str(n + 1), f"app.view({n})", "View", show=not n, key_display="1-5") for n in range(5)),
     ]
 
-    def __init__(self, shared: Shared, name: str) -> None:
+    def __init__(self, shared: SharedState, name: str) -> None:
         super().__init__(id=name)
         self.shared = shared
 
@@ -49,20 +49,20 @@ class View(Vertical):
         self.reload()
 
     def reload(self) -> None:
-        async def afresh() -> None:
-            self.shared.place = await asyncio.to_thread(find_location)
+        async def load_again() -> None:
+            self.shared.location = await asyncio.to_thread(find_location)
             await self.load()
 
-        self.attempt(afresh, replacing="load")
+        self.attempt(load_again, replacing="load")
 
     def attempt(self, work: Callable[[], Awaitable[None]], replacing: str = "") -> None:
-        """Run it in the background. Earlier work that was started with the same `replacing` is dropped."""
+        """Run `work` in the background, and cancel earlier work that has the same `replacing`."""
 
         async def guarded() -> None:
             try:
                 await work()
             except (GitmemError, OSError) as error:
-                self.notify(tidy(str(error)), severity="error", timeout=10, markup=False)
+                self.notify(tidy_message(str(error)), severity="error", timeout=10, markup=False)
             except Exception as bug:
                 if self.app.is_running:  # work that ends while it quits finds no widgets
                     self.app.exit(bug)
@@ -71,7 +71,7 @@ class View(Vertical):
 
     def say(self, message: str, seconds: float = 5) -> None:
         self.app.clear_notifications()
-        self.notify(tidy(message), timeout=seconds, markup=False)
+        self.notify(tidy_message(message), timeout=seconds, markup=False)
 
 
 class FileView(View):
@@ -96,7 +96,7 @@ class FileView(View):
 
     def action_edit(self) -> None:
         async def edit() -> None:
-            self.shared.place.settings.require_writing()
+            self.shared.location.settings.require_writing()
             command, path = editor.command(), await self.file_to_edit()
             with self.app.suspend():
                 failure = editor.run(command, path)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -17,13 +16,14 @@ from gitmem.base.layout import BANK
 from gitmem.base.private import hide_private, private_spans
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import TRACK_SESSIONS
-from gitmem.base.text import local_time, one_line
+from gitmem.base.text import local_date, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.ids import session_key
 from gitmem.stores.sessions.session import ARCHIVED
 
 _SUBJECT_WIDTH = 60
+_RECENT = PurePosixPath(layout.RECENT).name
 # The name of a file or folder that Memory Bank or gitmem keeps only for a while.
 _TRANSIENT = re.compile(r"\.index|index\.json\.bak|\.(.*[.-])?lock|.*\.lock|.*\.tmp.*")
 
@@ -41,7 +41,7 @@ def skip(reason: str) -> CommitOutcome:
 
 
 def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BANK) -> CommitOutcome:
-    """Raises GitError when a hook rejects the commit or index.lock stays held."""
+    """Commit the bank, or say why not. Raise GitError if a hook rejects it or index.lock stays held."""
     if os.environ.get(IN_BANK_COMMIT):
         return skip("this is a hook of a bank commit; run it once that has ended")
     with files.locked(workspace.worktree.state / layout.COMMIT_LOCK):
@@ -50,7 +50,7 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
             return skip(reason)
         chosen = _Selection(workspace, survey)
         paths = sorted(chosen.sources)
-        if reason := guards.outside_sparse_cone(survey, paths) or _no_plain_bank(survey):
+        if reason := guards.outside_sparse_cone(survey, paths) or _unusable_bank(survey):
             return skip(reason)
         if not paths:
             return CommitOutcome(None, "", "", tuple(chosen.warnings), "")
@@ -65,7 +65,7 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
         return CommitOutcome(commit, subject, "", warnings, engine)
 
 
-def _no_plain_bank(survey: FolderStatus) -> str | None:
+def _unusable_bank(survey: FolderStatus) -> str | None:
     folder = survey.worktree.root / survey.folder
     if folder.is_symlink() or (folder / ".git").exists():
         return f"{survey.folder} is a symlink or a repository of its own; commit it where it lives"
@@ -78,13 +78,13 @@ def _text(survey: FolderStatus, path: str) -> str:
 
 
 class _Selection:
-    """`sources` maps each path to commit to the path that its text had in HEAD."""
+    """The files to commit. `sources` maps each path to the path that its text had in HEAD."""
 
     def __init__(self, workspace: Workspace, survey: FolderStatus) -> None:
         self.survey = survey
         self.sessions = f"{survey.folder}/{layout.COPIES}/"
         self.warnings: list[str] = []
-        self.sources = {path: path for path in survey.changes() if self._belongs(path)}
+        self.sources = {path: path for path in survey.changes() if self._should_commit(path)}
         found = files.markdown_stamps(survey.worktree.root / survey.folder / layout.COPIES, self.sessions)
         self.untracked = [path for path in sorted(found, key=len) if not survey.is_committed(path)]
         for path in list(self.sources):
@@ -96,25 +96,24 @@ class _Selection:
     def _is_transient(self, path: str) -> bool:
         return any(map(_TRANSIENT.fullmatch, PurePosixPath(path).relative_to(self.survey.folder).parts))
 
-    def _belongs(self, path: str) -> bool:
+    def _should_commit(self, path: str) -> bool:
         if self._is_transient(path):
             return not self.survey.exists(path)
         return self.survey.is_committed(path) or not path.startswith(self.sessions)
 
     def _archived(self, gone: str) -> str | None:
-        """Where a tracked session went. A numbered name is either it or the file that continues it."""
+        """Return where a tracked session file was archived. A numbered name may be a later part of it."""
         stem = re.escape(PurePosixPath(gone).stem)
         name = re.compile(rf"{re.escape(self.sessions + ARCHIVED)}(.*/)?{stem}(-\d+)?\.md")
         for path in filter(name.fullmatch, self.untracked):
-            if _part_of_session(_text(self.survey, path)) == _part_of_session(
-                self.survey.committed_text(gone)
-            ):
+            committed = self.survey.committed_text(gone)
+            if _part_of_session(_text(self.survey, path)) == _part_of_session(committed):
                 return path
         return None
 
     def _add_finished(self, busy: set[str]) -> None:
         for path in self.untracked:
-            if path in self.sources or self._is_transient(path) or path.endswith("/_recent.md"):
+            if path in self.sources or self._is_transient(path) or PurePosixPath(path).name == _RECENT:
                 continue
             text = _text(self.survey, path)
             session, _ = _part_of_session(text)
@@ -134,7 +133,7 @@ def _part_of_session(text: str) -> tuple[str, str]:
 def _default_subject(survey: FolderStatus) -> str:
     progress = hide_private(_text(survey, f"{survey.folder}/{layout.PROGRESS}"))
     headings = re.findall(r"(?m)^### +(\S.*)", progress)
-    topic = headings[-1] if headings else f"session-end {local_time(time.time(), '%Y-%m-%d')}"
+    topic = headings[-1] if headings else f"session-end {local_date()}"
     subject = one_line(f"chore(mb): {topic}")
     return subject if len(subject) <= _SUBJECT_WIDTH else subject[: _SUBJECT_WIDTH - 1] + "…"
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.base.records import Document, Part
-from gitmem.base.text import clip, count, local_time, one_line
+from gitmem.base.text import clip, count, local_date, one_line
 from gitmem.features.bankwork.clusters import Vector
 from gitmem.stores.index.similarity import overlap, topic_terms
 from gitmem.stores.sessions.summary import HEADINGS, conforming, items_under
 
-MAX_FACTS = 8
+MAX_SENTENCES = 8
 SESSIONS_LINE = "Sessions, in session/archive/ (`git mem show ID`): "
 _DECIDES = (
     r"(?i)\b(decided|decision|chose|agreed|settled|instead of|rather than|because|so that|no longer|now"
@@ -29,7 +29,7 @@ _CHATTER = (
 _BREAK = r"(?<=[.!?])\s+(?=[A-ZА-Я`*])|(?:^|\s)(?:[-*]|#+|\d+\.)\s|\s(?=\*\*[^*]+(?::\*\*|\*\*:))|\n"
 
 
-class Fact(NamedTuple):
+class Sentence(NamedTuple):
     score: float
     when: float
     text: str
@@ -38,7 +38,7 @@ class Fact(NamedTuple):
 
 
 def _sentences(part: Part) -> Iterator[tuple[str, float]]:
-    """Each with how much it sounds like something decided."""
+    """Yield each sentence, with a weight for how much it sounds like a decision."""
     if part.anchor == "summary" and conforming(part.body):
         yield from ((item, 8.0) for item in items_under(part.body, HEADINGS[1]))
         yield from ((item, 4.0) for item in items_under(part.body, HEADINGS[0]))
@@ -58,59 +58,48 @@ def _on_topic(terms: set[str], centre: Vector) -> float:
     return (sum(centre.get(term, 0) for term in terms) + 0.01) / math.sqrt(len(terms) + 4)
 
 
-def _facts(documents: Sequence[Document], centre: Vector) -> list[Fact]:
-    """The best sentences, spread over the sessions, none repeating another."""
-    candidates = [
-        Fact(
-            weight * _on_topic(terms := topic_terms(text), centre), part.when, text, terms, document.entry.key
-        )
-        for document in documents
-        for part in document.parts
-        if not part.superseded
-        for text, weight in _sentences(part)
-    ]
+def _best_sentences(documents: Sequence[Document], centre: Vector) -> list[Sentence]:
+    """Return the best sentences, spread over the sessions, with none that repeats another."""
+    candidates = []
+    for document in documents:
+        for part in (part for part in document.parts if not part.superseded):
+            for text, weight in _sentences(part):
+                terms = topic_terms(text)
+                score = weight * _on_topic(terms, centre)
+                candidates.append(Sentence(score, part.when, text, terms, document.entry.key))
     candidates = sorted(candidates, key=lambda fact: -fact.score)[:500]
     floor = candidates[0].score / 4 if candidates else 0
-    chosen: list[Fact] = []
-    while candidates and len(chosen) < MAX_FACTS:
+    chosen: list[Sentence] = []
+    while candidates and len(chosen) < MAX_SENTENCES:
         used = Counter(fact.session for fact in chosen)
         best = max(candidates, key=lambda fact: fact.score / (1 + used[fact.session]))
         if best.score >= floor or (not used[best.session] and len(chosen) < 3):
             chosen.append(best)
-        candidates = [
-            fact for fact in candidates if fact is not best and overlap(fact.terms, best.terms) < 0.4
-        ]
+        candidates.remove(best)
+        candidates = [fact for fact in candidates if overlap(fact.terms, best.terms) < 0.4]
     return sorted(chosen, key=lambda fact: fact.when)
 
 
 def _title(documents: Sequence[Document], centre: Vector) -> str:
-    """The opening of the request that is closest to what the sessions share."""
-    openings = [
-        clip(one_line(re.split(r"(?<=[.!?])\s| #+ ", text)[0]), 70).rstrip(".:")
-        for document in documents
-        for part in document.parts
-        for text in [re.sub(r"^.{0,40}?# (?:Plan: )?", "", part.request)]
-        if text
-    ]
+    """Return the opening of the request that is closest to what the sessions share."""
+    requests = (part.request for document in documents for part in document.parts)
+    texts = (re.sub(r"^.{0,40}?# (?:Plan: )?", "", request) for request in requests)
+    sentences = (re.split(r"(?<=[.!?])\s| #+ ", text)[0] for text in texts if text)
+    openings = [clip(one_line(sentence), 70).rstrip(".:") for sentence in sentences]
     return max(openings, key=lambda text: _on_topic(topic_terms(text), centre), default="earlier sessions")
 
 
 def compose(documents: Sequence[Document], centre: Vector) -> tuple[str, str]:
-    """A title, and a note of 5 to 15 lines."""
+    """Return a title, and a note of 5 to 15 lines."""
     title = _title(documents, centre)
-    first, *_, last = sorted(local_time(document.entry.when, "%Y-%m-%d") for document in documents)
+    first, *_, last = sorted(local_date(document.entry.when) for document in documents)
     edited = Counter(path for d in documents for path in sorted({p for part in d.parts for p in part.edited}))
-    lines = [
-        f"# Consolidated: {title}",
-        "",
-        f"Extracts from {count(len(documents), 'session')}, {first} to {last}, oldest first.",
-        "",
-        *(
-            f"- {local_time(fact.when, '%Y-%m-%d')}: {clip(fact.text, 260)}"
-            for fact in _facts(documents, centre)
-        ),
-        "",
-        *([f"Files: {', '.join(path for path, _ in edited.most_common(4))}"] if edited else []),
-        SESSIONS_LINE + ", ".join(document.entry.id for document in documents),
+    about = f"Extracts from {count(len(documents), 'session')}, {first} to {last}, oldest first."
+    facts = [
+        f"- {local_date(fact.when)}: {clip(fact.text, 260)}" for fact in _best_sentences(documents, centre)
     ]
+    lines = [f"# Consolidated: {title}", "", about, "", *facts, ""]
+    if edited:
+        lines.append(f"Files: {', '.join(path for path, _ in edited.most_common(4))}")
+    lines.append(SESSIONS_LINE + ", ".join(document.entry.id for document in documents))
     return title, "\n".join(lines) + "\n"

@@ -13,7 +13,7 @@ ALIKE = 0.22
 FILE_SHARE = 0.35
 _TERMS = 40
 _PARTNERS = 12
-_SMALL_BANK = 5  # sessions added in thought, so that a word which two of three share still counts
+_SMALL_BANK = 5  # added to the number of sessions, so that a word in two of only three still has weight
 
 
 def dot(one: Vector, other: Vector) -> float:
@@ -31,14 +31,12 @@ def _scaled(counts: Counter[str], holders: Counter[str], total: int, share: floa
 
 
 def vectors_of(documents: Sequence[Document]) -> list[Vector]:
-    """Of length 1. Wording and files that most sessions share weigh next to nothing."""
+    """Return a unit vector for each session. Words and files that most sessions share weigh little."""
     words = [Counter(topic_words(" ".join(f"{p.request} {p.body}" for p in d.parts))) for d in documents]
-    edited = [
-        Counter({f"/{path}" for part in document.parts for path in part.edited}) for document in documents
-    ]
+    edited = [Counter({f"/{path}" for part in d.parts for path in part.edited}) for d in documents]
     holders = Counter(term for counts in (*words, *edited) for term in counts)
     return [
-        _scaled(said, holders, len(documents), 1 - FILE_SHARE * bool(paths))
+        _scaled(said, holders, len(documents), 1 - FILE_SHARE if paths else 1)
         | _scaled(paths, holders, len(documents), FILE_SHARE)
         for said, paths in zip(words, edited, strict=True)
     ]
@@ -53,12 +51,12 @@ def summed(vectors: Sequence[Vector]) -> Vector:
 
 
 def cluster(vectors: Sequence[Vector]) -> list[list[int]]:
-    """Groups of two or more. Two merge only if their members are alike on average, so no chain forms."""
+    """Return groups of two or more indexes. Groups merge only if their members are alike on average."""
     largest = max(12, len(vectors) // 10)
     pairs = {(min(pair), max(pair)) for pair in neighbours(vectors, range(len(vectors)), _PARTNERS)}
     links = sorted(((dot(vectors[one], vectors[other]), one, other) for one, other in pairs), reverse=True)
     leader = list(range(len(vectors)))
-    members = {place: [place] for place in leader}
+    members = {index: [index] for index in leader}
     sums = dict(enumerate(vectors))
     for likeness, one, other in links:
         one, other = leader[one], leader[other]
@@ -67,7 +65,7 @@ def cluster(vectors: Sequence[Vector]) -> list[list[int]]:
         sizes = len(members[one]), len(members[other])
         if one != other and sum(sizes) <= largest and dot(sums[one], sums[other]) >= ALIKE * math.prod(sizes):
             sums[one] = summed([sums[one], sums.pop(other)])
-            for place in members[other]:
-                leader[place] = one
+            for index in members[other]:
+                leader[index] = one
             members[one] += members.pop(other)
     return [sorted(group) for group in members.values() if len(group) > 1]

@@ -1,15 +1,17 @@
-"""Pairs of entries that share their subject, where one denies or replaces something."""
+"""Finding entries that may contradict each other: they share a subject, and one denies or replaces."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from gitmem.adapters.models import calls
 from gitmem.base import layout
 from gitmem.base.records import SUPERSEDED
-from gitmem.base.text import clip, local_time
+from gitmem.base.text import clip, local_date
 from gitmem.base.workspace import Workspace
+from gitmem.features.bankwork.consolidation import CONSOLIDATION_POINTER
 from gitmem.stores.bank import notes
 from gitmem.stores.bank.progress import Progress
 from gitmem.stores.bank.reading import shown_lines
@@ -69,15 +71,12 @@ def _claims(workspace: Workspace) -> Iterator[Claim]:
             yield Claim(path, 1, "", _date_in(path) or _date_in(note.body), "".join(live))
     if (worktree.bank / layout.LESSONS).is_file():
         lines = shown_lines(workspace, layout.LESSONS)
-        starts = [place for place, line in enumerate(lines) if re.match(r"#{2,3} ", line)]
+        starts = [index for index, line in enumerate(lines) if re.match(r"#{2,3} ", line)]
         for start, end in pairwise([*starts, len(lines)]):
             if "".join(lines[start + 1 : end]).strip():
                 yield _section(layout.LESSONS, lines, start, end, "")
-    real = [
-        t
-        for t in Progress(worktree).topics()
-        if not t.is_stub and "(consolidation pointer)" not in t.lines[0]
-    ]
+    topics = Progress(worktree).topics()
+    real = [topic for topic in topics if not topic.is_stub and CONSOLIDATION_POINTER not in topic.lines[0]]
     lines = shown_lines(workspace, layout.PROGRESS) if real else []
     for topic in real[-RECENT_PROGRESS:]:
         if topic.start < len(lines):
@@ -85,35 +84,31 @@ def _claims(workspace: Workspace) -> Iterator[Claim]:
 
 
 def find_conflicts(workspace: Workspace, threshold: float) -> list[Conflict]:
-    """The likeliest first. What is already marked superseded is settled, and left out."""
+    """Return the possible conflicts, likeliest first. Entries marked as superseded are left out."""
     claims = [claim for claim in _claims(workspace) if claim.text and SUPERSEDED not in claim.text]
     texts = [re.sub(_TEMPLATE, "", claim.text) for claim in claims]
-    markers = {
-        place: found[1].lower() for place, text in enumerate(texts) if (found := re.search(_MARKER, text))
-    }
+    matches = (re.search(_MARKER, text) for text in texts)
+    markers = {index: found[1].lower() for index, found in enumerate(matches) if found}
     subjects = [topic_terms(re.sub(_MARKER, " ", text)) for text in texts]
     conflicts = {}
     for one, other in neighbours(subjects, markers, _PARTNERS):
         if (shared := overlap(subjects[one], subjects[other])) > threshold:
-            older, newer = sorted(
-                (claims[one], claims[other]), key=lambda claim: (claim.date, claim.path, claim.line)
-            )
+            older, newer = sorted((claims[one], claims[other]), key=attrgetter("date", "path", "line"))
             conflicts[older, newer] = Conflict(shared, markers[one], older, newer)
     return sorted(conflicts.values(), key=lambda conflict: -conflict.overlap)
 
 
 def judge(workspace: Workspace, conflict: Conflict) -> str:
-    """CONFIRMED, REJECTED, or UNCLEAR if the model said neither."""
+    """Return the model's verdict: CONFIRMED, REJECTED, or UNCLEAR if it said neither."""
     entries = "\n\n".join(f"Entry {c.label}:\n{clip(c.text, 4000)}" for c in (conflict.older, conflict.newer))
-    verdict = re.match(
-        r"\W*(CONFIRMED|REJECTED)\b", calls.ask(workspace, "sonnet", _INSTRUCTIONS, entries).upper()
-    )
+    answer = calls.ask(workspace, "sonnet", _INSTRUCTIONS, entries)
+    verdict = re.match(r"\W*(CONFIRMED|REJECTED)\b", answer.upper())
     return verdict[1] if verdict else "UNCLEAR"
 
 
-def suggested_marker(conflict: Conflict, now: float) -> str | None:
-    """Only when the dates say which entry is the old one."""
+def suggested_marker(conflict: Conflict) -> str | None:
+    """Return the marker to add to the older entry, or None if the dates do not say which is older."""
     if not conflict.older.date or conflict.older.date == conflict.newer.date:
         return None
     anchor = f"#{notes.slug_of(conflict.newer.heading)}" if conflict.newer.heading else ""
-    return f"{SUPERSEDED}: {local_time(now, '%Y-%m-%d')} -> {conflict.newer.path}{anchor}]"
+    return f"{SUPERSEDED}: {local_date()} -> {conflict.newer.path}{anchor}]"

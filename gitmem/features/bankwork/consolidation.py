@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.clients.table import calling_session
 from gitmem.base import files, layout
-from gitmem.base.text import count, local_time
+from gitmem.base.text import count, local_date
 from gitmem.features.bankwork.cluster_notes import SESSIONS_LINE, compose
 from gitmem.features.bankwork.clusters import cluster, summed, vectors_of
 from gitmem.features.bankwork.deferred import bank_lock, write_deferred
@@ -20,6 +20,7 @@ from gitmem.stores.sessions.copies import usual_name
 from gitmem.stores.sessions.documents import document
 from gitmem.stores.sessions.session import ARCHIVED, Session
 
+CONSOLIDATION_POINTER = "(consolidation pointer)"
 _NOTE_MARK = "_consolidated-"
 
 
@@ -30,7 +31,7 @@ class Cluster(NamedTuple):
 
 
 def _movable(writer: Writer) -> list[Session]:
-    """Not open, not archived, and not a tracked file of another worktree."""
+    """Return the sessions that are not open, not archived, and not tracked in another worktree."""
     here = writer.workspace.worktree.name
     busy = {opened.chat.id for opened in OpenChats(writer.workspace).all() if not opened.idle}
     busy.add(calling_session())
@@ -53,23 +54,20 @@ def plan(writer: Writer, days: int) -> list[Cluster]:
     cutoff, noted = time.time() - days * 86400, _already_noted(writer)
     documents = [found for session in _movable(writer) if (found := document(session, "")).parts]
     unfinished = [found.entry.key for found in documents if found.entry.id in noted]
-    old = [
-        (found, vector)
-        for found, vector in zip(documents, vectors_of(documents), strict=True)
-        if found.entry.when < cutoff and found.entry.id not in noted
-    ]
-    old.sort(key=lambda pair: pair[0].entry.when)
+    old = [found for found in documents if found.entry.when < cutoff and found.entry.id not in noted]
+    old.sort(key=lambda found: found.entry.when)
+    vectors = dict(zip((found.entry.key for found in documents), vectors_of(documents), strict=True))
     clusters = [Cluster("", "", unfinished)] if unfinished else []
-    for group in cluster([vector for _, vector in old]):
-        members = [old[place][0] for place in group]
-        title, note = compose(members, summed([old[place][1] for place in group]))
-        stem = f"{local_time(members[-1].entry.when, '%Y-%m-%d')}{_NOTE_MARK}{notes.slug_of(title)}"
+    for group in cluster([vectors[found.entry.key] for found in old]):
+        members = [old[index] for index in group]
+        title, note = compose(members, summed([vectors[member.entry.key] for member in members]))
+        stem = f"{local_date(members[-1].entry.when)}{_NOTE_MARK}{notes.slug_of(title)}"
         clusters.append(Cluster(stem, note, [member.entry.key for member in members]))
     return clusters
 
 
 def apply(writer: Writer, clusters: list[Cluster]) -> None:
-    """Notes first and sessions last, so that a run which is killed is finished by the next."""
+    """Write the notes, then archive the sessions. In that order, the next run finishes a killed one."""
     workspace = writer.workspace
     keys = [key for found in clusters for key in found.keys]
     with bank_lock(workspace):
@@ -84,16 +82,15 @@ def apply(writer: Writer, clusters: list[Cluster]) -> None:
         catalog.rebuild(workspace)
         progress = Progress(workspace.worktree)
         if moved := progress.archive_stubs(keys):
-            heading = f"## {local_time(time.time(), '%Y-%m-%d')} (consolidation pointer)"
-            progress.file.append(
-                [heading, "", f"- Moved {count(moved, 'auto-capture stub')} to {layout.PROGRESS_ARCHIVE}"]
-            )
+            heading = f"## {local_date()} {CONSOLIDATION_POINTER}"
+            entry = f"- Moved {count(moved, 'auto-capture stub')} to {layout.PROGRESS_ARCHIVE}"
+            progress.file.append([heading, "", entry])
             progress.save()
         archive(writer, keys, ARCHIVED)
 
 
 def archive(writer: Writer, keys: list[str], folder: str) -> None:
-    """Move the sessions' files, byte for byte. A move is taken up like one made by hand."""
+    """Move the sessions' files into `folder`, unchanged. The store treats it like a move made by hand."""
     for key in keys:
         with writer.editing(key) as session:
             if session is None:

@@ -1,11 +1,14 @@
-"""Stubs and auto-notes wait with their session, because a changed bank would block the user's next rebase."""
+"""Writing what waits for the bank: progress stubs (placeholder entries) and notes drawn by the model.
+
+They wait with their session until the user asks, because a changed bank would block the next rebase.
+"""
 
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from gitmem.base import files, layout
 from gitmem.base.settings import AUTO_CAPTURE
-from gitmem.base.text import local_time
+from gitmem.base.text import local_date, local_time
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank import catalog, notes
 from gitmem.stores.bank.progress import Progress
@@ -38,16 +41,12 @@ class Written(NamedTuple):
 
 
 def bank_lock(workspace: Workspace) -> AbstractContextManager[None]:
-    """Held by whoever rewrites this worktree's tracked bank files, and taken before any session's lock."""
+    """Return the lock on this worktree's tracked bank files. Take it before any session's lock."""
     return files.locked(workspace.worktree.state / layout.BANK_LOCK)
 
 
-def date_of(session: Session) -> str:
-    return local_time(started(session), "%Y-%m-%d")
-
-
 def owe_stub(writer: Writer, key: str) -> None:
-    """For a session that ended without `done`."""
+    """Record that a session which ended without `done` needs a stub in progress.md."""
     if writer.workspace.settings[AUTO_CAPTURE] in ("defer", "auto"):
         with writer.editing(key) as session:
             if session and session.has_turns and not session.ledger["progress"]:
@@ -61,16 +60,17 @@ def _write_note(writer: Writer, session: Session, draft: DraftNote) -> str:
 
 
 def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
-    """Into this worktree's bank: those sessions', or all that began here or whose worktree is gone.
+    """Write the waiting stubs and notes of the `only` sessions, or of those that belong to this worktree.
 
     The caller holds the bank's lock. Each step can be repeated, so a kill doubles nothing.
     """
     workspace, progress = writer.workspace, Progress(writer.workspace.worktree)
-    waiting = [
-        s for key in writer.store.deferred.all() if (only is None or key in only) and (s := writer.load(key))
-    ]
+    keys = [key for key in writer.store.deferred.all() if only is None or key in only]
+    waiting = [session for key in keys if (session := writer.load(key))]
+    if not progress.file.exists:
+        return Written(0, [])
     stubs, paths = 0, []
-    for found in sorted(waiting, key=started) if progress.file.exists else ():
+    for found in sorted(waiting, key=started):
         home = found.ledger["home"]
         if only is None and home != workspace.worktree.name and home in writer.copies:
             continue
@@ -78,7 +78,7 @@ def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
             if not (session and session.has_turns):
                 continue
             if session.ledger["progress"] == "owed":
-                stubs += progress.add_stub(session.key, date_of(session))
+                stubs += progress.add_stub(session.key, local_date(started(session)))
                 progress.save()
                 session.ledger["progress"] = "written"
             if written := [_write_note(writer, session, draft) for draft in drafts_in(session.text.public())]:

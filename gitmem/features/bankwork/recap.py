@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from gitmem.adapters.models import calls
 from gitmem.base.errors import GitmemError, ModelError
-from gitmem.base.text import one_line
-from gitmem.features.bankwork.deferred import bank_lock, date_of, write_deferred
+from gitmem.base.text import local_date, one_line
+from gitmem.features.bankwork.deferred import bank_lock, write_deferred
 from gitmem.features.summaries.summaries import LOG_IS_DATA, distilled_log
 from gitmem.stores.bank.progress import Progress, session_entry
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.digest import EXTRACT_MARK, extract
-from gitmem.stores.sessions.documents import parts_of
+from gitmem.stores.sessions.documents import parts_of, started
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.summary import HEADINGS, conforming, items_under, needs_summary
 
@@ -30,13 +30,13 @@ class Recapped(NamedTuple):
 
 
 def as_bullets(text: str) -> list[str]:
-    """One bullet per line, so that no text can start an entry of its own."""
+    """Return each line as a bullet, so that no text can start a progress entry of its own."""
     lines = (line for line in text.splitlines() if not re.match(r"\s*(#+ |```|$)", line))
     return [f"- {one_line(re.sub(r'^ *([-*+] +)?', '', line))}" for line in lines][:MAX_BULLETS]
 
 
 def plain_account(session: Session) -> list[str]:
-    """What a session did, with no model: from its summary, or else extracted from its log."""
+    """Return bullets on what a session did, from its summary or else its log. No model is called."""
     text = session.text.public()
     if not needs_summary(text):
         if not conforming(text.summary):
@@ -63,20 +63,18 @@ def recap(writer: Writer, key: str) -> Recapped:
     progress = Progress(worktree).require()
     entries = progress.about(key)
     if not progress.stub_of(key):
-        if session.text.fields.get("recapped") == "true" or any(
-            e.lines[0].startswith("### Recap") for e in entries
-        ):
+        has_recap = any(entry.lines[0].startswith("### Recap") for entry in entries)
+        if has_recap or session.text.fields.get("recapped") == "true":
             return Recapped(False, [])
         if entries:
-            raise GitmemError(
-                f"{progress.file.path}:{entries[0].start + 1} is a real entry, which recap never replaces"
-            )
+            where = f"{progress.file.path}:{entries[0].start + 1}"
+            raise GitmemError(f"{where} is a real entry, which recap never replaces")
         if session.ledger["progress"] != "owed":
             raise GitmemError(
                 f"session {key[:8]} has no stub in progress.md; only one that ended unaccounted has"
             )
     footer = f"*Recap of the auto-captured session {key[:8]}.*"
-    lines = session_entry(f"Recap {date_of(session)}", key, [*_account(writer, session), footer])
+    lines = session_entry(f"Recap {local_date(started(session))}", key, [*_account(writer, session), footer])
     with bank_lock(writer.workspace):
         write_deferred(writer, [key])
         progress = Progress(worktree)

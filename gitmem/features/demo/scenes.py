@@ -20,8 +20,8 @@ class Scene(NamedTuple):
     output: str
 
 
-class _Stage:
-    """A repository and a home of its own. Nothing of the user's is read or written."""
+class _Demo:
+    """A scratch repository with a home folder of its own. Nothing of the user's is read or written."""
 
     def __init__(self, folder: Path) -> None:
         self.home, self.repository = folder / "home", folder / "shop"
@@ -31,10 +31,8 @@ class _Stage:
             "PATH": os.environ.get("PATH", ""),
             "HOME": str(self.home),
             "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local"),
         }
-        self.environment["PYTHONUSERBASE"] = os.environ.get("PYTHONUSERBASE") or os.path.expanduser(
-            "~/.local"
-        )
         self.run("git", "init", "-q", "-b", "main")
         self.run("git", "config", "user.name", "Demo")
         self.run("git", "config", "user.email", "demo@example.invalid")
@@ -59,11 +57,11 @@ class _Stage:
         return Scene(f"$ git mem {shlex.join(arguments)}", self.mem(*arguments))
 
     def hook(self, event: str, session: str, **fields: str) -> str:
-        place = {"cwd": str(self.repository), "transcript_path": str(self.home / f"{session}.jsonl")}
-        answer = self.mem("hook", "claude", event, stdin=json.dumps({"session_id": session} | place | fields))
+        paths = {"cwd": str(self.repository), "transcript_path": str(self.home / f"{session}.jsonl")}
+        answer = self.mem("hook", "claude", event, stdin=json.dumps({"session_id": session} | paths | fields))
         return str(json.loads(answer)["hookSpecificOutput"]["additionalContext"]) if answer else ""
 
-    def commit(self, message: str, days_ago: int = 0) -> None:
+    def commit(self, message: str, days_ago: int) -> None:
         self.run("git", "add", "--all")
         self.run("git", "commit", "-q", "-m", message, f"--date=@{time.time() - days_ago * 86400 + 900:.0f}")
 
@@ -81,24 +79,23 @@ class _Stage:
 
 def scenes() -> Iterator[Scene]:
     with tempfile.TemporaryDirectory(prefix="gitmem-demo-") as folder:
-        stage = _Stage(Path(folder).resolve())
-        stage.mem("init", "--agent", "none", "--no-import")
-        stage.commit("Add the memory bank", days_ago=10)
+        demo = _Demo(Path(folder).resolve())
+        demo.mem("init", "--agent", "none", "--no-import")
+        demo.commit("Add the memory bank", days_ago=10)
         try:
             for chat in CHATS:
-                stage.play(chat)
-            stage.run("git", "revert", "--no-edit", "HEAD")
-            stage.mem("flush")
-            yield Scene(f"{len(CHATS)} chats, recorded by the hooks; the last was reverted", stage.mem("log"))
-            yield Scene(
-                "A new chat opens with this", stage.hook("SessionStart", "new-chat", source="startup")
-            )
+                demo.play(chat)
+            demo.run("git", "revert", "--no-edit", "HEAD")
+            demo.mem("flush")
+            yield Scene(f"{len(CHATS)} chats, recorded by the hooks; the last was reverted", demo.mem("log"))
+            opening = demo.hook("SessionStart", "new-chat", source="startup")
+            yield Scene("A new chat opens with this", opening)
             for prompt in ("Why does the payment webhook skip duplicate events?", "ok, run the tests"):
-                context = stage.hook("UserPromptSubmit", "new-chat", prompt=prompt)
+                context = demo.hook("UserPromptSubmit", "new-chat", prompt=prompt)
                 yield Scene(f'The prompt "{prompt}" brings', context or "(nothing: no memory is relevant)")
-            yield stage.command("recall", "how do we round tax?")
-            yield stage.command("why", "events.py:5")
-            yield stage.command("recall", "do we use Redis?")
-            yield stage.command("show", json.loads(stage.mem("recall", "--json", "sandbox key"))[0]["id"])
+            yield demo.command("recall", "how do we round tax?")
+            yield demo.command("why", "events.py:5")
+            yield demo.command("recall", "do we use Redis?")
+            yield demo.command("show", json.loads(demo.mem("recall", "--json", "sandbox key"))[0]["id"])
         finally:
-            stage.mem("flush")
+            demo.mem("flush")

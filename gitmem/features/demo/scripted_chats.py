@@ -1,4 +1,4 @@
-"""The demo's chats, and their form as Claude Code would write them."""
+"""The demo's chats, and the transcript lines that Claude Code would write for them."""
 
 import json
 from collections.abc import Iterator
@@ -73,12 +73,11 @@ def transcript_lines(chat: ScriptedChat, turn: ScriptedTurn, repository: Path, w
     messages: list[tuple[str, object]] = [("user", turn.prompt)]
     for name, text in turn.files.items():
         arguments = {"file_path": str(repository / name), "content": text}
-        messages.append(
-            ("assistant", [{"type": "tool_use", "id": name, "name": "Write", "input": arguments}])
-        )
+        call = {"type": "tool_use", "id": name, "name": "Write", "input": arguments}
+        messages.append(("assistant", [call]))
         messages.append(("user", [{"type": "tool_result", "tool_use_id": name, "content": "Written."}]))
     messages.append(("assistant", [{"type": "text", "text": turn.reply}]))
     shared = {"sessionId": chat.id, "cwd": str(repository), "gitBranch": "main", "timestamp": utc_time(when)}
-    for place, (role, content) in enumerate(messages):
+    for number, (role, content) in enumerate(messages):
         message = {"role": role, "content": content}
-        yield json.dumps(shared | {"type": role, "uuid": f"{when:.0f}-{place}", "message": message}) + "\n"
+        yield json.dumps(shared | {"type": role, "uuid": f"{when:.0f}-{number}", "message": message}) + "\n"

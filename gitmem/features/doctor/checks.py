@@ -17,6 +17,7 @@ from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_
 from gitmem.base.text import age, count
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.doctor import client_checks, repair
+from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.doctor.reports import describe_scope
 from gitmem.features.install import git_hooks, other_tools
 from gitmem.features.remember import curation
@@ -28,7 +29,6 @@ from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.store import Store
 
-OK, WARN, FAIL = "ok", "warn", "fail"
 SHOWN_FAILURES = 10
 
 
@@ -38,30 +38,29 @@ class Check(NamedTuple):
     message: str
 
 
-def summary(place: Location) -> Iterator[Check]:
-    """Controls, counts and places: no memory text, query or logged message, so it is safe to share."""
-    saved = Settings({}, place.settings.config)
+def summary(location: Location) -> Iterator[Check]:
+    """Yield the checks that are safe to share: they hold no memory text, query or logged message."""
+    saved = Settings({}, location.settings.config)
     switches = (f"{s.name} {spell(saved[s])}" for s in (MEMORY_USE, MEMORY_GENERATE, SESSION_CAPTURE))
     yield Check("controls", OK, ", ".join(switches))
-    for name, scope in curation.status(place).items():
+    for name, scope in curation.status(location).items():
         yield Check(f"{name} memory", OK, f"{describe_scope(scope)}, in {abbreviate_home(scope['path'])}")
         for problem in scope["problems"]:
             yield Check(f"{name} memory", FAIL, f"{problem}. Until then, nothing is added to it")
         for path in (Path(scope["path"]), Path(scope["path"]).parent):
             if path.exists() and path.stat().st_mode & 0o077:
                 yield Check(f"{name} memory", WARN, f"others can read it: chmod go= {shlex.quote(str(path))}")
-    if workspace := place.clone:
-        sessions, jobs = len(Store(workspace).all_keys()), len(Queue(workspace).jobs())
+    if workspace := location.clone:
+        sessions = count(len(Store(workspace).all_keys()), "session")
+        jobs = count(len(Queue(workspace).jobs()), "queued job")
         failures = count(len(log.failures(workspace)), "failure")
-        yield Check(
-            "work", OK, f"{count(sessions, 'session')}, {count(jobs, 'queued job')}, {failures} this week"
-        )
+        yield Check("work", OK, f"{sessions}, {jobs}, {failures} this week")
 
 
-def doctor(place: Location) -> Iterator[Check]:
-    yield from summary(place)
+def doctor(location: Location) -> Iterator[Check]:
+    yield from summary(location)
     try:
-        workspace = place.require_clone()
+        workspace = location.require_clone()
     except GitmemError as error:
         yield Check("clone", FAIL, str(error))
         return
@@ -76,7 +75,7 @@ def doctor(place: Location) -> Iterator[Check]:
         "hooks": client_checks.check,
         "git hooks": _git_hooks,
         "install": _install,
-        "writer": _writer,
+        "upkeep": _repairable,
     }
     if not workspace.enabled:
         del parts["hooks"], parts["git hooks"]
@@ -93,21 +92,17 @@ def doctor(place: Location) -> Iterator[Check]:
         yield Check("settings", FAIL, problem)
     for job in Queue(workspace).jobs():
         if job.error:
-            yield Check(
-                "worker", WARN, f"{job.kind} {job.session} waits for a retry (`git mem flush`): {job.error}"
-            )
+            message = f"{job.kind} {job.session} waits for a retry (`git mem flush`): {job.error}"
+            yield Check("worker", WARN, message)
     for failure in log.failures(workspace)[-SHOWN_FAILURES:]:
         yield Check("log", WARN, f"{failure.where} failed {age(failure.when)} ago: {failure.message}")
 
 
 def _git(workspace: Workspace) -> Iterator[tuple[str, str]]:
     engine = open_engine(workspace.worktree)
-    saved = (
-        f"{layout.LOCAL_REF} holds the last save"
-        if engine.resolve(layout.LOCAL_REF)
-        else "nothing is saved yet"
-    )
-    yield OK, f"engine: {engine.name}; {saved}"
+    saved = engine.resolve(layout.LOCAL_REF)
+    backup = f"{layout.LOCAL_REF} holds the last save" if saved else "nothing is saved yet"
+    yield OK, f"engine: {engine.name}; {backup}"
 
 
 def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -117,10 +112,7 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     sessions = [session for key in writer.store.all_keys() if (session := writer.load(key))]
     reconcile(writer)
     writer.with_index(writer.fill_index)
-    yield (
-        OK,
-        f"{count(len(writer.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}",
-    )
+    yield OK, f"{count(len(writer.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}"
     listed = set()
     for copies in writer.copies.values():
         if not copies.worktree.in_bank(layout.COPIES):
@@ -141,10 +133,8 @@ def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
     warm = "warm" if worker_socket.is_listening(workspace.state) else "not running; the next chat starts it"
     yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}; the worker is {warm}"
     if lacking := lacking_vectors(Writer(workspace)):
-        yield (
-            WARN,
-            f"{count(lacking, 'block')} of text without vectors; the worker or `git mem reindex` adds them",
-        )
+        blocks = count(lacking, "block")
+        yield WARN, f"{blocks} of text without vectors; the worker or `git mem reindex` adds them"
 
 
 def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -152,7 +142,7 @@ def _git_hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield OK if works else WARN, message
 
 
-def _writer(workspace: Workspace) -> Iterator[tuple[str, str]]:
+def _repairable(workspace: Workspace) -> Iterator[tuple[str, str]]:
     for finding in repair.findings(workspace):
         yield WARN, f"{finding}; run `git mem doctor --fix`"
 
@@ -161,13 +151,8 @@ def _install(_: Workspace) -> Iterator[tuple[str, str]]:
     if not shutil.which("git-mem"):
         yield WARN, "git-mem is not on PATH, so the agent cannot run `git mem`"
     page = Path(sys.prefix, "share/man/man1/git-mem.1")
-    if (
-        page.exists()
-        and shutil.which("man")
-        and subprocess.run(["man", "-w", "git-mem"], capture_output=True).returncode
-    ):
+    can_look_up = page.exists() and shutil.which("man")
+    if can_look_up and subprocess.run(["man", "-w", "git-mem"], capture_output=True).returncode:
         target = "~/.local/share/man/man1"
-        yield (
-            WARN,
-            f"`git mem --help` needs the man page: mkdir -p {target} && cp {shlex.quote(str(page))} {target}",
-        )
+        command = f"mkdir -p {target} && cp {shlex.quote(str(page))} {target}"
+        yield WARN, f"`git mem --help` needs the man page: {command}"

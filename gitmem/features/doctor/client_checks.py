@@ -14,11 +14,11 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.text import age
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.importing import find_chats
+from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.install import clients
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
 
-OK, WARN, FAIL = "ok", "warn", "fail"
 _RECORDING_SECONDS = 60  # a client may write a prompt down this long after its hook
 
 
@@ -26,10 +26,10 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
     calls = {hook.where: hook for hook in log.last_hooks(workspace)}
     detected = clients.detected()
     for client, title in CLIENTS.items():
-        levels, call = [installer_of(client), installer_of(client, workspace.root)], calls.get(client)
-        if installed := [installer for installer in levels if installer.has_hooks()]:
+        installers, call = [installer_of(client), installer_of(client, workspace.root)], calls.get(client)
+        if installed := [installer for installer in installers if installer.has_hooks()]:
             try:
-                fault = _fault(levels) or _silence(workspace, installed, call)
+                fault = _setup_fault(installers) or _missed_prompt(workspace, installed, call)
             except GitmemError as error:
                 fault = str(error)
             yield (FAIL, fault) if fault else (OK, f"{title}'s hooks are installed")
@@ -42,12 +42,14 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
             yield OK, f"{client} last called {call.message}, {age(call.when)} ago"
 
 
-def _fault(levels: list[Installer]) -> str:
-    title = levels[0].title
-    ours = {event: command for installer in levels for event, command in installer.installed_hooks().items()}
-    if missing := levels[0].wanted_hooks(clients.shim_path()).keys() - ours.keys():
+def _setup_fault(installers: list[Installer]) -> str:
+    title = installers[0].title
+    ours = {
+        event: command for installer in installers for event, command in installer.installed_hooks().items()
+    }
+    if missing := installers[0].wanted_hooks(clients.shim_path()).keys() - ours.keys():
         return f"{title} lacks gitmem's {', '.join(sorted(missing))} hook; run `git mem init`"
-    if setting := next(filter(None, (installer.hooks_switched_off() for installer in levels)), ""):
+    if setting := next(filter(None, (installer.hooks_switched_off() for installer in installers)), ""):
         return f"{title}'s settings have {setting}; remove it"
     if not all(map(_shim_works, {shlex.split(command)[0] for command in ours.values()})):
         return f"{title}'s hook shim, or the Python that it names, is gone; run `git mem init`"
@@ -55,7 +57,7 @@ def _fault(levels: list[Installer]) -> str:
 
 
 def _shim_works(shim: str) -> bool:
-    """Only gitmem's own is run: a project's settings may have come with the clone, and name anything."""
+    """Return whether the shim runs. Only gitmem's own is tried: a cloned project may name any program."""
     if not shutil.which(shim):
         return False
     if Path(shim) != clients.shim_path():
@@ -63,14 +65,13 @@ def _shim_works(shim: str) -> bool:
     return b"git-mem" in subprocess.run([shim, "--version"], capture_output=True).stdout
 
 
-def _silence(workspace: Workspace, installed: list[Installer], last_call: log.Event | None) -> str:
-    """A prompt here that is newer than the set-up and the last hook call is one that no hook heard."""
+def _missed_prompt(workspace: Workspace, installed: list[Installer], last_call: log.Event | None) -> str:
+    """Describe a prompt that no hook heard: one newer than both the set-up and the last hook call."""
     if not (workspace.enabled and workspace.settings.captures):
         return ""
     set_up = [workspace.common_dir / "config", *(installer.hooks_file.path for installer in installed)]
-    since = max(
-        *(path.stat().st_mtime for path in set_up), last_call.when + _RECORDING_SECONDS if last_call else 0
-    )
+    heard_until = last_call.when + _RECORDING_SECONDS if last_call else 0
+    since = max(heard_until, *(path.stat().st_mtime for path in set_up))
     installer, claims = installed[0], Claims(workspace)
     for chat, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
         for request in (stretch.request for stretch in Reading(Path(chat.transcript), Cursor()).turns()):

@@ -29,17 +29,15 @@ _FOR_OTHERS = 0o077
 
 
 def _tree(top: Path) -> Iterator[Path]:
-    for folder, _, names in () if top.is_symlink() else os.walk(top):
-        yield from (Path(folder, name) for name in ("", *names))
+    if not top.is_symlink():
+        for folder, _, names in os.walk(top):
+            yield from (Path(folder, name) for name in ("", *names))
 
 
 def _too_open(workspace: Workspace) -> dict[Path, int]:
-    """Private files and folders with their modes: no symlink, and nothing that git tracks."""
-    paths = {
-        *_tree(workspace.state),
-        *_tree(data_home() / layout.MEMORIES),
-        *_tree((data_home() / layout.TOMBSTONES).parent),
-    }
+    """Return the mode of each private path that others can access, except symlinks and tracked files."""
+    tops = (workspace.state, data_home() / layout.MEMORIES, (data_home() / layout.TOMBSTONES).parent)
+    paths = {path for top in tops for path in _tree(top)}
     for worktree in worktrees(workspace).values():
         paths.update(_tree(worktree.state))
         if folder := worktree.in_bank(layout.COPIES):
@@ -53,20 +51,12 @@ def _too_open(workspace: Workspace) -> dict[Path, int]:
 
 
 def _damaged_caches(workspace: Workspace) -> list[Path]:
-    return list(
-        filter(
-            cache.is_damaged,
-            (
-                workspace.state / layout.INDEX,
-                workspace.state / layout.LINKS,
-                workspace.state / layout.VECTORS,
-            ),
-        )
-    )
+    paths = [workspace.state / name for name in (layout.INDEX, layout.LINKS, layout.VECTORS)]
+    return [path for path in paths if cache.is_damaged(path)]
 
 
 def findings(workspace: Workspace) -> Iterator[str]:
-    """What `repair` would mend, and none of doctor's other checks sees."""
+    """Yield the faults that `repair` would mend and that no other check of `doctor` reports."""
     for path in _damaged_caches(workspace):
         yield f"{abbreviate_home(path)} is damaged"
     for path in leftovers.abandoned([*leftovers.drafts(workspace), *leftovers.ref_locks(workspace)]):
@@ -103,7 +93,7 @@ def _rebuild_caches(workspace: Workspace) -> Iterator[str]:
 
 def _write_copies(workspace: Workspace) -> Iterator[str]:
     if written := restoring.write_missing_copies(Writer(workspace)):
-        yield f"Wrote {count(written, 'missing file')} in session/"
+        yield f"Wrote {count(written, 'missing file')} in {layout.COPIES}/"
 
 
 def _retry_jobs(workspace: Workspace) -> Iterator[str]:
@@ -128,7 +118,7 @@ def _install_drivers(workspace: Workspace) -> Iterator[str]:
 
 
 def repair(workspace: Workspace, failed: Callable[[str], None]) -> Iterator[str]:
-    """One repair that fails does not keep the others from running."""
+    """Run every repair, and yield what each changed. An error goes to `failed`, and the rest still run."""
     workspace.settings.require_writing()
     steps: list[Callable[[Workspace], Iterator[str]]] = [_clear_leftovers, _rebuild_caches, _close_modes]
     if workspace.enabled:  # what `uninstall` took away is not missing

@@ -15,14 +15,14 @@ from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.chats import OpenChats
 
 
-def controls(place: Location) -> dict[str, Any]:
-    """All that `status` can say outside a clone."""
-    settings = place.settings
+def controls(location: Location) -> dict[str, Any]:
+    """Return the part of the status that is known outside a clone too: the switches and curated memory."""
+    settings = location.settings
     return {
         "memory_use": settings.injects,
         "memory_generate": settings.learns,
         "memory_write": settings.may_write,
-        "curated": curation.status(place),
+        "curated": curation.status(location),
     }
 
 
@@ -60,9 +60,11 @@ def status(writer: Writer) -> dict[str, Any]:
     }
 
 
+def describe_counts(scope: dict[str, Any]) -> str:
+    return f"{scope['pinned']} pinned, {scope['learned']} learned, {count(scope['candidates'], 'candidate')}"
+
+
 def describe_scope(scope: dict[str, Any]) -> str:
     last = parse_time(scope["last_consolidation"])
-    counts = (
-        f"{scope['pinned']} pinned, {scope['learned']} learned, {count(scope['candidates'], 'candidate')}"
-    )
-    return f"{counts}; {f'consolidated {age(last)} ago' if last else 'never consolidated'}"
+    consolidated = f"consolidated {age(last)} ago" if last else "never consolidated"
+    return f"{describe_counts(scope)}; {consolidated}"

@@ -24,9 +24,8 @@ def shim_path() -> Path:
 
 
 def shim_text() -> str:
-    text = files.read_text(bundled("agent-hooks") / "shim.sh").replace(
-        "@PYTHON@", shlex.quote(sys.executable)
-    )
+    text = files.read_text(bundled("agent-hooks") / "shim.sh")
+    text = text.replace("@PYTHON@", shlex.quote(sys.executable))
     return text.replace("@PACKAGES@", shlex.quote(str(package_folder().parent)))
 
 
@@ -35,12 +34,9 @@ def detected() -> list[str]:
 
 
 def choose(names: Sequence[str], local: Workspace | None) -> list[Installer]:
-    """The named clients, or else those on this machine. Refuses any whose files cannot be changed."""
-    chosen = [
-        installer_of(name, local and local.root)
-        for name in dict.fromkeys(names or detected())
-        if name != NONE
-    ]
+    """Return installers for the named clients, or for those on this machine. Raise if one cannot work."""
+    wanted = dict.fromkeys(names or detected())
+    chosen = [installer_of(name, local and local.root) for name in wanted if name != NONE]
     for installer in chosen:
         installer.hooks_file.read()
         installer.read_tools_file()
@@ -57,12 +53,10 @@ def _tracked_settings(installer: Installer, workspace: Workspace) -> str:
 
 
 def _settings_in_project(installer: Installer) -> list[str]:
+    if not installer.project:
+        return []
     paths = dict.fromkeys([installer.hooks_file.path, installer.tools_file])
-    return [
-        f"{path.parent.name}/{path.name}"
-        for path in paths
-        if installer.project and path.parent == installer.folder
-    ]
+    return [f"{path.parent.name}/{path.name}" for path in paths if path.parent == installer.folder]
 
 
 def _exclude_lines(installer: Installer) -> list[str]:
@@ -70,7 +64,7 @@ def _exclude_lines(installer: Installer) -> list[str]:
     return [f"/{name}" for name in (*_settings_in_project(installer), *own)]
 
 
-def _update(path: Path, text: str, mode: int = files.PRIVATE_FILE) -> bool:
+def _write_if_changed(path: Path, text: str, mode: int = files.PRIVATE_FILE) -> bool:
     if files.read_or_empty(path) == text:
         return False
     files.write_atomic(path, text, mode)
@@ -78,8 +72,8 @@ def _update(path: Path, text: str, mode: int = files.PRIVATE_FILE) -> bool:
 
 
 def connect(installer: Installer, workspace: Workspace) -> Iterator[str]:
-    """Yields what it changed."""
-    if _update(shim_path(), shim_text(), 0o700):
+    """Install the shim and one client's hooks, tools and files, and yield a line for each change."""
+    if _write_if_changed(shim_path(), shim_text(), 0o700):
         yield f"Wrote the hook shim {abbreviate_home(shim_path())}"
     if installer.set_hooks(shim_path()):
         yield f"Added the {installer.title} hooks to {abbreviate_home(installer.hooks_file.path)}"
@@ -88,7 +82,7 @@ def connect(installer: Installer, workspace: Workspace) -> Iterator[str]:
     for file in installer.own_files():
         if file.is_foreign:
             yield f"Kept your own {abbreviate_home(file.path)}; move it away and run this again for gitmem's"
-        elif _update(file.path, file.text):
+        elif _write_if_changed(file.path, file.text):
             yield f"Installed the {file.purpose} as {abbreviate_home(file.path)}"
     if installer.project and add_lines(workspace.common_dir / "info/exclude", _exclude_lines(installer)):
         yield "Hid those files from git, in its info/exclude"
@@ -122,9 +116,9 @@ def _remove_own_files(installer: Installer) -> Iterator[str]:
         if file.path.exists() and not file.is_foreign:
             file.path.unlink()
             # A client's own folder in the home stays: it shows that the client is installed.
-            made = file.path.parents[: file.path.parents.index(installer.folder) + bool(installer.project)]
+            top = installer.folder.parent if installer.project else installer.folder
             with suppress(OSError):
-                for folder in made:
+                for folder in file.path.parents[: file.path.parents.index(top)]:
                     folder.rmdir()
             yield f"Removed the {file.purpose}, {abbreviate_home(file.path)}"
 

@@ -15,13 +15,13 @@ from gitmem.base import files
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.workspace import Workspace
 
-# For a file that the user edits and may share: it names no path, and is silent without gitmem.
+# The user adds this to a file that may be shared, so it names no path and is silent without gitmem.
 _LINE = "! command -v git-mem >/dev/null || git-mem hook git {event} || true"
 _LEFTHOOK_LINE = '{event}: {{commands: {{gitmem: {{run: "' + _LINE + '"}}}}}}'
 
 
 class _Route:
-    """How one event reaches gitmem here: by a `hook` that gitmem installs, or by a `step` of the user's."""
+    """How one git event reaches gitmem: by a `hook` that gitmem installs, or by a `step` left to the user."""
 
     def __init__(self, workspace: Workspace, event: str) -> None:
         self.event = event
@@ -29,7 +29,7 @@ class _Route:
         self.hook: ConfigHook | Wrapper | None = None
         self.step = ""
         if runs_config_hooks(workspace):
-            self.hook, self.place = self.config, f"git config {self.config.section}"
+            self.hook, self.installed_at = self.config, f"git config {self.config.section}"
         elif (folder := hooks_folder(workspace)) != self.wrapper.folder:
             husky = folder.name == "_"  # its own files are generated, and call those one level up
             file = (folder.parent if husky else folder) / event
@@ -44,14 +44,14 @@ class _Route:
                 "delete the second, and run `git mem init` to add gitmem's"
             )
         else:
-            self.hook, self.place = self.wrapper, abbreviate_home(self.wrapper.path)
+            self.hook, self.installed_at = self.wrapper, abbreviate_home(self.wrapper.path)
 
     def _leave_to_user(self, file: Path, candidates: list[Path], where: str, line: str) -> None:
         edited = [path for path in candidates if f"mem hook git {self.event}".encode() in content(path)]
-        self.place = abbreviate_home(edited[0] if edited else file)
+        self.installed_at = abbreviate_home(edited[0] if edited else file)
         if not edited:
             line = line.format(event=self.event)
-            self.step = f"For gitmem's {self.event} hook, add this line to {self.place}{where}: {line}"
+            self.step = f"For gitmem's {self.event} hook, add this line to {self.installed_at}{where}: {line}"
 
 
 def install(workspace: Workspace) -> Iterator[str]:
@@ -63,7 +63,7 @@ def install(workspace: Workspace) -> Iterator[str]:
             route.hook.install()
             chained = route.hook is route.wrapper and files.stamp(route.wrapper.earlier)
             yours = f"; yours still runs, as {route.wrapper.earlier.name}" if chained else ""
-            yield f"Installed git's {event} hook ({route.place}){yours}"
+            yield f"Installed git's {event} hook ({route.installed_at}){yours}"
 
 
 def steps_left(workspace: Workspace) -> Iterator[str]:
@@ -71,7 +71,7 @@ def steps_left(workspace: Workspace) -> Iterator[str]:
 
 
 def check(workspace: Workspace) -> Iterator[tuple[bool, str]]:
-    """For each event, whether it reaches gitmem, and where or why not."""
+    """Yield, for each git event, whether it reaches gitmem, and a message that says how or why not."""
     for event in EVENTS:
         route = _Route(workspace, event)
         if route.step:
@@ -79,7 +79,7 @@ def check(workspace: Workspace) -> Iterator[tuple[bool, str]]:
         elif route.hook and not route.hook.is_current():
             yield False, f"{event} is missing, or names another installation; run `git mem init`"
         else:
-            yield True, f"{event} is installed ({route.place})"
+            yield True, f"{event} is installed ({route.installed_at})"
 
 
 def remove(workspace: Workspace) -> Iterator[str]:

@@ -13,7 +13,7 @@ from gitmem.base import layout
 from gitmem.base.layout import BANK
 from gitmem.base.settings import TRACK_SESSIONS
 from gitmem.base.text import count
-from gitmem.base.workspace import ENABLED_KEY, Location, Workspace
+from gitmem.base.workspace import ENABLED_KEY, Location, Workspace, Worktree
 from gitmem.features.install import clients, git_hooks, other_tools
 from gitmem.features.remember.curation import keep_project_key
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
@@ -52,11 +52,9 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
 
 def describe_model(workspace: Workspace) -> str:
     backend = backend_name(workspace.settings)
-    cost = (
-        "sessions get an extract of their log"
-        if backend == "none"
-        else "one or two calls at the end of a session, and one after a turn that states a preference"
-    )
+    cost = "one or two calls at the end of a session, and one after a turn that states a preference"
+    if backend == "none":
+        cost = "sessions get an extract of their log"
     return f"Model back end: {backend}; {cost} (`git mem config set summaryBackend` changes it)"
 
 
@@ -80,26 +78,28 @@ def switch_off(workspace: Workspace) -> Iterator[str]:
         yield from clients.disconnect(workspace._replace(worktree=worktree))
 
 
+def _delete_untracked_copies(worktree: Worktree) -> None:
+    if folder := worktree.in_bank(layout.COPIES):
+        tracked = Git(worktree).tracked(IN_GIT)
+        for path in [*sorted(folder.rglob("*"), reverse=True), folder]:  # a folder comes after its files
+            if path.is_file() and str(path.relative_to(worktree.root)) not in tracked:
+                path.unlink()
+            with suppress(OSError):
+                path.rmdir()
+
+
 def purge(workspace: Workspace) -> Iterator[str]:
     """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
     with Queue(workspace).without_worker():
         for worktree in worktrees(workspace).values():
-            tracked, folder = Git(worktree).tracked(IN_GIT), worktree.in_bank(layout.COPIES)
-            for path in sorted(folder.rglob("*"), reverse=True) if folder else ():
-                if path.is_file() and str(path.relative_to(worktree.root)) not in tracked:
-                    path.unlink()
-            for path in [*sorted(folder.rglob("*"), reverse=True), folder] if folder else ():
-                with suppress(OSError):
-                    path.rmdir()
-            if worktree.name != "." and (worktree.state).exists():
+            _delete_untracked_copies(worktree)
+            if worktree.name != "." and worktree.state.exists():
                 shutil.rmtree(worktree.state)
         Git(workspace.worktree).delete_refs(layout.REFS)
         if (curated := scopes_of(Location.of(workspace))[PROJECT].folder).exists():
             shutil.rmtree(curated)
         remove_section(workspace.worktree, "gitmem")
         shutil.rmtree(workspace.state)
-    yield (
-        f"Deleted the sessions, the project's curated memory and {layout.REFS}*. "
-        f"The tracked files in {BANK}/ stay"
-    )
+    deleted = f"the sessions, the project's curated memory and {layout.REFS}*"
+    yield f"Deleted {deleted}. The tracked files in {BANK}/ stay"
     yield "Git drops the saved copies at its next prune: git gc --prune=now"

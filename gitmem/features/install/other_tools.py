@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.adapters.clients.claude.home import config_folder
@@ -19,18 +20,15 @@ def _claude_settings(workspace: Workspace) -> dict[Path, dict[str, object]]:
     paths = (config_folder() / "settings.json", folder / "settings.json", folder / "settings.local.json")
     found = {}
     for path in paths:
-        try:
+        with suppress(GitmemError):  # Claude Code ignores a broken file too
             found[path] = JsonFile(path).read()
-        except GitmemError:
-            continue  # Claude Code ignores it too
     return found
 
 
 def memory_bank_hooks(workspace: Workspace) -> Iterator[str]:
     for path, settings in _claude_settings(workspace).items():
-        if names := [
-            n for n in _MEMORY_BANK_HOOKS if any(n in command for _, command in commands_in(settings))
-        ]:
+        commands = "\n".join(command for _, command in commands_in(settings))
+        if names := [name for name in _MEMORY_BANK_HOOKS if name in commands]:
             yield (
                 f"Memory Bank's own hooks in {abbreviate_home(path)} would record each turn twice; "
                 f"remove {', '.join(names)} there"

@@ -1,4 +1,4 @@
-"""The done step, which gitmem runs itself. Each part can be repeated."""
+"""The done step, which gitmem runs itself: it ticks the stage, records it and commits the bank."""
 
 from gitmem.adapters.git.commit import guards
 from gitmem.adapters.git.commit.survey import FolderStatus
@@ -20,12 +20,13 @@ from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 
 
-def _require_settled(workspace: Workspace, but: str = "") -> None:
-    """Raises for what the user can mend by committing, which a detached HEAD is not."""
-    survey = FolderStatus(workspace.worktree, BANK)
-    if reason := guards.unsettled_head(survey) if survey.branch else guards.unfinished_operation(survey.git):
+def _require_clean_worktree(workspace: Workspace, ignored: str = "") -> None:
+    """Raise if an unfinished git operation or an uncommitted file would stop the bank commit."""
+    # A detached HEAD passes, because committing would not mend it.
+    status = FolderStatus(workspace.worktree, BANK)
+    if reason := guards.unsettled_head(status) if status.branch else guards.unfinished_operation(status.git):
         raise GitmemError(reason)
-    if survey.branch and (dirty := [path for path in survey.dirty_outside() if path != but]):
+    if status.branch and (dirty := [path for path in status.dirty_outside() if path != ignored]):
         names = clip(", ".join(dirty), 200)
         raise GitmemError(f"files outside the bank are uncommitted ({names}); commit, stash or ignore them")
 
@@ -39,22 +40,22 @@ def _record(workspace: Workspace, run: Run, title: str) -> None:
         stage = plan.find(run.stage)
         ticking.tick_checklist(worktree, plan, stage)
         ticking.tick_plan(plan, stage)
-    results = [f"{step}: {result}" + f" — {text}" * bool(text) for step, result, text in run.results]
+    results = [result.describe() for result in run.results]
     record_done(writer, title, [f"Plan: {run.plan}, by {run.workflow.name}", *results])
     if run.workflow.consolidate:
         consolidation.apply(writer, consolidation.plan(writer, workspace.settings[CONSOLIDATE_DAYS]))
 
 
 def close_stage(workspace: Workspace, run: Run) -> CommitOutcome:
-    """Raises GitmemError for whatever the user must mend first."""
-    title = one_line(sanitize(run.stage[1]))
+    """Close the current stage, or raise what the user must mend first. It is safe to run again."""
+    title = one_line(sanitize(run.stage.title))
     if not run.recorded:
-        # Before the bank changes, or the `git commit -a` that mends this would take the bank along.
-        _require_settled(workspace, but=run.plan)
+        # Check before the bank changes: the user's `git commit -a` would otherwise take the bank along.
+        _require_clean_worktree(workspace, ignored=run.plan)
         _record(workspace, run, title)
         run.recorded = True
         state.save(workspace.worktree, run)
     outcome = commit_bank(workspace, clip(f"chore(mb): close {title}", 72))
     if outcome.skipped:
-        _require_settled(workspace)
+        _require_clean_worktree(workspace)
     return outcome

@@ -1,4 +1,4 @@
-"""YAML whose values remember their file and line. It is never turned into objects, so no tag can run code."""
+"""A YAML reader whose values know their file and line. It builds no objects, so no tag can run code."""
 
 import difflib
 from collections.abc import Sequence
@@ -19,55 +19,55 @@ MAX_VALUES = 20_000
 _TAG = "tag:yaml.org,2002:"
 
 
-class Value(NamedTuple):
+class YamlValue(NamedTuple):
     file: Path
     name: str
     node: yaml.Node
 
-    def mistake(self, cause: str) -> GitmemError:
+    def error(self, cause: str) -> GitmemError:
         return GitmemError(f"{self.file}:{self.node.start_mark.line + 1}: {self.name or 'the file'} {cause}")
 
-    def fields(self, known: Sequence[str] = ()) -> dict[str, "Value"]:
-        """Empty values are left out. Unknown keys pass, unless they look like a slip for a known one."""
+    def fields(self, known: Sequence[str] = ()) -> dict[str, "YamlValue"]:
+        """Return the non-empty values by key. An unknown key is refused only if it resembles a known one."""
         if self.node.tag == f"{_TAG}null":
             return {}
         if not isinstance(self.node, yaml.MappingNode):
-            raise self.mistake("must hold `key: value` lines")
+            raise self.error("must hold `key: value` lines")
         found = {}
         for key, node in self.node.value:
             name = self._replace(node=key).text()
             path = f"{self.name}.{name}".lstrip(".")
             if name not in known and (meant := difflib.get_close_matches(name.lower(), known, 1, 0.8)):
-                raise Value(self.file, path, key).mistake(f"is not a key; did you mean {meant[0]}?")
-            found[name] = Value(self.file, path, node)
+                raise YamlValue(self.file, path, key).error(f"is not a key; did you mean {meant[0]}?")
+            found[name] = YamlValue(self.file, path, node)
         return {name: value for name, value in found.items() if value.node.tag != f"{_TAG}null"}
 
-    def items(self) -> list["Value"]:
+    def items(self) -> list["YamlValue"]:
         if not isinstance(self.node, yaml.SequenceNode) or not self.node.value:
-            raise self.mistake("must be a list, such as [implement, verify, done]")
+            raise self.error("must be a list, such as [implement, verify, done]")
         return [self._replace(node=node) for node in self.node.value]
 
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
-            raise self.mistake("must be text, not a list or a mapping")
+            raise self.error("must be text, not a list or a mapping")
         return str(self.node.value).strip()
 
     def choice(self, choices: Sequence[str]) -> str:
         if self.text() not in choices:
-            raise self.mistake(f"has {clip(self.text(), 60)!r}, which is not one of {', '.join(choices)}")
+            raise self.error(f"has {clip(self.text(), 60)!r}, which is not one of {', '.join(choices)}")
         return self.text()
 
     def number(self) -> int:
         try:
             return settings.whole_number(self.text())
         except ValueError:
-            raise self.mistake("must be a whole number") from None
+            raise self.error("must be a whole number") from None
 
     def switch(self) -> bool:
         try:
             return settings.switch(self.text())
         except ValueError:
-            raise self.mistake("must be true or false") from None
+            raise self.error("must be true or false") from None
 
 
 def _refusal(event: yaml.Event, cause: str) -> yaml.MarkedYAMLError:
@@ -75,7 +75,7 @@ def _refusal(event: yaml.Event, cause: str) -> yaml.MarkedYAMLError:
 
 
 def _check_limits(text: str) -> None:
-    """On the flat stream of events, before anything recurses or expands an alias."""
+    """Refuse YAML that is too deep or too large. This runs before any alias is expanded."""
     total = 0
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
@@ -118,8 +118,8 @@ def _flatten(node: yaml.Node, seen: set[yaml.Node]) -> None:
         SafeConstructor().flatten_mapping(node)
 
 
-def read(path: Path) -> Value | None:
-    """None for a file that holds nothing."""
+def read(path: Path) -> YamlValue | None:
+    """Return the file's top value, or None if the file holds nothing."""
     if path.stat().st_size > MAX_BYTES:
         raise GitmemError(f"{path}:1: the file is over {MAX_BYTES >> 10} KB; shorten it")
     text = files.read_text(path)
@@ -136,4 +136,4 @@ def read(path: Path) -> Value | None:
         since = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
         context = f" ({error.context}{since})" if error.context else ""
         raise GitmemError(f"{path}:{line}: {error.problem}{context}") from None
-    return Value(path, "", node)
+    return YamlValue(path, "", node)

@@ -1,26 +1,26 @@
-"""The order of a stage's steps. It reads and writes nothing."""
+"""The rules that say which step of a stage comes next. This module reads and writes nothing."""
 
 from typing import NamedTuple
 
 from gitmem.features.pipeline.workflows import CHECKS, STEPS, Workflow
 
-END = "end"  # of a stage, in a workflow that has no done step
+END = "end"  # the position after a stage's last step, in a workflow that has no done step
 
 
 class Position(NamedTuple):
     step: str
-    cycle: int = 0  # fixes that this stage has been sent to
+    cycle: int = 0  # how many times this stage has been sent to fix
     failed: str = ""  # the check that the fix is for
     stopped: bool = False
 
 
-def first_from(workflow: Workflow, place: int) -> str:
-    """Only a failure leads to fix."""
-    return next((step for step in STEPS[place:] if step in workflow.steps and step != "fix"), END)
+def first_from(workflow: Workflow, start: int) -> str:
+    """Return the workflow's first step from STEPS[start] on, skipping fix, which follows only failures."""
+    return next((step for step in STEPS[start:] if step in workflow.steps and step != "fix"), END)
 
 
 def _may_overrule(workflow: Workflow, check: str) -> bool:
-    """Only a review is advice. A failed verify or judge always stands."""
+    """Return whether the run may go on past this failed check. Only a review can be overruled."""
     return check == "review" and (
         workflow.on_max_cycles == "continue_with_warning"
         or (workflow.on_max_cycles == "judge_decides" and "judge" in workflow.steps)
@@ -32,9 +32,9 @@ def advance(workflow: Workflow, at: Position, passed: bool) -> Position:
     if at.stopped:
         return at
     if passed and at.step == "fix":
-        # Never past the check that failed, whatever returns_to says.
-        place = min(STEPS.index(workflow.returns_to), STEPS.index(at.failed))
-        return Position(first_from(workflow, place), at.cycle)
+        # The check that failed must run again, whatever returns_to says.
+        start = min(STEPS.index(workflow.returns_to), STEPS.index(at.failed))
+        return Position(first_from(workflow, start), at.cycle)
     if passed:
         return onward
     if at.step not in CHECKS or "fix" not in workflow.steps:
@@ -45,5 +45,5 @@ def advance(workflow: Workflow, at: Position, passed: bool) -> Position:
 
 
 def retry(at: Position) -> Position:
-    """A stopped stage gets a new set of cycles."""
+    """Return the position from which a stopped stage starts a new set of fix cycles."""
     return Position("fix", 1, at.failed)

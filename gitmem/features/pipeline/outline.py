@@ -12,15 +12,15 @@ _TICKED = re.compile(rf"^{_BULLET}\[[xX]\](?![(\[])|^(?:{_BULLET}|\s*)✅")
 
 
 def header_end(lines: list[str]) -> int:
-    """The number of lines that the frontmatter takes."""
-    filled = [(place, line.strip()) for place, line in enumerate(lines) if line.strip()]
+    """Return the number of lines that the frontmatter takes."""
+    filled = [(row, line.strip()) for row, line in enumerate(lines) if line.strip()]
     if not filled or filled[0][1] != "---":
         return 0
-    return next((place + 1 for place, line in filled[1:] if line == "---"), 0)
+    return next((row + 1 for row, line in filled[1:] if line == "---"), 0)
 
 
 def _public(lines: list[str]) -> list[str]:
-    """Line for line, so that places stay those of the file."""
+    """Return the lines with private text hidden. Each line keeps its number."""
     text = hide_private_lines("\n".join(lines), HIDDEN, HIDDEN)
     return text.encode(errors="surrogateescape").decode(errors="replace").split("\n")
 
@@ -43,34 +43,35 @@ class Outline:
         self.body = header_end(self.public)
         self.lines = [""] * self.body + _without_code(self.public[self.body :])
         self.levels = {
-            place: len(found[1])
-            for place, line in enumerate(self.lines)
+            row: len(found[1])
+            for row, line in enumerate(self.lines)
             if (found := re.match(r" {0,3}(#{1,6})\s+\S", line))
         }
 
-    def title(self, place: int) -> str:
-        """A heading's or an item's words, without marks."""
-        line = _TICKED.sub("", _OPEN.sub("", self.lines[place]))
+    def title(self, row: int) -> str:
+        """Return the words of a heading or an item, without its marks."""
+        line = _TICKED.sub("", _OPEN.sub("", self.lines[row]))
         return " ".join(re.sub(r"^\s*#+|<!--[^<]*-->|[✅⬜\ufe0f]", "", line).split())
 
     def section_end(self, heading: int) -> int:
-        later = (p for p, level in self.levels.items() if p > heading and level <= self.levels[heading])
+        later = (row for row, level in self.levels.items() if row > heading and level <= self.levels[heading])
         return next(later, len(self.lines))
 
-    def is_open(self, place: int) -> bool:
-        return _OPEN.match(self.lines[place]) is not None
+    def is_open(self, row: int) -> bool:
+        return _OPEN.match(self.lines[row]) is not None
 
     def boxes(self, start: int, end: int) -> list[int]:
-        return [p for p in range(start, end) if self.is_open(p) or _TICKED.match(self.lines[p])]
+        return [row for row in range(start, end) if self.is_open(row) or _TICKED.match(self.lines[row])]
 
-    def tick(self, places: list[int]) -> None:
-        """Boxes, and headings that bear a ⬜."""
+    def tick(self, rows: list[int]) -> None:
+        """Tick the check boxes on these rows, and turn a heading's ⬜ into ✅."""
         lines = self.file.lines
-        for place in places:
-            if place in self.levels:
-                ticked = re.sub("⬜\ufe0f?", "✅", lines[place], count=1)
+        for row in rows:
+            if row in self.levels:
+                ticked = re.sub("⬜\ufe0f?", "✅", lines[row], count=1)
             else:
-                ticked = _OPEN.sub(lambda box: f"{box[1]}[x]" if box[1] else f"{box[2]}✅", lines[place])
-            if ticked != lines[place]:
-                self.file.replace(place, place + 1, [ticked])
-            self.lines[place] = ticked if self.lines[place] == lines[place] else self.lines[place]
+                ticked = _OPEN.sub(lambda box: f"{box[1]}[x]" if box[1] else f"{box[2]}✅", lines[row])
+            if ticked != lines[row]:
+                self.file.replace(row, row + 1, [ticked])
+            if self.lines[row] == lines[row]:
+                self.lines[row] = ticked

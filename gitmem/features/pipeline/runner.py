@@ -8,7 +8,7 @@ from gitmem.features.bankwork.bank_commit import CommitOutcome
 from gitmem.features.pipeline import machine, state
 from gitmem.features.pipeline.closing import close_stage
 from gitmem.features.pipeline.machine import END, Position
-from gitmem.features.pipeline.stages import PlanFile, Stage, find_plan
+from gitmem.features.pipeline.stages import PlanFile, Stage, StageKey, find_plan
 from gitmem.features.pipeline.state import Run, StepResult
 from gitmem.features.pipeline.workflows import PLANNING, Workflows
 
@@ -16,22 +16,22 @@ MESSAGE_LIMIT = 4000
 
 
 def is_over(run: Run, stage: Stage) -> bool:
-    """A workflow with no done step ticks nothing, so the run keeps a list too."""
+    """Return whether the stage is behind the run. A workflow with no done step ticks nothing in the plan."""
     return (stage.done or stage.key in run.closed) and (run.finished or stage.key != run.stage)
 
 
 class Runner:
-    """The caller holds the run's lock, unless it only selects."""
+    """A worktree's run. The caller must hold `state.run_lock`, unless it only calls `select`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.worktree = workspace, workspace.worktree
         self.run = state.load(self.worktree)
         self.warnings: list[str] = []
         self.commit: CommitOutcome | None = None
-        self.obstacle = ""  # what keeps the run at done
+        self.obstacle = ""  # why the done step could not close the stage
 
     def select(self, plan: str | None, workflow: str | None) -> Run:
-        """The run in progress, or a new one that is not saved yet."""
+        """Return the run in progress, or else a new one that is not saved yet."""
         if (run := self.run) and not run.finished:
             if (plan is not None and find_plan(self.worktree, plan) != run.plan) or (
                 workflow is not None and Workflows(self.worktree).choose(workflow).name != run.workflow.name
@@ -42,7 +42,7 @@ class Runner:
                 )
             return run
         chosen = Workflows(self.worktree).choose(workflow)
-        self.run = run = Run(find_plan(self.worktree, plan), chosen, Position(END), ("", ""))
+        self.run = run = Run(find_plan(self.worktree, plan), chosen, Position(END), StageKey("", ""))
         self._enter_next_stage(run, chosen.steps[0])
         return run
 
@@ -92,4 +92,6 @@ class Runner:
     def _enter_next_stage(self, run: Run, step: str) -> None:
         stages = PlanFile(self.worktree, run.plan).stages
         stage = next((stage for stage in stages if not stage.done and stage.key not in run.closed), None)
-        run.position, run.stage = (Position(step), stage.key) if stage else (Position(END), run.stage)
+        run.position = Position(step if stage else END)
+        if stage:
+            run.stage = stage.key

@@ -20,6 +20,13 @@ _LABEL = re.compile(r"[\W_]*([^\W\d_]*)[\s#№]*(\d{1,3}(?:\.\d+)*[a-z]?)(?!\d|-
 # Any word before a number can name stages. These win where a plan numbers other things too.
 _STAGE_WORDS = ("stage", "этап", "etapa", "étape", "阶段", "第")
 _PART_WORDS = ("task", "step", "phase", "задача", "шаг", "фаза", "tarea", "paso", "fase")
+_PLANS = f"{BANK}/{layout.PLANS}/"
+_BRING_IT_BACK = "bring it back, or run `git mem work --abort`"
+
+
+class StageKey(NamedTuple):
+    number: str
+    title: str
 
 
 class Stage(NamedTuple):
@@ -30,8 +37,8 @@ class Stage(NamedTuple):
     done: bool
 
     @property
-    def key(self) -> tuple[str, str]:
-        return self.number, self.title
+    def key(self) -> StageKey:
+        return StageKey(self.number, self.title)
 
 
 def words_in(title: str) -> list[str]:
@@ -39,7 +46,7 @@ def words_in(title: str) -> list[str]:
 
 
 def label_in(title: str) -> list[str]:
-    """The "stage 2" of "Stage 2: Refunds"."""
+    """Return the words that number a title: ["stage", "2"] for "Stage 2: Refunds"."""
     return words_in(found[0]) if (found := _LABEL.match(title)) else []
 
 
@@ -54,72 +61,67 @@ def _stage(outline: Outline, number: str, start: int, end: int) -> Stage:
     return Stage(number, outline.title(start) if headed else f"Stage {number}", start, end, done)
 
 
-def _marked(outline: Outline) -> list[Stage]:
-    marks = {place: found for place, line in enumerate(outline.lines) if (found := _MARKER.match(line))}
+def _stages_by_marker(outline: Outline) -> list[Stage]:
+    marks = {row: found for row, line in enumerate(outline.lines) if (found := _MARKER.match(line))}
     stages = []
-    for place, end in pairwise([*marks, len(outline.lines)]):
-        if not marks[place][1]:
-            first = next((p for p in range(place + 1, end) if outline.lines[p].strip()), place)
-            start = first if first in outline.levels else place
+    for row, end in pairwise([*marks, len(outline.lines)]):
+        if not marks[row][1]:
+            first = next((n for n in range(row + 1, end) if outline.lines[n].strip()), row)
+            start = first if first in outline.levels else row
             end = min(end, outline.section_end(start)) if start in outline.levels else end
-            stages.append(_stage(outline, marks[place][2], start, end))
+            stages.append(_stage(outline, marks[row][2], start, end))
     return stages
 
 
-def _headed(outline: Outline) -> list[Stage]:
+def _stages_by_heading(outline: Outline) -> list[Stage]:
     series: dict[tuple[str, int], list[Stage]] = defaultdict(list)
-    for place, level in outline.levels.items():
-        if label := _LABEL.match(outline.title(place)):
-            series[label[1].casefold(), level].append(
-                _stage(outline, label[2], place, outline.section_end(place))
-            )
+    for row, level in outline.levels.items():
+        if label := _LABEL.match(outline.title(row)):
+            stage = _stage(outline, label[2], row, outline.section_end(row))
+            series[label[1].casefold(), level].append(stage)
 
-    def rank(key: tuple[str, int]) -> tuple[int, ...]:
-        boxed = any(outline.boxes(stage.start, stage.end) for stage in series[key])
-        return key[0] in _STAGE_WORDS, len(series[key]) > 1, boxed, key[0] in _PART_WORDS, -key[1]
-
-    likely = [key for key in series if len(series[key]) > 1 or key[0] in _STAGE_WORDS]
-    # A title such as "# Stage 2 of the rollout" is not one of its own stages.
-    likely = [key for key in likely if key[1] > 1 or len(series[key]) > 1]
-    return series[max(likely, key=rank)] if likely else []
+    ranks = {}
+    for (word, level), stages in series.items():
+        several, boxed = len(stages) > 1, any(outline.boxes(stage.start, stage.end) for stage in stages)
+        # A title such as "# Stage 2 of the rollout" is not one of its own stages.
+        if several or (word in _STAGE_WORDS and level > 1):
+            ranks[word, level] = (word in _STAGE_WORDS, several, boxed, word in _PART_WORDS, -level)
+    return series[max(ranks, key=lambda key: ranks[key])] if ranks else []
 
 
 class PlanFile:
-    """`path` is relative to the repository."""
+    """A plan and its stages. `path` is relative to the worktree's root."""
 
     def __init__(self, worktree: Worktree, path: str) -> None:
         self.path = path
         file = TextFile(worktree, str(worktree.root / path))
         if not file.exists:
-            raise GitmemError(f"the plan {path} is gone; bring it back, or run `git mem work --abort`")
+            raise GitmemError(f"the plan {path} is gone; {_BRING_IT_BACK}")
         if any("\0" in line or "\r" in line for line in file.lines):
             raise GitmemError(f"{path} is not UTF-8 text with LF or CRLF line ends; save it as that")
         self.outline = outline = Outline(file)
         if not any(line.strip() for line in outline.public[outline.body :]):
             raise GitmemError(f"{path} is empty; write down what is to be done")
-        self.stages = _marked(outline) or _headed(outline) or [self._whole()]
-        first: dict[tuple[str, str], Stage] = {}
+        self.stages = _stages_by_marker(outline) or _stages_by_heading(outline) or [self._as_one_stage()]
+        first: dict[StageKey, Stage] = {}
         for stage in self.stages:
             if first.setdefault(stage.key, stage) is not stage:
                 raise GitmemError(f"{path}:{stage.start + 1}: an earlier stage has this title; change one")
 
-    def find(self, key: tuple[str, str]) -> Stage:
-        """A stage may have been renumbered or retitled since its run began."""
-        number, title = key
+    def find(self, key: StageKey) -> Stage:
+        """Return the stage with this key, even if it was renumbered or retitled since the run began."""
         for found in (
             [stage for stage in self.stages if stage.key == key],
-            [stage for stage in self.stages if name_in(stage.title) == name_in(title) != []],
-            [stage for stage in self.stages if stage.number == number],
+            [stage for stage in self.stages if name_in(stage.title) == name_in(key.title) != []],
+            [stage for stage in self.stages if stage.number == key.number],
         ):
             if len(found) == 1:
                 return found[0]
-        raise GitmemError(
-            f"{self.path} no longer has {title!r}; bring it back, or run `git mem work --abort`"
-        )
+        raise GitmemError(f"{self.path} no longer has {key.title!r}; {_BRING_IT_BACK}")
 
-    def _whole(self) -> Stage:
+    def _as_one_stage(self) -> Stage:
         lines = self.outline.public
-        start = next(place for place in range(self.outline.body, len(lines)) if lines[place].strip())
+        start = next(row for row in range(self.outline.body, len(lines)) if lines[row].strip())
         return _stage(self.outline, "1", start, len(lines))
 
     def text(self, stage: Stage) -> str:
@@ -127,32 +129,32 @@ class PlanFile:
         return "\n".join(line if line == HIDDEN else "\n".join(same) for line, same in runs).strip()
 
 
-def _only(found: list[str], none: str, several: str) -> str:
+def _only_match(found: list[str], none: str, several: str) -> str:
     if len(found) != 1:
         raise GitmemError(f"{several}; name one of {', '.join(found)}" if found else none)
     return f"{BANK}/{found[0]}"
 
 
 def find_plan(worktree: Worktree, wanted: str | None) -> str:
-    """A path or a name; with neither, the only active plan."""
+    """Return the path of the plan that `wanted` names, or of the only active plan if it is None."""
     if wanted is None:
         resting = set(plans.STATUSES) - set(plans.OPEN_STATUSES)
         active = [plan.path for plan in plans.active_plans(worktree) if plan.status not in resting]
-        none = f"there is no active plan; write one in {BANK}/{layout.PLANS}/, or give its path"
-        return _only(active, none, "several plans are active")
+        none = f"there is no active plan; write one in {_PLANS}, or give its path"
+        return _only_match(active, none, "several plans are active")
     for base in (Path.cwd(), worktree.root, worktree.bank):
         if os.path.isfile(base / wanted):
             path = (base / wanted).resolve()
             if not path.is_relative_to(worktree.root) or ".git" in path.relative_to(worktree.root).parts:
-                raise GitmemError(f"{wanted} is outside this worktree's files; move it into {BANK}/plans/")
+                raise GitmemError(f"{wanted} is outside this worktree's files; move it into {_PLANS}")
             if path.suffix.lower() not in (".md", ".markdown", ".txt"):
                 raise GitmemError(f"{wanted} is not a plan; give a Markdown file")
             return str(path.relative_to(worktree.root))
     names = {path: Path(path).stem.casefold() for path in plans.active_paths(worktree)}
-    for spec in files.markdown_stamps(worktree.bank / "specs", "specs/"):
+    for spec in files.markdown_stamps(worktree.bank / layout.SPECS, f"{layout.SPECS}/"):
         if spec.endswith("/tasks.md"):
             names[spec] = Path(spec).parent.name.casefold()
     word = wanted.casefold().removesuffix(".md")
     found = [path for path in names if names[path] == word] or [path for path in names if word in names[path]]
-    none = f"there is no plan {wanted!r}; give its path, or part of a name in {BANK}/{layout.PLANS}/"
-    return _only(sorted(found), none, f"several plans match {wanted!r}")
+    none = f"there is no plan {wanted!r}; give its path, or part of a name in {_PLANS}"
+    return _only_match(sorted(found), none, f"several plans match {wanted!r}")

@@ -10,9 +10,11 @@ from gitmem.base import files, layout
 from gitmem.base.errors import DamagedError
 from gitmem.base.workspace import Worktree
 from gitmem.features.pipeline.machine import END, Position
+from gitmem.features.pipeline.stages import StageKey
 from gitmem.features.pipeline.workflows import Workflow
 
 VERSION = 1
+_ABORT = "`git mem work --abort`"
 
 
 class StepResult(NamedTuple):
@@ -20,16 +22,19 @@ class StepResult(NamedTuple):
     result: str
     message: str
 
+    def describe(self) -> str:
+        return f"{self.step}: {self.result}" + (f" — {self.message}" if self.message else "")
+
 
 @dataclass
 class Run:
     plan: str
     workflow: Workflow  # a copy, so that an edit of pipeline.yaml cannot drop a check from a run
     position: Position
-    stage: tuple[str, str]  # number and title
+    stage: StageKey
     results: list[StepResult] = field(default_factory=list)  # of this stage
-    recorded: bool = False  # done lacks only its commit
-    closed: list[tuple[str, str]] = field(default_factory=list)
+    recorded: bool = False  # the done step has changed the bank, and only its commit is left
+    closed: list[StageKey] = field(default_factory=list)
 
     @property
     def finished(self) -> bool:
@@ -41,7 +46,7 @@ def _path(worktree: Worktree) -> Path:
 
 
 def run_lock(worktree: Worktree) -> AbstractContextManager[None]:
-    """Taken before the bank's lock."""
+    """Return the lock on this worktree's run. Take it before the bank's lock."""
     return files.locked(worktree.state / layout.PIPELINE_LOCK)
 
 
@@ -50,24 +55,22 @@ def load(worktree: Worktree) -> Run | None:
     try:
         saved = json.loads(path.read_bytes())
         if saved["version"] != VERSION:
-            raise DamagedError(
-                f"{path} is from another version of gitmem; upgrade, or `git mem work --abort`"
-            )
+            raise DamagedError(f"{path} is from another version of gitmem; upgrade, or {_ABORT}")
         run = Run(
             saved["plan"],
             Workflow(**saved["workflow"]),
             Position(*saved["position"]),
-            tuple(saved["stage"]),
+            StageKey(*saved["stage"]),
             [StepResult(*result) for result in saved["results"]],
             saved["recorded"],
-            [tuple(stage) for stage in saved["closed"]],
+            [StageKey(*stage) for stage in saved["closed"]],
         )
         if not run.finished and run.position.step not in run.workflow.steps:
             raise ValueError(run.position.step)
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError):
-        raise DamagedError(f"{path} is damaged; run `git mem work --abort` and start again") from None
+        raise DamagedError(f"{path} is damaged; run {_ABORT} and start again") from None
     return run
 
 

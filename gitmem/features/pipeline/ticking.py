@@ -15,9 +15,9 @@ _OWNER = re.compile(r"\s*<!--\s*mb-plan:\s*(.*\S)\s*-->")
 
 def _mark_finished(file: TextFile) -> None:
     end = header_end(file.lines)
-    place = next((p for p, line in enumerate(file.lines[:end]) if re.match(r"(?i)status\s*:", line)), None)
-    if place is not None:
-        file.replace(place, place + 1, ["status: done"])
+    row = next((n for n, line in enumerate(file.lines[:end]) if re.match(r"(?i)status\s*:", line)), None)
+    if row is not None:
+        file.replace(row, row + 1, ["status: done"])
     elif end:
         file.replace(end - 1, end - 1, ["status: done"])
     else:
@@ -32,7 +32,7 @@ def tick_plan(plan: PlanFile, stage: Stage) -> None:
         if start not in outline.levels:
             file.replace(start, start + 1, [file.lines[start], "- [x] Done"])
         elif "✅" not in file.lines[start]:
-            # Before any private text, which would hide the mark.
+            # The mark goes before any private text, which would hide it.
             marked = re.sub(r"(?i)(?= ?<private>)|$", " ✅", file.lines[start].rstrip(), count=1)
             file.replace(start, start + 1, [marked])
     if all(other.done for other in plan.stages if other != stage):
@@ -41,32 +41,32 @@ def tick_plan(plan: PlanFile, stage: Stage) -> None:
 
 
 def _owners(checklist: Outline) -> dict[int, str]:
-    """The plan that each line belongs to, where a marker above its section names one."""
-    marks = {place: found[1] for place, line in enumerate(checklist.lines) if (found := _OWNER.match(line))}
+    """Return the plan that each row belongs to, where a marker above the row's section names one."""
+    marks = {row: found[1] for row, line in enumerate(checklist.lines) if (found := _OWNER.match(line))}
     owners: dict[int, str] = {}
     for start, end in pairwise([*marks, len(checklist.lines)]):
-        heading = next((place for place in checklist.levels if start < place < end), None)
+        heading = next((row for row in checklist.levels if start < row < end), None)
         last = end if heading is None else min(end, checklist.section_end(heading))
         owners |= dict.fromkeys(range(start, last), Path(marks[start]).name)
     return owners
 
 
 def _matches(checklist: Outline, plan: PlanFile, stage: Stage) -> list[int]:
-    """Outside the plan's own block a title counts only if it is there once: it may be another plan's."""
+    """Return the stage's rows. Outside the plan's block a title must be unique: other plans may use it."""
     owners, label, words = _owners(checklist), label_in(stage.title), words_in(stage.title)
-    titles = {p: checklist.title(p) for p in (*checklist.levels, *checklist.boxes(0, len(checklist.lines)))}
-    own = {place: title for place, title in titles.items() if owners.get(place) == Path(plan.path).name}
-    if found := [p for p, title in own.items() if words_in(title) == words or label_in(title) == label != []]:
+    titles = {n: checklist.title(n) for n in (*checklist.levels, *checklist.boxes(0, len(checklist.lines)))}
+    own = {row: title for row, title in titles.items() if owners.get(row) == Path(plan.path).name}
+    if found := [n for n, title in own.items() if words_in(title) == words or label_in(title) == label != []]:
         return found
-    free = {place: title for place, title in titles.items() if place in own or place not in owners}
+    free = {row: title for row, title in titles.items() if row in own or row not in owners}
     for wanted in filter(None, (words, name_in(stage.title))):
-        if found := [place for place, title in free.items() if words_in(title) == wanted]:
+        if found := [row for row, title in free.items() if words_in(title) == wanted]:
             return found if len(found) == 1 else []
     return []
 
 
 def _recount(checklist: Outline, ticked: list[int]) -> None:
-    """A plan's heading may end in a count, as in "Checkout — 1/3"."""
+    """Update the count that a heading above the ticked rows may end in, as in "Checkout — 1/3"."""
     for heading in checklist.levels:
         boxes = checklist.boxes(heading, checklist.section_end(heading))
         if set(boxes) & set(ticked):
@@ -79,9 +79,9 @@ def _recount(checklist: Outline, ticked: list[int]) -> None:
 
 def tick_checklist(worktree: Worktree, plan: PlanFile, stage: Stage) -> None:
     checklist = Outline(TextFile(worktree, layout.CHECKLIST))
-    places = _matches(checklist, plan, stage)
-    for heading in checklist.levels.keys() & places:
-        places += checklist.boxes(heading, checklist.section_end(heading))
-    checklist.tick(places)
-    _recount(checklist, places)
+    rows = _matches(checklist, plan, stage)
+    for heading in checklist.levels.keys() & rows:
+        rows += checklist.boxes(heading, checklist.section_end(heading))
+    checklist.tick(rows)
+    _recount(checklist, rows)
     checklist.file.save()

@@ -1,4 +1,4 @@
-"""Where a run stands, as the one record behind both the text and the JSON."""
+"""Where a run stands, as one record from which both the text and the JSON are printed."""
 
 from typing import Any
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gitmem.base import paths
+from gitmem.base import layout, paths
 from gitmem.base.errors import UsageError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.workspace import Worktree
 from gitmem.features.pipeline import document
-from gitmem.features.pipeline.document import Value
+from gitmem.features.pipeline.document import YamlValue
 from gitmem.stores.bank.textfile import bank_file
 
 PLANNING = ("discuss", "sdd", "plan")
@@ -30,34 +30,34 @@ class Workflow:
     instructions: dict[str, str] = field(default_factory=dict)
 
 
-def _section(fields: dict[str, Value], name: str, *known: str) -> dict[str, Value]:
+def _section(fields: dict[str, YamlValue], name: str, *known: str) -> dict[str, YamlValue]:
     return fields[name].fields(known) if name in fields else {}
 
 
-def _steps(value: Value) -> list[str]:
+def _steps(value: YamlValue) -> list[str]:
     steps: list[str] = []
     for item in value.items():
         step = item.choice(STEPS)
         if steps and STEPS.index(step) <= STEPS.index(steps[-1]):
-            raise item.mistake(f"has {step} after {steps[-1]}; the order is {', '.join(STEPS)}, each once")
+            raise item.error(f"has {step} after {steps[-1]}; the order is {', '.join(STEPS)}, each once")
         steps.append(step)
     if steps[0] in ("fix", "done"):
-        raise value.mistake(f"needs a step before {steps[0]}")
+        raise value.error(f"needs a step before {steps[0]}")
     return steps
 
 
-def _instructions(fields: dict[str, Value]) -> dict[str, str]:
+def _instructions(fields: dict[str, YamlValue]) -> dict[str, str]:
     texts = _section(fields, "instructions")
     for step, text in texts.items():
         if step not in STEPS[:-1]:
-            raise text.mistake(f"is not one of the agent's steps: {', '.join(STEPS[:-1])}")
+            raise text.error(f"is not one of the agent's steps: {', '.join(STEPS[:-1])}")
     return {step: sanitize(text.text(), redacts=False) for step, text in texts.items()}
 
 
-def _merged(name: str, base: Workflow | None, value: Value) -> Workflow:
+def _merged(name: str, base: Workflow | None, value: YamlValue) -> Workflow:
     fields = value.fields(("steps", "loop", "consolidate", "instructions"))
     if base is None and "steps" not in fields:
-        raise value.mistake("needs steps, such as `steps: [implement, verify, done]`")
+        raise value.error("needs steps, such as `steps: [implement, verify, done]`")
     old = base or Workflow(name, [])
     loop = _section(fields, "loop", "returns_to", "max_cycles", "on_max_cycles")
     return Workflow(
@@ -74,23 +74,23 @@ def _merged(name: str, base: Workflow | None, value: Value) -> Workflow:
 class Workflows:
     def __init__(self, worktree: Worktree) -> None:
         self._defined: dict[str, Workflow] = {}
-        self._aliases: dict[str, Value] = {}
+        self._aliases: dict[str, YamlValue] = {}
         self._instructions: dict[str, str] = {}
         self._switched_on: list[str] = []
-        self._default: Value | None = None
+        self._default: YamlValue | None = None
         bundled = sorted(paths.bundled("pipelines").glob("*.yaml"))
-        for path in filter(Path.is_file, [*bundled, bank_file(worktree, "pipeline.yaml")]):
+        for path in filter(Path.is_file, [*bundled, bank_file(worktree, layout.WORKFLOWS)]):
             if top := document.read(path):
                 self._add(top.fields(("version", "workflow", "workflows", "instructions")))
 
-    def _add(self, top: dict[str, Value]) -> None:
+    def _add(self, top: dict[str, YamlValue]) -> None:
         if "version" in top:
             top["version"].choice(["1"])
         for name, value in _section(top, "workflows").items():
             self._defined[name] = _merged(name, self._defined.get(name), value)
         choosing = _section(top, "workflow", "default", "aliases")
-        for misplaced in choosing.keys() & self._defined.keys():
-            raise choosing[misplaced].mistake("belongs under `workflows:`")
+        if misplaced := choosing.keys() & self._defined.keys():
+            raise choosing[min(misplaced)].error("belongs under `workflows:`")
         self._default = choosing.get("default", self._default)
         self._aliases |= _section(choosing, "aliases")
         self._instructions |= _instructions(top)
@@ -99,7 +99,7 @@ class Workflows:
                 self._switched_on.append(step)
 
     def choose(self, name: str | None) -> Workflow:
-        """A workflow's own name beats an alias."""
+        """Return the named workflow, or the default one. A workflow's own name wins over an alias."""
         names = sorted(self._defined.keys() | self._aliases.keys())
         if name is None and self._default:
             name = self._default.choice(names)

@@ -25,7 +25,7 @@ Leave out what an existing note already covers.
 """
 
 
-def passes_gate(writer: Writer, session: Session) -> bool:
+def _may_hold_notes(writer: Writer, session: Session) -> bool:
     settings = writer.workspace.settings
     if not settings[SESSION_JUDGE] or session.text.fields.get("judged", "").lower() == "true":
         return False
@@ -34,16 +34,18 @@ def passes_gate(writer: Writer, session: Session) -> bool:
 
 
 def read_drafts(answer: str) -> list[DraftNote]:
-    pairs = ((item.get("title"), item.get("body")) for item in calls.objects_in(answer))
-    texts = ((title, "\n".join(map(str, body)) if isinstance(body, list) else body) for title, body in pairs)
-    drafts = (
-        DraftNote(title, body) for title, body in texts if isinstance(title, str) and isinstance(body, str)
-    )
-    return [draft for draft in drafts if draft.title.strip() and draft.body.strip()]
+    drafts = []
+    for item in calls.objects_in(answer):
+        title, body = item.get("title"), item.get("body")
+        if isinstance(body, list):
+            body = "\n".join(map(str, body))
+        if isinstance(title, str) and isinstance(body, str) and title.strip() and body.strip():
+            drafts.append(DraftNote(title, body))
+    return drafts
 
 
 def _known_notes(writer: Writer) -> list[DraftNote]:
-    """The bank's notes and those that wait for it, newest last."""
+    """Return the bank's notes and those that wait to be written to it, newest last."""
     workspace = writer.workspace
     written = (notes.read_note(workspace, path) for path in sorted(notes.note_stamps(workspace.worktree)))
     waiting = (session for key in writer.store.deferred.all() if (session := writer.load(key)))
@@ -61,7 +63,7 @@ def _is_duplicate(draft: DraftNote, known: DraftNote) -> bool:
 
 def draw_notes(writer: Writer, key: str) -> None:
     with writer.editing(key) as session:
-        if not (session and passes_gate(writer, session)):
+        if not (session and _may_hold_notes(writer, session)):
             return
         log = distilled_log(writer.workspace, session.text)
     known = _known_notes(writer)

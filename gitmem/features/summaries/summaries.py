@@ -22,7 +22,7 @@ Keep names, numbers and paths exact, and state nothing that the log does not.
 
 
 def distilled_log(workspace: Workspace, text: SessionText) -> str:
-    """The public turns. Over the limit, whole turns leave from the middle."""
+    """Return the public turns as one text. If it is over the limit, turns in the middle are left out."""
     turns = [turn.strip() for turn in text.public().turns]
     limit = workspace.settings[SUMMARY_MAX_CHARS]
     log = "\n".join(turns)
@@ -39,14 +39,14 @@ def wants_summary(writer: Writer, key: str) -> bool:
 
 
 def summarize(writer: Writer, key: str) -> bool:
-    """Returns False if there is nothing to summarise, or the log changed under the model."""
+    """Store the model's summary. Return False if the session is empty or changed during the call."""
     with writer.editing(key) as session:
         log = distilled_log(writer.workspace, session.text) if session and session.has_turns else ""
     if not log:
         return False
     summary = calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, log)
     with writer.editing(key) as session:
-        # It could quote text that was removed meanwhile. A new turn brings a new end, and a new summary.
+        # The summary could quote text that was removed meanwhile. A chat that went on is summarised later.
         if not session or distilled_log(writer.workspace, session.text) != log:
             return False
         set_summary(session.text, summary)

@@ -1,4 +1,4 @@
-"""Who publishes: a clone, which is the only writer of its ref."""
+"""The id under which a clone publishes. Each clone is the only writer of its own ref."""
 
 import os
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from gitmem.base.workspace import Workspace
 
 class Identity(NamedTuple):
     clone: str
-    family: str  # shared by a clone and what it became by being moved or copied; they own the same sessions
+    family: str  # stays the same when the clone is moved or copied; one family owns the same sessions
 
     @property
     def ref(self) -> str:
@@ -19,16 +19,15 @@ class Identity(NamedTuple):
 
 
 def identity(workspace: Workspace) -> Identity:
-    """A copy must not write to its original's ref, so the clone's id depends on its path."""
-    family = workspace.settings.config.get("gitmem.family")
-    if not family:
+    """Return this clone's identity. It depends on the path, so a copy never writes its original's ref."""
+    if not (family := workspace.settings.config.get("gitmem.family")):
         family = os.urandom(6).hex()
         set_config(workspace.worktree, "gitmem.family", family)
     return Identity(f"{family}-{checksum(str(workspace.common_dir))}", family)
 
 
 def published_ref(workspace: Workspace) -> str:
-    """Empty if this clone has published nothing."""
+    """Return this clone's shared ref, or "" if it has published nothing."""
     return identity(workspace).ref if (workspace.state / layout.PUBLISHED).exists() else ""
 
 

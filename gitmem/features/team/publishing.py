@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from gitmem.adapters.git.engine import open_engine
@@ -20,12 +21,11 @@ _NOTE_ATTEMPTS = 8
 
 
 class Publication(NamedTuple):
-    base: str | None
-    shared: set[str]
+    base: str | None  # the commit that this clone last published
     changed: list[Session]
-    other_changes: dict[str, bytes | None]
+    other_changes: dict[str, bytes | None]  # by path; None removes the file
     withheld: int  # imported sessions that only --all sends
-    stamps: dict[str, str]
+    stamps: dict[str, str]  # for each session that the ref will hold, the stamp of its file
 
     @property
     def removed(self) -> int:
@@ -54,24 +54,20 @@ class Publisher:
                     continue
                 changed.append(session)
             stamps[key] = stamp
-        fixed = {"version": f"{wire.FORMAT}\n".encode()} | {
-            f"forgotten/{key}": b"" for key in store.forgotten.all()
-        }
-        others: dict[str, bytes | None] = {
-            path: content for path, content in fixed.items() if path not in listed
-        }
+        fixed = {f"forgotten/{key}": b"" for key in store.forgotten.all()}
+        fixed["version"] = f"{wire.FORMAT}\n".encode()
+        others: dict[str, bytes | None] = {path: fixed[path] for path in fixed if path not in listed}
         others |= dict.fromkeys(listed - fixed.keys() - {f"sessions/{key}.md" for key in stamps})
-        return Publication(base, set(stamps), changed, others, withheld, stamps)
+        return Publication(base, changed, others, withheld, stamps)
 
     def left_behind(self, refs: dict[str, str]) -> list[str]:
-        """Those from this clone's other paths that hold text which it has taken back."""
+        """Return the refs from before this clone was moved or copied that hold text it has taken back."""
         store, family = self.writer.store, family_of(self.ref)
         own, taken_back = set(store.all_keys()), {*store.forgotten.all(), *store.edited.all()}
 
         def is_taken_back(path: str) -> bool:
             key = path.removeprefix("sessions/").removesuffix(".md")
-            session = self.writer.load(key) if key in own else None
-            return key in taken_back or bool(session and not session.public().has_content)
+            return key in taken_back or (key in own and self._is_emptied(key))
 
         return [
             ref
@@ -86,13 +82,12 @@ class Publisher:
             yield f"sessions/{session.key}.md", wire.outgoing(self.workspace, session)
 
     def push(self, plan: Publication, on_remote: str | None) -> bool:
-        """A parent lets git send only what is new. After an erasure there is none: the old text must go."""
+        """Push the plan, and return whether the remote changed."""
         commit, erased = plan.base, self.writer.store.edited.stamps()
         if plan.changed or plan.other_changes or not commit:
             starts_over = plan.removed or any(session.key in erased for session in plan.changed)
-            commit = self.engine.write_commit(
-                plan.base, self._changes(plan), None if starts_over else plan.base
-            )
+            parent = None if starts_over else plan.base  # after an erasure, no history may keep the old text
+            commit = self.engine.write_commit(plan.base, self._changes(plan), parent)
         if commit != on_remote:
             self.remote.push(commit, self.ref, on_remote)
             self.remote.git.replace_ref(self.ref, commit)
@@ -102,10 +97,8 @@ class Publisher:
 
     def push_notes(self, shared: set[str]) -> None:
         """Replace this clone's blocks in the remote's notes. If another clone was quicker, merge again."""
-        ours = notes_mirror.own_blocks(
-            self.writer, shared, lambda text: wire.for_others(self.workspace, text)
-        )
-        # A session that is merely known here, from a tracked file, is its owner's to describe.
+        ours = notes_mirror.own_blocks(self.writer, shared, partial(wire.for_others, self.workspace))
+        # Only its owner describes a session, so one that came here in a tracked file is left alone.
         own = shared | set(self.writer.store.forgotten.all()) | self._withdrawn()
         theirs = self.engine.resolve(layout.FETCHED_NOTES_REF)
         for attempt in range(1, _NOTE_ATTEMPTS + 1):
@@ -131,13 +124,15 @@ class Publisher:
     def _withdrawn(self) -> set[str]:
         fetched = git_notes.read_mirror(self.engine, self.engine.resolve(layout.FETCHED_NOTES_REF))
         keys = {key for blocks in fetched.values() for key in blocks} & set(self.writer.store.all_keys())
-        return {
-            key for key in keys if (session := self.writer.load(key)) and not session.public().has_content
-        }
+        return set(filter(self._is_emptied, keys))
+
+    def _is_emptied(self, key: str) -> bool:
+        session = self.writer.load(key)
+        return bool(session and not session.public().has_content)
 
 
 def fetch_notes(remote: Remote) -> str | None:
-    """Into a ref of their own: fetching onto the notes ref would overwrite what is not pushed yet."""
+    """Fetch the remote's notes and return their commit. A ref of their own keeps unpushed notes safe."""
     if not remote.refs(layout.NOTES_REF):
         remote.git.delete_refs(layout.FETCHED_NOTES_REF)
         return None

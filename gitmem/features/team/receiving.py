@@ -24,6 +24,11 @@ class Offer(NamedTuple):
     tombstones: set[str]
 
 
+class Source(NamedTuple):
+    clone: str
+    blob: str
+
+
 class Received(NamedTuple):
     sessions: int
     removed: int
@@ -38,9 +43,8 @@ def _offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | Non
     version = listed.pop("version", None)
     said = next(git.blobs([version.blob]), None) if version and version.size < 20 else None
     if (said or b"").strip() != wire.FORMAT.encode():
-        skipped.append(
-            f"{layout.SHARED_REFS}{clone}: not in format {wire.FORMAT}; a newer gitmem may read it"
-        )
+        ref = layout.SHARED_REFS + clone
+        skipped.append(f"{ref}: not in format {wire.FORMAT}; a newer gitmem may read it")
         return None
     offer = Offer({}, set())
     for path, file in listed.items():
@@ -58,16 +62,16 @@ def _offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | Non
 
 
 def _obey_tombstones(
-    writer: Writer, me: Identity, offers: dict[str, Offer], known: dict[str, list[str]]
+    writer: Writer, me: Identity, offers: dict[str, Offer], known: dict[str, Source]
 ) -> None:
-    """A tombstone counts only if it comes from the session's owner."""
+    """Erase the sessions that teammates have forgotten. Only a session's owner can ask for that."""
     claims = Claims(writer.workspace)
     published = files.read_state(writer.workspace.state / layout.PUBLISHED).get("stamps", {})
     for clone, offer in offers.items():
         for key in offer.tombstones:
-            publishers = {other for other, theirs in offers.items() if key in theirs.sessions} | set(
-                known.get(key, [])[:1]
-            )
+            publishers = {other for other, theirs in offers.items() if key in theirs.sessions}
+            if key in known:
+                publishers.add(known[key].clone)
             owners = set(map(family_of, publishers))
             if (own := writer.load(key)) and (key in published or not own.ledger["imported"]):
                 owners = {me.family}
@@ -78,41 +82,35 @@ def _obey_tombstones(
 def receive(writer: Writer, me: Identity) -> Received:
     """Make the team store match the fetched refs. This clone's own version of a session wins."""
     git, record = Git(writer.workspace.worktree), writer.workspace.state / layout.RECEIVED
-    known, held = files.read_state(record), set(writer.team.all_keys())
+    known = {key: Source(*source) for key, source in files.read_state(record).items()}
+    held = set(writer.team.all_keys())
     skipped: list[str] = []
-    clones = {
-        ref.removeprefix(layout.SHARED_REFS): commit
-        for ref, commit in local_refs(git, layout.SHARED_REFS).items()
-    }
-    clones.pop(me.clone, None)
-    offers = {
-        clone: offer for clone, commit in clones.items() if (offer := _offer(git, clone, commit, skipped))
-    }
+    refs = local_refs(git, layout.SHARED_REFS)
+    clones = {ref.removeprefix(layout.SHARED_REFS): commit for ref, commit in refs.items() if ref != me.ref}
+    offers = {clone: offer for clone in clones if (offer := _offer(git, clone, clones[clone], skipped))}
     _obey_tombstones(writer, me, offers, known)
     own, claims = set(writer.store.all_keys()), Claims(writer.workspace)
-    # What a clone in an unknown format gave earlier stays; so does a session with its first publisher.
-    # Of the refs of a clone that was moved, the newest comes last.
-    wanted = {key: source for key, source in known.items() if source[0] in clones.keys() - offers.keys()}
+    # Sessions from a clone whose format is now unknown are kept. A session stays with the family that
+    # published it first, and within a family the newest ref wins, because it comes last.
+    wanted = {key: source for key, source in known.items() if source.clone in clones.keys() - offers.keys()}
     for clone, offer in offers.items():
         for key, file in offer.sessions.items():
-            owner = (known.get(key) or wanted.get(key) or [clone])[0]
+            owner = (known.get(key) or wanted.get(key) or Source(clone, file.blob)).clone
             if key not in wanted or family_of(owner) == family_of(clone):
-                wanted[key] = [clone, file.blob]
-    wanted = {
-        key: source for key, source in wanted.items() if key not in own and not claims.is_forgotten(key)
-    }
+                wanted[key] = Source(clone, file.blob)
+    wanted = {key: wanted[key] for key in wanted if key not in own and not claims.is_forgotten(key)}
     changed = [key for key, source in wanted.items() if known.get(key) != source or key not in held]
     if (gone := held - wanted.keys()) or held.intersection(changed):
         writer.queue.add(JobKind.ERASE)
     for key in gone:
         writer.team.remove(key)
     taken = 0
-    for key, content in zip(changed, git.blobs([wanted[key][1] for key in changed]), strict=False):
-        if session := wire.incoming(key, content or b"", wanted[key][0]):
+    for key, content in zip(changed, git.blobs([wanted[key].blob for key in changed]), strict=False):
+        if session := wire.incoming(key, content or b"", wanted[key].clone):
             writer.team.save(session)
             writer.team.unlinked.add(key)  # the turns that had its line hashes may be gone
             taken += 1
         else:
-            skipped.append(f"{wanted[key][0]}: session {key} is damaged")
+            skipped.append(f"{wanted[key].clone}: session {key} is damaged")
     files.write_atomic(record, json.dumps(wanted))
     return Received(taken, len(gone), skipped)

@@ -23,17 +23,17 @@ SHOWN = 20
 
 class Message(NamedTuple):
     text: str
-    warns: bool = False
+    is_warning: bool = False
 
 
 def _preview(writer: Writer, remote: Remote, plan: Publication) -> str:
     # A second remote also gets what the first has already.
-    keys = dict.fromkeys([*(session.key for session in plan.changed), *sorted(plan.shared)])
+    keys = dict.fromkeys([*(session.key for session in plan.changed), *sorted(plan.stamps)])
     sessions = [session for key in list(keys)[:SHOWN] if (session := writer.load(key))]
     entries = [writer.document(session).entry for session in sessions]
-    rest = len(plan.shared) - len(sessions)
+    rest = len(plan.stamps) - len(sessions)
     return "\n".join([
-        f"This sends {count(len(plan.shared), 'session')} to {sanitize(remote.url)}, "
+        f"This sends {count(len(plan.stamps), 'session')} to {sanitize(remote.url)}, "
         "for all who can read it:",
         *(f"  {entry.id} · {clip(wire.for_others(writer.workspace, entry.title), 80)}" for entry in entries),
         *([f"  and {rest} more"] if rest else []),
@@ -46,7 +46,7 @@ def _preview(writer: Writer, remote: Remote, plan: Publication) -> str:
 def sync(
     writer: Writer, name: str | None, only_fetch: bool, everything: bool, confirm: Callable[[str], None]
 ) -> Iterator[Message]:
-    """`confirm` gets what is about to leave the machine for the first time, and raises to refuse."""
+    """Fetch, then publish. Before a first publication `confirm` gets a preview, and raises to refuse."""
     workspace = writer.workspace
     remote, me, with_notes = Remote(workspace.worktree, name), identity(workspace), has_mirror(workspace)
     with files.locked(workspace.lock_file("sync"), wait=600):
@@ -57,13 +57,12 @@ def sync(
             if with_notes:
                 fetch_notes(remote)
         except GitError as error:
-            raise GitError(
-                f"cannot fetch from {remote.name}, and nothing changed here. {sanitize(str(error))}"
-            ) from None
+            reason = sanitize(str(error))
+            raise GitError(f"cannot fetch from {remote.name}, and nothing changed here. {reason}") from None
         received = receive(writer, me)
         reconcile(writer)
         linking.link_and_mirror(writer)
-        yield from (Message(f"skipped {problem}", warns=True) for problem in received.skipped[:SHOWN])
+        yield from (Message(f"skipped {problem}", is_warning=True) for problem in received.skipped[:SHOWN])
         dropped = f", and dropped {received.removed}" if received.removed else ""
         others = count(len(offered), "other clone")
         yield Message(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
@@ -75,26 +74,23 @@ def sync(
             yield Message(
                 "text that you took back is still published from where this clone was moved or copied; "
                 f"run `git push {remote.name} --delete {ref}`, and `git update-ref -d` on it in each clone",
-                warns=True,
+                is_warning=True,
             )
         consent = f"gitmem.sync-{checksum(remote.url)}.agreed"
-        if consent not in workspace.settings.config or (
-            everything and any(s.ledger["imported"] for s in plan.changed)
-        ):
+        sends_imported = everything and any(session.ledger["imported"] for session in plan.changed)
+        if consent not in workspace.settings.config or sends_imported:
             confirm(_preview(writer, remote, plan))
             set_config(workspace.worktree, consent, "true")
         try:
             pushed = publisher.push(plan, on_remote)
             if with_notes:
-                publisher.push_notes(plan.shared)
+                publisher.push_notes(set(plan.stamps))
                 rebuild_mirror(writer)
         except GitError as error:
-            raise GitError(
-                f"cannot push to {remote.name}; nothing is lost, so sync again. {sanitize(str(error))}"
-            ) from None
+            reason = f"nothing is lost, so sync again. {sanitize(str(error))}"
+            raise GitError(f"cannot push to {remote.name}; {reason}") from None
     withdrawn = f", and withdrew {plan.removed}" if plan.removed else ""
-    yield Message(
-        f"Published {count(len(plan.changed), 'session')}{withdrawn}" if pushed else "Nothing new to publish"
-    )
+    published = f"Published {count(len(plan.changed), 'session')}{withdrawn}"
+    yield Message(published if pushed else "Nothing new to publish")
     if plan.withheld:
         yield Message(f"Kept {count(plan.withheld, 'imported session')} here; --all sends them")

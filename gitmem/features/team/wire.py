@@ -19,7 +19,7 @@ _ANY_HOME = rf"(?:(?<![\w.-])|{_AFTER_OPTION})(?:/home|/Users|/mnt/[a-z]/Users)/
 
 
 def for_others(workspace: Workspace, text: str) -> str:
-    """Redacted whatever the settings, and with no path that names a person's home."""
+    """Return the text with no path that names a person's home, and redacted whatever the settings say."""
     for folder, short in ((str(workspace.root), "."), (os.path.expanduser("~"), "~")):
         if len(folder) > 1:
             # Claude Code also spells folders with dashes.
@@ -37,16 +37,11 @@ def _time(when: Any) -> float:
 
 
 def _stripped(session: Session, text: str, home: str) -> Session:
-    """Only the public text and its line hashes, each built anew from what the ledger claims."""
+    """Return a session with only the public text and its line hashes. Every value is checked and rebuilt."""
     public = SessionText.parse(text)
     ledger = session.ledger
-    bare = Session.new(
-        session.key,
-        one_line(str(ledger["agent"]))[:20],
-        clip(one_line(str(ledger["author"])), 80),
-        home,
-        True,
-    )
+    agent, author = one_line(str(ledger["agent"]))[:20], clip(one_line(str(ledger["author"])), 80)
+    bare = Session.new(session.key, agent, author, home, True)
     public.fields = {name: public.fields[name] for name in _FIELDS if name in public.fields}
     bare.text = public
     shown = set(map(number_of, public.turns)) - {0}
@@ -60,21 +55,18 @@ def _stripped(session: Session, text: str, home: str) -> Session:
                 for path, lines in entry["files"].items()
             }  # fmt: skip
             commits = [commit for commit in entry["commits"] if re.fullmatch(r"[0-9a-f]{7,64}", commit)]
-            number = int(entry["number"])
-            bare.ledger["turns"][str(number)] = TurnEntry(
-                number=number, seen="", files=files, commits=commits
-            )
+            turn = TurnEntry(number=int(entry["number"]), seen="", files=files, commits=commits)
+            bare.ledger["turns"][str(turn["number"])] = turn
     return bare
 
 
 def outgoing(workspace: Workspace, session: Session) -> bytes:
-    return (
-        _stripped(session, for_others(workspace, session.text.public().render()), home="").encode().encode()
-    )
+    text = for_others(workspace, session.text.public().render())
+    return _stripped(session, text, home="").encode().encode()
 
 
 def incoming(key: str, content: bytes, clone: str) -> Session | None:
-    """None if it is not a whole session."""
+    """Return the checked session, or None if the content is not a whole session."""
     try:
         session = Session.decode(key, content.decode())
         return _stripped(session, sanitize(session.text.public().render()), home=clone)
