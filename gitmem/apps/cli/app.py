@@ -35,7 +35,7 @@ GROUPS = {
         "init": "install", "import": "store", "config": "config", "doctor": "doctor", "demo": "demo",
         "completion": "completion", "exec": "launch", "mcp": "launch", "uninstall": "install",
     },
-    "Writer": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
+    "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
 }  # fmt: skip
 MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 
