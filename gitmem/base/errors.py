@@ -31,3 +31,11 @@ class BusyError(GitmemError):
 
 class DamagedError(GitmemError):
     """A stored file or the index cannot be read."""
+
+
+class AmbiguousIdError(GitmemError):
+    def __init__(self, wanted: str, candidates: list[str]) -> None:
+        lines = [f"the id {wanted!r} is ambiguous; it could be:", *candidates[:20]]
+        if len(candidates) > 20:
+            lines.append(f"and {len(candidates) - 20} more")
+        super().__init__("\n  ".join(lines))

@@ -84,7 +84,7 @@ def _sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
         )
     )
     found = past.find(writer, words, limit + min(notes, limit), NO_FILTERS)
-    hits = past.completed(writer, [past.as_hit(entry) for entry in named])
+    hits = past.with_current_fates(writer, [past.as_hit(entry) for entry in named])
     hits += [hit for hit in found if hit.entry not in named]
     return [hit for hit in hits if hit.entry.is_session][:limit]
 

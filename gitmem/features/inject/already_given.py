@@ -45,7 +45,7 @@ class AlreadyGiven:
         self._added, self._replaces = entry_ids, True
 
     def save(self) -> None:
-        """Once the chat has received them."""
+        """Record the added entries. Call this once the chat has received them."""
         if self._replaces:
             self.clear()
         if self.writes and self._added:
@@ -53,7 +53,7 @@ class AlreadyGiven:
 
     @property
     def is_known(self) -> bool:
-        """False for an unrecorded chat that has no transcript yet: it has only just been given its start."""
+        """Whether there is a record to go by. An unrecorded chat has none until it has a transcript."""
         return self.writes or bool(self._text)
 
     def written(self) -> list[str]:

@@ -14,7 +14,7 @@ _WITHDRAWN = "No longer holds: "
 
 
 def _ranked(place: Location) -> list[Fact]:
-    """Pinned first, then the newest; within each, the project's before the global."""
+    """Return the facts, pinned first and then the newest; within each, the project's before the global."""
     facts = [fact for scope in scopes_of(place).values() for fact in reversed(scope.facts())]
     return sorted(facts, key=lambda fact: (PINNED, CANDIDATE, LEARNED).index(fact.section))
 
@@ -51,4 +51,6 @@ def overview(place: Location, shown: AlreadyGiven, starting: bool) -> str:
     if new or gone:
         shown.replace(sorted(current))
     sections = _render("Memory" if starting else "New Memory", new) if new else []
-    return "".join(sections + [f"{_WITHDRAWN}{', '.join(gone[:40])}\n"] * bool(gone)).rstrip()
+    if gone:
+        sections.append(f"{_WITHDRAWN}{', '.join(gone[:40])}")
+    return "".join(sections).rstrip()

@@ -48,13 +48,15 @@ def _with_fates(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
 def _current(
     workspace: Workspace, look_up: Callable[[Index], list[T]], entry_of: Callable[[T], Entry]
 ) -> list[T]:
-    """What `look_up` finds, with any hand edit to those very files taken up first."""
+    """Return what `look_up` finds, once any hand edit to those very files is taken up."""
     for may_refresh in (workspace.settings.captures, False):
         try:
             if not (workspace.state / layout.INDEX).exists():
                 raise DamagedError("the search index is missing; it is being rebuilt")
             with Index(workspace.state / layout.INDEX, wait=0.05, read_only=True) as index:
-                notes = state_of(files.markdown_stamps(workspace.worktree.bank / "notes", "notes/"))
+                notes = state_of(
+                    files.markdown_stamps(workspace.worktree.bank / layout.NOTES, f"{layout.NOTES}/")
+                )
                 if (
                     not index.get(COMPLETE)
                     or (index.get(notes_flag(workspace.worktree.name)) or state_of({})) != notes
@@ -76,11 +78,14 @@ def _current(
 
 def recent_entry(hit: Hit, limit: int) -> str:
     entry = hit.entry
-    notes = f" {mark_of(hit)}{one_line(entry.author) * (entry.kind == 'team')}".rstrip()
+    author = one_line(entry.author) if entry.kind == "team" else ""
+    notes = f" {mark_of(hit)}{author}".rstrip()
     heading = f"## {local_time(entry.when)} ({clip(one_line(entry.branch), 80) or '-'}) — {entry.id}{notes}\n"
     lines = [clip(line, 400) + "\n" for line in quote(entry.digest).splitlines()]
     shown = fitting(lines, limit - len(heading.encode()) - 10)
-    return heading + "".join(shown) + "> …\n" * (len(shown) < len(lines))
+    if len(shown) < len(lines):
+        shown.append("> …\n")
+    return heading + "".join(shown)
 
 
 def start_context(workspace: Workspace, chat: Chat) -> str:

@@ -1,4 +1,4 @@
-"""The injection gate: what is worth putting before the model unasked."""
+"""Where injection is decided: which of the past, if any, is put before the model with a prompt."""
 
 import math
 from functools import cache
@@ -36,7 +36,7 @@ class Topic(NamedTuple):
     pairs: list[str]
 
     def strength(self, held: float, pairs: int) -> float:
-        """The evidence for a passage, discounted by how much of the topic it leaves out."""
+        """Return the evidence for a passage, discounted by how much of the topic it leaves out."""
         return (held + PAIR_WEIGHT * pairs) * (held / sum(self.weights.values())) ** 2
 
 
@@ -49,7 +49,7 @@ def relevant(
     width: int = 240,
     nearest: Nearest | None = None,
 ) -> list[Hit]:
-    """The parts that are about what the prompt is about, best first. For most prompts, none."""
+    """Return the parts that are about what the prompt is about, best first. For most prompts, none."""
     if _is_small_talk(prompt):
         return []
     with snapshot(index):
@@ -101,7 +101,7 @@ def _with_meaning(
 
 
 def _is_small_talk(prompt: str) -> bool:
-    """Settles the commonest prompts before any word is stemmed or looked up."""
+    """Recognise the commonest prompts before any word is stemmed or looked up."""
     said = (word.strip(",.!?") for word in prompt.lower().split())
     return all(word in ROUTINE_WORDS or word in STOP_WORDS for word in said)
 
@@ -112,7 +112,7 @@ def _routine() -> frozenset[str]:
 
 
 def _topic(query: Query) -> Topic:
-    """The prompt's words, and the edited files that it names. A word that the bank lacks weighs most."""
+    """Weigh the prompt's words, and the edited files that it names. An unknown word weighs most."""
     weights = {}
     for name, term in query.terms.items():
         if name[0].isalnum() or (name[0] == EDITED and term.blocks):
@@ -122,7 +122,7 @@ def _topic(query: Query) -> Topic:
 
 
 def _judge(match: Match, topic: Topic, least: float) -> float:
-    """How strongly a part's best passage is about the topic."""
+    """Return how strongly a part's best passage is about the topic."""
     if match.superseded:
         return 0
     lines, at = match.lines, match.passage

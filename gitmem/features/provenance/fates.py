@@ -20,7 +20,7 @@ _WEIGHTS = {
 
 
 def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
-    """The hits with their fates and commits, and whether all that is stored is current."""
+    """Return the hits with their stored fates and commits, and whether all of those are current."""
     from gitmem.stores.links.database import Links  # most prompts have no hits
 
     unlinked, here = set(Marks(workspace, layout.UNLINKED).all()), workspace.worktree.name
@@ -45,17 +45,17 @@ def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
 
 
 def fetched_since(workspace: Workspace) -> bool:
-    """A fetch moves no HEAD, but may bring a session's commit."""
+    """Tell whether git has fetched since the last linking. That moves no HEAD, but may bring commits."""
     fetched, linked = workspace.worktree.git_dir / "FETCH_HEAD", workspace.lock_file("links")
     return fetched.exists() and not (linked.exists() and linked.stat().st_mtime > fetched.stat().st_mtime)
 
 
-def standing(hit: Hit) -> float:
+def weighted_score(hit: Hit) -> float:
     return hit.score * _WEIGHTS.get(hit.fate, 1)
 
 
 def ranked(hits: list[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: (hit.superseded, -standing(hit)))
+    return sorted(hits, key=lambda hit: (hit.superseded, -weighted_score(hit)))
 
 
 def mark_of(hit: Hit) -> str:

@@ -56,7 +56,7 @@ def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
 def update_links(
     writer: Writer, everywhere: bool = False, wait: float = 3600, blamed: Collection[str] = ()
 ) -> None:
-    """With the fates of this worktree, or of all. What has not changed costs nothing."""
+    """Update the links, and the fates of this worktree or of all. What has not changed costs nothing."""
     workspace = writer.workspace
     with files.locked(workspace.lock_file("links"), wait):
         workspace.lock_file("links").touch()
@@ -77,6 +77,6 @@ def link_and_mirror(writer: Writer, _: str = "") -> None:
 
 
 def update_if_free(writer: Writer) -> None:
-    """For a command that can do without fates, rather than wait for the worker."""
+    """Update the links unless the worker is doing so, for a command that can do without fates."""
     with suppress(BusyError):
         update_links(writer, wait=0.5)

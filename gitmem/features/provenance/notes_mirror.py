@@ -42,12 +42,12 @@ def own_keys(writer: Writer) -> set[str]:
 
 
 def has_mirror(workspace: Workspace) -> bool:
-    """One that was switched off gains nothing, but must still lose the text that is taken back."""
+    """Tell whether there is a mirror. One that was switched off must still lose text that is taken back."""
     return workspace.settings[NOTES] or bool(Git(workspace.worktree).run("for-each-ref", layout.NOTES_REF))
 
 
 def _trusted(workspace: Workspace, fetched: git_notes.Mirror) -> git_notes.Mirror:
-    """Without the sessions that are hidden here, and fit for a terminal."""
+    """Return fetched notes made safe to print, without the sessions that are hidden here."""
     claims = Claims(workspace)
     hidden = set(filter(claims.is_forgotten, {key for blocks in fetched.values() for key in blocks}))
     return {
@@ -57,7 +57,7 @@ def _trusted(workspace: Workspace, fetched: git_notes.Mirror) -> git_notes.Mirro
 
 
 def rebuild_mirror(writer: Writer) -> int:
-    """This clone's summaries, with the teammates' that `sync` fetched. Returns the number of commits."""
+    """Write this clone's summaries, with the teammates' that `sync` fetched. Return the number of commits."""
     workspace = writer.workspace
     if workspace.settings[NOTES] and Git(workspace.worktree).has_filter(f"{BANK}/progress.md"):
         raise GitmemError(

@@ -30,7 +30,7 @@ class Reason(NamedTuple):
     decision: str
 
 
-class Answer(NamedTuple):
+class Explanation(NamedTuple):
     reasons: list[Reason]
     about: str  # "line", "file" or "commit"
     otherwise: str  # what to say if there is no reason
@@ -38,11 +38,11 @@ class Answer(NamedTuple):
 
 def _reason(reader: Reader, link: Link, lines: int) -> Reason | None:
     session = reader.load_any(link.session)
-    document = reader.document(session) if session else None
-    part = (
-        next((part for part in document.parts if part.anchor == str(link.turn)), None) if document else None
-    )
-    if not (session and document and part and reader.may_quote(document.entry)):
+    if not session:
+        return None
+    document = reader.document(session)
+    part = next((part for part in document.parts if part.anchor == str(link.turn)), None)
+    if not (part and reader.may_quote(document.entry)):
         return None
     decisions = items_under(session.text.public().summary, HEADINGS[1])
     # A turn that says only "go ahead" has its request in the turn before.
@@ -61,11 +61,8 @@ def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, in
     found = []
     for (commit, path), lines in texts.items():
         linked = links.of_commit(commit)
-        wrote = (
-            Counter(links.writers(commit, line_keys(checksum(path), hash_lines(lines))))
-            if linked
-            else Counter()
-        )
+        keys = line_keys(checksum(path), hash_lines(lines)) if linked else []
+        wrote = Counter(links.writers(commit, keys))
         for link in linked:
             turns = Counter({turn: n for (key, turn), n in wrote.items() if key == link.session})
             if turns:
@@ -75,7 +72,12 @@ def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, in
     return sorted(found, key=lambda pair: (-pair[1], -pair[0].lines, -pair[0].when))
 
 
-def _locate(root: Path, folder: Path, target: str) -> tuple[str, int | None] | None:
+class _FileLine(NamedTuple):
+    path: str
+    line: int | None
+
+
+def _locate(root: Path, folder: Path, target: str) -> _FileLine | None:
     """Return the file that `target` names, seen from `folder` or from the root, and its line if any."""
     name, line = named.groups() if (named := re.fullmatch(r"(.+?):([0-9:,-]+)", target)) else (target, None)
     for path, number in ((target, None), (name, line)):
@@ -84,7 +86,9 @@ def _locate(root: Path, folder: Path, target: str) -> tuple[str, int | None] | N
                 file = file.parent.resolve() / file.name
                 if not file.is_relative_to(root):
                     raise GitmemError(f"{path} is outside this worktree")
-                return str(file.relative_to(root)), _line_in(file, path, number) if number else None
+                return _FileLine(
+                    str(file.relative_to(root)), _line_in(file, path, number) if number else None
+                )
     return None
 
 
@@ -105,7 +109,7 @@ def _nothing_known(blamed: list[BlamedLine], line: int | None) -> str:
     return f"No chat is known: no recorded session is linked to {source}"
 
 
-def why(reader: Reader, target: str, folder: Path) -> Answer:
+def why(reader: Reader, target: str, folder: Path) -> Explanation:
     """Find the chats behind `target`, a commit or a path that the user typed in `folder`."""
     history, place = History(reader.workspace.worktree), _locate(reader.workspace.root, folder, target)
     commit = "" if place else history.commit_of(target)
@@ -117,7 +121,7 @@ def why(reader: Reader, target: str, folder: Path) -> Answer:
     try:
         blamed = history.blame(*place) if place else []
     except GitError as error:
-        if place and history.commit_of("HEAD") and history.git.tracked(place[0]):
+        if place and history.commit_of("HEAD") and history.git.tracked(place.path):
             raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
         blamed = []
     asked = {commit, *(line.commit for line in blamed)}
@@ -130,7 +134,7 @@ def why(reader: Reader, target: str, folder: Path) -> Answer:
             if place
             else [(link, link.lines) for link in links.of_commit(commit)]
         )
-    if place and place[1]:
+    if place and place.line:
         found = [pair for pair in found if pair[1]] or found
     best: dict[str, tuple[Link, int]] = {}
     for link, lines in found:
@@ -145,10 +149,10 @@ def why(reader: Reader, target: str, folder: Path) -> Answer:
             "run `git fetch --unshallow`, or in a partial clone `git show` on it"
         )
     elif place:
-        otherwise = _nothing_known(blamed, place[1])
+        otherwise = _nothing_known(blamed, place.line)
     else:
         otherwise = f"No chat is known: no recorded session is linked to commit {commit[:10]}"
-    return Answer(reasons, "commit" if place is None else "line" if place[1] else "file", otherwise)
+    return Explanation(reasons, "commit" if place is None else "line" if place.line else "file", otherwise)
 
 
 def relation(reason: Reason, about: str) -> str:
@@ -157,7 +161,7 @@ def relation(reason: Reason, about: str) -> str:
     return "wrote this line" if about == "line" else f"wrote {count(reason.lines, 'line')} of this {about}"
 
 
-def describe(answer: Answer) -> Iterator[str]:
+def describe(answer: Explanation) -> Iterator[str]:
     for reason in answer.reasons:
         hit, link = reason.hit, reason.link
         facts = [hit.id, age(hit.when), hit.entry.author, mark_of(hit) + relation(reason, answer.about)]

@@ -39,7 +39,7 @@ class Memory:
         return self._reader or Reader(self.place.require_clone())
 
     def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
-        """Curated entries that hold half of the query come first, and other ones last."""
+        """Return the best hits. Curated entries that hold half of the query come first, and others last."""
         past.check_length(query)
         curated = [] if filters.branch or filters.file else curation.find(self.place, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
@@ -71,7 +71,7 @@ class Memory:
         return None
 
     def ids_in(self, path: str) -> dict[int, str]:
-        """By line, from 1. Empty if redaction has joined lines, or an id would stand by another entry."""
+        """Return a curated file's ids by line, from 1. If redaction joins lines, they would mislead: none."""
         if not (file := self._curated_file(path)):
             return {}
         text = hide_private_lines(files.read_or_empty(file.path))
@@ -81,7 +81,7 @@ class Memory:
         return {fact.lines[0] + 1: fact.id for fact in file.facts if fact.id in held}
 
     def lines_of(self, path: str) -> list[str]:
-        """A memory file, named as in a row, without secrets and private text. Nothing else can be read."""
+        """Return the memory file that a row names, without secrets and private text. Any other is refused."""
         from gitmem.stores.bank.reading import shown_lines  # which recall does without
 
         if file := self._curated_file(path):

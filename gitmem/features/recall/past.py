@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from gitmem.adapters.git.discovery import at_head
-from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.base.errors import AmbiguousIdError, GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count, local_time, parse_time
 from gitmem.features.provenance import fates
@@ -52,18 +52,18 @@ def check_length(query: str) -> None:
 
 
 def find(reader: Reader, query: str, limit: int, filters: Filters) -> list[Hit]:
-    """The best matches; with no words to match, the newest of what passes the filters."""
+    """Return the best matches or, with no words to match, the newest entries that pass the filters."""
     if not query.strip():
         return newest(reader, limit, filters, kind=None)
     here = reader.workspace.worktree.name
     with neighbours(reader.workspace, query) as near:
         hits = reader.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
     # Superseded hits are listed last, but chosen by their score.
-    chosen = sorted(completed(reader, hits), key=lambda hit: -fates.standing(hit))[:limit]
+    chosen = sorted(with_current_fates(reader, hits), key=lambda hit: -fates.weighted_score(hit))[:limit]
     return fates.ranked(chosen)
 
 
-def completed(reader: Reader, hits: list[Hit]) -> list[Hit]:
+def with_current_fates(reader: Reader, hits: list[Hit]) -> list[Hit]:
     """Return the hits with their fates and commits. A Writer first works out any that are outdated."""
     hits, current = fates.with_fates(reader.workspace, [hit for hit in hits if reader.may_quote(hit.entry)])
     if not (hits and isinstance(reader, Writer)) or (current and not fates.fetched_since(reader.workspace)):
@@ -78,20 +78,13 @@ def newest(reader: Reader, limit: int, filters: Filters, kind: str | None = "ses
     entries = reader.with_index(
         lambda index: index.latest(reader.workspace.worktree.name, limit, filters, kind)
     )
-    return completed(reader, [as_hit(entry) for entry in entries])
+    return with_current_fates(reader, [as_hit(entry) for entry in entries])
 
 
 def _unknown(wanted: str) -> UnknownIdError:
     return UnknownIdError(
         f"unknown id {wanted!r}; `git mem log` and `git mem recall QUERY` list ids, "
         "and `git mem restore` brings deleted sessions back"
-    )
-
-
-def _ambiguous(wanted: str, candidates: list[str]) -> GitmemError:
-    more = [f"and {len(candidates) - 20} more"] if len(candidates) > 20 else []
-    return GitmemError(
-        "\n  ".join([f"the id {wanted!r} is ambiguous; it could be:", *candidates[:20], *more])
     )
 
 
@@ -104,7 +97,9 @@ def resolve(reader: Reader, prefix: str) -> Entry:
     if not entries:
         raise _unknown(prefix)
     if len(entries) > 1:
-        raise _ambiguous(prefix, [f"{entry.id} · {entry.key} · {entry.title[:60]}" for entry in entries])
+        raise AmbiguousIdError(
+            prefix, [f"{entry.id} · {entry.key} · {entry.title[:60]}" for entry in entries]
+        )
     return entries[0]
 
 
@@ -118,7 +113,7 @@ def resolve_session(reader: Reader, prefix: str, team: bool = False) -> Entry:
 
 
 def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
-    """A document's public text by anchor; the whole of it is under the empty one."""
+    """Return a document's public text by anchor (the part of an id after `:`), and all of it under ""."""
     if not reader.may_quote(entry):
         raise GitmemError(
             f"{entry.id} has changed, and {reader.workspace.state} is read-only here; "
@@ -159,16 +154,17 @@ def expand(reader: Reader, wanted: str) -> Expanded:
     if not matches:
         raise _unknown(wanted)
     if len(matches) > 1:
-        raise _ambiguous(wanted, [f"{entry.id}:{match}" for match in matches])
+        raise AmbiguousIdError(wanted, [f"{entry.id}:{match}" for match in matches])
     hit, text = texts[matches[0]]
-    return Expanded(completed(reader, [hit])[0], text)
+    return Expanded(with_current_fates(reader, [hit])[0], text)
 
 
 def commit_lines(reader: Reader, hit: Hit) -> list[str]:
-    """What `show` says of a session's fate and commits."""
+    """Return the lines in which `show` gives a session's fate and commits."""
     lines = [f"commit: {link.commit[:10]} {link.subject}" for link in reader.links_of(hit.entry.key)]
     if hit.fate != "unknown":
         with Links(reader.workspace, read_only=True) as links:
             _, kept, total = links.fate(hit.entry.key, reader.workspace.worktree.name)
-        lines.insert(0, f"fate: {hit.fate}" + f" ({kept} of {count(total, 'line')} in HEAD)" * bool(total))
+        share = f" ({kept} of {count(total, 'line')} in HEAD)" if total else ""
+        lines.insert(0, f"fate: {hit.fate}{share}")
     return lines

@@ -9,13 +9,12 @@ _SOURCE_WIDTH = 80
 
 
 def cells(hit: Hit, width: int = ROW_WIDTH) -> tuple[str, str, str, str]:
-    """Id, age, summary and source, which fit `width` with their separators."""
+    """Return a row's id, age, summary and source, which fit `width` with their separators."""
     source = one_line(hit.entry.source)
     source = source if len(source) <= _SOURCE_WIDTH else "…" + source[1 - _SOURCE_WIDTH :]
     author = f"{clip(one_line(hit.entry.author), 24)}: ".replace("·", "•") if hit.entry.kind == "team" else ""
-    summary = (
-        "⊘ superseded " * hit.superseded + mark_of(hit) + author + one_line(hit.summary).replace("·", "•")
-    )
+    superseded = "⊘ superseded " if hit.superseded else ""
+    summary = superseded + mark_of(hit) + author + one_line(hit.summary).replace("·", "•")
     since = age(hit.when)
     return hit.id, since, clip(summary, width - len(hit.id + since + source) - 9), source
 

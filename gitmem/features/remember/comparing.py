@@ -60,7 +60,7 @@ def _stance(text: str) -> Stance:
 
 
 def covers(one: str, other: str) -> bool:
-    """Whether `one` says all that `other` does, and little more."""
+    """Tell whether `one` says all that `other` does, and little more."""
     more, less = _stance(one), _stance(other)
     alike = less.signed <= more.signed and overlap(more.signed, less.signed) >= ALIKE
     return alike and more.limits == less.limits
@@ -71,7 +71,7 @@ def repeat(one: str, other: str) -> bool:
 
 
 def contradict(new: str, old: str) -> bool:
-    """In doubt, no: an exception leaves its rule standing, and so does a mention of what a rule forbids."""
+    """Tell whether `new` overturns `old`. An exception to a rule, or a mere mention, does not."""
     one, other = _stance(new), _stance(old)
     if (one.rejected and one.rejected == other.wanted) or (other.rejected and other.rejected == one.wanted):
         return True
@@ -89,10 +89,10 @@ def contradict(new: str, old: str) -> bool:
 
 
 def fingerprint(text: str) -> str:
-    """For a tombstone, which must hold no text."""
+    """Return hashes of a text's words, for a tombstone, which must hold no text."""
     return " ".join(sorted(map(checksum, subject(text) or {text})))
 
 
 def resembles(text: str, known: str) -> bool:
-    """`known` is a fingerprint."""
+    """Tell whether a text is like the one whose fingerprint is `known`."""
     return overlap(set(fingerprint(text).split()), set(known.split())) >= ALIKE

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from gitmem.adapters.git.config import set_config
-from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
+from gitmem.base.errors import AmbiguousIdError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line, utc_time
@@ -27,7 +27,7 @@ def default_scope(place: Location) -> str:
 
 
 def as_entry(text: str) -> str:
-    """What `remember` will store."""
+    """Return the text as `remember` will store it."""
     if len(text) > TEXT_LIMIT:
         raise UsageError(f"the text has {len(text):,} characters and the limit is {TEXT_LIMIT:,}; shorten it")
     entry = one_line(sanitize(text)).replace("<!--", "<! --")
@@ -56,7 +56,7 @@ def as_hit(place: Location, fact: Fact, score: float = 0.0) -> Hit:
 
 
 def find(place: Location, query: str) -> list[Hit]:
-    """Best first. A score is the share of the query's words that the entry holds."""
+    """Return the matching entries, best first. A score is the share of the query's words that one holds."""
     known = facts(place)
     said = set(terms(query)) if known else set()
     wanted = {term for term in said if term[0] != STOP} or said
@@ -76,10 +76,8 @@ def resolve(place: Location, wanted: str) -> Fact:
     found = [fact for fact in facts(place) if fact.id.startswith(wanted.strip().lower())]
     if not found:
         raise UnknownIdError(f"unknown id {wanted!r}; `git mem recall QUERY` lists ids")
-    if found[1:]:
-        raise GitmemError(
-            "\n  ".join([f"the id {wanted!r} is ambiguous; it could be:", *(f.id for f in found)])
-        )
+    if len(found) > 1:
+        raise AmbiguousIdError(wanted, [fact.id for fact in found])
     return found[0]
 
 
@@ -100,5 +98,5 @@ def _describe(scope: Scope) -> dict[str, Any]:
 
 
 def status(place: Location) -> dict[str, dict[str, Any]]:
-    """Counts and paths for each scope, and no memory text."""
+    """Return counts and paths for each scope, and no memory text."""
     return {name: _describe(scope) for name, scope in scopes_of(place).items()}

@@ -41,12 +41,12 @@ def _requests(session: Session) -> dict[str, tuple[str, float]]:
 
 
 def _pins(block: str) -> bool:
-    """What the agent has pinned is not learned as well: the twin would outlive `forget`."""
+    """Tell whether the agent pinned a fact in this turn. A learned twin of it would outlive `forget`."""
     return is_turn(block) and any(tool.endswith("memory_add") for tool in Turn.parse(block).tools)
 
 
 def _statements(writer: Writer, key: str) -> list[Statement]:
-    """Those that passed the gate at capture, have not been judged, and are still public."""
+    """Return the sentences that capture marked as possible facts, if not yet judged and still public."""
     if not (writer.workspace.settings.learns and (session := writer.load(key))):
         return []
     requests, found = _requests(session), []
@@ -63,8 +63,8 @@ def _statements(writer: Writer, key: str) -> list[Statement]:
 def _propose(scopes: dict[str, Scope], said: Statement, text: str, replaces: list[str]) -> None:
     scope = scopes[GLOBAL if rules.is_global(said.text) else PROJECT]
     with scope.changing():
-        buried = scope.tombstones_since(said.source.when)
-        if any(not f or comparing.resembles(text, f) or comparing.resembles(said.text, f) for f in buried):
+        forgotten = scope.tombstones_since(said.source.when)
+        if any(not f or comparing.resembles(text, f) or comparing.resembles(said.text, f) for f in forgotten):
             return
         known = scope.facts()
         if any(comparing.covers(fact.text, text) for fact in known if fact.id not in replaces):
@@ -92,7 +92,7 @@ def learn_by_rule(writer: Writer, key: str) -> list[Statement]:
 
 
 def _learn_by_model(writer: Writer, key: str, statements: list[Statement]) -> None:
-    """Its verdict takes the place of the rules'."""
+    """Have the model judge the statements. What it decides replaces what was learned from them by rule."""
     from gitmem.adapters.models import calls
 
     if not calls.has_model(writer.workspace):

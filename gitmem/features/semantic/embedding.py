@@ -58,7 +58,7 @@ class Model:
         vectors.add(checksum, ((p.place, p.number, _digest(p.text), known[p.text]) for p in passages))
 
     def embed(self, writer: Writer, go_on: Callable[[int, int], bool] = lambda *_: True) -> bool:
-        """A block at a time; `go_on` hears how many are done of how many. Returns whether all are."""
+        """Embed a block at a time while `go_on(done, total)` agrees. Return whether all are done."""
 
         def run(index: Index) -> bool:
             lacking = vectors.lacking(index)
@@ -87,7 +87,7 @@ class Model:
 
 
 def loaded(workspace: Workspace) -> Model:
-    """Once in a process. A model that does not load is not tried again until `reindex`."""
+    """Return the model, loaded once in a process. One that fails is not tried again until `reindex`."""
     if not (chosen := model_choice.choice(workspace)):
         raise ModelError("there is no model yet; run `git mem reindex`")
     key = (workspace.state, chosen.folder, chosen.weights)
@@ -100,8 +100,8 @@ def loaded(workspace: Workspace) -> Model:
     return model
 
 
-def catch_up(writer: Writer, seconds: float) -> bool:
-    """Returns whether every passage now has its vector."""
+def embed_new(writer: Writer, seconds: float) -> bool:
+    """Embed for at most so long, and return whether every passage now has its vector."""
     deadline = time.monotonic() + seconds
     model = loaded(writer.workspace)
     finished = model.embed(writer, lambda *_: time.monotonic() < deadline)
@@ -110,7 +110,7 @@ def catch_up(writer: Writer, seconds: float) -> bool:
 
 
 def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) -> str:
-    """Opt in, or change the model. Stopped midway, it goes on from there. Returns the model's name."""
+    """Switch search by meaning on, or change its model, and return the model's name. It can be resumed."""
     workspace, before = writer.workspace, model_choice.choice(writer.workspace)
     name = workspace.settings[SEMANTIC_MODEL] or (before.model if before else DEFAULT_MODEL)
     in_place = before and before.model == name and not model_choice.why_off(workspace)
@@ -118,7 +118,7 @@ def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) ->
     model = Model(workspace, folder, threads=min(os.cpu_count() or 1, 4))
     chosen = model_choice.Choice(name, folder, model_choice.weights_in(folder))
     with files.locked(workspace.lock_file("reindex"), wait=0):
-        if full or not before or before[1:3] != chosen[1:3]:
+        if full or not before or (before.folder, before.weights) != (chosen.folder, chosen.weights):
             with writer.queue.without_worker():
                 discard(workspace.state / layout.VECTORS)
                 model_choice.choose(workspace, chosen)

@@ -11,7 +11,7 @@ from gitmem.stores.queue.jobs import JobKind, Queue
 
 
 class Choice(NamedTuple):
-    """What `reindex` left. It outlives the vectors, which are a cache."""
+    """The model that `reindex` chose. This record outlives the vectors, which are a cache."""
 
     model: str
     folder: str
@@ -38,7 +38,7 @@ def weights_in(folder: str) -> str:
 
 
 def why_off(workspace: Workspace) -> str:
-    """Empty if it is on."""
+    """Return why search by meaning is off, or an empty text if it is on."""
     if not workspace.settings[SEMANTIC]:
         return "MB_SEMANTIC is off"
     if not (chosen := choice(workspace)):

@@ -26,7 +26,7 @@ def _with_vectors(writer: Writer, work: Callable[[Vectors, Index], T]) -> T:
 
 
 def lacking_vectors(writer: Writer) -> int:
-    """How many blocks of text have none."""
+    """Count the blocks of text that have no vectors."""
     return len(_with_vectors(writer, Vectors.lacking))
 
 

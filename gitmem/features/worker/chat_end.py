@@ -25,7 +25,7 @@ def _hand_to_bank(writer: Writer, key: str) -> None:
 
 
 def end(writer: Writer, key: str) -> None:
-    """The client said so, or the chat has been idle. An idle one's summary waits for catch-up."""
+    """Close a chat that has ended or been idle. An idle chat's summary waits for a later chat's start."""
     chats = OpenChats(writer.workspace)
     opened = chats.get(key)
     if opened is None or not writer.workspace.settings.captures:
@@ -35,9 +35,10 @@ def end(writer: Writer, key: str) -> None:
     deferred.owe_stub(writer, key)
     writer.queue.add(JobKind.CURATE)
     if calls.has_model(writer.workspace) and summaries.wants_summary(writer, key):
-        writer.queue.add(JobKind.SUMMARY, key) if opened.ended else Marks(
-            writer.workspace, layout.UNSUMMARIZED
-        ).add(key)
+        if opened.ended:
+            writer.queue.add(JobKind.SUMMARY, key)
+        else:
+            Marks(writer.workspace, layout.UNSUMMARIZED).add(key)
     _hand_to_bank(writer, key)
     opened = chats.get(key)
     if opened and opened.ended and opened.unread:
@@ -61,11 +62,10 @@ def draw_notes(writer: Writer, key: str) -> None:
         _hand_to_bank(writer, key)
 
 
-def catch_up(writer: Writer, _: str) -> None:
+def queue_missed_summaries(writer: Writer, _: str) -> None:
     """Queue the summaries of the newest sessions that never ended."""
     marks = Marks(writer.workspace, layout.UNSUMMARIZED)
     waiting = {key: started(session) if (session := writer.load(key)) else 0 for key in marks.all()}
-    for key in sorted(waiting, key=waiting.__getitem__, reverse=True)[
-        : writer.workspace.settings[CATCHUP_MAX]
-    ]:
+    newest_first = sorted(waiting, key=lambda key: -waiting[key])
+    for key in newest_first[: writer.workspace.settings[CATCHUP_MAX]]:
         writer.queue.add(JobKind.SUMMARY, key)

@@ -8,7 +8,7 @@ from gitmem.adapters.git.discovery import find_workspace
 from gitmem.base import files, layout, log
 from gitmem.base.workspace import Workspace
 from gitmem.features.worker.tasks import MODEL_TASKS, TASKS, Task, workspace_at
-from gitmem.features.worker.warm_server import HookServer, Resident
+from gitmem.features.worker.warm_server import HookServer, WarmServer
 from gitmem.stores.queue.jobs import Job, JobKind, Queue
 from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
@@ -39,7 +39,7 @@ def drain(workspace: Workspace, tasks: dict[str, Task] = TASKS, skipped: tuple[s
 
 
 def _remove_dead_socket(workspace: Workspace) -> None:
-    """The caller has just got the worker's lock, so any socket is a killed worker's."""
+    """Remove a killed worker's socket. The caller has just got the lock, so no live worker has one."""
     (workspace.state / layout.WORKER_SOCKET).unlink(missing_ok=True)
 
 
@@ -48,10 +48,10 @@ def main(root: str, lock: int, serve_hook: HookServer) -> None:
     os.nice(5)
     workspace = find_workspace(Path(root))
     _remove_dead_socket(workspace)
-    queue, resident = Queue(workspace), Resident(workspace, serve_hook)
+    queue, server = Queue(workspace), WarmServer(workspace, serve_hook)
     while True:
-        drain(workspace, TASKS | {JobKind.WARM: resident.start})
-        if resident.wait_for_work():
+        drain(workspace, TASKS | {JobKind.WARM: server.start})
+        if server.wait_for_work():
             continue
         os.close(lock)
         # A hook that queued a job just now saw the lock held, and started nobody.

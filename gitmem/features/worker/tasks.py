@@ -26,7 +26,7 @@ Task = Callable[[Writer, str], None]
 
 
 def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Workspace:
-    """With a job's own settings; in another worktree of the clone if its own has gone."""
+    """Return a job's workspace with its own settings, in another worktree if its own has gone."""
     for folder in (Path(root), *(worktree.root for worktree in worktrees(base).values())):
         try:
             workspace = find_workspace(folder, variables)
@@ -58,11 +58,11 @@ def erase(writer: Writer, _: str) -> None:
 
 
 def embed(writer: Writer, _: str) -> None:
-    """In turns, so that a large import keeps no other job waiting."""
+    """Embed for a few seconds at a time, so that a large import keeps no other job waiting."""
     if not model_choice.why_off(writer.workspace) and lacking_vectors(writer):
-        from gitmem.features.semantic.embedding import catch_up
+        from gitmem.features.semantic.embedding import embed_new
 
-        if not catch_up(writer, seconds=5):
+        if not embed_new(writer, seconds=5):
             writer.queue.add(JobKind.EMBED)
 
 
@@ -74,7 +74,7 @@ TASKS: dict[str, Task] = {
     JobKind.CAPTURE: record_open_chat,
     JobKind.END: chat_end.end,
     JobKind.LINK: linking.link_and_mirror,
-    JobKind.QUEUE_SUMMARIES: chat_end.catch_up,
+    JobKind.QUEUE_SUMMARIES: chat_end.queue_missed_summaries,
     JobKind.LEARN: learning.learn,
     JobKind.CURATE: learning.consolidate,
     JobKind.SUMMARY: chat_end.summarize,

@@ -23,7 +23,7 @@ _CALL_SECONDS = 5.0
 HookServer = Callable[[Workspace, Nearest, tuple[object, ...], Callable[[str], bool]], None]
 
 
-class Resident:
+class WarmServer:
     def __init__(self, workspace: Workspace, serve_hook: HookServer) -> None:
         self.workspace, self.serve_hook, self.queue = workspace, serve_hook, Queue(workspace)
         self.path = workspace.state / layout.WORKER_SOCKET
@@ -77,21 +77,21 @@ class Resident:
             return []
 
     def _keep_current(self) -> None:
-        from gitmem.features.semantic.embedding import catch_up
+        from gitmem.features.semantic.embedding import embed_new
 
         index = self.workspace.state / layout.INDEX
         if (stamp := files.stamp(index) + files.stamp(f"{index}-wal").partition(":")[0]) == self._embedded:
             time.sleep(_POLL_SECONDS)
             return
         try:
-            if catch_up(Writer(self.workspace), _EMBEDDING_SECONDS):
+            if embed_new(Writer(self.workspace), _EMBEDDING_SECONDS):
                 self._embedded = stamp
         except Exception as error:
             log.report(self.workspace, "embedding", error)
             self._embedded = stamp
 
     def wait_for_work(self) -> bool:
-        """True once a job is due; False when it is time to leave."""
+        """Return True once a job is due, and False when it is time to leave."""
         while self.nearest and self.path.exists() and time.monotonic() < self.last_call + IDLE_SECONDS:
             if self.queue.worker_must_leave() or model_choice.choice(self.workspace) != self.chosen:
                 break

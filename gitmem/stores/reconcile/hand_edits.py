@@ -23,7 +23,7 @@ FILE_LIMIT = 32 * 1024 * 1024
 
 
 class HandEdits:
-    """One look at one worktree's folder."""
+    """One pass over one worktree's session/ folder, which compares it with the manifest."""
 
     def __init__(
         self, workspace: Workspace, copies: Copies, load: Callable[[str, bool], Session | None], wait: float
@@ -109,7 +109,7 @@ class HandEdits:
         self.store.edited.add(session.key)
 
     def _is_spare_copy(self, session: Session, seen: ManifestEntry) -> bool:
-        """A backup beside the session's own file must not undo the edits made to that."""
+        """Tell whether a file is a backup beside the session's own, which must not undo the edits to that."""
         ledger = session.ledger
         same_part = (ledger["home"], str(ledger["after"])) == (self.copies.worktree.name, seen.after)
         own = self.copies.folder / ledger["name"]
@@ -171,7 +171,7 @@ class HandEdits:
 
 
 def _key_of(copy: SessionText, name: str, entry: ManifestEntry | None) -> str:
-    """The session that a file holds. Without a header, its turns show that it still is one."""
+    """Return the key of the session in a file, or nothing. Without a header, its turns still identify it."""
     if named := copy.fields.get("session_id", "").strip("\"'"):
         return session_key(named)
     if not (copy.turns or copy.summary):

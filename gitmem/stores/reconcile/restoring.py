@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.git.command import Git
 from gitmem.base import files
-from gitmem.base.errors import GitmemError, UnknownIdError
+from gitmem.base.errors import AmbiguousIdError, UnknownIdError
 from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
@@ -23,14 +23,12 @@ def _one_key(keys: list[str], prefix: str) -> str:
     if not matches:
         raise UnknownIdError(f"no session has the id {prefix!r}; `git mem restore` alone restores them all")
     if len(matches) > 1 and prefix not in matches:
-        raise GitmemError(
-            f"{prefix!r} is ambiguous; it could be:\n" + "\n".join(f"  {key}" for key in matches)
-        )
+        raise AmbiguousIdError(prefix, matches)
     return prefix if prefix in matches else matches[0]
 
 
 def write_missing_copies(writer: Writer) -> int:
-    """Not those that the user deleted, nor those that git keeps, which come and go with a checkout."""
+    """Write the missing copies and count them, except those that the user deleted or that git tracks."""
     reconcile(writer)
     in_git = {
         home: copies.tracked | Git(copies.worktree).ever_tracked(IN_GIT)
@@ -61,7 +59,8 @@ def restore(writer: Writer, prefix: str | None = None) -> Restored:
             copies.manifest.forget(key)
     reconcile(writer)
     undeleted = written = 0
-    for key in [_one_key(store.all_keys(), prefix)] if prefix else store.all_keys():
+    keys = [_one_key(store.all_keys(), prefix)] if prefix else store.all_keys()
+    for key in keys:
         with store.lock(key):
             if not (session := writer.load(key)):
                 continue
