@@ -24,6 +24,10 @@ PRECEDENCE = (
     "off, 0, false or no. Letter case does not matter. A value that cannot be read is ignored, with a "
     "warning."
 )
+COMMANDS_INTRODUCTION = (
+    "`git mem help COMMAND` prints the same text in a terminal, and the [glossary](glossary.md) explains its "
+    "terms.\nThese options go before the command, as in `git mem --ephemeral recall webhook`:"
+)
 SETTING_EXAMPLES = [
     "git mem config set recentKeep 3            # for this clone; --global for all",
     "MB_RECENT_KEEP=0 claude                    # for one run",
@@ -35,7 +39,9 @@ def describe(command, parent):
     """Yield (usage, text, options) for a command and those below it."""
     context = click.Context(command, parent, command.name)
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-    options = [record for option in command.params if (record := option.get_help_record(context))]
+    # Arguments have no help of their own, and the usage line already shows them.
+    flags = [param for param in command.params if isinstance(param, click.Option)]
+    options = [record for flag in flags if (record := flag.get_help_record(context))]
     yield usage, inspect.cleandoc(command.help), options
     for inner in getattr(command, "commands", {}).values():
         yield from describe(inner, context)
@@ -53,11 +59,11 @@ def global_options():
 
 def option_table(options):
     rows = [[cell.replace("|", "\\|") for cell in option] for option in options]
-    return ["| Option | |", "|---|---|", *(f"| `{flags}` | {text} |" for flags, text in rows), ""]
+    return ["| Option | Meaning |", "|---|---|", *(f"| `{flags}` | {text} |" for flags, text in rows), ""]
 
 
 def commands_page():
-    lines = ["# Commands", "", f"<!-- {NOTICE} -->", "", "These go before the command:", ""]
+    lines = ["# Commands", "", f"<!-- {NOTICE} -->", "", COMMANDS_INTRODUCTION, ""]
     lines += option_table(global_options())
     for title, entries in groups():
         lines += [f"## {title}", ""]
@@ -66,7 +72,7 @@ def commands_page():
             lines += [f"### `{usage}`", "", prose.strip(), ""]
             lines += option_table(options) if options else []
             lines += ["```sh", example, "```", ""] if example else []
-    lines += ["## Exit codes", "", "| Code | |", "|---|---|"]
+    lines += ["## Exit codes", "", "| Code | Meaning |", "|---|---|"]
     return [*lines, *(f"| {code} | {text} |" for code, text in EXIT_CODES.items())]
 
 
