@@ -2,12 +2,20 @@
 
 import sys
 
+from gitmem.base import fast_start
+
 
 def _launch(name: str) -> None:
-    """For the command line, which may not import another front end."""
+    """Start another front end for the command line, which may not import one itself."""
     import importlib
 
     importlib.import_module(f"gitmem.apps.{name}.app").main()
+
+
+def _command_line() -> None:
+    from gitmem.apps.cli import app
+
+    app.main(_launch)
 
 
 def main() -> None:
@@ -15,22 +23,14 @@ def main() -> None:
     if arguments[:1] == ["hook"]:
         from gitmem.apps.hooks import entry
 
-        entry.main(arguments[1:])
+        fast_start.run_as_hook(lambda: entry.main(arguments[1:]))
     elif arguments[:1] == ["--worker"]:
         from gitmem.apps.hooks.serving import serve_in_worker
         from gitmem.features.worker import loop
 
         loop.main(arguments[1], int(arguments[2]), serve_in_worker)
     else:
-        import gc
-
-        gc.set_threshold(100_000)  # imports make many objects, and no garbage
-        from gitmem.apps.cli import app
-
-        try:
-            app.main(_launch)
-        finally:
-            gc.freeze()  # nor is it worth collecting at the end
+        fast_start.run_as_command(_command_line)
 
 
 if __name__ == "__main__":

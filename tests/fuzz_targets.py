@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from gitmem.adapters.clients.reading import Cursor, Reading, peek
+from gitmem.adapters.clients.table import open_transcript
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Document, Entry, Part
 from gitmem.base.redact import redact
@@ -100,8 +100,8 @@ def _spoiled(data):
 
 def transcript(data):
     path = _file("transcript.jsonl", data if data[:1] in (b"", b"{") else _spoiled(data))
-    peek(path)
-    for stretch in Reading(path, Cursor()).turns():
+    open_transcript(path).chats()
+    for stretch in open_transcript(path).turns():
         if stretch.request:
             clean = Cleaner(redacts=True)
             folder = TurnBuilder(
@@ -110,7 +110,7 @@ def transcript(data):
                 clean,
                 RepositoryPaths([]),
             )
-            folder.fold(stretch.events)
+            folder.add_events(stretch.events)
             assert len(SessionText({}, folder.turn.render()).turns) == 1
             folder.turn.render().encode()
 

@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import time
-from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from gitmem.base import layout
 from gitmem.base.errors import BusyError
+from gitmem.base.fast_start import get_ident
 
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700

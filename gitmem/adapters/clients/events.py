@@ -1,9 +1,19 @@
 """What happens in a chat, in terms that no client owns. An `id` is the same at every reading."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
+
+Record = dict[str, Any]  # a JSON object, as the client wrote it
+
+
+class Origin(NamedTuple):
+    """Which chat a transcript holds, and in which folder it began."""
+
+    session: str
+    folder: str
+    copied: bool = False  # a fork, which starts with another chat's records
 
 
 class Request(NamedTuple):
@@ -19,7 +29,7 @@ class Request(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Names the turn in every transcript that holds a copy of it."""
+        """The key names the turn in every transcript that holds a copy of it."""
         return f"{self.id}/{checksum(f'{self.when}{self.text}')}"
 
 
@@ -41,17 +51,18 @@ class Reply(NamedTuple):
     final: bool  # False for narration between tool calls
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     id: str
     tool: str
+    input: Record
     when: float | None
     folder: str
     path: str = ""
     command: str = ""
 
 
-class Result(NamedTuple):
-    call: Call
+class ToolResult(NamedTuple):
+    call: ToolCall
     when: float | None
     failed: bool
     outcome: str  # "ok", "exit 3", "interrupted", "denied" or "failed"
@@ -65,4 +76,13 @@ class Subagent(NamedTuple):
     transcript: str
 
 
-Event = Request | Wakeup | Remark | Reply | Call | Result | Subagent
+Event = Request | Wakeup | Remark | Reply | ToolCall | ToolResult | Subagent
+
+
+class TurnEvents(NamedTuple):
+    """The events of one turn that lie after a reader's cursor."""
+
+    turn: str  # its request's key
+    prompt_id: str  # what the client's hooks call the turn now
+    request: Request | None  # None if the turn began before the cursor
+    events: list[Event]

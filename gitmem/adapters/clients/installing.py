@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.adapters.clients.interface import Moment, hook_call_of
 from gitmem.adapters.clients.settings_files import JsonFile, Settings, commands_in
-from gitmem.adapters.clients.table import CLIENTS, hooks_of
 from gitmem.base import files
 from gitmem.base.paths import bundled
 
@@ -43,50 +43,51 @@ class OwnFile(NamedTuple):
 def skills() -> list[Skill]:
     found = []
     for source in sorted((bundled("agent-hooks") / "skills").glob("*/SKILL.md")):
-        head, _, body = (text := files.read_text(source)).partition(f"<!-- {MARK_LINE} -->\n")
+        text = files.read_text(source)
+        head, _, body = text.partition(f"<!-- {MARK_LINE} -->\n")
         description = head.partition("description: ")[2].partition("\n")[0]
         found.append(Skill(source.parent.name, description, body.strip(), text))
     return found
 
 
 class Installer(ABC):
-    """For the user, or for the worktree `project`."""
+    """Edits a client's settings: the user's own, or those of the worktree `project`."""
 
-    SECONDS = {"start": 10, "prompt": 10, "stop": 30, "end": 10, "tool": 10}  # noqa: RUF012
+    # A hook is installed for each moment that has a time limit here.
+    SECONDS = {Moment.START: 10, Moment.PROMPT: 10, Moment.STOP: 30, Moment.END: 10, Moment.BEFORE_TOOL: 10}
     TICKS_PER_SECOND = 1  # the unit of the client's timeouts
-    WRITING_TOOLS = "mcp__.*gitmem__memory_(add|delete)"
+    # A moment that is listed here has a hook for each pattern of tool names, and none for other tools.
+    MATCHERS = {Moment.BEFORE_TOOL: ["mcp__.*gitmem__memory_(add|delete)"]}
 
-    def __init__(self, client: str, project: Path | None) -> None:
-        self.client, self.title, self.project = client, CLIENTS[client], project
+    def __init__(self, client: str, title: str, project: Path | None) -> None:
+        self.client, self.title, self.project = client, title, project
         self.folder = project / f".{client}" if project else self.user_folder()
+        self.hooks_file, self.tools_file = self.settings_files()
+
+    @staticmethod
+    @abstractmethod
+    def user_folder() -> Path: ...
 
     @abstractmethod
-    def user_folder(self) -> Path: ...
+    def settings_files(self) -> tuple[JsonFile, Path]:
+        """Return the file that lists hooks, and the one that lists MCP servers."""
 
-    @property
-    @abstractmethod
-    def hooks_file(self) -> JsonFile: ...
-
-    @property
-    @abstractmethod
-    def tools_file(self) -> Path: ...
-
-    @abstractmethod
-    def read_tools_file(self) -> Settings: ...
+    def read_tools_file(self) -> Settings:
+        return self.hooks_file._replace(path=self.tools_file).read()
 
     @abstractmethod
     def set_tools(self, shim: Path | None) -> bool:
-        """Register the MCP server, or with None remove it. Returns whether anything changed."""
+        """Register the MCP server, or with None remove it. Return whether anything changed."""
 
     @abstractmethod
     def own_files(self) -> list[OwnFile]: ...
 
     @abstractmethod
     def hooks_switched_off(self) -> str:
-        """The setting by which the user has, or empty."""
+        """Return the setting with which the user has switched all hooks off, or an empty string."""
 
     def trust_step(self) -> str:
-        """What the user must do before the client runs the hooks, or empty."""
+        """Return what the user must do before the client runs the hooks, or an empty string."""
         return ""
 
     def is_present(self) -> bool:
@@ -96,7 +97,7 @@ class Installer(ABC):
         return re.search(rf"git-mem'? hook {self.client} \w+", str(command)) is not None
 
     def has_hooks(self) -> bool:
-        """Also in a file that cannot be parsed."""
+        """Return whether the file names a hook of gitmem's, even if it cannot be parsed."""
         return self._is_ours(files.read_or_empty(self.hooks_file.path))
 
     def installed_hooks(self) -> dict[str, str]:
@@ -105,14 +106,13 @@ class Installer(ABC):
 
     def wanted_hooks(self, shim: Path) -> Settings:
         hooks = {}
-        for event, moment in hooks_of(self.client).MOMENTS.items():
+        for event, moment in hook_call_of(self.client).MOMENTS.items():
             if moment in self.SECONDS:
                 command = f"{shlex.quote(str(shim))} hook {self.client} {event} || true"
                 timeout = self.SECONDS[moment] * self.TICKS_PER_SECOND
-                matcher: Settings = {"matcher": self.WRITING_TOOLS} if moment == "tool" else {}
-                hooks[event] = [
-                    matcher | {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
-                ]
+                group: Settings = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+                matchers = self.MATCHERS.get(moment, [])
+                hooks[event] = [{"matcher": matcher} | group for matcher in matchers] or [group]
         return hooks
 
     def _without_ours(self, groups: list[Settings]) -> list[Settings]:
@@ -126,11 +126,11 @@ class Installer(ABC):
         return kept
 
     def set_hooks(self, shim: Path | None) -> bool:
-        """Make gitmem's hooks exactly the wanted ones, or none. Returns whether the file changed."""
+        """Make gitmem's hooks exactly the wanted ones, or none. Return whether the file changed."""
         wanted = self.wanted_hooks(shim) if shim else {}
 
         def change(old: Settings | None) -> Settings | None:
-            ours = [pair for pair in commands_in({"hooks": old}) if self._is_ours(pair[1])]
+            ours = [(event, text) for event, text in commands_in({"hooks": old}) if self._is_ours(text)]
             if sorted(ours) == sorted(commands_in({"hooks": wanted})):
                 return old
             hooks = dict(old or {})

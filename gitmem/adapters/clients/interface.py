@@ -1,62 +1,113 @@
-"""What a client provides for its hooks and its transcripts. `installing.Installer` is the third part."""
+"""What a client (a coding agent's program) must provide. Hooks load this first, so it imports little.
+
+To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/` here with three classes:
+
+- `hooks.AcmeHookCall`, a HookCall, reads a hook's payload and spells the answer. Every prompt waits for that
+  module, so it imports nothing slow. Start from `claude_shaped.py` if the client copies Claude Code's hooks.
+- `transcript.AcmeReader`, a Reader, finds chats and turns them into the events of `events.py`. Start from
+  `jsonl.JsonlReader` if the client appends JSON lines to a file.
+- `install.AcmeInstaller`, an `installing.Installer`, puts gitmem into the client's settings and takes it out.
+
+If the client wraps a hook's context in a tag, add that to FRAME_TAGS.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
 
-from gitmem.adapters.clients.events import Event
+from gitmem.base.fast_start import TYPE_CHECKING
 
-Record = dict[str, Any]
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from pathlib import Path
+    from typing import Any
+
+    from gitmem.adapters.clients.events import Origin, TurnEvents
+
+PAYLOAD_LIMIT = 16 * 1024 * 1024  # the bytes that a hook reads
+FRAME_TAGS = ("system-reminder", "hook_context")  # remembered text must not open or close one of these
 
 
-class Hooks(Protocol):
-    """A client's `hooks` module. Every prompt waits for it to load, so it imports nothing."""
+class Moment:
+    """The moments of a chat at which gitmem acts. This is no enum, because `enum` is slow to load."""
 
-    MOMENTS: dict[str, str]  # for each event: start, prompt, tool, stop, failure or end
-    FOLDER_VARIABLE: str  # names the project's folder; empty if none does
-    SESSION_VARIABLE: str  # names the chat to the agent's commands; empty if none does
+    START = "start"  # a chat begins, resumes or has been compacted
+    PROMPT = "prompt"
+    BEFORE_TOOL = "before tool"
+    STOP = "stop"  # the agent has finished its turn
+    FAILURE = "failure"  # the turn broke off, and the client drops the hook's answer
+    END = "end"
 
-    def read_turn(self, fields: dict[str, str]) -> tuple[str, str, str]:
-        """From a payload's text fields: the turn's id, the prompt as the user typed it, the last reply."""
 
-    def refusal(self, reason: str) -> dict[str, object]:
-        """The answer that keeps a tool from running."""
+class HookCall(ABC):
+    """One call of a hook. `read` sets those of the fields below that the client's payload tells."""
 
+    MOMENTS: dict[str, str]  # the Moment of each of the client's events
+    FOLDER_VARIABLE = ""  # the environment variable that names the project's folder, if there is one
+    SESSION_VARIABLE = ""  # the one that gives the chat's id to the agent's commands
+
+    session = transcript = folder = ""  # the chat's id, its file, and the folder that the agent is in
+    prompt_id = prompt = reply = ""  # the turn's id, what the user typed, and the agent's last words
+    compacted = planning = False  # the chat starts from a summary of itself; the agent may only plan
+    tool = ""
+
+    def __init__(self, event: str, payload: dict[str, object]) -> None:
+        self.event, self.moment = event, self.MOMENTS.get(event)
+        self.tool_input: dict[str, object] = {}
+        self.read(payload)
+
+    @abstractmethod
+    def read(self, payload: dict[str, object]) -> None: ...
+
+    @abstractmethod
+    def spell(self, context: str, notice: str, denial: str) -> dict[str, object]:
+        """Return the JSON that gives the model context, shows the user a notice, or denies a tool call."""
+
+    @abstractmethod
     def still_in_context(self, transcript_tail: str) -> str:
-        """The part that the model still has, with injected text as gitmem gave it."""
-
-
-class Origin(NamedTuple):
-    session: str
-    folder: str
-    copied: bool  # a fork, which starts with another chat's records
+        """Return the part that the model still has, with injected text as gitmem gave it."""
 
 
 class Reader(ABC):
-    """Feed it a transcript's records in order, from the offset `start`."""
+    """One pass over what is new in the chat `session`. Its `transcript` is any file, even a database.
 
-    def __init__(self, transcript: Path, start: int = 0) -> None:
-        self.transcript, self.start = transcript, start
+    `cursor` says where the last pass stopped, and is empty at first. It is a list of JSON values that
+    gitmem stores and only the reader understands. Events that are read twice do no harm.
+    """
+
+    SUFFIX: str  # of the transcripts' names, in lower case
+
+    def __init__(self, transcript: "Path", cursor: "Sequence[Any]" = (), session: str = "") -> None:
+        self.transcript, self.cursor, self.session = transcript, cursor, session
+        self.broken_lines = 0  # the records that `turns` had to skip
 
     @staticmethod
     @abstractmethod
-    def folders(roots: list[Path]) -> list[Path]:
-        """Those that may hold chats begun in or below these roots, among others."""
-
-    @staticmethod
-    def opens_with(record: Record) -> bool:
-        """Whether only this client's transcripts start so. Those that none claims are the default's."""
-        return False
+    def folders(roots: "list[Path]") -> "list[Path]":
+        """Return the folders that may hold chats begun in or below these roots, among other chats."""
 
     @abstractmethod
-    def origin(self, records: Iterable[Record]) -> Origin | None:
-        """From the first records. None if they are not a chat's own: a subagent's, or some other file."""
-
-    @property
-    @abstractmethod
-    def settled(self) -> bool:
-        """Whether a later reading, by a new reader, can start after the last record."""
+    def is_own_format(self) -> bool:
+        """Return whether only this client writes such a file. What no reader claims is Claude Code's."""
 
     @abstractmethod
-    def events(self, record: Record) -> Iterator[Event]: ...
+    def chats(self) -> "list[Origin]":
+        """Return the chats in the file. A subagent's work is not a chat."""
+
+    @abstractmethod
+    def unread_bytes(self) -> int:
+        """Return roughly how far the file has grown past the cursor, and 0 only if nothing is new."""
+
+    @abstractmethod
+    def turns(self) -> "Iterator[TurnEvents]":
+        """Yield the turn that is open at the cursor, even if empty, and all later ones. Move the cursor."""
+
+    @abstractmethod
+    def private_messages(self) -> "Iterator[str]":
+        """Yield the user's messages before the cursor that hold <private> text, which is stored nowhere."""
+
+
+def hook_call_of(client: str) -> type[HookCall]:
+    """Return the client's class, or raise ModuleNotFoundError. `table.py` is too slow to load for this."""
+    name = f"{client.title()}HookCall"
+    module = __import__(f"gitmem.adapters.clients.{client}.hooks", fromlist=[name])
+    found: type[HookCall] = getattr(module, name)
+    return found

@@ -17,7 +17,7 @@ class _Member(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    """Everything else keeps its place."""
+    """Return the text with spaces for its comments, so that everything else keeps its place."""
     return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
 
 
@@ -42,7 +42,7 @@ def _margin(text: str, place: int) -> str:
 
 
 class _Edit:
-    """One step towards the wanted value."""
+    """An edit takes the text one step towards the wanted value. `bare` is the text without comments."""
 
     def __init__(self, text: str) -> None:
         self.text, self.bare = text, without_comments(text)

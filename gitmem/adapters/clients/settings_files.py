@@ -22,7 +22,7 @@ def read_exactly(path: Path) -> str:
 
 
 def write_back(path: Path, text: str, is_empty: bool) -> None:
-    """Through a symlink, and in the file's own mode."""
+    """Write through a symlink and keep the file's mode, or delete a file that is left empty."""
     if is_empty and not path.is_symlink():
         path.unlink()
         return
@@ -32,7 +32,7 @@ def write_back(path: Path, text: str, is_empty: bool) -> None:
 
 
 def commands_in(settings: Settings) -> list[tuple[str, str]]:
-    """Every hook's event and command."""
+    """Return every hook's event and command."""
     return [
         (event, str(hook.get("command", "")))
         for event, groups in (settings.get("hooks") or {}).items()
@@ -67,12 +67,12 @@ class JsonFile(NamedTuple):
         def changed(node: Any, keys: list[str]) -> Any:
             if not keys:
                 return change(node)
-            value = changed((node or {}).get(keys[0]), keys[1:])
-            if value == (node or {}).get(keys[0]):
+            key, members = keys[0], dict((node or {}).items())
+            value = changed(members.get(key), keys[1:])
+            if value == members.get(key):
                 return node
-            return {
-                key: item for key, item in ((node or {}) | {keys[0]: value}).items() if key != keys[0] or item
-            }
+            members[key] = value
+            return {name: item for name, item in members.items() if name != key or item}
 
         settings = self.read()
         try:
@@ -87,4 +87,4 @@ class JsonFile(NamedTuple):
         old = read_exactly(self.path)
         text = old.removeprefix(_BOM)
         text = rewritten(text if without_comments(text).strip() else "{}\n" + text, settings)
-        write_back(self.path, _BOM * old.startswith(_BOM) + text, is_empty=text.strip() == "{}")
+        write_back(self.path, _BOM + text if old.startswith(_BOM) else text, is_empty=text.strip() == "{}")

@@ -1,11 +1,12 @@
-"""The clients. Each is a package here with three modules, which are loaded only when they are needed."""
+"""The clients, and the way to each one's classes, which are loaded only when they are needed."""
 
 import os
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from gitmem.adapters.clients.interface import Hooks, Reader
+from gitmem.adapters.clients.interface import Reader, hook_call_of
 
 if TYPE_CHECKING:
     from gitmem.adapters.clients.installing import Installer
@@ -14,29 +15,35 @@ CLIENTS = {"claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI"
 DEFAULT = "claude"
 
 
-def hooks_of(client: str) -> Hooks:
-    return cast(Hooks, import_module(f"gitmem.adapters.clients.{client}.hooks"))
+def _class_of(client: str, module: str, role: str) -> Any:
+    return getattr(import_module(f"gitmem.adapters.clients.{client}.{module}"), client.title() + role)
 
 
 def reader_of(client: str) -> type[Reader]:
-    return cast(type[Reader], import_module(f"gitmem.adapters.clients.{client}.transcript").READER)
+    return cast(type[Reader], _class_of(client, "transcript", "Reader"))
 
 
 def installer_of(client: str, project: Path | None = None) -> "Installer":
-    """For the user, or for one worktree."""
-    return cast(
-        "Installer", import_module(f"gitmem.adapters.clients.{client}.install").INSTALLER(client, project)
-    )
+    """Return the installer for the user's own settings, or for those of the worktree `project`."""
+    return cast("Installer", _class_of(client, "install", "Installer")(client, CLIENTS[client], project))
 
 
-def _first_set(variables: list[str]) -> str:
+def client_of(transcript: Path) -> str:
+    return next((client for client in CLIENTS if reader_of(client)(transcript).is_own_format()), DEFAULT)
+
+
+def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str = "") -> Reader:
+    return reader_of(client_of(transcript))(transcript, cursor, session)
+
+
+def _first_set(variables: Iterable[str]) -> str:
     return next(filter(None, map(os.environ.get, variables)), "")
 
 
 def calling_session() -> str:
-    """The id of the chat whose agent started this process, if its client tells."""
-    return _first_set([hooks_of(client).SESSION_VARIABLE for client in CLIENTS])
+    """Return the id of the chat whose agent started this process, if its client tells."""
+    return _first_set(hook_call_of(client).SESSION_VARIABLE for client in CLIENTS)
 
 
 def calling_folder() -> Path:
-    return Path(_first_set([hooks_of(client).FOLDER_VARIABLE for client in CLIENTS]) or ".")
+    return Path(_first_set(hook_call_of(client).FOLDER_VARIABLE for client in CLIENTS) or ".")

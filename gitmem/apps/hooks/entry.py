@@ -1,42 +1,81 @@
-"""`git-mem hook CLIENT EVENT`. Whatever happens it exits 0, and what went wrong goes to the log."""
+"""`git-mem hook CLIENT EVENT` starts here. It exits 0 whatever happens, and faults go to the log.
 
-import gc
+A prompt is relayed to the warm worker if there is one, and then nothing more is imported.
+"""
+
 import os
+import select
 import sys
 
-from gitmem.apps.hooks import relay
+from gitmem.adapters.clients.interface import PAYLOAD_LIMIT, HookCall, Moment, hook_call_of
+from gitmem.base import fast_start, layout
 
-_STANDARD_LIBRARY_ONLY = ("start", "prompt", "tool")
+WORKER_SECONDS = 0.15
+_STDIN_SECONDS = 1.0
 
 
-def _serve(arguments: list[str], payload: bytes, folder: str) -> None:
+def _read_input() -> bytes:
+    """Read to the end of the JSON, because a client may hold stdin open, or to just past the limit."""
+    received = bytearray()
+    try:
+        while select.select([0], [], [], _STDIN_SECONDS)[0] and (chunk := os.read(0, 1 << 20)):
+            received += chunk
+            ended = chunk.rstrip().endswith(b"}") and not select.select([0], [], [], 0.02)[0]
+            if ended or len(received) > PAYLOAD_LIMIT:
+                break
+    except OSError:
+        pass  # no stdin is no JSON, which is reported
+    return bytes(received)
+
+
+def _answered_by_worker(call_type: type[HookCall], arguments: list[str], payload: bytes, folder: str) -> bool:
+    try:
+        state = fast_start.guess_state_folder(folder)
+    except (OSError, ValueError):
+        return False
+    if not (state and os.path.exists(os.path.join(state, layout.WORKER_SOCKET))):
+        return False
+    from gitmem.base import worker_socket
+
+    wanted = tuple(filter(None, ("MB_", call_type.FOLDER_VARIABLE, *worker_socket.SHARED_VARIABLES)))
+    variables = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
+    with worker_socket.WorkerCall(state, WORKER_SECONDS) as call:
+        answer = call.ask(("hook", arguments, payload, variables, folder)) and call.answer()
+        if not isinstance(answer, str):
+            return False
+        if answer:
+            print(answer, end="", flush=True)
+            worker_socket.send(call.connection, "received")
+    return True
+
+
+def _serve_client(arguments: list[str]) -> None:
+    try:
+        call_type = hook_call_of(arguments[0])
+        moment, folder = call_type.MOMENTS.get(arguments[1]), os.environ.get(call_type.FOLDER_VARIABLE)
+    except (IndexError, ModuleNotFoundError):
+        moment = folder = None  # `serving` logs that, once it has found the repository
+    if moment not in (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL):
+        fast_start.load_site_packages()
+    payload, folder = _read_input(), folder or os.getcwd()
+    if moment == Moment.PROMPT and _answered_by_worker(call_type, arguments, payload, folder):
+        return
     from gitmem.adapters.git.startup import RepositoryLookup
 
-    started = RepositoryLookup(folder)
+    lookup = RepositoryLookup(folder)  # git works while the rest is imported
     from gitmem.apps.hooks import serving
 
-    serving.serve_here(arguments, payload, started)
+    serving.serve_here(arguments, payload, lookup)
 
 
 def main(arguments: list[str]) -> None:
-    gc.disable()  # the process is over in milliseconds
     try:
-        hooks = None if arguments[:1] == ["git"] else relay.client_hooks(arguments)
-        moment = hooks and hooks.MOMENTS.get(arguments[1])
-        if sys.flags.no_site and moment not in _STANDARD_LIBRARY_ONLY:
-            import site  # which the shim left out
-
-            site.main()
         if arguments[:1] == ["git"]:
+            fast_start.load_site_packages()
             from gitmem.apps.hooks import git_hooks
 
             git_hooks.serve("".join(arguments[1:2]), arguments[2:])
         elif not os.environ.get("MB_CAPTURE_SUBPROCESS"):
-            payload = relay.read_input()
-            if not (hooks and moment == "prompt" and relay.answered_by_worker(hooks, arguments, payload)):
-                _serve(arguments, payload, relay.likely_folder(hooks))
+            _serve_client(arguments)
     except Exception as error:
-        # There is no repository to log in.
-        print(f"gitmem: {error}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(0)  # an orderly shutdown would add milliseconds to every prompt
+        print(f"gitmem: {error}", file=sys.stderr, flush=True)  # there is no repository to log in

@@ -1,10 +1,11 @@
-"""What gitmem does at each moment of a chat. Each imports only what it needs."""
+"""What gitmem does at each moment of a chat. Each moment imports only what it needs."""
 
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.adapters.clients.interface import HookCall, Moment
 from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
@@ -19,45 +20,33 @@ from gitmem.stores.sessions.ids import session_key
 from gitmem.stores.sessions.marks import Marks
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
+_AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 
 
-class HookCall(NamedTuple):
-    moment: str  # empty for an event that gitmem has no use for
-    session: str
-    transcript: str
-    prompt_id: str
-    prompt: str  # empty if the client wrote it, not the user
-    reply: str
-    compacted: bool
-    shows_notice: bool  # the client drops the answer to a turn that failed
-    tool: str
-    planning: bool
-    still_in_context: Callable[[str], str]
-
-
-class Answer(NamedTuple):
+class HookAnswer(NamedTuple):
     context: str = ""  # for the model
     notice: str = ""  # for the user
     denial: str = ""  # why a tool may not run
 
 
-class Moment:
+class Handler:
+    """Handles one hook call. `nearest` searches by meaning, and only the warm worker has it."""
+
     def __init__(self, place: Location, client: str, call: HookCall, nearest: Nearest | None) -> None:
-        """`nearest` is given in the warm worker."""
         self.place, self.call, self.nearest = place, call, nearest
         self.chat = Chat(client, session_key(call.session), call.transcript)
         self._records: list[AlreadyGiven] = []
 
-    def handle(self, failed: Callable[[Exception], None]) -> Answer:
+    def handle(self, failed: Callable[[Exception], None]) -> HookAnswer:
         """Curated memory works anywhere, and sessions in a clone. A fault in one does not cost the other."""
         place, call = self.place, self.call
         if not call.moment:
-            return Answer()
+            return HookAnswer()
         if not call.session:
-            raise GitmemError("the hook's input has no session_id")
-        if call.moment == "tool":
-            return Answer(denial=write_guard.denial(self.chat, call.tool, call.planning))
-        curated, said = "", Answer()
+            raise GitmemError("the hook's input has no session id")
+        if call.moment == Moment.BEFORE_TOOL:
+            return HookAnswer(denial=write_guard.denial(self.chat, call.tool, call.planning))
+        curated, said = "", HookAnswer()
         try:
             curated = self._curated()
         except Exception as error:
@@ -74,15 +63,15 @@ class Moment:
         for record in self._records:
             record.save()
 
-    def _shown(self, folder: Path) -> AlreadyGiven:
+    def _given(self, folder: Path) -> AlreadyGiven:
         self._records.append(AlreadyGiven(folder, self.chat, self.place.settings, self.call.still_in_context))
         return self._records[-1]
 
     def _curated(self) -> str:
         place, call = self.place, self.call
-        if call.moment == "prompt":
+        if call.moment == Moment.PROMPT:
             write_guard.note_prompt(place.settings, self.chat, call.prompt)
-        elif call.moment != "start":
+        elif call.moment != Moment.START:
             write_guard.close_turn(self.chat)
             return ""
         if not (place.settings.injects and (data_home() / layout.MEMORIES).is_dir()):
@@ -91,30 +80,31 @@ class Moment:
             return ""  # `uninstall` switched this clone off
         from gitmem.features.inject.facts_context import overview
 
-        return overview(place, self._shown(data_home() / layout.GIVEN_FACTS), starting=call.moment == "start")
+        given = self._given(data_home() / layout.GIVEN_FACTS)
+        return overview(place, given, starting=call.moment == Moment.START)
 
-    def _sessions(self, workspace: Workspace) -> Answer:
+    def _sessions(self, workspace: Workspace) -> HookAnswer:
         chat, call = self.chat, self.call
         if workspace.settings.captures:
-            OpenChats(workspace).mark_open(chat, ended=call.moment == "end")
+            OpenChats(workspace).mark_open(chat, ended=call.moment == Moment.END)
         else:
-            _bury(workspace, chat, call)
+            _keep_off_record(workspace, chat, call)
         if not workspace.enabled:
-            return Answer()
-        if call.moment in ("start", "prompt") and (workspace.state / layout.MODEL_CHOICE).exists():
+            return HookAnswer()
+        if call.moment in (Moment.START, Moment.PROMPT) and (workspace.state / layout.MODEL_CHOICE).exists():
             self._use_meaning(workspace)
-        if call.moment == "start":
+        if call.moment == Moment.START:
             if call.compacted:
-                self._shown(workspace.state / layout.GIVEN_SESSIONS).clear()
-            return Answer(_start(workspace, chat))
-        if call.moment == "prompt":
-            return Answer(self._prompt(workspace))
+                self._given(workspace.state / layout.GIVEN_SESSIONS).clear()
+            return HookAnswer(_start(workspace, chat))
+        if call.moment == Moment.PROMPT:
+            return HookAnswer(self._prompt(workspace))
         if not workspace.settings.captures:
-            return Answer()  # nor a nudge: with nothing written, it would come back at every turn
-        if call.moment == "stop" and call.shows_notice:
-            return Answer(notice=_stop(workspace, chat, call))
+            return HookAnswer()  # nor a nudge: with nothing written, it would come back at every turn
+        if call.moment == Moment.STOP:
+            return HookAnswer(notice=_stop(workspace, chat, call))
         _record(workspace, chat, call)
-        return Answer()
+        return HookAnswer()
 
     def _use_meaning(self, workspace: Workspace) -> None:
         from gitmem.features.semantic import model_choice
@@ -130,22 +120,15 @@ class Moment:
             return ""
         from gitmem.features.inject.past_context import prompt_context
 
-        return prompt_context(
-            workspace, self._shown(workspace.state / layout.GIVEN_SESSIONS), prompt, self.nearest
-        )
+        given = self._given(workspace.state / layout.GIVEN_SESSIONS)
+        return prompt_context(workspace, given, prompt, self.nearest)
 
 
 def _start(workspace: Workspace, chat: Chat) -> str:
     from gitmem.apps.hooks.staleness import Staleness
 
-    staleness = (
-        Staleness(workspace) if workspace.settings.injects and workspace.settings[FRESHNESS_BANNER] else None
-    )
-    context = _start_context(workspace, chat)
-    return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
-
-
-def _start_context(workspace: Workspace, chat: Chat) -> str:
+    wants_banner = workspace.settings.injects and workspace.settings[FRESHNESS_BANNER]
+    staleness = Staleness(workspace) if wants_banner else None  # git works while the rest is imported
     from gitmem.features.inject.past_context import start_context
 
     if workspace.settings.captures:
@@ -157,39 +140,37 @@ def _start_context(workspace: Workspace, chat: Chat) -> str:
             queue.add(JobKind.QUEUE_SUMMARIES)
         if queue.due():
             queue.wake()
-    return start_context(workspace, chat) if workspace.settings.injects else ""
+    context = start_context(workspace, chat) if workspace.settings.injects else ""
+    return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
 
 
 def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
-    """Returns the nudge, once in a chat."""
+    """Record the turn, and return the warning of a stale bank, which a chat gets once."""
     from gitmem.apps.hooks.staleness import Staleness
 
-    nudged = (
-        workspace.state / layout.GIVEN_SESSIONS / f"{chat.id}.nudged"
-    )  # that folder is cleared of old chats
+    nudged = workspace.state / layout.GIVEN_SESSIONS / f"{chat.id}.nudged"  # cleared with the old chats
     staleness = None if nudged.exists() else Staleness(workspace)
     _record(workspace, chat, call)
-    if nudge := staleness.nudge() if staleness else "":
+    nudge = staleness.nudge() if staleness else ""
+    if nudge:
         files.append(nudged, "")
     return nudge
 
 
 def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     queue = Queue(workspace)
-    if call.moment == "end":
+    if call.moment == Moment.END:
         queue.add(JobKind.END, chat.id)  # first, as a client may kill this hook after a second
         if workspace.settings[AUTO_CAPTURE] == "strict":
-            print(
-                "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress",
-                file=sys.stderr,
-                flush=True,
-            )
+            warning = "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress"
+            print(warning, file=sys.stderr, flush=True)
     from gitmem.features.capture.recording import record
     from gitmem.features.capture.session_update import LastWord
     from gitmem.stores.reconcile.writer import Writer
 
     try:
-        last_word = LastWord(call.prompt_id, call.reply) if call.moment == "stop" else None
+        reply = call.reply if call.moment == Moment.STOP else ""
+        last_word = None if call.moment == Moment.END else LastWord(call.prompt_id, reply)
         record(Writer(workspace, hurried=True), chat, last_word)
     except BusyError:
         queue.add(JobKind.CAPTURE, chat.id)
@@ -198,13 +179,13 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
             queue.wake()
 
 
-def _bury(workspace: Workspace, chat: Chat, call: HookCall) -> None:
+def _keep_off_record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     from gitmem.stores.sessions.claims import Claims
 
     claims = Claims(workspace)
-    if call.moment == "prompt" and call.prompt_id:
+    if call.moment == Moment.PROMPT and call.prompt_id:
         claims.add_tombstone(call.prompt_id)
-    elif call.moment in ("stop", "end") and not claims.has_tombstone(call.prompt_id):
+    elif call.moment in _AFTER_A_TURN and not claims.has_tombstone(call.prompt_id):
         from gitmem.features.capture.recording import keep_turns_off_record
 
         keep_turns_off_record(workspace, chat)

@@ -2,73 +2,48 @@
 
 import json
 import os
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gitmem.adapters.clients.interface import PAYLOAD_LIMIT, HookCall, hook_call_of
 from gitmem.adapters.git.discovery import find_location
 from gitmem.adapters.git.startup import RepositoryLookup
-from gitmem.apps.hooks import handlers
-from gitmem.apps.hooks.relay import PAYLOAD_LIMIT, SHARED_VARIABLES, client_hooks
+from gitmem.apps.hooks.handlers import Handler
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Nearest
 from gitmem.base.workspace import Location, Workspace
 
-if TYPE_CHECKING:
-    from gitmem.adapters.clients.interface import Hooks
 
-
-def _decode(received: bytes) -> dict[str, str] | GitmemError:
-    """The payload's text fields."""
+def _read_call(arguments: list[str], received: bytes) -> HookCall:
+    try:
+        call_type, event = hook_call_of(arguments[0]), arguments[1]
+    except (IndexError, ModuleNotFoundError):
+        usage = "a hook is called as `git-mem hook CLIENT EVENT`; run `git mem init` again"
+        raise GitmemError(usage) from None
     if len(received) > PAYLOAD_LIMIT:
-        return GitmemError(f"the hook's input is over {PAYLOAD_LIMIT >> 20} MB, and was skipped")
+        raise GitmemError(f"the hook's input is over {PAYLOAD_LIMIT >> 20} MB, and was skipped")
     try:
         payload = json.loads(received.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
-        return GitmemError(f"the hook's input is not JSON: {error}")
+        raise GitmemError(f"the hook's input is not JSON: {error}") from None
     if not isinstance(payload, dict):
-        return GitmemError("the hook's input is not a JSON object")
-    return {key: value.replace("\0", "") for key, value in payload.items() if isinstance(value, str)}
+        raise GitmemError("the hook's input is not a JSON object")
+    return call_type(event, payload)
 
 
-def _read_call(hooks: "Hooks", event: str, fields: dict[str, str]) -> handlers.HookCall:
-    moment = hooks.MOMENTS.get(event, "")
-    prompt_id, prompt, reply = hooks.read_turn(fields)
-    return handlers.HookCall(
-        moment="stop" if moment == "failure" else moment,
-        session=fields.get("session_id", ""),
-        transcript=os.path.expanduser(fields.get("transcript_path", "")),
-        prompt_id=prompt_id,
-        prompt=prompt,
-        reply=reply if moment == "stop" else "",
-        compacted=fields.get("source") == "compact",
-        shows_notice=moment != "failure",
-        tool=fields.get("tool_name", ""),
-        planning=fields.get("permission_mode") == "plan",
-        still_in_context=hooks.still_in_context,
-    )
-
-
-def _spell(hooks: "Hooks", event: str, said: handlers.Answer) -> str:
-    """Empty if there is nothing to say."""
-    fields = hooks.refusal(said.denial) if said.denial else {}
-    if said.notice:
-        fields["systemMessage"] = said.notice
-    if said.context:
-        fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": said.context}
-    return json.dumps(fields) if fields else ""
-
-
-class _Call:
+class _Serving:
     def __init__(
         self, arguments: list[str], received: bytes, variables: Mapping[str, str], start: RepositoryLookup
     ) -> None:
-        self.arguments, self.payload, self.hooks = arguments, _decode(received), client_hooks(arguments)
-        # The payload's `cwd` may follow the agent's `cd`, so it comes second.
-        folder = variables.get(self.hooks.FOLDER_VARIABLE, "") if self.hooks else ""
-        folder = folder or (self.payload.get("cwd") if isinstance(self.payload, dict) else "") or "."
+        self.arguments, folder = arguments, "."
+        try:
+            self.call: HookCall | Exception = _read_call(arguments, received)
+            # The payload's folder may follow the agent's `cd`, so it comes second.
+            folder = variables.get(self.call.FOLDER_VARIABLE) or self.call.folder or "."
+        except Exception as error:
+            self.call = error  # `serve` logs it, in the repository that is found below
         self.place: Location = find_location(start, variables)
         if folder not in (start.folder, "."):
             self.place = find_location(Path(start.folder or "", folder), variables)
@@ -81,16 +56,15 @@ class _Call:
 
     def serve(self, deliver: Callable[[str], bool], nearest: Nearest | None) -> None:
         try:
-            if not self.hooks:
-                raise GitmemError("a hook is called as `git-mem hook CLIENT EVENT`; run `git mem init` again")
-            if isinstance(self.payload, GitmemError):
-                raise self.payload
+            if isinstance(self.call, Exception):
+                raise self.call
             client, event = self.arguments[:2]
-            moment = handlers.Moment(self.place, client, _read_call(self.hooks, event, self.payload), nearest)
-            answer = _spell(self.hooks, event, moment.handle(self._failed))
-            # What a chat never received must not count as shown.
-            if deliver(answer and f"{answer}\n"):
-                moment.delivered()
+            handler = Handler(self.place, client, self.call, nearest)
+            answer = handler.handle(self._failed)
+            spelled = self.call.spell(answer.context, answer.notice, answer.denial)
+            # What a chat never received must not count as given.
+            if deliver(f"{json.dumps(spelled)}\n" if spelled else ""):
+                handler.delivered()
             if self.logs_in:
                 log.record_hook_call(self.logs_in, client, event)
         except Exception as error:
@@ -98,28 +72,23 @@ class _Call:
 
 
 def _print(answer: str) -> bool:
-    sys.stdout.write(answer)
-    sys.stdout.flush()
+    print(answer, end="", flush=True)
     return True
 
 
 def serve_here(arguments: list[str], received: bytes, start: RepositoryLookup) -> None:
-    _Call(arguments, received, os.environ, start).serve(_print, None)
-
-
-def _shared(variables: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in variables.items() if name.startswith(SHARED_VARIABLES)}
+    _Serving(arguments, received, os.environ, start).serve(_print, None)
 
 
 def serve_in_worker(
-    workspace: Workspace,
-    nearest: Nearest,
-    request: tuple[Any, ...],
-    deliver: Callable[[str], bool],
+    workspace: Workspace, nearest: Nearest, request: tuple[Any, ...], deliver: Callable[[str], bool]
 ) -> None:
-    """Without an answer, the hook does the work itself."""
+    """Serve a relayed call if it is for this clone. A hook that gets no answer does the work itself."""
+    from gitmem.base.worker_socket import SHARED_VARIABLES
+
     arguments, received, variables, folder = request
-    if _shared(variables) == _shared(os.environ):
-        call = _Call(arguments, received, variables, RepositoryLookup(folder))
-        if call.place.workspace and call.place.workspace.common_dir == workspace.common_dir:
-            call.serve(deliver, nearest)
+    shared = [name for name in (*variables, *os.environ) if name.startswith(SHARED_VARIABLES)]
+    if all(variables.get(name) == os.environ.get(name) for name in shared):
+        serving = _Serving(arguments, received, variables, RepositoryLookup(folder))
+        if serving.place.workspace and serving.place.workspace.common_dir == workspace.common_dir:
+            serving.serve(deliver, nearest)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.private import private_spans
@@ -17,7 +17,7 @@ _SHORTEST_ECHO = 4
 
 
 class Cleaner:
-    """Gives one line with no secret and no private text, which can therefore forge no bullet or heading."""
+    """A cleaner turns text into one line, with no secret or private text, that can forge no bullet."""
 
     def __init__(self, redacts: bool) -> None:
         self.redacts = redacts
@@ -30,9 +30,7 @@ class Cleaner:
         )
         text = sanitize(text, self.redacts)
         if "</" in text:
-            text = re.sub(
-                r"(?i)</(private)>", r"‹/\1›", text
-            )  # it could end a block that the user opens later
+            text = re.sub(r"(?i)</(private)>", r"‹/\1›", text)  # it could end a block that is opened later
         if " · " in text:
             text = re.sub(_OWN_ROW, "", text)
         text = one_line(text)
@@ -50,20 +48,22 @@ class RepositoryPaths:
         self._worktrees = sorted(worktrees, key=lambda worktree: -len(str(worktree.root)))
         self.start_folder = ""  # stands in for the root when the chat ran in another clone
 
-    def worktree_of(self, path: str) -> tuple[Worktree, str] | None:
+    def worktree_of(self, path: str) -> Worktree | None:
+        return next((worktree for worktree, _ in self._containing(path)), None)
+
+    def _containing(self, path: str) -> Iterator[tuple[Worktree, str]]:
         for spelling in (str, os.path.realpath):
             for worktree in self._worktrees:
                 if (inner := _below(spelling(path), str(worktree.root))) is not None:
-                    return worktree, inner
-        return None
+                    yield worktree, inner
 
     def name(self, path: str, folder: str) -> tuple[str, bool]:
-        """The path to record, and whether it is in the repository."""
+        """Return the path to record, and whether it is in the repository."""
         path = os.path.normpath(os.path.join(folder or self.start_folder, printable(path)))
         if not os.path.isabs(path):
             return path, True
-        if found := self.worktree_of(path):
-            return found[1], True
+        for _, within in self._containing(path):
+            return within, True
         if self.start_folder and (inner := _below(path, self.start_folder)) is not None:
             return inner, True
         return abbreviate_home(path), False

@@ -5,9 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.adapters.clients.interface import Origin
-from gitmem.adapters.clients.reading import peek
-from gitmem.adapters.clients.table import CLIENTS, reader_of
+from gitmem.adapters.clients.table import CLIENTS, client_of, reader_of
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.base.errors import GitmemError, NotARepositoryError
 from gitmem.base.records import Chat
@@ -37,21 +35,30 @@ class Imported(NamedTuple):
     problems: list[str]
 
 
+def _suffixes() -> list[str]:
+    return sorted({reader_of(client).SUFFIX for client in CLIENTS})
+
+
 def _transcripts(writer: Writer, paths: Sequence[Path], clients: Iterable[str]) -> Iterator[Path]:
     roots = [copies.worktree.root for copies in writer.copies.values()]
+    suffixes = _suffixes()
     for path in paths or [folder for client in clients for folder in reader_of(client).folders(roots)]:
         if not path.exists():
-            raise GitmemError(f"{path} does not exist; name a transcript (.jsonl) or a folder of them")
-        below = (file for file in path.rglob("*") if file.suffix.lower() == ".jsonl" and file.is_file())
-        yield from (
-            sorted(file for file in below if file.parent.name != "subagents") if path.is_dir() else [path]
-        )
+            raise GitmemError(
+                f"{path} does not exist; name a transcript ({', '.join(suffixes)}) or a folder of them"
+            )
+        if path.is_dir():
+            yield from sorted(
+                file for file in path.rglob("*") if file.suffix.lower() in suffixes and file.is_file()
+            )
+        else:
+            yield path
 
 
 def find_chats(
     writer: Writer, paths: Sequence[Path], clients: Iterable[str] = CLIENTS, changed_since: float = 0
 ) -> Found:
-    """The chats under `paths`, or else this repository's own. A file that is named is always taken."""
+    """Return the chats under `paths`, or else this repository's own. A file that is named is always taken."""
     workspace = writer.workspace
     places = RepositoryPaths(copies.worktree for copies in writer.copies.values())
 
@@ -63,32 +70,34 @@ def find_chats(
                 return there.worktree.name if there.common_dir == workspace.common_dir else None
             except NotARepositoryError:
                 pass
-        if found := places.worktree_of(folder or "/"):
-            return found[0].name
+        if worktree := places.worktree_of(folder or "/"):
+            return worktree.name
         return workspace.worktree.name if paths else None
 
-    found: list[tuple[Origin, Chat, str]] = []
+    chats: list[tuple[Chat, str]] = []
+    forks: list[tuple[Chat, str]] = []
     elsewhere, problems = 0, []
     for transcript in dict.fromkeys(_transcripts(writer, paths, clients)):
         try:
             if changed_since and transcript.stat().st_mtime < changed_since:
                 continue
-            client, origin = peek(transcript) or ("", None)
+            client = client_of(transcript)
+            origins = reader_of(client)(transcript).chats()
         except OSError as error:
             problems.append(f"{transcript}: {error.strerror}")
             continue
-        if origin and (home := home_of(origin.folder) or (transcript in paths and workspace.worktree.name)):
-            found.append(
-                (origin, Chat(client, session_key(origin.session), str(transcript.absolute())), home)
-            )
-        elif origin:
-            elsewhere += 1
-        elif transcript in paths:
-            titles = ", ".join(CLIENTS.values())
-            problems.append(f"{transcript} holds no chat; gitmem reads the .jsonl transcripts of {titles}")
+        for origin in origins:
+            home = home_of(origin.folder) or (transcript in paths and workspace.worktree.name)
+            if home:
+                group = forks if origin.copied else chats
+                group.append((Chat(client, session_key(origin.session), str(transcript.absolute())), home))
+            else:
+                elsewhere += 1
+        if not origins and transcript in paths:
+            kinds, titles = ", ".join(_suffixes()), ", ".join(CLIENTS.values())
+            problems.append(f"{transcript} holds no chat; gitmem reads the {kinds} transcripts of {titles}")
     # A fork comes after the chat that it copied, which thereby keeps its own turns.
-    found.sort(key=lambda item: item[0].copied)
-    return Found([(chat, home) for _, chat, home in found], elsewhere, problems)
+    return Found(chats + forks, elsewhere, problems)
 
 
 def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
@@ -104,9 +113,8 @@ def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lam
                 captured = read_transcript(writer, chat, home, live=False, index=index)
                 added[chat.id] = added.get(chat.id, 0) + captured.turns
                 if captured.broken_lines:
-                    warnings.append(
-                        f"{chat.transcript}: skipped {count(captured.broken_lines, 'unreadable line')}"
-                    )
+                    skipped = count(captured.broken_lines, "unreadable line")
+                    warnings.append(f"{chat.transcript}: skipped {skipped}")
             except OSError as error:
                 problems[chat.id] = f"{chat.transcript}: {error}"
             advance()
@@ -118,6 +126,5 @@ def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lam
     update_links(writer)
     if added and not model_choice.why_off(writer.workspace):
         writer.queue.hand_over(JobKind.EMBED)
-    return Imported(
-        sum(map(bool, added.values())), sum(added.values()), warnings, [*found.problems, *problems.values()]
-    )
+    sessions = sum(turns > 0 for turns in added.values())
+    return Imported(sessions, sum(added.values()), warnings, [*found.problems, *problems.values()])

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gitmem.adapters.clients.reading import Cursor, Reading
+from gitmem.adapters.clients.table import open_transcript
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Chat
@@ -30,17 +30,17 @@ def read_transcript(
     last_word: LastWord | None = None,
     index: Index | None = None,
 ) -> Captured:
-    """Add what is new to the chat's session."""
+    """Add what is new to the chat's session. `live` is false for an import; `home` names its worktree."""
     workspace, transcript = writer.workspace, Path(chat.transcript)
     with writer.store.lock(chat.id, writer.wait):
         stored = writer.load(chat.id)
         session = stored or Session.new(chat.id, chat.agent, workspace.author, home, imported=not live)
-        unread = transcript.stat().st_size - session.ledger["cursors"].get(chat.transcript, Cursor())[0]
-        if writer.hurried and unread > HOOK_BYTES:
+        reader = open_transcript(transcript, session.ledger["cursors"].get(str(transcript), ()), chat.id)
+        if writer.hurried and reader.unread_bytes() > HOOK_BYTES:
             writer.queue.hand_over(JobKind.CAPTURE, chat.id)
             return Captured(0, 0)
         before = session.encode()
-        captured = Capture(workspace, session, transcript, live).run(last_word)
+        captured = Capture(workspace, session, reader, live).run(last_word)
         if captured.broken_lines:
             skipped = count(captured.broken_lines, "unreadable line")
             log.report(workspace, "capture", f"skipped {skipped} in {transcript}")
@@ -84,6 +84,6 @@ def keep_turns_off_record(workspace: Workspace, chat: Chat) -> None:
     claims, session = Claims(workspace), Store(workspace).load(chat.id)
     cursor = session.ledger["cursors"].get(chat.transcript, ()) if session else ()
     if Path(chat.transcript).is_file():
-        for stretch in Reading(Path(chat.transcript), Cursor(*cursor)).turns():
-            if stretch.request and not claims.is_claimed(stretch.turn):
-                claims.add_tombstone(stretch.turn)
+        for read in open_transcript(Path(chat.transcript), cursor, chat.id).turns():
+            if read.request and not claims.is_claimed(read.turn):
+                claims.add_tombstone(read.turn)

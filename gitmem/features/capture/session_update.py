@@ -1,12 +1,12 @@
 """Bringing a session up to date with its transcript."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gitmem.adapters.clients.events import Event, Reply, Request, Subagent
-from gitmem.adapters.clients.reading import Cursor, Reading, TurnEvents
+from gitmem.adapters.clients.events import Event, Reply, Request, Subagent, TurnEvents
+from gitmem.adapters.clients.interface import Reader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.base.paths import abbreviate_home
@@ -31,24 +31,28 @@ class LastWord(NamedTuple):
     prompt_id: str
     text: str
 
+    def may_end(self, turn: TurnEvents) -> bool:
+        """Return False if the transcript has moved on to a turn that the hook was not speaking of."""
+        return not turn.prompt_id or self.prompt_id in ("", turn.prompt_id)
+
 
 class Captured(NamedTuple):
     turns: int
     broken_lines: int
-    has_statements: bool = False  # that are yet to be learned from
+    has_statements: bool = False  # the user said something that is yet to be learned from
 
 
 class Capture:
     """One reading of one transcript. The caller holds the session's lock, and saves it afterwards."""
 
-    def __init__(self, workspace: Workspace, session: Session, transcript: Path, live: bool) -> None:
-        self.workspace, self.session, self.transcript, self.live = workspace, session, transcript, live
-        self.ledger = session.ledger
+    def __init__(self, workspace: Workspace, session: Session, reader: Reader, live: bool) -> None:
+        self.workspace, self.session, self.reader, self.live = workspace, session, reader, live
+        self.transcript, self.ledger = reader.transcript, session.ledger
         self.claims = Claims(workspace)
         self.clean = Cleaner(workspace.settings[REDACT_SECRETS])
         self.places = RepositoryPaths(worktrees(workspace).values())
         self._shell_edits: dict[str, ShellEdits] = {}
-        self._folded: list[tuple[TurnBuilder, float]] = []
+        self._built: list[tuple[TurnBuilder, float]] = []
         self._broken_lines = 0
 
     def run(self, last_word: LastWord | None = None) -> Captured:
@@ -57,19 +61,14 @@ class Capture:
         before = self.ledger["last_number"]
         if self.ledger["adopted_through"]:
             self._pass_adopted_turns()
-        turns = self._read(self.transcript)
-        stretch = next(turns)
+        turns = self._read(self.reader)
+        read = next(turns)
         for following in turns:
-            self._take(stretch)
-            stretch = following
-        # The transcript may have moved on to a turn that the hook was not speaking of.
-        if (
-            last_word
-            and last_word.text
-            and (stretch.prompt_id == last_word.prompt_id or "" in (stretch.prompt_id, last_word.prompt_id))
-        ):
-            stretch.events.append(Reply(last_word.text, final=True))
-        self._take(stretch)
+            self._take(read)
+            read = following
+        if last_word and last_word.text and last_word.may_end(read):
+            read.events.append(Reply(last_word.text, final=True))
+        self._take(read)
         # Background agents go on after the turn that started them has stopped.
         for transcript, turn in list(self.ledger["subagents"].items()):
             self._take(TurnEvents(turn, "", None, [Subagent(transcript)]))
@@ -77,17 +76,19 @@ class Capture:
         stated = any("said" in entry for entry in self.ledger["turns"].values())
         return Captured(self.ledger["last_number"] - before, self._broken_lines, stated)
 
-    def _read(self, transcript: Path) -> Iterator[TurnEvents]:
-        reading = Reading(transcript, Cursor(*self.ledger["cursors"].get(str(transcript), ())))
-        for earlier in reading.private_messages():
+    def _reader_for(self, transcript: Path, cursor: Sequence[Any] = ()) -> Reader:
+        return type(self.reader)(transcript, cursor, self.reader.session)
+
+    def _read(self, reader: Reader) -> Iterator[TurnEvents]:
+        for earlier in reader.private_messages():
             self.clean(earlier)  # so that it knows them when the agent repeats them
-        yield from reading.turns()
-        self.ledger["cursors"][str(transcript)] = reading.cursor
-        self._broken_lines += reading.broken_lines
+        yield from reader.turns()
+        self.ledger["cursors"][str(reader.transcript)] = reader.cursor
+        self._broken_lines += reader.broken_lines
 
     def _pass_adopted_turns(self) -> None:
-        """Turns that came in a session file are not recorded again from the transcript."""
-        requests = [s.request for s in Reading(self.transcript, Cursor()).turns() if s.request]
+        """Claim the turns that came in a session file, so that the transcript does not add them again."""
+        requests = [read.request for read in self._reader_for(self.transcript).turns() if read.request]
         ids = [request.id for request in requests]
         if self.ledger["adopted_through"] in ids:
             covered = requests[: ids.index(self.ledger["adopted_through"]) + 1]
@@ -107,44 +108,44 @@ class Capture:
             elif event.transcript not in above:
                 self.ledger["subagents"][event.transcript] = turn
                 path = Path(event.transcript)
-                if path.is_file() and path.stat().st_size != self.ledger["cursors"].get(str(path), [0])[0]:
-                    for stretch in self._read(path):
-                        yield from self._with_subagents(turn, stretch.events, (*above, event.transcript))
+                reader = self._reader_for(path, self.ledger["cursors"].get(str(path), ()))
+                if path.is_file() and reader.unread_bytes():
+                    for read in self._read(reader):
+                        yield from self._with_subagents(turn, read.events, (*above, event.transcript))
 
-    def _take(self, stretch: TurnEvents) -> None:
-        request, text = stretch.request, self.session.text
+    def _take(self, read: TurnEvents) -> None:
+        request, text = read.request, self.session.text
         if request and not self.places.start_folder:
             self.places.start_folder = request.folder
-        if stretch.turn not in self.ledger["turns"]:
-            if not (request and self._may_record(request, stretch)):
+        if read.turn not in self.ledger["turns"]:
+            if not (request and self._may_record(request, read)):
                 return
             self._begin(request)
-        entry = self.ledger["turns"][stretch.turn]
-        events = list(self._with_subagents(stretch.turn, stretch.events)) if entry["number"] else []
+        entry = self.ledger["turns"][read.turn]
+        events = list(self._with_subagents(read.turn, read.events)) if entry["number"] else []
         place = text.place_of(entry["number"]) if events else None
         # A turn that was removed or made private by hand stays so.
         if place is None or text.blocks[place].lower().startswith("<private>"):
             return
         seen = entry["seen"]
-        folder = TurnBuilder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
-        folder.fold(events)
-        for remark in folder.remarks:
+        builder = TurnBuilder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
+        builder.add_events(events)
+        for remark in builder.remarks:
             self._mark_statements(entry, remark)
         if self.live:
-            self._add_shell_edits(folder)
+            self._add_shell_edits(builder)
         if entry["seen"] != seen:
-            text.replace_turn(place, folder.turn.render())
+            text.replace_turn(place, builder.turn.render())
             text.fields["summarized"] = "false"
             if entry["number"] == self.ledger["last_number"]:
                 text.fields[EVENTS] = str(len(entry["seen"].split()))
-            self._folded.append((folder, self._time_of(request)))
+            self._built.append((builder, self._time_of(request)))
 
-    def _may_record(self, request: Request, stretch: TurnEvents) -> bool:
-        if (request.needs_answer and not stretch.events) or self.claims.has_tombstone(
-            request.prompt_id, request.key
-        ):
+    def _may_record(self, request: Request, read: TurnEvents) -> bool:
+        if request.needs_answer and not read.events:
             return False
-        return self.claims.claim(request.key, self.session.key)
+        is_off_record = self.claims.has_tombstone(request.prompt_id, request.key)
+        return not is_off_record and self.claims.claim(request.key, self.session.key)
 
     def _time_of(self, request: Request | None) -> float:
         return (request and request.when) or os.path.getmtime(self.transcript)
@@ -164,28 +165,29 @@ class Capture:
         fields[EVENTS] = "0"
 
     def _mark_statements(self, entry: TurnEntry, prompt: str) -> None:
-        """Now, because only the prompt as it was typed shows which words were pasted."""
+        """Mark what may be worth learning. Only the prompt as it was typed shows which words were pasted."""
         if self.live and self.workspace.settings.learns and (found := lasting_sentences(prompt)):
             entry["said"] = [*entry.get("said", ()), *(mark_of(self.clean(each)) for each in found)]
 
-    def _add_shell_edits(self, folder: TurnBuilder) -> None:
+    def _add_shell_edits(self, builder: TurnBuilder) -> None:
         runs: dict[str, list[tuple[float, float]]] = {}
-        for result in folder.shell_results:
-            found = self.places.worktree_of(result.call.folder) if result.call.folder else None
-            worktree = found[0] if found else self.workspace.worktree
+        for result in builder.shell_results:
+            worktree = self.places.worktree_of(result.call.folder) if result.call.folder else None
+            worktree = worktree or self.workspace.worktree
             if result.call.when and result.when:
                 self._shell_edits.setdefault(worktree.name, ShellEdits(worktree))
                 runs.setdefault(worktree.name, []).append((result.call.when, result.when))
-        edits = [change for change, _ in folder.changes]
+        edits = [change for change, _ in builder.changes]
         for name, windows in runs.items():
             for change in self._shell_edits[name].during(windows, edits):
-                folder.add_shell_edit(change, windows[-1][1])
+                _, last_end = windows[-1]
+                builder.add_shell_edit(change, last_end)
 
     def _record_line_hashes(self) -> None:
         changes = [
-            (folder.entry, change, when or started)
-            for folder, started in self._folded
-            for change, when in folder.changes
+            (builder.entry, change, when or started)
+            for builder, started in self._built
+            for change, when in builder.changes
             if change.added or change.removed
         ]
         # No commit will ever hold an ignored file's lines.

@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.adapters.clients.events import Call, Event, Remark, Reply, Request, Result
+from gitmem.adapters.clients.events import Event, Remark, Reply, Request, ToolCall, ToolResult
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum, clip, local_time, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
@@ -35,7 +35,7 @@ def open_turn(request: Request, number: int, when: float, branch: str, clean: Cl
 
 
 def _erases_memory(event: Event) -> bool:
-    return isinstance(event, Call) and bool(
+    return isinstance(event, ToolCall) and bool(
         event.tool.endswith("memory_delete") or re.search(_RUNS_FORGET, event.command)
     )
 
@@ -45,7 +45,7 @@ class TurnBuilder:
         self.turn, self.entry, self.clean, self.places = turn, entry, clean, places
         self.seen = set(entry["seen"].split())
         self.changes: list[tuple[FileChange, float | None]] = []
-        self.shell_results: list[Result] = []
+        self.shell_results: list[ToolResult] = []
         self.remarks: list[str] = []  # what the user typed during the turn
 
     def _is_new(self, name: str) -> bool:
@@ -56,23 +56,24 @@ class TurnBuilder:
         self.entry["seen"] = f"{self.entry['seen']} {mark}".lstrip()
         return True
 
-    def fold(self, events: list[Event]) -> None:
+    def add_events(self, events: list[Event]) -> None:
         if re.match(_FORGET_COMMAND, self.turn.request) or any(map(_erases_memory, events)):
             self._keep_out_what_it_forgets()
         last_reply = next((event for event in reversed(events) if isinstance(event, Reply)), None)
         for event, following in zip(events, [*events[1:], None], strict=False):
             if isinstance(event, Reply):
-                final = event is last_reply or (event.final and not isinstance(following, Call))
+                final = event is last_reply or (event.final and not isinstance(following, ToolCall))
                 self._reply(event.text, final)
             elif isinstance(event, Remark) and self._forgets and event.label == "answer":
                 continue
             elif isinstance(event, Remark) and self._is_new(event.id):
                 self.turn.errors += event.failed
-                self.remarks += [event.text] * (event.label == "also")
+                if event.label == "also":
+                    self.remarks.append(event.text)
                 self.turn.details.append((event.label, clip(self.clean(event.text), REQUEST_CHARS)))
-            elif isinstance(event, Call) and self._is_new(event.id):
+            elif isinstance(event, ToolCall) and self._is_new(event.id):
                 self._call(event)
-            elif isinstance(event, Result) and self._is_new(f"{event.call.id}/result"):
+            elif isinstance(event, ToolResult) and self._is_new(f"{event.call.id}/result"):
                 self._result(event)
 
     def _keep_out_what_it_forgets(self) -> None:
@@ -91,30 +92,28 @@ class TurnBuilder:
 
     def _reply(self, text: str, final: bool) -> None:
         # Named by its words, so that Stop's copy of the last reply and the transcript's are one event.
-        if (
-            not self._is_new("".join(text.split()))
-            or self._forgets
-            or re.match(_READS_MEMORY, self.turn.request)
-        ):
+        is_new = self._is_new("".join(text.split()))
+        if not is_new or self._forgets or re.match(_READS_MEMORY, self.turn.request):
             return
         room = REPLY_CHARS if final else NARRATION_CHARS - sum(map(len, self.turn.texts("reply")))
         if (final or min(len(text), room) >= SHORTEST_NARRATION) and (text := self.clean(text)):
             self.turn.details.append(("reply", clip(text, room)))
 
-    def _command(self, call: Call) -> str:
+    def _command(self, call: ToolCall) -> str:
         command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
         if self._forgets and re.search(RUNS_GITMEM, command):
             command = f"git mem {FORGOTTEN}"
         return f"`{clip(self.clean(command), COMMAND_CHARS)}` → "
 
-    def _call(self, call: Call) -> None:
+    def _call(self, call: ToolCall) -> None:
         self.turn.tools.add(list_item(clip(self.clean(call.tool), COMMAND_CHARS)))
         if call.path:
-            self._list_file(self.places.name(call.path, call.folder)[0])
+            path, _ = self.places.name(call.path, call.folder)
+            self._list_file(path)
         if call.command and len(self.turn.texts("ran")) < MAX_COMMANDS:
             self.turn.details.append(("ran", self._command(call) + _PENDING))
 
-    def _result(self, result: Result) -> None:
+    def _result(self, result: ToolResult) -> None:
         call = result.call
         self.turn.errors += result.failed
         if result.change:
@@ -126,7 +125,7 @@ class TurnBuilder:
             if (pending := ("ran", command + _PENDING)) in self.turn.details:
                 self.turn.details[self.turn.details.index(pending)] = ("ran", command + outcome)
 
-    def _outcome(self, result: Result) -> str:
+    def _outcome(self, result: ToolResult) -> str:
         command, outcome = result.call.command, clip(self.clean(result.outcome), 40)
         commits = re.findall(_COMMIT_LINE, result.output) if re.search(r"\bcommit\b", command) else []
         self.entry["commits"] = list(dict.fromkeys([*self.entry["commits"], *commits]))
@@ -134,7 +133,8 @@ class TurnBuilder:
             return f"{outcome} (commit {', '.join(commits[:5])})"
         if outcome.startswith("exit") and not re.search(RUNS_GITMEM, command):
             said = self.clean(result.output)
-            return f"{outcome}: {'…' * (len(said) > COMMAND_CHARS)}{said[-COMMAND_CHARS:]}".rstrip(": ")
+            tail = f"…{said[-COMMAND_CHARS:]}" if len(said) > COMMAND_CHARS else said
+            return f"{outcome}: {tail}".rstrip(": ")
         return outcome
 
     def add_shell_edit(self, change: FileChange, when: float) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.git.engine import open_engine
 from gitmem.adapters.models.backends import backend_name
-from gitmem.base import files, layout, log
+from gitmem.base import files, layout, log, worker_socket
 from gitmem.base.errors import GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_CAPTURE, Settings, spell
@@ -23,7 +23,6 @@ from gitmem.features.install import git_hooks, other_tools
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
-from gitmem.stores.queue import worker_socket
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer

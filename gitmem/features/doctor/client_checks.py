@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gitmem.adapters.clients.installing import Installer
-from gitmem.adapters.clients.reading import Cursor, Reading
-from gitmem.adapters.clients.table import CLIENTS, installer_of
+from gitmem.adapters.clients.table import CLIENTS, installer_of, open_transcript
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import age
@@ -74,7 +73,9 @@ def _missed_prompt(workspace: Workspace, installed: list[Installer], last_call: 
     since = max(heard_until, *(path.stat().st_mtime for path in set_up))
     installer, claims = installed[0], Claims(workspace)
     for chat, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
-        for request in (stretch.request for stretch in Reading(Path(chat.transcript), Cursor()).turns()):
+        for request in (
+            stretch.request for stretch in open_transcript(Path(chat.transcript), session=chat.id).turns()
+        ):
             if not request or request.needs_answer or claims.has_tombstone(request.prompt_id, request.key):
                 continue
             if request.when and request.when > since:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import cache, files, layout
+from gitmem.base import cache, files, layout, worker_socket
 from gitmem.base.errors import GitmemError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.base.text import count
@@ -17,7 +17,6 @@ from gitmem.features.install import clients, git_hooks
 from gitmem.features.provenance import linking
 from gitmem.features.worker import loop
 from gitmem.stores.bank.merging import install_drivers
-from gitmem.stores.queue import worker_socket
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile import restoring
 from gitmem.stores.reconcile.reconciling import reconcile

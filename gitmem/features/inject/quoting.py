@@ -2,18 +2,20 @@
 
 import re
 
+from gitmem.adapters.clients.interface import FRAME_TAGS
 from gitmem.base.text import printable
 
 
 def quote(text: str) -> str:
-    """Remembered text can neither start a heading of ours nor close the client's own frame."""
+    """Return the text as a quotation, which can neither start a heading nor close the client's frame."""
     text = printable(text)
     if "<" in text:
-        text = re.sub(r"<(?=/?(?:system-reminder|hook_context))", "‹", text)
+        text = re.sub(f"<(?=/?(?:{'|'.join(FRAME_TAGS)}))", "‹", text)
     return "".join(f"> {line}\n" for line in text.splitlines() if line.strip())
 
 
 def fitting(entries: list[str], budget: int) -> list[str]:
+    """Return the first entries, as many as fit in `budget` bytes."""
     taken: list[str] = []
     for entry in entries:
         budget -= len(entry.encode()) + 1

@@ -51,7 +51,7 @@ def why_off(workspace: Workspace) -> str:
 
 
 def warm_up(workspace: Workspace) -> None:
-    from gitmem.stores.queue import worker_socket
+    from gitmem.base import worker_socket
 
     if workspace.settings.captures and not worker_socket.is_listening(workspace.state):
         Queue(workspace).hand_over(JobKind.WARM)

@@ -19,9 +19,9 @@ def neighbours(workspace: Workspace, query: str) -> Iterator[Callable[[], list[N
     if why_off(workspace):
         yield list
         return
-    from gitmem.stores.queue import worker_socket
+    from gitmem.base import worker_socket
 
-    with worker_socket.Call(workspace.state, _COMMAND_WAIT) as call:
+    with worker_socket.WorkerCall(workspace.state, _COMMAND_WAIT) as call:
         asked = call.ask(("nearest", query))
 
         @cache

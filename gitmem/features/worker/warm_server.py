@@ -6,11 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from gitmem.base import files, layout, log
+from gitmem.base import files, layout, log, worker_socket
 from gitmem.base.records import Nearest, Neighbour
 from gitmem.base.workspace import Workspace
 from gitmem.features.semantic import model_choice
-from gitmem.stores.queue import worker_socket
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.writer import Writer
 

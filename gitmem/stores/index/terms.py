@@ -3,11 +3,11 @@
 import re
 import sqlite3
 import unicodedata
-from _thread import allocate_lock
 from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import groupby, pairwise
 
+from gitmem.base.fast_start import allocate_lock
 from gitmem.stores.index.vocabulary import IRREGULAR, STOP_WORDS
 
 # A term's first character says what it is; a plain word has no mark.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
 from gitmem.base.text import checksum
@@ -42,7 +43,7 @@ class Ledger(TypedDict):
     progress: str  # its entry in progress.md: "", "owed" or "written"
     last_number: int
     turns: dict[str, TurnEntry]
-    cursors: dict[str, tuple[int, int, str, str, tuple[int, ...]]]
+    cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
     subagents: dict[str, str]  # transcript -> the turn that it works for
 
 

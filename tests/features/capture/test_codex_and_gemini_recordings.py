@@ -203,8 +203,9 @@ def test_the_quick_hooks_load_no_other_client(repo, client):
             sys.executable, "-c", program, "hook", client, event, stdin=payload
         ).stdout.splitlines()
         assert "payment webhook" in context_of(json.loads(answer))
-        own = {"gitmem.agents", f"gitmem.agents.{client}", f"gitmem.agents.{client}.hooks"}
-        assert {name for name in loaded.split() if name.startswith("gitmem.agents")} == own
+        package = "gitmem.adapters.clients."
+        own = {"interface", "claude_shaped", client, f"{client}.hooks"}
+        assert {name.removeprefix(package) for name in loaded.split() if name.startswith(package)} == own
 
 
 def test_the_warm_worker_answers_each_clients_prompt(repo, embedding_model):

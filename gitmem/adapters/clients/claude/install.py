@@ -1,29 +1,22 @@
 """gitmem's entries in Claude Code's configuration."""
 
+import os
 from pathlib import Path
 
-from gitmem.adapters.clients.claude.home import config_folder, state_file
+from gitmem.adapters.clients.claude.transcript import config_folder
 from gitmem.adapters.clients.installing import READING_TOOLS, Installer, OwnFile, skills
-from gitmem.adapters.clients.settings_files import JsonFile, Settings
+from gitmem.adapters.clients.settings_files import JsonFile
 
 _READ_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]
 
 
 class ClaudeInstaller(Installer):
-    def user_folder(self) -> Path:
-        return config_folder()
+    user_folder = staticmethod(config_folder)
 
-    @property
-    def hooks_file(self) -> JsonFile:
-        """In a project it is the untracked file: the commands name paths of this machine."""
-        return JsonFile(self.folder / ("settings.local.json" if self.project else "settings.json"))
-
-    @property
-    def tools_file(self) -> Path:
-        return state_file()
-
-    def read_tools_file(self) -> Settings:
-        return JsonFile(self.tools_file).read()
+    def settings_files(self) -> tuple[JsonFile, Path]:
+        # In a project it is the untracked file, because the commands name paths of this machine.
+        hooks = JsonFile(self.folder / ("settings.local.json" if self.project else "settings.json"))
+        return hooks, Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
 
     def set_tools(self, shim: Path | None) -> bool:
         def permitted(rules: list[str] | None) -> list[str] | None:
@@ -32,8 +25,8 @@ class ClaudeInstaller(Installer):
             return rules and [rule for rule in rules if rule not in _READ_RULES]
 
         server = shim and {"type": "stdio", "command": str(shim), "args": ["mcp"]}
-        keys = [*(["projects", str(self.project)] if self.project else []), "mcpServers", "gitmem"]
-        registered = JsonFile(self.tools_file).set_at(keys, lambda _: server)
+        scope = ["projects", str(self.project)] if self.project else []
+        registered = JsonFile(self.tools_file).set_at([*scope, "mcpServers", "gitmem"], lambda _: server)
         return self.hooks_file.set_at(["permissions", "allow"], permitted) or registered
 
     def own_files(self) -> list[OwnFile]:
@@ -44,6 +37,3 @@ class ClaudeInstaller(Installer):
 
     def hooks_switched_off(self) -> str:
         return "disableAllHooks" if self.hooks_file.read().get("disableAllHooks") else ""
-
-
-INSTALLER = ClaudeInstaller

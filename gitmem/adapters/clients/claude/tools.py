@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 
-from gitmem.adapters.clients.events import Call, Result
-from gitmem.adapters.clients.interface import Record
+from gitmem.adapters.clients.events import Record, ToolCall, ToolResult
 from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
@@ -21,17 +20,18 @@ def text_of(content: object) -> str:
 
 
 def details_of(record: Record) -> Record:
-    """A result's structured half. Failures hold a string there, and subagents nothing."""
+    """Return a result's structured half. Failures hold a string there, and subagents nothing."""
     details = record.get("toolUseResult")
     return details if isinstance(details, dict) else {}
 
 
-def read_call(block: Record, record: Record) -> Call:
+def read_call(block: Record, record: Record) -> ToolCall:
     tool, arguments = str(block["name"]), block.get("input") or {}
     path = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")
-    return Call(
+    return ToolCall(
         id=str(block["id"]),
         tool=tool,
+        input=arguments,
         when=parse_time(record.get("timestamp")),
         folder=str(record.get("cwd") or ""),
         path=path if isinstance(path, str) and not tool.startswith("mcp__") else "",
@@ -39,7 +39,7 @@ def read_call(block: Record, record: Record) -> Call:
     )
 
 
-def read_result(call: Call, arguments: Record, block: Record, record: Record) -> Result:
+def read_result(call: ToolCall, block: Record, record: Record) -> ToolResult:
     failed, output, details = bool(block.get("is_error")), text_of(block.get("content")), details_of(record)
     if record.get("toolCallEnded") == "stopped_during_run" or details.get("interrupted"):
         outcome, output = "interrupted", ""
@@ -49,11 +49,11 @@ def read_result(call: Call, arguments: Record, block: Record, record: Record) ->
         outcome, output = f"exit {code[1]}", output[code.end() :]
     else:
         outcome = "failed" if failed else "ok"
-    change = _change(call, arguments, details) if call.tool in _EDITORS and call.path and not failed else None
-    return Result(call, parse_time(record.get("timestamp")), failed, outcome, output, change)
+    change = _change(call, details) if call.tool in _EDITORS and call.path and not failed else None
+    return ToolResult(call, parse_time(record.get("timestamp")), failed, outcome, output, change)
 
 
-def _change(call: Call, arguments: Record, details: Record) -> FileChange:
+def _change(call: ToolCall, details: Record) -> FileChange:
     if patch := [str(line) for hunk in details.get("structuredPatch") or () for line in hunk["lines"]]:
         added, removed = (tuple(line[1:] for line in patch if line.startswith(sign)) for sign in "+-")
         return FileChange(call.path, added, removed)
@@ -62,16 +62,15 @@ def _change(call: Call, arguments: Record, details: Record) -> FileChange:
     # A new file has an empty patch and a subagent's edit has none, so the call's arguments must tell.
     before: Counter[str] = Counter()
     after: Counter[str] = Counter()
-    for edit in arguments.get("edits") or [details | arguments]:
+    for edit in call.input.get("edits") or [details | call.input]:
         before.update((edit.get("old_string") or "").splitlines())
-        after.update(
-            (edit.get("new_string") or edit.get("content") or edit.get("new_source") or "").splitlines()
-        )
+        new_text = edit.get("new_string") or edit.get("content") or edit.get("new_source") or ""
+        after.update(new_text.splitlines())
     return FileChange(call.path, tuple((after - before).elements()), tuple((before - after).elements()))
 
 
-def users_answer(result: Result, record: Record) -> str:
-    """The user's own words in a result: a choice that they made, or why they refused a call."""
+def users_answer(result: ToolResult, record: Record) -> str:
+    """Return the user's own words in a result: a choice that they made, or why they refused a call."""
     if result.failed:
         return result.output.partition("the user said:")[2].strip()
     if result.call.tool != "AskUserQuestion":

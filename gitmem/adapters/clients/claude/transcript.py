@@ -1,18 +1,43 @@
-"""Claude Code's transcript records, as events."""
+"""Where Claude Code keeps its chats, and their records as events."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from gitmem.adapters.clients.claude import tools
-from gitmem.adapters.clients.claude.home import transcript_folders
-from gitmem.adapters.clients.events import Call, Event, Remark, Reply, Request, Result, Subagent, Wakeup
-from gitmem.adapters.clients.interface import Origin, Reader, Record
+from gitmem.adapters.clients.claude.hooks import WAKEUP
+from gitmem.adapters.clients.claude_shaped import without_blocks
+from gitmem.adapters.clients.events import (
+    Event,
+    Origin,
+    Record,
+    Remark,
+    Reply,
+    Request,
+    Subagent,
+    ToolCall,
+    Wakeup,
+)
+from gitmem.adapters.clients.jsonl import JsonlReader
+from gitmem.base.files import names_in
 from gitmem.base.text import checksum, parse_time
 
 # Blocks that the client or a hook adds to what the user typed.
 _ADDED = ("system-reminder", "hook_context", "ide_opened_file", "ide_selection", "local-command-caveat")
 _COMMAND_OUTPUT = ("<local-command-std", "<bash-stdout>", "<bash-stderr>")
+_SUBAGENTS = "subagents"  # the folder of a chat's subagents
+_LONGEST_SLUG = 200
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _slug(path: object) -> str:
+    """Return the name of a project's folder of chats. Several paths may share one."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(path))[:_LONGEST_SLUG]
 
 
 def _tagged(name: str, text: str) -> str:
@@ -21,38 +46,40 @@ def _tagged(name: str, text: str) -> str:
 
 def _typed(text: str) -> str:
     for name in _ADDED:
-        before, *blocks = text.split(f"<{name}>")
-        end = f"</{name}>"
-        text = before + "".join(b.partition(end)[2] if end in b else f"<{name}>{b}" for b in blocks)
+        text = without_blocks(name, text)
     return text.strip()
 
 
-class ClaudeReader(Reader):
+class ClaudeReader(JsonlReader):
     """Most records are bookkeeping, so types are allow-listed."""
 
-    def __init__(self, transcript: Path, start: int = 0) -> None:
-        super().__init__(transcript, start)
-        self.unanswered: dict[str, tuple[Call, Record]] = {}
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.unanswered: dict[str, ToolCall] = {}
+
+    def is_settled(self) -> bool:
+        return not self.unanswered  # a result can only be read after its call
 
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
-        return transcript_folders(roots)
+        projects, slugs = config_folder() / "projects", tuple(map(_slug, roots))
+        return [projects / name for name in names_in(projects) if _slug(name).startswith(slugs)]
+
+    def is_own_format(self) -> bool:
+        return False  # no record is sure to come first
 
     def origin(self, records: Iterable[Record]) -> Origin | None:
+        if self.transcript.parent.name == _SUBAGENTS:
+            return None
         origin = None
         for record in records:
             if record.get("type") not in ("user", "assistant") or record.get("isSidechain"):
                 continue
             session = str(record.get("sessionId") or self.transcript.stem)
-            origin = origin or Origin(session, str(record.get("cwd") or ""), copied=False)
+            origin = origin or Origin(session, str(record.get("cwd") or ""))
             if record["type"] == "assistant":
                 return origin._replace(copied=record.get("requestSessionId", session) != session)
         return origin
-
-    @property
-    def settled(self) -> bool:
-        """A result can only be read after its call."""
-        return not self.unanswered
 
     def events(self, record: Record) -> Iterator[Event]:
         kind = record.get("type")
@@ -62,7 +89,7 @@ class ClaudeReader(Reader):
             yield from self._user(record)
         elif kind == "attachment" and record["attachment"].get("type") == "queued_command":
             text = _typed(tools.text_of(record["attachment"].get("prompt")))
-            if text and not text.startswith("<task-notification>"):
+            if text and not text.startswith(WAKEUP):
                 yield Remark(str(record.get("uuid", text)), "also", text)
 
     def _assistant(self, record: Record) -> Iterator[Event]:
@@ -76,35 +103,35 @@ class ClaudeReader(Reader):
             yield Reply(text, final=message.get("stop_reason") != "tool_use")
         for block in tools.blocks_of(message["content"], "tool_use"):
             call = tools.read_call(block, record)
-            self.unanswered[call.id] = call, block.get("input") or {}
+            self.unanswered[call.id] = call
             yield call
 
     def _user(self, record: Record) -> Iterator[Event]:
         content = record["message"]["content"]
         results = tools.blocks_of(content, "tool_result")
         for block in results:
-            if asked := self.unanswered.pop(block["tool_use_id"], None):
-                yield from self._result(*asked, block, record)
+            if call := self.unanswered.pop(block["tool_use_id"], None):
+                yield from self._result(call, block, record)
         if not (results or any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))):
             image = "[image]" if tools.blocks_of(content, "image") else ""
             yield from self._prompt(_typed(tools.text_of(content)) or image, record)
 
-    def _result(self, call: Call, arguments: Record, block: Record, record: Record) -> Iterator[Event]:
-        result: Result = tools.read_result(call, arguments, block, record)
+    def _result(self, call: ToolCall, block: Record, record: Record) -> Iterator[Event]:
+        result = tools.read_result(call, block, record)
         yield result
         if said := tools.users_answer(result, record):
             yield Remark(f"{call.id}/answer", "answer", said)
         agent = str(tools.details_of(record).get("agentId", ""))
         if re.fullmatch(r"[\w-]+", agent):
-            nested = self.transcript.parent.name == "subagents"
-            folder = self.transcript.parent if nested else self.transcript.with_suffix("") / "subagents"
+            nested = self.transcript.parent.name == _SUBAGENTS
+            folder = self.transcript.parent if nested else self.transcript.with_suffix("") / _SUBAGENTS
             yield Subagent(str(folder / f"agent-{agent}.jsonl"))
 
     def _prompt(self, text: str, record: Record) -> Iterator[Event]:
         record_id = str(record.get("uuid") or checksum(f"{record.get('timestamp')}{text}"))
         # A fork rewrites promptId in the records that it copies, but not turnPromptId.
         prompt_id = str(record.get("turnPromptId") or record.get("promptId") or "")
-        if text.startswith("<task-notification>"):
+        if text.startswith(WAKEUP):
             yield Wakeup(prompt_id)
         elif text.startswith("[Request interrupted by user"):
             yield Remark(record_id, "stopped", "interrupted by the user")
@@ -118,6 +145,3 @@ class ClaudeReader(Reader):
             folder, branch = str(record.get("cwd") or ""), str(record.get("gitBranch") or "")
             when = parse_time(record.get("timestamp"))
             yield Request(record_id, prompt_id, when, text, folder, branch, needs_answer=is_command)
-
-
-READER = ClaudeReader

@@ -1,31 +1,29 @@
 """Codex CLI's side of a hook call."""
 
-MOMENTS = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "Stop": "stop",
-    "SessionEnd": "end",
-    "PreToolUse": "tool",
-}
-FOLDER_VARIABLE = ""
-SESSION_VARIABLE = "CODEX_THREAD_ID"
+from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, text_at
+from gitmem.adapters.clients.interface import Moment
 
 
 def typed(prompt: str) -> str:
-    """gitmem's skills are called with `$` here, and known by their `/` everywhere else."""
+    """Return the prompt with gitmem's `$skill` spelled `/skill`, as it is in the other clients."""
     is_ours = prompt.split(maxsplit=1)[:1] in (["$mb"], ["$remember"], ["$forget"])
     return prompt.lstrip().replace("$", "/", 1) if is_ours else prompt
 
 
-def read_turn(fields: dict[str, str]) -> tuple[str, str, str]:
-    prompt = "" if fields.get("agent_id") else fields.get("prompt", "")  # a subagent's is the model's
-    return fields.get("turn_id", ""), typed(prompt), fields.get("last_assistant_message", "")
+class CodexHookCall(ClaudeShapedHookCall):
+    MOMENTS = {
+        "SessionStart": Moment.START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "Stop": Moment.STOP,
+        "SessionEnd": Moment.END,
+        "PreToolUse": Moment.BEFORE_TOOL,
+    }
+    SESSION_VARIABLE = "CODEX_THREAD_ID"
 
+    def read(self, payload: dict[str, object]) -> None:
+        super().read(payload)
+        self.prompt_id = text_at(payload, "turn_id")
+        self.prompt = "" if text_at(payload, "agent_id") else typed(self.prompt)  # a model prompts a subagent
 
-def refusal(reason: str) -> dict[str, object]:
-    verdict = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | verdict}
-
-
-def still_in_context(transcript_tail: str) -> str:
-    return transcript_tail.rpartition('"type":"compacted"')[2]
+    def still_in_context(self, transcript_tail: str) -> str:
+        return transcript_tail.rpartition('"type":"compacted"')[2]

@@ -6,8 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from gitmem.adapters.clients.codex.home import config_folder
+from gitmem.adapters.clients.codex.transcript import config_folder
 from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, skills
+from gitmem.adapters.clients.interface import Moment
 from gitmem.adapters.clients.settings_files import JsonFile, Settings, read_exactly, write_back
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import TABLE
@@ -23,7 +24,7 @@ def _with_server(text: str, wanted: Settings, present: Settings | None) -> str:
 
     newline = "\r\n" if "\r\n" in text else "\n"
     if present is None:
-        text += newline * bool(text) + _HEADER + newline
+        text = f"{text}{newline}{_HEADER}{newline}" if text else _HEADER + newline
     document: Any = tomlkit.parse(text)
     server = document["mcp_servers"]["gitmem"]
     server.update(wanted)
@@ -34,7 +35,7 @@ def _with_server(text: str, wanted: Settings, present: Settings | None) -> str:
 
 
 def _without_server(text: str) -> str:
-    """Key by key: to tomlkit, the comments above the next table are part of this one."""
+    """Remove the server key by key: to tomlkit, the comments above the next table belong to this one."""
     import tomlkit
 
     document: Any = tomlkit.parse(text)
@@ -48,18 +49,11 @@ def _without_server(text: str) -> str:
 
 
 class CodexInstaller(Installer):
-    SECONDS = Installer.SECONDS | {"end": 3}  # Codex allows no more
+    SECONDS = Installer.SECONDS | {Moment.END: 3}  # Codex allows no more
+    user_folder = staticmethod(config_folder)
 
-    def user_folder(self) -> Path:
-        return config_folder()
-
-    @property
-    def hooks_file(self) -> JsonFile:
-        return JsonFile(self.folder / "hooks.json")
-
-    @property
-    def tools_file(self) -> Path:
-        return self.folder / "config.toml"
+    def settings_files(self) -> tuple[JsonFile, Path]:
+        return JsonFile(self.folder / "hooks.json"), self.folder / "config.toml"
 
     def read_tools_file(self) -> Settings:
         text = read_exactly(self.tools_file).removeprefix("\ufeff")
@@ -77,7 +71,8 @@ class CodexInstaller(Installer):
     def set_tools(self, shim: Path | None) -> bool:
         present = self.read_tools_file().get("mcp_servers", {}).get("gitmem")
         wanted = {"command": str(shim), "args": ["mcp"], "env_vars": _VARIABLES}
-        if (present is not None and present | wanted == present) if shim else present is None:
+        is_current = present is not None and present | wanted == present
+        if (shim and is_current) or (not shim and present is None):
             return False
         old = read_exactly(self.tools_file)
         text = old.removeprefix("\ufeff")
@@ -91,10 +86,11 @@ class CodexInstaller(Installer):
             folder, call = self.folder / "skills" / skill.name, f"${skill.name}"
             head = f"---\nname: {skill.name}\ndescription: {json.dumps(skill.description)}\n---"
             body = skill.body.replace("$ARGUMENTS", f"the words after `{call}` in their message.")
-            body = body.replace("`/forget", "`$forget") + f"\n\n{_SANDBOX}" * (not skill.for_user_only)
-            own.append(
-                OwnFile(folder / "SKILL.md", f"{head}\n<!-- {MARK_LINE} -->\n\n{body}\n", f"{call} skill")
-            )
+            body = body.replace("`/forget", "`$forget")
+            if not skill.for_user_only:
+                body += f"\n\n{_SANDBOX}"
+            text = f"{head}\n<!-- {MARK_LINE} -->\n\n{body}\n"
+            own.append(OwnFile(folder / "SKILL.md", text, f"{call} skill"))
             if skill.for_user_only:
                 policy = f"# {MARK_LINE}\npolicy:\n  allow_implicit_invocation: false\n"
                 own.append(OwnFile(folder / "agents/openai.yaml", policy, f"rule that only you call {call}"))
@@ -102,15 +98,9 @@ class CodexInstaller(Installer):
 
     def hooks_switched_off(self) -> str:
         features = self.read_tools_file().get("features")
-        return (
-            "features.hooks = false" if isinstance(features, dict) and features.get("hooks") is False else ""
-        )
+        is_off = isinstance(features, dict) and features.get("hooks") is False
+        return "features.hooks = false" if is_off else ""
 
     def trust_step(self) -> str:
-        project = "trust this folder, then " * bool(self.project)
-        return (
-            f"In Codex CLI, {project}run /hooks and trust gitmem's hooks; until then it skips them silently"
-        )
-
-
-INSTALLER = CodexInstaller
+        first = "trust this folder, then " if self.project else ""
+        return f"In Codex CLI, {first}run /hooks and trust gitmem's hooks; until then it skips them silently"

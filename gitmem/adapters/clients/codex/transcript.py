@@ -1,20 +1,24 @@
 """Codex CLI's rollout records, as events. Only completed items count: the rest is the model's raw input."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from gitmem.adapters.clients.codex.home import config_folder
 from gitmem.adapters.clients.codex.hooks import typed
 from gitmem.adapters.clients.diffs import change_in
-from gitmem.adapters.clients.events import Call, Event, Remark, Reply, Request, Result
-from gitmem.adapters.clients.interface import Origin, Reader, Record
+from gitmem.adapters.clients.events import Event, Origin, Record, Remark, Reply, Request, ToolCall, ToolResult
+from gitmem.adapters.clients.jsonl import JsonlReader
 from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
 _OUTCOMES = {"completed": "ok", "declined": "denied"}
 _OTHER_TOOLS = {"WebSearch": "web_search", "ImageView": "view_image"}
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def _text_of(item: Record) -> str:
@@ -26,7 +30,7 @@ def _seconds(milliseconds: object) -> float | None:
 
 
 def _command(words: list[str]) -> str:
-    """Without the shell that it was handed to."""
+    """Return the command line without the shell that it was handed to."""
     return str(words[2]) if words[1:-1] in (["-lc"], ["-c"]) else shlex.join(words)
 
 
@@ -37,22 +41,18 @@ def _change(path: str, change: Record) -> FileChange:
     return FileChange(path, added=lines) if change["type"] == "add" else FileChange(path, removed=lines)
 
 
-class CodexReader(Reader):
-    def __init__(self, transcript: Path, start: int = 0) -> None:
-        super().__init__(transcript, start)
-        self.folder = self.branch = self.turn = ""
-        self.running = False
-        self.called: float | None = None
+class CodexReader(JsonlReader):
+    folder = branch = turn = ""
+    running = False
+    called: float | None = None  # when the model last asked for a tool
 
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
-        return [
-            path for name in ("sessions", "archived_sessions") if (path := config_folder() / name).is_dir()
-        ]
+        folders = (config_folder() / "sessions", config_folder() / "archived_sessions")
+        return [folder for folder in folders if folder.is_dir()]
 
-    @staticmethod
-    def opens_with(record: Record) -> bool:
-        return record.get("type") == "session_meta"
+    def is_own_format(self) -> bool:
+        return self.record_at(0).get("type") == "session_meta"
 
     def origin(self, records: Iterable[Record]) -> Origin | None:
         meta = next(iter(records))["payload"]
@@ -60,8 +60,7 @@ class CodexReader(Reader):
             return None
         return Origin(str(meta["id"]), str(meta.get("cwd") or ""), copied=bool(meta.get("forked_from_id")))
 
-    @property
-    def settled(self) -> bool:
+    def is_settled(self) -> bool:
         """Only a turn's first records name its folder and tell its prompt from a later remark."""
         return not self.running
 
@@ -98,15 +97,14 @@ class CodexReader(Reader):
             yield Reply(_text_of(item), final=item.get("phase") != "commentary")
         else:
             # A quick command is over before the start that its item gives.
-            call = Call(
-                str(item["id"]), "", min(filter(None, (self.called, began)), default=None), self.folder
-            )
+            asked = min(filter(None, (self.called, began)), default=None)
+            call = ToolCall(str(item["id"]), "", item, asked, self.folder)  # the item holds the input
             for result in self._results(item, call, ended):
                 yield from (result.call, result)
 
-    def _results(self, item: Record, call: Call, ended: float | None) -> Iterator[Result]:
+    def _results(self, item: Record, call: ToolCall, ended: float | None) -> Iterator[ToolResult]:
         kind, outcome = item["type"], _OUTCOMES.get(item.get("status", "completed"), "failed")
-        result = Result(call, ended, outcome != "ok", outcome, "")
+        result = ToolResult(call, ended, outcome != "ok", outcome, "")
         if kind == "CommandExecution":
             folder = unquote(item.get("cwd", "").removeprefix("file://")) or call.folder
             call = call._replace(tool="Bash", folder=folder, command=_command(item["command"]))
@@ -116,19 +114,13 @@ class CodexReader(Reader):
         elif kind == "FileChange":
             for place, (path, change) in enumerate(item["changes"].items()):
                 path = str(change.get("move_path") or path)
-                edit = result._replace(
-                    call=call._replace(id=f"{call.id}/{place}", tool="apply_patch", path=path)
-                )
-                # A patch that fails is one error, however many files it names.
-                yield (
-                    edit._replace(failed=not place)
-                    if result.failed
-                    else edit._replace(change=_change(path, change))
-                )
+                edit = call._replace(id=f"{call.id}/{place}", tool="apply_patch", path=path)
+                if result.failed:  # a patch that fails is one error, however many files it names
+                    yield result._replace(call=edit, failed=place == 0)
+                else:
+                    yield result._replace(call=edit, change=_change(path, change))
         elif kind == "McpToolCall":
-            yield result._replace(call=call._replace(tool=f"mcp__{item['server']}__{item['tool']}"))
+            tool = f"mcp__{item['server']}__{item['tool']}"
+            yield result._replace(call=call._replace(tool=tool, input=item.get("arguments") or {}))
         elif kind in _OTHER_TOOLS:
             yield result._replace(call=call._replace(tool=_OTHER_TOOLS[kind]))
-
-
-READER = CodexReader

@@ -1,49 +1,47 @@
 """Gemini CLI's side of a hook call."""
 
-MOMENTS = {
-    "SessionStart": "start",
-    "BeforeAgent": "prompt",
-    "AfterAgent": "stop",
-    "SessionEnd": "end",
-    "BeforeTool": "tool",
-}
-FOLDER_VARIABLE = "GEMINI_PROJECT_DIR"
-SESSION_VARIABLE = ""
+from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, text_at, without_blocks
+from gitmem.adapters.clients.interface import Moment
+
 COMMAND_TAG = "gitmem_command"  # around the instructions that gitmem's commands put before the user's words
 
 
-def _without(tag: str, text: str) -> str:
-    before, *blocks = text.split(f"<{tag}>")
-    end = f"</{tag}>"
-    return before + "".join(b.partition(end)[2] if end in b else f"<{tag}>{b}" for b in blocks)
-
-
 def typed(prompt: str) -> str:
-    """Without what hooks, commands and `@file` add."""
-    text = _without("hook_context", prompt.partition("--- Content from referenced files ---")[0]).strip()
+    """Return the prompt without what hooks, commands and `@file` add to it."""
+    text = prompt.partition("--- Content from referenced files ---")[0]
+    text = without_blocks("hook_context", text).strip()
     if text.startswith(f"<{COMMAND_TAG}>"):
         # The client adds the typed command only if it had arguments.
-        return _without(COMMAND_TAG, text).strip() or text.partition("\n")[0].partition(">")[2]
+        return without_blocks(COMMAND_TAG, text).strip() or text.partition("\n")[0].partition(">")[2]
     return text
 
 
 def turn_id(session: str, timestamp: str, text: str) -> str:
-    """The client gives none, so this is made of what a prompt's hook and its record share."""
+    """Return an id made of what a prompt's hook and its record share. The client gives none."""
     from gitmem.base.text import checksum
 
     return f"{session}/{timestamp[:13]}/{checksum(''.join(text.split()))}"
 
 
-def read_turn(fields: dict[str, str]) -> tuple[str, str, str]:
-    # `prompt_response` joins all of a turn's narration, and the transcript has the reply by then.
-    if "prompt_response" in fields or not (prompt := typed(fields.get("prompt", ""))):
-        return "", "", ""
-    return turn_id(fields.get("session_id", ""), fields.get("timestamp", ""), prompt), prompt, ""
+class GeminiHookCall(ClaudeShapedHookCall):
+    MOMENTS = {
+        "SessionStart": Moment.START,
+        "BeforeAgent": Moment.PROMPT,
+        "AfterAgent": Moment.STOP,
+        "SessionEnd": Moment.END,
+        "BeforeTool": Moment.BEFORE_TOOL,
+    }
+    FOLDER_VARIABLE = "GEMINI_PROJECT_DIR"
 
+    def read(self, payload: dict[str, object]) -> None:
+        super().read(payload)
+        # `prompt_response` joins all of a turn's narration, and the transcript has the reply by then.
+        self.prompt = "" if "prompt_response" in payload else typed(self.prompt)
+        if self.prompt:
+            self.prompt_id = turn_id(self.session, text_at(payload, "timestamp"), self.prompt)
 
-def refusal(reason: str) -> dict[str, object]:
-    return {"decision": "deny", "reason": reason}
+    def refusal(self, reason: str) -> dict[str, object]:
+        return {"decision": "deny", "reason": reason}
 
-
-def still_in_context(transcript_tail: str) -> str:
-    return transcript_tail.rpartition("<state_snapshot>")[2].replace("&gt;", ">")
+    def still_in_context(self, transcript_tail: str) -> str:
+        return transcript_tail.rpartition("<state_snapshot>")[2].replace("&gt;", ">")

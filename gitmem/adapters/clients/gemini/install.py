@@ -3,16 +3,17 @@
 import json
 from pathlib import Path
 
-from gitmem.adapters.clients.gemini.home import config_folder
 from gitmem.adapters.clients.gemini.hooks import COMMAND_TAG
+from gitmem.adapters.clients.gemini.transcript import config_folder
 from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, Skill, skills
-from gitmem.adapters.clients.settings_files import JsonFile, Settings
+from gitmem.adapters.clients.interface import Moment
+from gitmem.adapters.clients.settings_files import JsonFile
 
 _RULE = '\n[[rule]]\nmcpName = "gitmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
 
 def _command(skill: Skill) -> str:
-    """With no placeholder in it, the client adds the typed command as it is, and expands nothing."""
+    """Return a command's file. It has no placeholder, so the client adds the user's words unexpanded."""
     body = skill.body.replace("$ARGUMENTS", f"the words after `/{skill.name}` at the end of this message.")
     prompt = f"<{COMMAND_TAG}>/{skill.name}\n{body}\n</{COMMAND_TAG}>"
     return f"# {MARK_LINE}\ndescription = {json.dumps(skill.description)}\nprompt = '''\n{prompt}'''\n"
@@ -20,21 +21,11 @@ def _command(skill: Skill) -> str:
 
 class GeminiInstaller(Installer):
     TICKS_PER_SECOND = 1000
-    WRITING_TOOLS = "mcp_gitmem_memory_(add|delete)"
+    MATCHERS = {Moment.BEFORE_TOOL: ["mcp_gitmem_memory_(add|delete)"]}
+    user_folder = staticmethod(config_folder)
 
-    def user_folder(self) -> Path:
-        return config_folder()
-
-    @property
-    def hooks_file(self) -> JsonFile:
-        return JsonFile(self.tools_file, takes_comments=True)
-
-    @property
-    def tools_file(self) -> Path:
-        return self.folder / "settings.json"
-
-    def read_tools_file(self) -> Settings:
-        return self.hooks_file.read()
+    def settings_files(self) -> tuple[JsonFile, Path]:
+        return JsonFile(self.folder / "settings.json", takes_comments=True), self.folder / "settings.json"
 
     def set_tools(self, shim: Path | None) -> bool:
         server = {"command": str(shim), "args": ["mcp"]}
@@ -54,14 +45,8 @@ class GeminiInstaller(Installer):
 
     def hooks_switched_off(self) -> str:
         config = self.hooks_file.read().get("hooksConfig")
-        return (
-            "hooksConfig.enabled: false"
-            if isinstance(config, dict) and config.get("enabled") is False
-            else ""
-        )
+        is_off = isinstance(config, dict) and config.get("enabled") is False
+        return "hooksConfig.enabled: false" if is_off else ""
 
     def trust_step(self) -> str:
         return "In Gemini CLI, trust this folder when it asks, or with /permissions; it runs no hook before"
-
-
-INSTALLER = GeminiInstaller

@@ -1,16 +1,18 @@
-"""Talking to the warm worker. A hook loads this before anything else, so it imports only what is built in."""
+"""Messages to and from the warm worker: the one that stays running, with the embedding model loaded."""
 
-import _socket
-import marshal
 import os
 import time
 
 from gitmem.base import layout
+from gitmem.base.fast_start import TYPE_CHECKING, pack, unix_socket, unpack
 
-_LONGEST_PATH = 100  # a socket's address has room for no more
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from socket import SocketType
+
+# A worker that differs from a hook in a variable that starts so would read other files than the hook.
+SHARED_VARIABLES = ("HOME", "GITMEM_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG", "TZ")
+_LONGEST_PATH = 100  # a socket's address has room for no more
 
 
 def at_address(state: "str | os.PathLike[str]", use: "Callable[[str], None]") -> None:
@@ -27,36 +29,38 @@ def at_address(state: "str | os.PathLike[str]", use: "Callable[[str], None]") ->
         os.close(before)
 
 
-def send(connection: _socket.socket, message: object) -> None:
-    data = marshal.dumps(message)  # type: ignore[arg-type]
+def send(connection: "SocketType", message: object) -> None:
+    data = pack(message)  # type: ignore[arg-type]
     connection.sendall(len(data).to_bytes(4) + data)
 
 
-def receive(connection: _socket.socket, deadline: float) -> object:
-    """Raises OSError when the time is up, or the other side has left."""
+def receive(connection: "SocketType", deadline: float) -> object:
+    """Return the next message. Raise OSError when the time is up, or the other side has left."""
     data = bytearray()
     while len(data) < 4 + int.from_bytes(data[:4]):
         connection.settimeout(max(deadline - time.monotonic(), 1e-6))
         if not (chunk := connection.recv(1 << 16)):
             raise ConnectionError("the other side has left")
         data += chunk
-    return marshal.loads(data[4:])
+    return unpack(data[4:])
 
 
-class Call:
+class WorkerCall:
+    """One question to the worker, which has `seconds` to answer it."""
+
     def __init__(self, state: "str | os.PathLike[str]", seconds: float) -> None:
         self.state, self.deadline = state, time.monotonic() + seconds
-        self.connection = _socket.socket(_socket.AF_UNIX)
+        self.connection = unix_socket()
         self.connection.settimeout(seconds)
 
-    def __enter__(self) -> "Call":
+    def __enter__(self) -> "WorkerCall":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.connection.close()
 
     def ask(self, question: tuple[object, ...]) -> bool:
-        """Whether a worker took the question."""
+        """Send the question, and return whether a worker took it."""
         try:
             at_address(self.state, self.connection.connect)
             send(self.connection, question)
@@ -65,7 +69,7 @@ class Call:
         return True
 
     def answer(self) -> object:
-        """None if it does not come in time."""
+        """Return the worker's answer, or None if it does not come in time."""
         try:
             return receive(self.connection, self.deadline)
         except (OSError, ValueError, EOFError):
@@ -73,7 +77,7 @@ class Call:
 
 
 def is_listening(state: "str | os.PathLike[str]") -> bool:
-    with Call(state, 0.01) as call:
+    with WorkerCall(state, 0.01) as call:
         try:
             at_address(state, call.connection.connect)
         except OSError:

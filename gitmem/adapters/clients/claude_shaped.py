@@ -1,0 +1,46 @@
+"""The hook payloads and answers of Claude Code, which other clients have copied."""
+
+import os
+
+from gitmem.adapters.clients.interface import HookCall
+
+
+def text_at(payload: dict[str, object], key: str) -> str:
+    value = payload.get(key)
+    return value.replace("\0", "") if isinstance(value, str) else ""
+
+
+def without_blocks(tag: str, text: str) -> str:
+    """Return the text without its `<tag>…</tag>` blocks. A block that is never closed stays."""
+    kept, *blocks = text.split(f"<{tag}>")
+    parts = [kept]
+    for block in blocks:
+        _, closed, after = block.partition(f"</{tag}>")
+        parts.append(after if closed else f"<{tag}>{block}")
+    return "".join(parts)
+
+
+class ClaudeShapedHookCall(HookCall):
+    def read(self, payload: dict[str, object]) -> None:
+        self.session, self.folder = text_at(payload, "session_id"), text_at(payload, "cwd")
+        self.transcript = os.path.expanduser(text_at(payload, "transcript_path"))
+        self.prompt, self.reply = text_at(payload, "prompt"), text_at(payload, "last_assistant_message")
+        self.compacted = payload.get("source") == "compact"
+        self.planning = payload.get("permission_mode") == "plan"
+        self.tool = text_at(payload, "tool_name")
+        if isinstance(tool_input := payload.get("tool_input"), dict):
+            self.tool_input = tool_input
+
+    def refusal(self, reason: str) -> dict[str, object]:
+        return self._for_event(permissionDecision="deny", permissionDecisionReason=reason)
+
+    def spell(self, context: str, notice: str, denial: str) -> dict[str, object]:
+        answer = self.refusal(denial) if denial else {}
+        if notice:
+            answer["systemMessage"] = notice
+        if context:
+            answer |= self._for_event(additionalContext=context)
+        return answer
+
+    def _for_event(self, **fields: str) -> dict[str, object]:
+        return {"hookSpecificOutput": {"hookEventName": self.event} | fields}

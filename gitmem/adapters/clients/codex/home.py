@@ -1,8 +1,0 @@
-"""Where Codex CLI keeps its files."""
-
-import os
-from pathlib import Path
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")

@@ -1,0 +1,73 @@
+"""The tricks that shorten gitmem's start, each with its reason. The user waits for a hook at every prompt.
+
+A hook's time goes into imports, so tests/apps/test_hooks.py pins what each hook may load.
+"""
+
+import gc
+import marshal
+import os
+import sys
+from _thread import allocate_lock as allocate_lock  # `threading` is slow to load, and only wraps these two
+from _thread import get_ident as get_ident
+
+from gitmem.base import layout
+
+SIGKILL = 9  # `signal` is slow to load, as it builds enums
+TYPE_CHECKING = False  # so is `typing`; type checkers go by the name alone
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from socket import SocketType
+
+# Messages to the worker are not JSON, because `json` loads `re`, while `marshal` is built in.
+pack, unpack = marshal.dumps, marshal.loads
+
+
+def unix_socket() -> "SocketType":
+    """Return a new socket without the `socket` module, which loads `enum` and `selectors`."""
+    import _socket
+
+    return _socket.socket(_socket.AF_UNIX)
+
+
+def load_site_packages() -> None:
+    """Make installed packages importable. The shim starts Python with -S, since most hooks need none."""
+    if sys.flags.no_site:
+        import site
+
+        site.main()
+
+
+def run_as_hook(work: "Callable[[], None]") -> None:
+    """Do the work and exit 0. Collecting garbage and an orderly shutdown would each add milliseconds."""
+    gc.disable()
+    try:
+        work()
+    finally:
+        os._exit(0)
+
+
+def run_as_command(work: "Callable[[], None]") -> None:
+    """Do the work, and collect garbage seldom and not at the exit: imports make many lasting objects."""
+    gc.set_threshold(100_000)
+    try:
+        work()
+    finally:
+        gc.freeze()
+
+
+def guess_state_folder(folder: str) -> str:
+    """Return the clone's state folder, or "", without waiting for git. The worker checks the guess."""
+    while not os.path.exists(git_dir := os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return ""
+        folder = os.path.dirname(folder)
+    if os.path.isfile(git_dir):
+        git_dir = os.path.join(folder, _first_line(git_dir).removeprefix("gitdir: "))
+    if os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
+        git_dir = os.path.join(git_dir, _first_line(pointer))
+    return os.path.join(os.path.normpath(git_dir), layout.STATE)
+
+
+def _first_line(path: str) -> str:
+    with open(path, "rb") as stream:
+        return os.fsdecode(stream.readline(4096).strip())
