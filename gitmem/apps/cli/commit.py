@@ -12,7 +12,7 @@ from gitmem.base import layout
 from gitmem.base.errors import UsageError
 from gitmem.base.layout import BANK
 from gitmem.base.settings import AUTO_COMMIT
-from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank, skip
+from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank
 
 _CORE_FILES = (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
 
@@ -62,7 +62,7 @@ def commit(force: bool, path: str | None, as_json: bool) -> None:
     if force or workspace.settings[AUTO_COMMIT]:
         outcome = commit_bank(workspace, bank=bank)
     else:
-        outcome = skip(f"auto-commit is off; add --force, or set {AUTO_COMMIT.variable}=1")
+        outcome = CommitOutcome(skipped=f"auto-commit is off; add --force, or set {AUTO_COMMIT.variable}=1")
     if as_json:
         say_json(outcome._asdict())
     else:

@@ -9,16 +9,14 @@ import click
 from gitmem.apps.cli.common import current_workspace, memory_to_write, require_writing
 from gitmem.apps.cli.terminal import say, warn
 from gitmem.base import layout
-from gitmem.base.cache import discard
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import SEMANTIC
 from gitmem.base.text import count
 from gitmem.features.capture import importing
-from gitmem.features.provenance import linking
+from gitmem.features.doctor.repair import rebuild_indexes
 from gitmem.features.worker import loop
 from gitmem.features.worker.tasks import MODEL_TASKS
 from gitmem.stores.reconcile import restoring
-from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 
 
@@ -101,13 +99,8 @@ def reindex(full: bool) -> None:
     Example: git mem reindex
     """
     writer = Writer(require_writing(current_workspace()))
-    if full:
-        with writer.queue.without_worker():
-            discard(writer.workspace.state / layout.INDEX)
-            discard(writer.workspace.state / layout.LINKS)
-    reconcile(writer)
-    writer.with_index(writer.fill_index)
-    linking.update_links(writer)
+    caches = [writer.workspace.state / name for name in (layout.INDEX, layout.LINKS)]
+    rebuild_indexes(writer, discarded=caches if full else [])
     say(f"Indexed {count(writer.with_index(lambda index: index.count('session')), 'session')}")
     if writer.workspace.settings[SEMANTIC]:
         say(f"Search by meaning is on, with {_embed(writer, full)}")

@@ -96,5 +96,5 @@ def recap(session: str) -> None:
     """
     writer = Writer(memory_to_write().workspace, rewrites_tracked=True)
     key = past.resolve_session(writer, session).key
-    recapped = recaps.recap(writer, key)
-    say_all(recapped.lines[:-1] if recapped.changed else [f"Session {key[:8]} is already recapped"])
+    lines = recaps.recap(writer, key)
+    say_all(lines[:-1] if lines else [f"Session {key[:8]} is already recapped"])

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
+from rich.table import Column, Table
 from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
@@ -13,7 +14,7 @@ from textual.widgets import OptionList, Static
 
 from gitmem.adapters.git.discovery import find_location
 from gitmem.apps.tui import queries
-from gitmem.apps.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, columns, plain, tidy_message
+from gitmem.apps.tui.styling import BLUE, GREEN, GREY, RED, YELLOW, plain, tidy_message
 from gitmem.apps.tui.view import View
 from gitmem.base.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION_CAPTURE, Setting, spell
 from gitmem.base.text import count
@@ -21,10 +22,10 @@ from gitmem.base.workspace import Location
 from gitmem.features.doctor import reports
 from gitmem.features.forget.erasure import reconcile_and_erase
 
-TOGGLES = (
-    (MEMORY_USE, "Use memories", "Give chats what is remembered"),
-    (MEMORY_GENERATE, "Learn from sessions", "Draw new entries from what you say"),
-)
+TOGGLES = {
+    MEMORY_USE: ("Use memories", "Give chats what is remembered"),
+    MEMORY_GENERATE: ("Learn from sessions", "Draw new entries from what you say"),
+}
 
 
 def _override(location: Location, setting: Setting[bool]) -> str:
@@ -37,7 +38,8 @@ def _override(location: Location, setting: Setting[bool]) -> str:
     return ""
 
 
-def _toggle_row(location: Location, setting: Setting[bool], label: str, meaning: str) -> Text:
+def _toggle_row(location: Location, setting: Setting[bool]) -> Text:
+    label, meaning = TOGGLES[setting]
     state = ("● on  ", GREEN) if queries.saved_value(location, setting) else ("○ off ", RED)
     override = _override(location, setting)
     return Text.assemble(state, f"{label:21}", (override, YELLOW) if override else (meaning, GREY))
@@ -78,7 +80,7 @@ class StatusView(View):
     async def load(self) -> None:
         location, toggles = self.shared.location, self.query_one(OptionList)
         chosen = toggles.highlighted or 0
-        toggles.set_options(_toggle_row(location, *toggle) for toggle in TOGGLES).highlighted = chosen
+        toggles.set_options(_toggle_row(location, setting) for setting in TOGGLES).highlighted = chosen
         saved = "for this clone" if location.workspace else "in your global git config"
         toggles.border_title = f"Saved {saved}"
         toggles.border_subtitle = "Enter switches"
@@ -88,12 +90,10 @@ class StatusView(View):
             self._show(await self.shared.ask(reports.status))
 
     def _show(self, report: dict[str, Any]) -> None:
-        rows = _rows(self.shared.location, report)
-        self.query_one(".page Static", Static).update(
-            columns(
-                (Text(f"{label:8}", BLUE), plain(tidy_message(text), colour)) for label, text, colour in rows
-            )
-        )
+        table = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
+        for label, text, colour in _rows(self.shared.location, report):
+            table.add_row(Text(f"{label:8}", BLUE), plain(tidy_message(text), colour))
+        self.query_one(".page Static", Static).update(table)
 
     @on(OptionList.OptionSelected)
     def switch_chosen(self, event: OptionList.OptionSelected) -> None:
@@ -102,7 +102,7 @@ class StatusView(View):
     def action_switch(self, which: int) -> None:
         async def switch() -> None:
             # This runs in no thread, because a second press must see what the first one saved.
-            queries.toggle(self.shared.location, TOGGLES[which][0])
+            queries.toggle(self.shared.location, list(TOGGLES)[which])
             self.shared.location = find_location()
             self.reload()
 

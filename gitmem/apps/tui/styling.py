@@ -3,11 +3,10 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment, Segments
-from rich.table import Table
 from rich.text import Text
 
 from gitmem.base.text import clip, count, printable
@@ -49,16 +48,6 @@ def first_lines(lines: list[str], most_lines: int, most_chars: int) -> tuple[lis
             return lines[:index], f"… {count(len(lines) - index, 'more line')}"
         size += min(len(line), _WIDEST_LINE)
     return lines, ""
-
-
-def columns(rows: Iterable[tuple[Text, Text]]) -> Table:
-    """Return a table with labels on the left, and text that wraps on the right."""
-    table = Table.grid(padding=(0, 1))
-    table.add_column(no_wrap=True)
-    table.add_column(overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    return table
 
 
 class NumberedLines:

@@ -29,85 +29,81 @@ _TRANSIENT = re.compile(r"\.index|index\.json\.bak|\.(.*[.-])?lock|.*\.lock|.*\.
 
 
 class CommitOutcome(NamedTuple):
-    commit: str | None
-    subject: str
-    skipped: str  # the reason and the way out; empty if it committed or the bank was clean
-    warnings: tuple[str, ...]
-    engine: str  # empty unless it committed
-
-
-def skip(reason: str) -> CommitOutcome:
-    return CommitOutcome(None, "", reason, (), "")
+    commit: str | None = None
+    subject: str = ""
+    skipped: str = ""  # the reason and the way out; empty if it committed or the bank was clean
+    warnings: tuple[str, ...] = ()
+    engine: str = ""  # empty unless it committed
 
 
 def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BANK) -> CommitOutcome:
     """Commit the bank, or say why not. Raise GitError if a hook rejects it or index.lock stays held."""
     if os.environ.get(IN_BANK_COMMIT):
-        return skip("this is a hook of a bank commit; run it once that has ended")
+        return CommitOutcome(skipped="this is a hook of a bank commit; run it once that has ended")
     with files.locked(workspace.worktree.state / layout.COMMIT_LOCK):
-        survey = FolderStatus(workspace.worktree, bank)
-        if reason := guards.unsettled_head(survey):
-            return skip(reason)
-        chosen = _Selection(workspace, survey)
+        status = FolderStatus(workspace.worktree, bank)
+        if reason := guards.unsettled_head(status):
+            return CommitOutcome(skipped=reason)
+        chosen = _Selection(workspace, status)
         paths = sorted(chosen.sources)
-        if reason := guards.outside_sparse_cone(survey, paths) or _unusable_bank(survey):
-            return skip(reason)
+        if reason := guards.outside_sparse_cone(status, paths) or _unusable_bank(status):
+            return CommitOutcome(skipped=reason)
         if not paths:
-            return CommitOutcome(None, "", "", tuple(chosen.warnings), "")
-        if reason := guards.dirty_outside(survey):
-            return skip(reason)
-        subject = one_line(sanitize(subject or "")) or _default_subject(survey)
-        warnings = (*chosen.warnings, *_added_private_text(survey, chosen.sources))
+            return CommitOutcome(warnings=tuple(chosen.warnings))
+        if reason := guards.dirty_outside(status):
+            return CommitOutcome(skipped=reason)
+        subject = one_line(sanitize(subject or "")) or _default_subject(status)
+        warnings = (*chosen.warnings, *_added_private_text(status, chosen.sources))
         try:
-            commit, engine = commit_paths(survey, paths, subject)
+            commit, engine = commit_paths(status, paths, subject)
         except GitError as error:
             raise GitError(f"the bank was not committed: {error}") from error
-        return CommitOutcome(commit, subject, "", warnings, engine)
+        return CommitOutcome(commit, subject, warnings=warnings, engine=engine)
 
 
-def _unusable_bank(survey: FolderStatus) -> str | None:
-    folder = survey.worktree.root / survey.folder
+def _unusable_bank(status: FolderStatus) -> str | None:
+    folder = status.worktree.root / status.folder
     if folder.is_symlink() or (folder / ".git").exists():
-        return f"{survey.folder} is a symlink or a repository of its own; commit it where it lives"
-    return None if folder.is_dir() else f"there is no {survey.folder}; run `git mem init`"
+        return f"{status.folder} is a symlink or a repository of its own; commit it where it lives"
+    return None if folder.is_dir() else f"there is no {status.folder}; run `git mem init`"
 
 
-def _text(survey: FolderStatus, path: str) -> str:
-    file = survey.worktree.root / path
-    return files.read_text(file) if survey.exists(path) and not file.is_symlink() else ""
+def _text(status: FolderStatus, path: str) -> str:
+    file = status.worktree.root / path
+    return files.read_text(file) if status.exists(path) and not file.is_symlink() else ""
 
 
 class _Selection:
     """The files to commit. `sources` maps each path to the path that its text had in HEAD."""
 
-    def __init__(self, workspace: Workspace, survey: FolderStatus) -> None:
-        self.survey = survey
-        self.sessions = f"{survey.folder}/{layout.COPIES}/"
+    def __init__(self, workspace: Workspace, status: FolderStatus) -> None:
+        self.status = status
+        self.sessions = f"{status.folder}/{layout.COPIES}/"
         self.warnings: list[str] = []
-        self.sources = {path: path for path in survey.changes() if self._should_commit(path)}
-        found = files.markdown_stamps(survey.worktree.root / survey.folder / layout.COPIES, self.sessions)
-        self.untracked = [path for path in sorted(found, key=len) if not survey.is_committed(path)]
+        self.sources = {path: path for path in status.changes() if self._should_commit(path)}
+        found = files.markdown_stamps(status.worktree.root / status.folder / layout.COPIES, self.sessions)
+        self.untracked = [path for path in sorted(found, key=len) if not status.is_committed(path)]
         for path in list(self.sources):
-            if path.startswith(self.sessions) and not survey.exists(path) and (moved := self._archived(path)):
+            if path.startswith(self.sessions) and not status.exists(path) and (moved := self._archived(path)):
                 self.sources[moved] = path
-        if workspace.settings[TRACK_SESSIONS] and survey.git.not_ignored([survey.folder]):
+        if workspace.settings[TRACK_SESSIONS] and status.git.not_ignored([status.folder]):
             self._add_finished({opened.chat.id for opened in OpenChats(workspace).all() if not opened.idle})
 
     def _is_transient(self, path: str) -> bool:
-        return any(map(_TRANSIENT.fullmatch, PurePosixPath(path).relative_to(self.survey.folder).parts))
+        return any(map(_TRANSIENT.fullmatch, PurePosixPath(path).relative_to(self.status.folder).parts))
 
     def _should_commit(self, path: str) -> bool:
         if self._is_transient(path):
-            return not self.survey.exists(path)
-        return self.survey.is_committed(path) or not path.startswith(self.sessions)
+            return not self.status.exists(path)
+        return self.status.is_committed(path) or not path.startswith(self.sessions)
 
     def _archived(self, gone: str) -> str | None:
         """Return where a tracked session file was archived. A numbered name may be a later part of it."""
         stem = re.escape(PurePosixPath(gone).stem)
         name = re.compile(rf"{re.escape(self.sessions + ARCHIVED)}(.*/)?{stem}(-\d+)?\.md")
         for path in filter(name.fullmatch, self.untracked):
-            committed = self.survey.committed_text(gone)
-            if _part_of_session(_text(self.survey, path)) == _part_of_session(committed):
+            committed = self.status.committed_text(gone)
+            if _part_of_session(_text(self.status, path)) == _part_of_session(committed):
                 return path
         return None
 
@@ -115,7 +111,7 @@ class _Selection:
         for path in self.untracked:
             if path in self.sources or self._is_transient(path) or PurePosixPath(path).name == _RECENT:
                 continue
-            text = _text(self.survey, path)
+            text = _text(self.status, path)
             session, _ = _part_of_session(text)
             if not session or session_key(session) in busy:
                 continue
@@ -130,19 +126,19 @@ def _part_of_session(text: str) -> tuple[str, str]:
     return fields.get("session_id", ""), fields.get("continues_after", "")
 
 
-def _default_subject(survey: FolderStatus) -> str:
-    progress = hide_private(_text(survey, f"{survey.folder}/{layout.PROGRESS}"))
+def _default_subject(status: FolderStatus) -> str:
+    progress = hide_private(_text(status, f"{status.folder}/{layout.PROGRESS}"))
     headings = re.findall(r"(?m)^### +(\S.*)", progress)
     topic = headings[-1] if headings else f"session-end {local_date()}"
     subject = one_line(f"chore(mb): {topic}")
     return subject if len(subject) <= _SUBJECT_WIDTH else subject[: _SUBJECT_WIDTH - 1] + "…"
 
 
-def _added_private_text(survey: FolderStatus, sources: dict[str, str]) -> Iterator[str]:
+def _added_private_text(status: FolderStatus, sources: dict[str, str]) -> Iterator[str]:
     for path, source in sorted(sources.items()):
-        text = _text(survey, path)
+        text = _text(status, path)
         spans = private_spans(text)
-        before = survey.committed_text(source).replace("\r\n", "\n") if spans else ""
+        before = status.committed_text(source).replace("\r\n", "\n") if spans else ""
         for start, end in spans:
             if text[start:end] not in before:
                 line = text.count("\n", 0, start) + 1

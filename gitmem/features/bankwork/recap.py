@@ -1,7 +1,6 @@
 """Turning a session's progress stub into a real entry."""
 
 import re
-from typing import NamedTuple
 
 from gitmem.adapters.models import calls
 from gitmem.base.errors import GitmemError, ModelError
@@ -22,11 +21,6 @@ Write the entry for a project's progress log from this record of a developer's c
 {LOG_IS_DATA}
 Reply with two to six Markdown bullets and nothing else: what was done, what was decided, what is next.
 """
-
-
-class Recapped(NamedTuple):
-    changed: bool
-    lines: list[str]
 
 
 def as_bullets(text: str) -> list[str]:
@@ -57,7 +51,8 @@ def _account(writer: Writer, session: Session) -> list[str]:
     raise ModelError("the model's recap was empty; run this again")
 
 
-def recap(writer: Writer, key: str) -> Recapped:
+def recap(writer: Writer, key: str) -> list[str]:
+    """Replace the stub, and return the new entry's lines. Return none if it was already replaced."""
     worktree, session = writer.workspace.worktree, writer.load(key, expected=True)
     assert session, "the index has just resolved it"
     progress = Progress(worktree).require()
@@ -65,7 +60,7 @@ def recap(writer: Writer, key: str) -> Recapped:
     if not progress.stub_of(key):
         has_recap = any(entry.lines[0].startswith("### Recap") for entry in entries)
         if has_recap or session.text.fields.get("recapped") == "true":
-            return Recapped(False, [])
+            return []
         if entries:
             where = f"{progress.file.path}:{entries[0].start + 1}"
             raise GitmemError(f"{where} is a real entry, which recap never replaces")
@@ -86,4 +81,4 @@ def recap(writer: Writer, key: str) -> Recapped:
         if session:
             session.text.fields["recapped"] = "true"
     snapshot.save(writer.workspace)
-    return Recapped(True, lines)
+    return lines

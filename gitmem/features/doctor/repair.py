@@ -75,15 +75,22 @@ def _clear_leftovers(workspace: Workspace) -> Iterator[str]:
         yield f"Removed {abbreviate_home(path)}, which a killed process left"
 
 
+def rebuild_indexes(writer: Writer, discarded: list[Path]) -> None:
+    """Delete the `discarded` caches, then bring the search index and the links up to date."""
+    if discarded:
+        with writer.queue.without_worker():
+            for path in discarded:
+                cache.discard(path)
+    reconcile(writer)
+    writer.with_index(writer.fill_index)
+    linking.update_links(writer)
+
+
 def _rebuild_caches(workspace: Workspace) -> Iterator[str]:
     if not (damaged := _damaged_caches(workspace)):
         return
     writer = Writer(workspace)
-    with writer.queue.without_worker():
-        for path in damaged:
-            cache.discard(path)
-    reconcile(writer)
-    linking.update_links(writer)
+    rebuild_indexes(writer, damaged)
     if workspace.state / layout.VECTORS in damaged:
         writer.queue.add(JobKind.EMBED)
     for path in damaged:

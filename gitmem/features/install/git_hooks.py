@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gitmem.adapters.git.hook_files import (
-    EVENTS,
-    ConfigHook,
-    Wrapper,
-    content,
-    hooks_folder,
-    runs_config_hooks,
-)
+from gitmem.adapters.git import hook_files
+from gitmem.adapters.git.hook_files import EVENTS, ConfigHook, Wrapper
 from gitmem.base import files
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.workspace import Workspace
@@ -28,14 +22,14 @@ class _Route:
         self.config, self.wrapper = ConfigHook(workspace, event), Wrapper(workspace, event)
         self.hook: ConfigHook | Wrapper | None = None
         self.step = ""
-        if runs_config_hooks(workspace):
+        if hook_files.runs_config_hooks(workspace):
             self.hook, self.installed_at = self.config, f"git config {self.config.section}"
-        elif (folder := hooks_folder(workspace)) != self.wrapper.folder:
+        elif (folder := hook_files.hooks_folder(workspace)) != self.wrapper.folder:
             husky = folder.name == "_"  # its own files are generated, and call those one level up
             file = (folder.parent if husky else folder) / event
             where = "" if husky else " (an executable shell script), right after its #! line"
             self._leave_to_user(file, [file], where, _LINE)
-        elif b"call_lefthook" in content(self.wrapper.hook):
+        elif b"call_lefthook" in hook_files.content(self.wrapper.hook):
             configs = sorted(workspace.root.glob("*lefthook*.*"))
             self._leave_to_user(workspace.root / "lefthook-local.yml", configs, "", _LEFTHOOK_LINE)
         elif self.wrapper.is_blocked():
@@ -47,7 +41,8 @@ class _Route:
             self.hook, self.installed_at = self.wrapper, abbreviate_home(self.wrapper.path)
 
     def _leave_to_user(self, file: Path, candidates: list[Path], where: str, line: str) -> None:
-        edited = [path for path in candidates if f"mem hook git {self.event}".encode() in content(path)]
+        call = f"mem hook git {self.event}".encode()
+        edited = [path for path in candidates if call in hook_files.content(path)]
         self.installed_at = abbreviate_home(edited[0] if edited else file)
         if not edited:
             line = line.format(event=self.event)

@@ -32,8 +32,8 @@ class StageKey(NamedTuple):
 class Stage(NamedTuple):
     number: str
     title: str
-    start: int
-    end: int
+    start: int  # the index of its first line in the plan
+    end: int  # the index after its last line
     done: bool
 
     @property

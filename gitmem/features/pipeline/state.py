@@ -3,7 +3,6 @@
 import json
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.base import files, layout
@@ -41,17 +40,13 @@ class Run:
         return self.position.step == END
 
 
-def _path(worktree: Worktree) -> Path:
-    return worktree.state / layout.PIPELINE_RUN
-
-
 def run_lock(worktree: Worktree) -> AbstractContextManager[None]:
     """Return the lock on this worktree's run. Take it before the bank's lock."""
     return files.locked(worktree.state / layout.PIPELINE_LOCK)
 
 
 def load(worktree: Worktree) -> Run | None:
-    path = _path(worktree)
+    path = worktree.state / layout.PIPELINE_RUN
     try:
         saved = json.loads(path.read_bytes())
         if saved["version"] != VERSION:
@@ -75,10 +70,12 @@ def load(worktree: Worktree) -> Run | None:
 
 
 def save(worktree: Worktree, run: Run) -> None:
-    files.write_atomic(_path(worktree), json.dumps({"version": VERSION} | asdict(run)) + "\n")
+    saved = {"version": VERSION} | asdict(run)
+    files.write_atomic(worktree.state / layout.PIPELINE_RUN, json.dumps(saved) + "\n")
 
 
 def discard(worktree: Worktree) -> bool:
-    existed = _path(worktree).exists()
-    _path(worktree).unlink(missing_ok=True)
+    path = worktree.state / layout.PIPELINE_RUN
+    existed = path.exists()
+    path.unlink(missing_ok=True)
     return existed
