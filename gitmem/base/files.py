@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import Any
@@ -29,7 +30,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def read_text(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace").removeprefix("\ufeff")
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def _draft_of(path: Path) -> Path:
@@ -104,6 +105,11 @@ def unsorted_names_in(folder: Path) -> list[str]:
         return [name for name in os.listdir(folder) if name[0] != "."]
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def numbered_names(stem: str) -> Iterator[str]:
+    """Yield stem.md, stem-2.md, stem-3.md and so on, for a caller that needs a free name."""
+    return (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in count(1))
 
 
 def stamp(path: Path | str) -> str:

@@ -48,31 +48,26 @@ def kebab_case(text: str) -> str:
 
 def _note_entry(note: notes.Note) -> dict[str, Any]:
     lines = (line.replace("[PRIVATE]", "").strip() for line in note.body.split("\n"))
+    fields = note.fields
     return {
         "path": note.path,
-        "type": note.fields.get("type", "").strip("\"'") or "note",
-        "tags": tags_of(note.fields),
-        "importance": note.fields.get("importance", "").strip("\"'") or None,
+        "type": fields.get("type") or "note",
+        "tags": tags_of(fields),
+        "importance": fields.get("importance") or None,
         "summary": " ".join([line for line in lines if line and not line.startswith("#")][:2]),
         "has_private": note.has_private,
-        "archived": note.path.startswith(f"{layout.NOTES}/archive/"),
+        "archived": note.path.startswith(notes.ARCHIVE),
     }
 
 
 def contents(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
     """What index.json should list now."""
-    worktree = workspace.worktree
-    lessons = sanitize(
-        "\n".join(TextFile(worktree, layout.LESSONS).lines), workspace.settings[REDACT_SECRETS]
-    )
+    text = "\n".join(TextFile(workspace.worktree, layout.LESSONS).lines)
+    lessons = re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", sanitize(text, workspace.settings[REDACT_SECRETS]))
+    paths = sorted(notes.note_stamps(workspace.worktree))
     return {
-        "notes": [
-            _note_entry(notes.read_note(workspace, path)) for path in sorted(notes.note_stamps(worktree))
-        ],
-        "lessons": [
-            {"id": number, "title": title.strip()}
-            for number, title in re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", lessons)
-        ],
+        "notes": [_note_entry(notes.read_note(workspace, path)) for path in paths],
+        "lessons": [{"id": number, "title": title.strip()} for number, title in lessons],
     }
 
 

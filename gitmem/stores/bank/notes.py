@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 from gitmem.base import files, frontmatter, layout
@@ -14,16 +13,23 @@ from gitmem.base.text import parse_time, printable, short_code
 from gitmem.base.workspace import Workspace, Worktree
 from gitmem.stores.bank.textfile import TextFile, bank_file
 
+ARCHIVE = f"{layout.NOTES}/archive/"
 _ITEM_START = r"\n(?=[-*+] |\d+\. )|\n\s*\n"
 _LONE_MARKER = r"(?m)^\W*?\[SUPERSEDED[^\]\n]*\]\W*?$"
 
 
 class Note(NamedTuple):
     path: str  # within the bank
-    fields: dict[str, str]
+    header: str
     body: str  # redacted, with no private text
     when: float
     has_private: bool
+
+    @property
+    def fields(self) -> dict[str, str]:
+        from gitmem.stores.bank.yaml_header import read_fields  # too slow for a hook to load
+
+        return read_fields(self.header)
 
     @property
     def title(self) -> str:
@@ -39,19 +45,19 @@ def note_stamps(worktree: Worktree) -> dict[str, str]:
 def read_note(workspace: Workspace, path: str) -> Note:
     file = bank_file(workspace.worktree, path)
     text = printable(files.read_text(file))
-    fields, body = frontmatter.split(sanitize(text, workspace.settings[REDACT_SECRETS]))
+    header, body = frontmatter.split_header(sanitize(text, workspace.settings[REDACT_SECRETS]))
     # The name's date, because a fresh clone gives every file today's.
     named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", file.name)
     when = parse_time("{}T{}:{}".format(*named.groups("00"))) if named else None
-    return Note(path, fields, body.strip(), when or file.stat().st_mtime, bool(private_spans(text)))
+    return Note(path, header, body.strip(), when or file.stat().st_mtime, bool(private_spans(text)))
 
 
 def parts_of(note: Note) -> Iterator[Part]:
     """The note's live text as one part, and each superseded section or item as another."""
     top, *sections = re.split(r"(?m)^(?=##+ )", note.body)
     ends_marked = re.match(_LONE_MARKER, note.body.rpartition("\n")[2]) and len(sections) < 2
-    tags = note.fields.get("tags", "").strip("[]").replace("session-memory", "")
-    heading = f"{note.title} {tags}".strip()
+    tags = note.fields.get("tags", "") if note.header else ""
+    heading = f"{note.title} {tags.strip('[]').replace('session-memory', '')}".strip()
     if ends_marked or SUPERSEDED in note.title or re.search(_LONE_MARKER, top):
         yield Part("", note.when, heading, note.body, superseded=True)
         return
@@ -60,7 +66,10 @@ def parts_of(note: Note) -> Iterator[Part]:
     for section in (re.sub(r"(?m)^# .*", "", top, count=1), *sections):
         whole = re.search(_LONE_MARKER, section) or re.match(rf"#.*{re.escape(SUPERSEDED)}", section)
         for item in [section] if whole else re.split(_ITEM_START, section):
-            (old if SUPERSEDED in item else live).append(item.strip())
+            if SUPERSEDED in item:
+                old.append(item.strip())
+            else:
+                live.append(item.strip())
     if any(item and not item.startswith("#") for item in live) or not old:
         yield Part("", note.when, heading, "\n".join(filter(None, live)))
         for item in dict.fromkeys(old):
@@ -84,7 +93,7 @@ def slug_of(title: str) -> str:
 def add_note(worktree: Worktree, stem: str, text: str) -> str:
     """Write a new note and return its path. Writing the same note again gives the first one's path."""
     lines = text.rstrip("\n").split("\n")
-    names = (f"{layout.NOTES}/{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    names = files.numbered_names(f"{layout.NOTES}/{stem}")
     file = next(file for name in names if (file := TextFile(worktree, name)).lines in ([], lines))
     file.replace(0, len(file.lines), lines)
     file.save()

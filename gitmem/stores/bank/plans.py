@@ -1,12 +1,12 @@
 """The bank's plans."""
 
-import re
 from typing import NamedTuple
 
 from gitmem.base import files, frontmatter, layout
 from gitmem.base.private import hide_private
 from gitmem.base.workspace import Worktree
 from gitmem.stores.bank.textfile import bank_file
+from gitmem.stores.bank.yaml_header import read_fields
 
 DONE = f"{layout.PLANS}/done"
 OPEN_STATUSES = ("queued", "in_progress")
@@ -25,15 +25,13 @@ def active_paths(worktree: Worktree) -> list[str]:
 
 
 def active_plans(worktree: Worktree) -> list[PlanFile]:
-    return [
-        PlanFile(path, _status(files.read_text(bank_file(worktree, path)))) for path in active_paths(worktree)
-    ]
+    return [PlanFile(path, _status(worktree, path)) for path in active_paths(worktree)]
 
 
 def unfinished_paths(worktree: Worktree) -> list[str]:
     return [plan.path for plan in active_plans(worktree) if plan.status != "done"]
 
 
-def _status(text: str) -> str:
-    value = frontmatter.split(hide_private(text))[0].get("status", "")
-    return re.sub(r"(?:^|\s)#.*", "", value).strip(" \t\"'")
+def _status(worktree: Worktree, path: str) -> str:
+    header, _ = frontmatter.split_header(hide_private(files.read_text(bank_file(worktree, path))))
+    return read_fields(header).get("status", "")

@@ -15,7 +15,6 @@ from gitmem.stores.bank.textfile import bank_file
 
 SHOWN_LINES = 20
 HIDDEN = "[REDACTED]"
-_ARCHIVED = f"{layout.NOTES}/archive/"
 _CORE_FILES = (layout.STATUS, layout.ROADMAP, layout.CHECKLIST, "research.md")
 
 
@@ -38,8 +37,8 @@ def _markdown(workspace: Workspace, folder: str = "") -> list[str]:
 
 
 def _searched(workspace: Workspace, folder: str, archived: bool) -> list[str]:
-    names = _markdown(workspace, folder)
-    return [name for name in names if name != layout.RECENT and (archived or not name.startswith(_ARCHIVED))]
+    names = [name for name in _markdown(workspace, folder) if name != layout.RECENT]
+    return [name for name in names if archived or not name.startswith(notes.ARCHIVE)]
 
 
 def _matching_lines(workspace: Workspace, name: str, query: str, show_private: bool) -> list[tuple[int, str]]:
@@ -82,7 +81,7 @@ def context(workspace: Workspace, deep: bool) -> Iterator[tuple[str, list[str]]]
         if workspace.worktree.in_bank(name):
             yield name, shown_lines(workspace, name)
     if active := plans.unfinished_paths(workspace.worktree):
-        yield "Active plans", [f"- {name}" for name in active[:-4:-1]]
+        yield "Active plans", [f"- {name}" for name in reversed(active[-3:])]
     pages = {name: shown_lines(workspace, name) for name in _markdown(workspace, "codebase")}
     if deep:
         yield from pages.items()

@@ -11,6 +11,7 @@ from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
 
 # The index keeps flags on its own freshness, so that a hook can judge it without reading any file.
 COMPLETE = "complete"
+UNTAGGED = " untagged"  # ends the stamp of a note that a hook indexed without its tags
 WORKTREES = "worktrees with notes"
 ENTRY_COLUMNS = "id, kind, key, time, source, branch, author, title, digest, worktree"
 

@@ -8,17 +8,17 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.records import Document
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank import notes
-from gitmem.stores.index.index import WORKTREES, Index, notes_flag, state_of
+from gitmem.stores.index.index import UNTAGGED, WORKTREES, Index, notes_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile.writer import Writer
 
 
 def index_notes(writer: Writer) -> None:
     """Index this worktree's changed notes, and drop the notes of worktrees that are gone."""
-    writer.with_index(lambda index: _update(writer.workspace, index))
+    writer.with_index(lambda index: _update(writer.workspace, index, writer.hurried))
 
 
-def _update(workspace: Workspace, index: Index) -> None:
+def _update(workspace: Workspace, index: Index, hurried: bool) -> None:
     worktree, existing = workspace.worktree, worktrees(workspace).keys()
     present, names = notes.note_stamps(worktree), set((index.get(WORKTREES) or "").splitlines())
     for name in names - existing:
@@ -28,10 +28,12 @@ def _update(workspace: Workspace, index: Index) -> None:
         index.set(WORKTREES, "\n".join(sorted(wanted)))
     if index.get(notes_flag(worktree.name)) != state_of(present):
         indexed = index.stamps("note", worktree.name)
+        if hurried:
+            # A hook has no time to load PyYAML. It skips tags, and its stamps make the next run read them.
+            present |= {path: stamp + UNTAGGED for path, stamp in present.items() - indexed.items()}
         _drop_notes(workspace, index, worktree.name, [p for p in indexed if present.get(p) != indexed[p]])
-        index.put(
-            _note_documents(workspace, {p: present[p] for p in present if indexed.get(p) != present[p]})
-        )
+        changed = {p: present[p] for p in present if indexed.get(p) != present[p]}
+        index.put(_note_documents(workspace, changed))
         index.set(notes_flag(worktree.name), state_of(present))
 
 
@@ -44,6 +46,9 @@ def _drop_notes(workspace: Workspace, index: Index, worktree: str, paths: list[s
 def _note_documents(workspace: Workspace, stamps: dict[str, str]) -> Iterator[Document]:
     for path, stamp in stamps.items():
         try:
-            yield notes.document(notes.read_note(workspace, path), workspace.worktree, stamp)
+            note = notes.read_note(workspace, path)
+            if stamp.endswith(UNTAGGED):
+                note = note._replace(header="")
+            yield notes.document(note, workspace.worktree, stamp)
         except (GitmemError, OSError) as error:
             log.report(workspace, "notes", error)

@@ -1,7 +1,6 @@
 """Writing the editable copies of sessions into a worktree's session/ folder."""
 
 from functools import cached_property
-from itertools import count
 
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import add_lines
@@ -106,11 +105,8 @@ class Copies:
         return moved.get(name, name)
 
     def _free_name(self, wanted: str) -> str:
-        stem = wanted.removesuffix(".md")
-        names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in count(1))
-        return next(
-            name for name in names if not files.stamp(self.folder / name) and not self.is_tracked(name)
-        )
+        names = files.numbered_names(wanted.removesuffix(".md"))
+        return next(name for name in names if not (files.stamp(self.folder / name) or self.is_tracked(name)))
 
 
 def usual_name(session: Session) -> str:

@@ -41,7 +41,7 @@ def plan_status(project: Project) -> Iterator[Finding]:
     for plan in plans.active_plans(project.worktree):
         if plan.status and plan.status not in plans.STATUSES:
             lines = project.lines(plan.path)
-            line = next((line for line in lines if re.match(r"(?i)\s*status\s*:", line.text)), lines[0])
+            line = next((line for line in lines if re.match(r"(?i)status\s*:", line.text)), lines[0])
             yield line.finding(f"the status is unknown; use one of {', '.join(plans.STATUSES)}")
 
 
