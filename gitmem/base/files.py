@@ -20,7 +20,7 @@ PRIVATE_FOLDER = 0o700
 
 
 def make_private_folder(folder: Path) -> None:
-    """It never makes a clone or a worktree anew that was moved or removed under a running worker."""
+    """Make a folder and its parents, but never a clone or a worktree that was moved or removed."""
     if not folder.is_dir():
         if folder.name == ".git":
             raise FileNotFoundError(f"{folder} is gone")
@@ -34,7 +34,7 @@ def read_text(path: Path) -> str:
 
 
 def _draft_of(path: Path) -> Path:
-    """Its writer holds an flock on it, which tells it from one that a killed writer left."""
+    """Return a temporary path beside `path`. Its writer locks it, so an unlocked draft is abandoned."""
     make_private_folder(path.parent)
     return path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
 
@@ -43,7 +43,8 @@ def _draft_of(path: Path) -> Path:
 def scratch_folder(path: Path) -> Iterator[Path]:
     import shutil
 
-    (draft := _draft_of(path)).mkdir(PRIVATE_FOLDER, exist_ok=True)
+    draft = _draft_of(path)
+    draft.mkdir(PRIVATE_FOLDER, exist_ok=True)
     descriptor = os.open(draft, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -54,7 +55,7 @@ def scratch_folder(path: Path) -> Iterator[Path]:
 
 
 def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
-    """Readers see the old file or the new one, whenever the writer is killed."""
+    """Replace a file so that readers see the old one or the new one, even if the writer is killed."""
     draft = _draft_of(path)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as out:
@@ -73,7 +74,7 @@ def open_private(path: Path) -> int:
 
 
 def append(path: Path, text: str) -> None:
-    """One O_APPEND write, so that parallel writers never interleave. Buffered, so a short one raises."""
+    """Append in one write, so that parallel writers never interleave. A short write raises an error."""
     with open(open_private(path), "ab") as out:
         out.write(text.encode())
 
@@ -86,7 +87,7 @@ def read_or_empty(path: Path) -> str:
 
 
 def read_state(path: Path | str) -> dict[str, Any]:
-    """A JSON object that gitmem can do without: missing or damaged, it reads as empty."""
+    """Return the JSON object in a file that gitmem can do without, or {} if it is missing or damaged."""
     try:
         with open(path, "rb", buffering=0) as stream:
             state = json.loads(stream.read())
@@ -100,7 +101,7 @@ def names_in(folder: Path) -> list[str]:
 
 
 def unsorted_names_in(folder: Path) -> list[str]:
-    """The visible names in a folder that may not exist yet."""
+    """Return the visible names in a folder that may not exist yet."""
     try:
         return [name for name in os.listdir(folder) if name[0] != "."]
     except (FileNotFoundError, NotADirectoryError):
@@ -113,12 +114,11 @@ def numbered_names(stem: str) -> Iterator[str]:
 
 
 def stamp(path: Path | str) -> str:
-    """Changes whenever the file does. Empty if there is no such file."""
+    """Return a file's stamp: a string that changes whenever the file does. It is empty for no file."""
     try:
-        status = os.lstat(path)
+        return _stamp_of(os.lstat(path))
     except (FileNotFoundError, NotADirectoryError):
         return ""
-    return _stamp_of(status)
 
 
 def _stamp_of(status: os.stat_result) -> str:
@@ -126,7 +126,7 @@ def _stamp_of(status: os.stat_result) -> str:
 
 
 def markdown_stamps(folder: Path | str, prefix: str = "") -> dict[str, str]:
-    """The stamp of each Markdown file below a folder. Symlinks are passed over: they could lead anywhere."""
+    """Return the stamp of each Markdown file below a folder, skipping symlinks, which may lead anywhere."""
     if os.path.islink(folder) or not os.path.isdir(folder):
         return {}
     found: dict[str, str] = {}
@@ -166,7 +166,7 @@ def is_held(path: Path) -> bool:
 
 @contextmanager
 def locked(path: Path, wait: float = 60.0) -> Iterator[None]:
-    """An flock, which the kernel frees when its holder dies."""
+    """Hold an exclusive lock on a file. The kernel frees the lock if its holder dies."""
     descriptor = open_private(path)
     try:
         deadline = time.monotonic() + wait

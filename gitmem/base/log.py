@@ -1,4 +1,4 @@
-"""What the hooks and the worker leave for `status` and `doctor`: broken must never look like empty."""
+"""The log that hooks and the worker keep for `status` and `doctor`, so that no failure goes unseen."""
 
 import json
 import os
@@ -21,7 +21,7 @@ class Event(NamedTuple):
 
 
 def report(workspace: Workspace, where: str, problem: BaseException | str) -> str:
-    """Log a failure and return its message. A log that cannot be written is `doctor`'s to notice."""
+    """Log a failure and return its message. If the log cannot be written, `doctor` says so."""
     import traceback
 
     from gitmem.base.sanitize import sanitize
@@ -39,7 +39,7 @@ def report(workspace: Workspace, where: str, problem: BaseException | str) -> st
 
 
 def failures(workspace: Workspace) -> list[Event]:
-    """Those of the last week, oldest first."""
+    """Return the failures of the last week, oldest first."""
     events = []
     for line in files.read_or_empty(workspace.state / layout.LOG).splitlines():
         with suppress(ValueError, KeyError, TypeError):
@@ -50,17 +50,16 @@ def failures(workspace: Workspace) -> list[Event]:
 
 
 def record_hook_call(workspace: Workspace, client: str, event: str) -> None:
-    # The name says it all, and touching a file is quicker than replacing one.
-    files.append(
-        path := workspace.state / layout.LAST_HOOK / f"{client}.{''.join(filter(str.isalnum, event))[:40]}",
-        "",
-    )
+    # The file's name and time are the record, because touching a file is quicker than replacing one.
+    path = workspace.state / layout.LAST_HOOK / f"{client}.{''.join(filter(str.isalnum, event))[:40]}"
+    files.append(path, "")
     os.utime(path)
 
 
 def last_hooks(workspace: Workspace) -> list[Event]:
     folder = workspace.state / layout.LAST_HOOK
-    calls = sorted(
-        Event((folder / name).stat().st_mtime, *name.partition(".")[::2]) for name in files.names_in(folder)
-    )
-    return list({call.where: call for call in calls}.values())
+    calls = []
+    for name in files.names_in(folder):
+        client, _, event = name.partition(".")
+        calls.append(Event((folder / name).stat().st_mtime, client, event))
+    return list({call.where: call for call in sorted(calls)}.values())

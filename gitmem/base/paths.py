@@ -1,4 +1,4 @@
-"""RepositoryPaths outside any repository: the user's data home, and the files that ship with gitmem."""
+"""Paths outside any repository: the user's data home, and the files that ship with gitmem."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ def package_folder() -> Path:
 
 
 def bundled(name: str) -> Path:
-    """A data folder: inside the package in a wheel, beside it in a checkout."""
+    """Return a data folder, which is inside the package in a wheel and beside it in a checkout."""
     package = package_folder()
     return package / "data" / name if (package / "data").is_dir() else package.parent / name
 

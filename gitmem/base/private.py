@@ -39,7 +39,7 @@ def hide_private(text: str, marker: str = "[PRIVATE]") -> str:
 
 
 def hide_private_lines(text: str, marker: str = "[PRIVATE]", further: str = "    [PRIVATE]") -> str:
-    """As `hide_private`, but every line keeps its number: a block's further lines become `further`."""
+    """Hide private blocks but keep the line numbers: each later line of a block becomes `further`."""
     return _replaced(text, marker, f"\n{further}")
 
 

@@ -25,7 +25,7 @@ def whole_number(text: str) -> int:
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
-    """The last choice also answers to every spelling of off."""
+    """Return a parser that accepts these choices. Every spelling of off selects the last one."""
 
     def parse(text: str) -> str:
         if text.lower() in _OFF:
@@ -128,7 +128,7 @@ def _plain(name: str) -> str:
 
 
 def find(name: str) -> Setting[Any]:
-    """A setting by any spelling: memoryUse, memory_use, gitmem.memoryUse or MB_MEMORY_USE."""
+    """Return the setting with this name, spelled memoryUse, memory_use, gitmem.memoryUse or MB_MEMORY_USE."""
     for setting in TABLE:
         if _plain(name) in (_plain(setting.name), _plain(setting.variable)):
             return setting
@@ -179,6 +179,10 @@ class Settings:
     def learns(self) -> bool:
         return self.captures and self[MEMORY_GENERATE]
 
+    @property
+    def injects(self) -> bool:
+        return self[MEMORY_USE] and not self[NO_MEMORY]
+
     def require_writing(self) -> None:
         if not self.may_write:
             raise GitmemError(
@@ -188,7 +192,3 @@ class Settings:
     def require_reading(self) -> None:
         if self[NO_MEMORY]:
             raise GitmemError("memory is off in this run; drop --no-memory or unset MB_NO_MEMORY")
-
-    @property
-    def injects(self) -> bool:
-        return self[MEMORY_USE] and not self[NO_MEMORY]

@@ -13,7 +13,7 @@ _AGES = (("y", 365 * 86400), ("mo", 30 * 86400), ("w", 7 * 86400), ("d", 86400),
 
 
 def printable(text: str) -> str:
-    """The text with nothing that a terminal would act on. Newlines and tabs stay."""
+    """Return the text without anything that a terminal would act on. Newlines and tabs stay."""
     return text if text.replace("\n", "").isprintable() else re.sub(_UNPRINTABLE, "", text)
 
 
@@ -22,7 +22,7 @@ def one_line(text: str) -> str:
 
 
 def split_at_word(text: str, width: int) -> tuple[str, str]:
-    """At most `width` characters, ending between words where one ends nearby, and the rest."""
+    """Return at most `width` characters, cut between words if a space is near, and the rest."""
     if len(text) <= width:
         return text, ""
     space = text.rfind(" ", width * 3 // 4, width + 1)
@@ -43,16 +43,15 @@ def checksum(text: str) -> str:
 
 
 def short_code(text: str, length: int) -> str:
-    """A few characters that tell apart names with the same beginning. None of them is a hex digit."""
+    """Return a few letters derived from the text. None is a hex digit, unlike those of a commit id."""
     letters, number = "ghjkmnpqrstuvwxyz", int(checksum(text), 16)
     return "".join(letters[number // len(letters) ** place % len(letters)] for place in range(length))
 
 
 def age(when: float) -> str:
     seconds = max(time.time() - when, 0)
-    return next(
-        (f"{seconds // size:.0f}{unit}" for unit, size in _AGES if seconds >= size), f"{seconds:.0f}s"
-    )
+    unit, size = next(((unit, size) for unit, size in _AGES if seconds >= size), ("s", 1))
+    return f"{seconds // size:.0f}{unit}"
 
 
 def utc_time(when: float) -> str:
@@ -69,7 +68,7 @@ def local_date(when: float | None = None) -> str:
 
 
 def parse_time(text: object) -> float | None:
-    """An ISO 8601 time, local unless it says otherwise. None if it is no time that a chat could have."""
+    """Parse an ISO 8601 time, local unless it names a zone. Return None if it is invalid or implausible."""
     try:
         when = datetime.fromisoformat(str(text)).timestamp()
     except (ValueError, OverflowError, OSError):

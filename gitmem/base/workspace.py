@@ -27,7 +27,7 @@ class Worktree(NamedTuple):
         return self.git_dir / layout.STATE
 
     def in_bank(self, name: str) -> Path | None:
-        """A path in the bank, or None if a symlink or `..` would lead it elsewhere."""
+        """Return a path in the bank, or None if a symlink or `..` would lead it elsewhere."""
         path = self.bank / name
         return path if path.resolve() == path else None
 
@@ -73,7 +73,7 @@ class Workspace(NamedTuple):
 
 
 class Location(NamedTuple):
-    """The folder that gitmem runs in. It need not be in a repository, because curated memory needs none."""
+    """The folder that gitmem runs in. It need not be in a repository, as curated memory works anywhere."""
 
     folder: Path
     settings: Settings

@@ -3,7 +3,7 @@
 import re
 
 from gitmem.base.private import hide_private_lines
-from gitmem.stores.bank.textfile import TextFile
+from gitmem.stores.bank.textfile import TextFile, with_fences
 
 HIDDEN = "[PRIVATE]"
 _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
@@ -26,15 +26,7 @@ def _public(lines: list[str]) -> list[str]:
 
 
 def _without_code(lines: list[str]) -> list[str]:
-    kept, fence = [], ""
-    for line in lines:
-        mark = re.match(r"\s*(`{3,}(?=[^`]*$)|~{3,})", line)
-        kept.append("" if fence or mark else line)
-        if mark and not fence:
-            fence = mark[1]
-        elif mark and mark[1].startswith(fence) and line.strip() == mark[1]:
-            fence = ""
-    return kept
+    return ["" if fenced else line for line, fenced in with_fences(lines)]
 
 
 class Outline:

@@ -1,4 +1,4 @@
-"""index.json: the list of notes and lessons, and the home of the progress chain."""
+"""The bank's index.json, which lists the notes and lessons and holds the hash chain over progress.md."""
 
 import json
 import re
@@ -18,7 +18,7 @@ CHAIN = "progress_chain"
 
 
 def read(worktree: Worktree) -> dict[str, Any] | None:
-    """None if the bank has none."""
+    """Return the contents of index.json, or None if the bank has no such file."""
     file = TextFile(worktree, layout.CATALOG)
     if not file.exists:
         return None
@@ -61,7 +61,7 @@ def _note_entry(note: notes.Note) -> dict[str, Any]:
 
 
 def contents(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
-    """What index.json should list now."""
+    """Return the notes and lessons that index.json should list."""
     text = "\n".join(TextFile(workspace.worktree, layout.LESSONS).lines)
     lessons = re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", sanitize(text, workspace.settings[REDACT_SECRETS]))
     paths = sorted(notes.note_stamps(workspace.worktree))
@@ -72,7 +72,7 @@ def contents(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
 
 
 def rebuild(workspace: Workspace) -> bool:
-    """Returns whether it changed. The chain is kept, and a damaged file becomes index.json.bak."""
+    """Update index.json's lists and return whether they changed. A damaged file becomes index.json.bak."""
     worktree = workspace.worktree
     try:
         old = read(worktree) or {}

@@ -18,7 +18,7 @@ TAIL = 20
 
 
 class DatedEntry(NamedTuple):
-    """From a `## YYYY-MM-DD` line to the next, without the blank lines at its end."""
+    """The lines from one `## YYYY-MM-DD` heading to the next, without the blank lines at their end."""
 
     start: int  # from 0
     lines: list[str]
@@ -43,7 +43,7 @@ def dated_entries(lines: list[str]) -> Iterator[DatedEntry]:
 
 
 def recorded_tail(worktree: Worktree) -> list[dict[str, str]] | None:
-    """None if the chain was never set up."""
+    """Return the recorded headings and hashes of the last entries, or None if there is no chain."""
     chain = (catalog.read(worktree) or {}).get(catalog.CHAIN)
     if chain is None:
         return None
@@ -57,7 +57,7 @@ def recorded_tail(worktree: Worktree) -> list[dict[str, str]] | None:
 
 
 def holds(tail: list[dict[str, str]], lines: list[str]) -> bool:
-    """The tail must stand in the file exactly once, as one run. Later entries are fine."""
+    """Return whether the recorded entries stand in the file together, exactly once. Others may follow."""
     links = [entry.link for entry in dated_entries(lines)]
     return not tail or sum(links[start : start + len(tail)] == tail for start in range(len(links))) == 1
 
@@ -69,7 +69,7 @@ def record(worktree: Worktree, lines: list[str]) -> None:
 
 
 def save_progress(worktree: Worktree, progress: TextFile) -> None:
-    """Write progress.md and carry the chain along. A chain that was already broken stays so, for `drift`."""
+    """Write progress.md and update the chain. A chain that was already broken stays so, for `drift`."""
     try:
         tail = recorded_tail(worktree)
     except DamagedError:

@@ -1,4 +1,4 @@
-"""When the bank counts as stale, and the words for it."""
+"""When the bank counts as stale, and the message that says so."""
 
 from gitmem.adapters.git.freshness import Freshness, Probe, in_rebase
 from gitmem.base import layout
@@ -11,12 +11,12 @@ HOOK_SEARCH = 50  # commits that a hook looks back, unless the threshold is high
 
 
 def has_bank(worktree: Worktree) -> bool:
-    """Capture makes session/ even on a branch that has no bank."""
+    """Return whether the bank holds more than session/, which capture makes even where there is no bank."""
     return not worktree.bank.is_symlink() and any(name != layout.COPIES for name in names_in(worktree.bank))
 
 
 def start_probe(workspace: Workspace, index: str | None = None) -> Probe | None:
-    """None where a hook has nothing to say."""
+    """Start measuring the bank's freshness, or return None where a hook should not warn."""
     worktree, settings = workspace.worktree, workspace.settings
     if settings[NO_MEMORY] or not has_bank(worktree) or in_rebase(worktree):
         return None
@@ -24,10 +24,8 @@ def start_probe(workspace: Workspace, index: str | None = None) -> Probe | None:
 
 
 def is_stale(freshness: Freshness, settings: Settings) -> bool:
-    return (
-        freshness.behind >= settings[DRIFT_WARN_COMMITS]
-        or freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES]
-    )
+    far_behind = freshness.behind >= settings[DRIFT_WARN_COMMITS]
+    return far_behind or freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES]
 
 
 def describe(freshness: Freshness, settings: Settings) -> str:

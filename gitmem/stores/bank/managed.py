@@ -40,14 +40,13 @@ class Block:
         return self.file.lines[slice(*span)] if (span := self._span()) else []
 
     def set(self, lines: list[str]) -> None:
-        """A block that is missing goes at the end of the file, under its heading, once it has lines."""
+        """Replace the block's lines. A missing block is added at the end of the file, once it has lines."""
         if span := self._span():
             if lines != self.lines:
                 self.file.replace(*span, lines)
         elif lines:
-            self.file.append(
-                [f"## {_HEADINGS[self.name]}", "", f"<!-- {self.name} -->", *lines, f"<!-- /{self.name} -->"]
-            )
+            marked = [f"<!-- {self.name} -->", *lines, f"<!-- /{self.name} -->"]
+            self.file.append([f"## {_HEADINGS[self.name]}", "", *marked])
 
 
 def align_blocks(base: TextFile, ours: TextFile, theirs: TextFile) -> None:

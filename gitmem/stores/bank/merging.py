@@ -8,7 +8,7 @@ from gitmem.base.workspace import Workspace
 
 # Git's own merge=union folds the lines that two entries share; --diff3 keeps each entry whole.
 # Our index.json fits the merged progress.md, whose entries from our side come first.
-# With gitmem gone, the third is git's usual merge.
+# If gitmem is uninstalled, gitmem-blocks still does git's usual merge.
 _DRIVERS = {
     "gitmem-entries": "git merge-file --union --diff3 %A %O %B",
     "gitmem-ours": "true",
@@ -18,7 +18,7 @@ _ATTRIBUTES = [
     f"/{BANK}/{layout.PROGRESS} merge=gitmem-entries",
     f"/{BANK}/{layout.PROGRESS_ARCHIVE} merge=gitmem-entries",
     f"/{BANK}/{layout.CATALOG} merge=gitmem-ours",
-    *(f"/{BANK}/{name}.md merge=gitmem-blocks" for name in ("status", "checklist", "roadmap")),
+    *(f"/{BANK}/{name} merge=gitmem-blocks" for name in (layout.STATUS, layout.CHECKLIST, layout.ROADMAP)),
 ]
 
 

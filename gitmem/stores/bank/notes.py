@@ -53,7 +53,7 @@ def read_note(workspace: Workspace, path: str) -> Note:
 
 
 def parts_of(note: Note) -> Iterator[Part]:
-    """The note's live text as one part, and each superseded section or item as another."""
+    """Yield the note's current text as one part, and each superseded section or item as another."""
     top, *sections = re.split(r"(?m)^(?=##+ )", note.body)
     ends_marked = re.match(_LONE_MARKER, note.body.rpartition("\n")[2]) and len(sections) < 2
     tags = note.fields.get("tags", "") if note.header else ""

@@ -19,7 +19,7 @@ class PlanFile(NamedTuple):
 
 
 def active_paths(worktree: Worktree) -> list[str]:
-    """The plans that have not moved to a subfolder such as done/, by name."""
+    """Return the paths of the plans that have not moved to a subfolder such as done/, sorted."""
     names = files.markdown_stamps(worktree.bank / layout.PLANS) if worktree.in_bank(layout.PLANS) else {}
     return [f"{layout.PLANS}/{name}" for name in sorted(names) if "/" not in name]
 

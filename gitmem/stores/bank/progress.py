@@ -1,4 +1,4 @@
-"""The entries of progress.md: stubs for sessions that ended on their own, and real ones."""
+"""The entries of progress.md. A stub is the placeholder entry for a session that ended without `done`."""
 
 import re
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class Topic(NamedTuple):
         return re.match(r"(?i)### +auto-capture\b", self.lines[0]) is not None
 
     def is_about(self, key: str) -> bool:
-        """The heading has only 8 characters of the id, which parallel chats can share."""
+        """Return whether the entry is this session's. Chats can share a heading, so the full id decides."""
         named = re.findall(_SESSION_ID, "\n".join(self.lines))
         return key in named if named else f"(session {key[:8].lower()})" in self.lines[0].lower()
 
@@ -68,7 +68,7 @@ class Progress:
         return next((topic for topic in self.about(key) if topic.is_stub), None)
 
     def add(self, date: str, lines: list[str]) -> None:
-        """Always under a date line of its own, so that entries from two branches merge whole."""
+        """Append an entry under a date line of its own, so that entries from two branches merge whole."""
         self.file.append([f"## {date}", "", *lines])
 
     def add_stub(self, key: str, date: str) -> bool:
@@ -96,7 +96,7 @@ class Progress:
         return len(stubs)
 
     def _remove(self, topic: Topic) -> None:
-        """With its date line, if no other entry stands under that."""
+        """Remove an entry, and its date line too if no other entry stands under that."""
         lines = self.file.lines
         start = len(without_blank_end(lines[: topic.start]))
         following = next((line for line in lines[topic.end :] if line.strip()), "## ")

@@ -25,7 +25,7 @@ class Excerpt(NamedTuple):
 
 
 def shown_lines(workspace: Workspace, name: str, show_private: bool = False) -> list[str]:
-    """A bank file without its secrets and private text. Lines keep their numbers."""
+    """Return a bank file's lines without secrets and private text. Lines keep their numbers."""
     text = files.read_text(bank_file(workspace.worktree, name))
     private = keep_private if show_private else lambda text: hide_private_lines(text, HIDDEN, "")
     return sanitize(text, workspace.settings[REDACT_SECRETS], private).removesuffix("\n").split("\n")
@@ -57,7 +57,7 @@ def search_text(workspace: Workspace, query: str, show_private: bool, archived: 
 
 
 def core_files_holding(workspace: Workspace, query: str) -> Iterator[str]:
-    """Progress, lessons and the like, which recall does not cover."""
+    """Yield the top-level bank files that contain the query. Recall does not search those."""
     for name in files.names_in(workspace.worktree.bank):
         with suppress(GitmemError, OSError):  # `doctor` names a file that cannot be read
             if name.lower().endswith(".md") and _matching_lines(workspace, name, query, show_private=False):
@@ -75,7 +75,7 @@ def search_tag(
 
 
 def context(workspace: Workspace, deep: bool) -> Iterator[tuple[str, list[str]]]:
-    """Titled sections: the core files, the newest plans, the codebase pages and the latest note."""
+    """Yield titled sections: the core files, the newest plans, the codebase pages and the latest note."""
     present = {name.lower(): name for name in files.names_in(workspace.worktree.bank)}
     for name in (present[core] for core in _CORE_FILES if core in present):
         if workspace.worktree.in_bank(name):

@@ -28,18 +28,18 @@ _FILES = {
     layout.CHECKLIST: "# {project} — Checklist\n",
     layout.PROGRESS: "# Progress\n",
     layout.LESSONS: "# Lessons\n",
-    "notes/.gitkeep": "",
+    f"{layout.NOTES}/.gitkeep": "",
 }
 
 
 def create_bank(workspace: Workspace) -> bool:
-    """Returns False, and adds nothing, where there is a bank, even one outside a sparse checkout."""
+    """Create the bank and return True, or return False if there is one, even outside a sparse checkout."""
     worktree = workspace.worktree
-    if not worktree.in_bank("session") or (worktree.bank.exists() and not worktree.bank.is_dir()):
+    if not worktree.in_bank(layout.COPIES) or (worktree.bank.exists() and not worktree.bank.is_dir()):
         raise GitmemError(
             f"{worktree.bank} or its session/ is not a plain folder; move it away and run this again"
         )
-    if set(files.names_in(worktree.bank)) - {"session"} or Git(worktree).tracked(BANK):
+    if set(files.names_in(worktree.bank)) - {layout.COPIES} or Git(worktree).tracked(BANK):
         return False
     for name, text in _FILES.items():
         path = worktree.bank / name

@@ -32,7 +32,7 @@ class Fact(NamedTuple):
 
     @property
     def id(self) -> str:
-        """The same in every section, so that consolidation changes no id."""
+        """The entry's id. It ignores the section, so consolidation changes no id."""
         return ID_PREFIX + short_code(f"{self.scope} {self.text.casefold().rstrip('.!')}", 7)
 
     @property
@@ -48,7 +48,7 @@ class Fact(NamedTuple):
 
 
 def with_source(fact: Fact) -> Fact:
-    """Take the comment that `render` wrote out of the text."""
+    """Return the fact with the comment that `render` wrote moved from its text into its `source`."""
     if "<!--" not in fact.text or not (found := re.search(_SOURCE, fact.text)):
         return fact
     fact = fact._replace(text=(fact.text[: found.start()] + fact.text[found.end() :]).strip())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.base import files
@@ -25,7 +26,7 @@ TEMPLATE = """\
 """
 _BULLET = r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)"
 _COMMENTED_OUT = r"(?m)^<!--(?:(?!-->|<!--|^## |```)[\s\S])*-->[ \t]*$"
-# These two describe the sections in files that other tools began.
+# Lines that are not entries. The last two describe the sections in files that other tools began.
 _NO_ENTRY = r"(?:\[PRIVATE\]|\W)*$|<!--.*-->$|Explicit user memories\.|Automatically consolidated knowledge\."
 
 
@@ -36,26 +37,24 @@ class MemoryFile:
         self.problems: list[str] = []  # any of these blocks consolidation
         self._headings: list[tuple[int, str]] = []
         self._raw = TEMPLATE.encode() if name == NAME else b""
-        try:
-            with self.path.open("rb") as stream:
-                self._raw = ((content := stream.read(SIZE_LIMIT + 1)).strip() and content) or self._raw
-        except (FileNotFoundError, NotADirectoryError):
-            pass
+        with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb") as stream:
+            if (content := stream.read(SIZE_LIMIT + 1)).strip():
+                self._raw = content
         self._lines = self._raw.splitlines(keepends=True)
         self.readable = len(self._raw) <= SIZE_LIMIT and b"\0" not in self._raw
         if self.readable:
             self._parse()
         else:
-            self._note(0, f"it is not UTF-8 text of at most {SIZE_LIMIT >> 20} MB; save it as that")
+            self._report(0, f"it is not UTF-8 text of at most {SIZE_LIMIT >> 20} MB; save it as that")
 
-    def _note(self, place: int, problem: str) -> None:
+    def _report(self, place: int, problem: str) -> None:
         self.problems.append(f"{self.path}:{place + 1}: {problem}")
 
     def _parse(self) -> None:
         text = b"\n".join(self._raw.splitlines()).decode("utf-8-sig", "replace")
         public = hide_private_lines(text + "\n\0").split("\n")
         if public.pop() != "\0":
-            self._note(text[: text.lower().rfind("<private>")].count("\n"), "close this <private> tag")
+            self._report(text[: text.lower().rfind("<private>")].count("\n"), "close this <private> tag")
         public = re.sub(_COMMENTED_OUT, _as_comments, "\n".join(public)).split("\n")
         section, start, fenced = PINNED if self.name == NAME else CANDIDATE, None, False
         for place, line in enumerate([*public, ""]):
@@ -66,47 +65,47 @@ class MemoryFile:
                 self._add(section, public, range(start, place))
                 start = None
             if heading and len(heading[1]) <= 2 and self.name == NAME:
-                self._headings.append((place, title := heading[2].lower() if heading[1] == "##" else ""))
+                title = heading[2].lower() if heading[1] == "##" else ""
+                self._headings.append((place, title))
                 section = LEARNED if title == LEARNED else PINNED
             elif start is None and not heading and line.strip():
                 start = place
         if fenced:
-            self._note(max(n for n, line in enumerate(public) if "```" in line), "close this code fence")
+            self._report(max(n for n, line in enumerate(public) if "```" in line), "close this code fence")
         if self.name == NAME:
             self._check_boundaries(public)
 
     def _add(self, section: str, public: list[str], lines: range) -> None:
-        text = " ".join(
-            [re.sub(f"^{_BULLET}", "", public[lines[0]].strip()), *public[lines[0] + 1 : lines.stop]]
-        )
+        first, *rest = public[lines.start : lines.stop]
+        text = " ".join([re.sub(f"^{_BULLET}", "", first.strip()), *rest])
         fact = with_source(Fact(self.scope, section, one_line(text), file=self.name, lines=lines))
         if not re.match(_NO_ENTRY, fact.text):
             self.facts.append(fact)
 
-    def _places(self, section: str) -> list[int]:
+    def _headings_of(self, section: str) -> list[int]:
         return [place for place, title in self._headings if title == section]
 
     def _check_boundaries(self, public: list[str]) -> None:
         for section in (PINNED, LEARNED):
-            heading, places = f"## {section.title()}", self._places(section)
+            heading, places = f"## {section.title()}", self._headings_of(section)
             if not places:
                 near = (n for n, line in enumerate(public) if re.match(rf"(?i)\W*{section[:3]}\w*\W*$", line))
                 place = next(near, 0 if section == PINNED else len(public) - 1)
-                self._note(place, f"the heading `{heading}` is missing; write it on a line of its own")
+                self._report(place, f"the heading `{heading}` is missing; write it on a line of its own")
             elif places[1:]:
-                self._note(places[1], f"this is a second `{heading}`; merge the two sections")
-        if not self.problems and self._places(LEARNED) < self._places(PINNED):
-            self._note(self._places(LEARNED)[0], "`## Learned` must come after `## Pinned`; swap them")
+                self._report(places[1], f"this is a second `{heading}`; merge the two sections")
+        if not self.problems and self._headings_of(LEARNED) < self._headings_of(PINNED):
+            self._report(self._headings_of(LEARNED)[0], "`## Learned` must come after `## Pinned`; swap them")
 
     def _end_of(self, section: str) -> int:
-        start = self._places(section)[0] if self.name == NAME else -1
+        start = self._headings_of(section)[0] if self.name == NAME else -1
         end = next((place for place, _ in self._headings if place > start), len(self._lines))
         while end and not self._lines[end - 1].strip():
             end -= 1
         return end
 
     def rewrite(self, without: Collection[Fact] = (), adding: Collection[Fact] = ()) -> None:
-        """Additions all go to one section. The caller holds the scope's lock."""
+        """Remove some entries and add others, all to one section. The caller holds the scope's lock."""
         if adding and self.problems:
             raise GitmemError(f"{self.problems[0]}, and try again")
         lines, dropped = list(self._lines), {place for fact in without for place in fact.lines}
@@ -116,7 +115,7 @@ class MemoryFile:
                 is_entry = any(end - 1 in fact.lines for fact in self.facts)
                 lines[end - 1] = lines[end - 1].rstrip(b"\r\n") + ending * (1 if is_entry else 2)
             lines.insert(end, b"".join(fact.render().encode(errors="replace") + ending for fact in adding))
-            dropped = {place + (place >= end) for place in dropped}
+            dropped = {place + 1 if place >= end else place for place in dropped}
         content = b"".join(line for place, line in enumerate(lines) if place not in dropped)
         if adding and len(content) > SIZE_LIMIT:
             raise GitmemError(f"{self.path} is full at {SIZE_LIMIT >> 20} MB; remove some entries")
@@ -127,12 +126,12 @@ class MemoryFile:
 
 
 def _as_comments(found: re.Match[str]) -> str:
-    """A comment for each line of a longer one."""
+    """Turn a comment of several lines into one empty comment for each line."""
     return "\n".join("<!-- -->" for _ in found[0].split("\n"))
 
 
 def _begins_entry(first: str, line: str) -> bool:
-    """An indented line goes on with its entry, and a plain one with a paragraph."""
+    """Return whether `line` starts a new entry, rather than continuing the one that began with `first`."""
     indent = len(first) - len(first.lstrip())
     if line[: indent + 1].isspace() or line.lstrip().startswith("```"):
         return False

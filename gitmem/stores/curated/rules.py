@@ -1,4 +1,4 @@
-"""What a sentence plainly says, with no model to ask."""
+"""Rules that tell, without a model, whether a sentence states a lasting fact or asks to change memory."""
 
 import re
 
@@ -55,7 +55,7 @@ _ASKS = "|".join([
 
 
 def plain_statement(sentence: str) -> str:
-    """The sentence as an entry, if its form alone shows that it is meant to last; else empty."""
+    """Return the sentence as an entry if its form alone shows that it is meant to last, or else ""."""
     text = re.sub(_FILLER, "", sentence)
     asked = re.match(_REMEMBER, text)
     text = text[asked.end() :] if asked else text
@@ -69,6 +69,6 @@ def is_global(sentence: str) -> bool:
 
 
 def asks_for_a_change(prompt: str) -> bool:
-    """Whether the user, in their own words, asks to remember, update or forget something."""
+    """Return whether the user, in their own words, asks to remember, update or forget something."""
     said = (re.sub(_FILLER, "", sentence) for sentence in own_sentences(prompt.replace("’", "'")))
     return any(re.search(_ASKS, unquoted(each.replace("`", "")), re.IGNORECASE) for each in said)

@@ -24,7 +24,7 @@ def root() -> Path:
 
 
 def project_key(place: Location) -> str:
-    """The stored one, so that a moved clone keeps its memory."""
+    """Return the name of the project's folder. A stored name wins, so a moved clone keeps its memory."""
     stored = place.settings.config.get(PROJECT_KEY, "")
     if re.fullmatch(r"\w[\w-]*", stored):
         return stored
@@ -51,12 +51,12 @@ class Scope:
         return [self.file(f"{CANDIDATES}/{name}") for name in names if name.endswith(".md")]
 
     def candidates(self) -> list[Fact]:
-        """Oldest first."""
+        """Return the learned facts that wait for consolidation, oldest first."""
         found = [fact for file in self.candidate_files() for fact in file.facts]
         return sorted(found, key=lambda fact: fact.source.when if fact.source else 0)
 
     def facts(self) -> list[Fact]:
-        """What holds now: it is what consolidation will leave, so a candidate counts at once."""
+        """Return the facts in force. Candidates count at once, as if they were already consolidated."""
         return _merged([*self.file().facts, *self.candidates()]) if self.folder.is_dir() else []
 
     @contextmanager
@@ -80,7 +80,7 @@ class Scope:
         return fact
 
     def propose(self, candidate: Fact) -> None:
-        """The caller is `changing`."""
+        """Add a candidate to its session's file. The caller must be inside `changing`."""
         assert candidate.source
         self.file(f"{CANDIDATES}/{candidate.source.session}.md").rewrite(adding=[candidate])
 
@@ -114,13 +114,13 @@ class Scope:
         return mark.stat().st_mtime if mark.exists() else None
 
     def add_tombstone(self, fingerprint: str) -> None:
-        """A tombstone for what was said until now. An empty one covers everything."""
+        """Stop a fact from being learned again from what was said so far. An empty fingerprint stops all."""
         with self.changing():
             files.append(self.folder / ".forgotten", f"{time.time()} {fingerprint}\n")
 
     def tombstones_since(self, when: float) -> list[str]:
         rows = re.findall(r"(?m)^(\d+\.\d+) (.*)\n", files.read_or_empty(self.folder / ".forgotten"))
-        return [fingerprint for buried, fingerprint in rows if float(buried) >= when]
+        return [fingerprint for added, fingerprint in rows if float(added) >= when]
 
     def reset(self) -> None:
         self.add_tombstone("")
@@ -131,7 +131,7 @@ class Scope:
 
 
 def _merged(facts: list[Fact]) -> list[Fact]:
-    """Each once, without those that a later one replaces. Nothing replaces a pinned one."""
+    """Return each fact once, without those that a later one replaces. Nothing replaces a pinned fact."""
     kept = {fact.id: fact for fact in facts if fact.section == PINNED}
     pinned = set(kept)
     for fact in facts:

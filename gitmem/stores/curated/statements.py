@@ -36,18 +36,18 @@ _LASTING = (
 
 
 def unquoted(text: str) -> str:
-    """Of the same length, with quotations and inline code blanked: a cue in them is not the user's."""
+    """Blank out quotations and inline code, which are not the user's own words. The length is kept."""
     return re.sub(_QUOTATION, lambda found: "_" * len(found[0]), text)
 
 
 def sentences(text: str) -> list[str]:
-    """None ends inside a quotation."""
+    """Split a user's text into sentences, never inside a quotation."""
     cuts = [0, *(at for gap in re.finditer(_SENTENCE_END, unquoted(text)) for at in gap.span()), len(text)]
     return [text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
 
 
 def own_sentences(prompt: str) -> Iterator[str]:
-    """Without blocks of code, quoted lines, and all that follows the first sign of a paste."""
+    """Yield a prompt's sentences, without code blocks, quoted lines and anything after a paste begins."""
     text = prompt.strip()
     if len(text) > _TYPED_CHARS or text.count("\n") > _TYPED_LINES:
         text = text[:_TYPED_CHARS].partition("\n")[0]
@@ -56,17 +56,17 @@ def own_sentences(prompt: str) -> Iterator[str]:
     for line in re.sub(_WRAPPED, r"\1 ", text).splitlines():
         if re.match(r"#+ |---", line):
             return
-        paste = (
-            None if re.search(_ANNOUNCES_OWN, bare := unquoted(line)) else re.search(_ANNOUNCES_PASTE, bare)
-        )
+        bare = unquoted(line)
+        paste = None if re.search(_ANNOUNCES_OWN, bare) else re.search(_ANNOUNCES_PASTE, bare)
         if line.strip() and not re.match(_QUOTED_LINE, line):
-            yield from sentences(re.sub(r"^(?:[-*]|\d+[.)]) ", "", line[: paste and paste.end()].strip()))
+            typed = line[: paste.end()] if paste else line
+            yield from sentences(re.sub(r"^(?:[-*]|\d+[.)]) ", "", typed.strip()))
         if paste:
             return
 
 
 def lasting_sentences(prompt: str) -> list[str]:
-    """The gate: those that may state a preference, a correction, a convention or a decision."""
+    """Return the sentences that may state a preference, a correction, a convention or a decision."""
     if prompt.lstrip().startswith(("/", "!")):
         return []
     return [
@@ -83,12 +83,12 @@ def _as_stored(text: str) -> str:
 
 
 def mark_of(sentence: str) -> str:
-    """Finds a sentence again in a stored turn, and holds none of its text."""
+    """Return a sentence's mark: its length and checksum, which find it again but hold none of its text."""
     return f"{len(sentence)}-{checksum(_as_stored(sentence))}"
 
 
 def marked_sentences(text: str, marks: Collection[str]) -> dict[str, str]:
-    """By mark, those that the text still holds."""
+    """Return the marked sentences that the text still holds, by mark."""
     starts = [word.start() for word in re.finditer(r"\S+", text)]
     lengths = {int(mark.partition("-")[0]) for mark in marks}
     pieces = (text[start : start + length] for start in starts for length in lengths)

@@ -9,7 +9,7 @@ _COMPLETIONS = 3
 
 
 def completed(index: Index, query: str) -> str:
-    """With the commonest words that the last one may be the start of, as it may be half typed."""
+    """Return the query, plus the commonest words that its last, perhaps half-typed, word begins."""
     last = re.search(r"(?<!\w)[^\W\d_]{2,}$", query)
     if not last:
         return query
@@ -18,7 +18,8 @@ def completed(index: Index, query: str) -> str:
     if any(term[0] != STOP and index.db.execute(select, (term, term)).fetchone() for term in terms(start)):
         return query
     # The index holds stems, which a half-typed word may already have outgrown.
-    for end in range(len(start), max(len(start) - 5, 3), -1) if start[3:] else [len(start)]:
+    shortest = max(len(start) - 4, min(len(start), 4))
+    for end in range(len(start), shortest - 1, -1):
         upper = start + "\U0010ffff" if end == len(start) else start[:end]
         if rows := index.db.execute(select, (start[:end], upper)).fetchmany(_COMPLETIONS):
             return " ".join([query, *(term for (term,) in rows)])

@@ -18,7 +18,7 @@ def date_terms(when: float) -> list[str]:
 
 
 def named_dates(text: str, today: date) -> tuple[list[str], set[str]]:
-    """The date terms that a text asks for, and the words that did nothing but name them."""
+    """Return the date terms that a text asks for, and the words that served only to name those dates."""
     found = [DATE + day for day in re.findall(r"\d{4}-\d\d(?:-\d\d)?", text)] if "-" in text else []
     spent: set[str] = set()
     words = ["", "", *re.findall(r"\w+", text.lower()), "", ""]
@@ -42,7 +42,7 @@ def _calendar_date(words: list[str], today: date) -> list[str]:
 
 
 def _days_back(first: str, second: str, word: str, today: date) -> range:
-    """How many days ago the phrase that ends in `word` may mean. People use these loosely."""
+    """Return how many days ago the phrase that ends in `word` may mean, allowing for loose usage."""
     if word in ("today", "yesterday"):
         return range(1) if word == "today" else range(1, 2)
     if word in _WEEKDAYS and second in ("on", "last"):

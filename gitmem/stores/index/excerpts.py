@@ -1,14 +1,17 @@
 """One readable line from the part that matched."""
 
+from itertools import pairwise
+
 from gitmem.base.records import Part
-from gitmem.stores.index.passages import passages, sentences
+from gitmem.base.text import clip
+from gitmem.stores.index.passages import bounded_sentences, passages
 from gitmem.stores.index.terms import EDITED, READ, WORD, analyse, path_terms, terms
 
 _MARKUP = "#>|-*:=`"
 
 
 def summary(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
-    """The words around the match, or the file that matched and what was asked."""
+    """Return the words around the match, or the file that matched and what was asked."""
     texts = passages(part)
     if passage < len(texts):
         asked = passages(part._replace(body="", commands=()))[passage:]
@@ -19,25 +22,25 @@ def summary(part: Part, passage: int, weights: dict[str, float], width: int) -> 
 
 
 def answer(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
-    """A short lead from the request, then the reply from its best sentence on."""
+    """Return a short lead from the request, then the reply from its best sentence on."""
     request = plain(part.request)
     if passage >= len(passages(part)):
         request = f"{_file(part, weights, width)}: {request}".rstrip(": ")
     terms(part.body)  # stems every word in one call; the calls for each sentence then hit the cache
-    reply = [text for sentence in sentences(part.body) if (text := plain(sentence))]
+    reply = [text for sentence in bounded_sentences(part.body) if (text := plain(sentence))]
     scores = [_worth(set(terms(sentence)), weights) for sentence in reply]
     commands = plain("; ".join(part.commands))
     if _worth(set(terms(commands)), weights) > max(scores, default=0) + _worth(set(terms(request)), weights):
         reply, scores = [commands], [1]
     if not reply:
         return window(request, weights, width)
-    # Where the request holds the match and the reply does not, the request is the news.
+    # If the reply does not match, the request gets most of the room.
     share = max(width // 3, width - len(" ".join(reply)) - 3) if max(scores) else width * 2 // 3
     lead = window(request, weights, share) + " → " if request else ""
     room = width - len(lead)
-    start = max(
-        range(len(reply)), key=lambda at: scores[at] + sum(scores[at + 1 : at + 2]) / 2 * bool(scores[at])
-    )
+    # A sentence that matches also earns half the score of the one after it.
+    totals = [score + following / 2 if score else 0 for score, following in pairwise([*scores, 0])]
+    start = totals.index(max(totals))
     while start and len(" ".join(reply[start - 1 :])) <= room:
         start -= 1
     text = " ".join(reply[start:]) if len(reply[start]) <= room else window(reply[start], weights, room)
@@ -45,23 +48,14 @@ def answer(part: Part, passage: int, weights: dict[str, float], width: int) -> s
 
 
 def plain(text: str) -> str:
-    """One line with no Markdown markup and no control characters."""
+    """Return the text as one line with no Markdown markup and no control characters."""
     pieces = text.replace("**", "").replace("`", "").split()
     line = " ".join(piece for piece in pieces if piece.strip(_MARKUP) or piece in ("=", "==", "->", "--"))
     return line if line.isprintable() else "".join(filter(str.isprintable, line))
 
 
-def clip(text: str, width: int) -> str:
-    if len(text) <= width:
-        return text
-    if width < 1:
-        return ""
-    space = text.rfind(" ", width // 2, width)
-    return text[: space if space > 0 else width - 1].rstrip(" ,;:…") + "…"
-
-
 def window(text: str, weights: dict[str, float], width: int) -> str:
-    """The stretch of `width` characters that holds the most of the query."""
+    """Return the `width` characters of the text that hold the most of the query."""
     if len(text) <= width:
         return text
     found = list(WORD.finditer(text))
@@ -88,10 +82,9 @@ def _worth(held: set[str], weights: dict[str, float]) -> float:
 
 
 def _file(part: Part, weights: dict[str, float], width: int) -> str:
-    files = [("edited", EDITED, path) for path in part.edited] + [("read", READ, path) for path in part.read]
-    verb, _, path = max(
-        files, key=lambda file: _worth({*path_terms(file[2], file[1]), *terms(file[2])}, weights)
-    )
+    files = [(EDITED, path) for path in part.edited] + [(READ, path) for path in part.read]
+    scores = [_worth({*path_terms(path, mark), *terms(path)}, weights) for mark, path in files]
+    mark, path = files[scores.index(max(scores))]
     while len(path) > width // 2 and "/" in path[2:]:
         path = "…/" + path[2:].partition("/")[2]
-    return f"{verb} {plain(path)}"
+    return f"{'edited' if mark == EDITED else 'read'} {plain(path)}"

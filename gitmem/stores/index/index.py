@@ -32,7 +32,7 @@ class Filters(NamedTuple):
     file: str | None = None
 
     def condition(self) -> tuple[str, list[object]]:
-        """SQL over the table `parts`, and its parameters."""
+        """Return an SQL condition on the table `parts`, and its parameters."""
         clauses = ["1"]
         values: list[object] = []
         if self.since is not None:
@@ -90,7 +90,7 @@ class Index(Cache):
     def latest(
         self, worktree: str, limit: int, filters: Filters = NO_FILTERS, kind: str | None = None
     ) -> list[Entry]:
-        """The visible entries, newest first."""
+        """Return the entries that a worktree sees, newest first."""
         condition, values = filters.condition()
         rows = self.db.execute(
             f"""SELECT {ENTRY_COLUMNS} FROM documents INDEXED BY documents_by_time
@@ -103,7 +103,7 @@ class Index(Cache):
         return [Entry(*row) for row in rows]
 
     def resolve(self, prefix: str, worktree: str) -> list[Entry]:
-        """The visible entries whose id or key starts with `prefix`, or only those that equal it."""
+        """Return the visible entries whose id or key equals `prefix`, or else those that start with it."""
         rows = self.db.execute(
             f"""SELECT (:p IN (id, key)) + (lower(:p) IN (lower(id), lower(key))), {ENTRY_COLUMNS}
                 FROM documents WHERE worktree IN ('', :worktree)
@@ -152,14 +152,8 @@ class Index(Cache):
         self.db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", _bind(block, terms))
         self.db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (block, checksum, terms.count(PASSAGE_BREAK)))
         for place, part in enumerate(parts):
-            facts = (
-                part.anchor,
-                part.when,
-                part.branch,
-                part.superseded,
-                _lines(part.edited),
-                _lines(part.read),
-            )
+            paths = (_lines(part.edited), _lines(part.read))
+            facts = (part.anchor, part.when, part.branch, part.superseded, *paths)
             self.db.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _bind(block, place, *facts))
             texts = (part.request, part.body, _lines(part.commands))
             self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", _bind(block, place, *texts))
@@ -183,7 +177,10 @@ def _lines(items: Iterable[str]) -> str:
 
 
 def _checksum(parts: list[Part]) -> int:
-    # The long fields stay out of repr, which is slow.
-    text = "\0".join(f"{part.request}\0{part.body}\0{part[:2]}{part[4:]}" for part in parts)
+    # Stored vectors are keyed by this value. The long fields stay out of the tuples, whose repr is slow.
+    text = "\0".join(
+        f"{p.request}\0{p.body}\0{p.anchor, p.when}{p.commands, p.edited, p.read, p.branch, p.superseded}"
+        for p in parts
+    )
     data = text.encode(errors="replace")
     return zlib.crc32(data) << 31 ^ zlib.adler32(data)

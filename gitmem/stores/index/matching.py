@@ -66,7 +66,7 @@ def matches(
     hidden: Hidden = NOTHING_HIDDEN,
     copies: int | None = None,
 ) -> list[Match]:
-    """The matching parts of about `documents` documents, best first.
+    """Return the matching parts of about `documents` documents, best first.
 
     Of blocks that rank exactly alike only `copies` are read, so that repeats do not crowd out the rest.
     """
@@ -85,9 +85,8 @@ def matches(
         counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
         damping = SATURATION * (1 - BLOCK_LENGTH_EFFECT + BLOCK_LENGTH_EFFECT * len(text) / BLOCK_LENGTH)
         whole = sum(bw * n * (SATURATION + 1) / (n + damping) for _, _, bw, n in counts)
-        present = [(term, w) for term, w, _, _ in counts] + [
-            (p, PAIR_WEIGHT * w) for p, w in pairs if p in text
-        ]
+        present = [(term, w) for term, w, _, _ in counts]
+        present += [(pair, PAIR_WEIGHT * w) for pair, w in pairs if pair in text]
         parts = text.split(PART_BREAK)
         for place, when, superseded in index.db.execute(select, (block, *values)):
             part = parts[place]
@@ -97,8 +96,7 @@ def matches(
             lines = part.split(PASSAGE_BREAK)
             scores = [_bm25(line, held) for line in lines]
             best = max(scores)
-            score = best + whole
-            found.append(Match(score, when, block, place, bool(superseded), scores.index(best), lines))
+            found.append(Match(best + whole, when, block, place, bool(superseded), scores.index(best), lines))
     return sorted(found, reverse=True)
 
 
@@ -110,17 +108,15 @@ def _bm25(line: str, held: list[tuple[str, float]]) -> float:
 def _shortlist(
     index: Index, query: Query, worktree: str, filters: Filters, hidden: Hidden
 ) -> Generator[tuple[int, float], None, None]:
-    """The visible blocks that hold some of the query, with their FTS5 ranks, likeliest first."""
+    """Yield the visible blocks that hold some of the query, with their FTS5 ranks, likeliest first."""
     condition, values = filters.condition()
-    filtered = (
-        f"AND EXISTS (SELECT 1 FROM parts WHERE block = search.rowid AND {condition})" if values else ""
-    )
+    filtered = f"AND EXISTS (SELECT 1 FROM parts WHERE block = search.rowid AND {condition})"
     select = f"""SELECT rowid, bm25(search) FROM search
         WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
             SELECT number FROM documents WHERE worktree > '' AND worktree != ?
             UNION ALL SELECT number FROM documents WHERE key = ?
             UNION ALL SELECT number FROM documents WHERE worktree = '' AND kind = ?)
-        {filtered} ORDER BY 2, rowid DESC"""
+        {filtered if values else ""} ORDER BY 2, rowid DESC"""
     for expression in _expressions(query):
         bound = (expression, storable(worktree), storable(hidden.key), hidden.kind, *values)
         with closing(index.db.execute(select, bound)) as rows:
@@ -128,7 +124,7 @@ def _shortlist(
 
 
 def _expressions(query: Query) -> list[str]:
-    """FTS5 pays for each block that it ranks, so blocks with only common terms wait for a second query."""
+    """Return FTS5 queries. Ranking a block is costly, so those with only common terms wait for a second."""
     weights = query.weights()
     names = sorted(weights, key=weights.__getitem__, reverse=True)[:SHORTLIST_TERMS]
     quoted = [f'"{name}"' for name in names]

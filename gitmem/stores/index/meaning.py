@@ -1,4 +1,4 @@
-"""Placing the passages that are near a query in meaning among the index's documents."""
+"""Finding the documents that hold the passages nearest to a query in meaning."""
 
 import json
 from collections.abc import Sequence
@@ -14,10 +14,12 @@ NEAR_DOCUMENTS = 100
 def nearest_parts(
     index: Index, neighbours: Sequence[Neighbour], worktree: str, filters: Filters, hidden: Hidden
 ) -> dict[int, tuple[Match, float]]:
-    """For each visible document, its nearest passage and that one's cosine; best first.
+    """Return each visible document's nearest passage and its cosine, best first.
 
-    A vector whose text has left the index finds no block.
+    A vector whose text has left the index is ignored.
     """
+    if not neighbours:
+        return {}
     condition, values = filters.condition()
     # CROSS JOIN keeps the order of the list, and lets the loop stop early.
     select = f"""SELECT near.key, block, parts.time, superseded FROM json_each(?) AS near
@@ -25,10 +27,10 @@ def nearest_parts(
         CROSS JOIN parts ON block = blocks.id AND place = json_extract(near.value, '$[1]')
         CROSS JOIN documents ON number = block >> {BLOCK_BITS}
         WHERE worktree IN ('', ?) AND documents.key != ? AND kind != ? AND {condition}"""
-    listed = json.dumps([neighbour[:2] for neighbour in neighbours])
+    listed = json.dumps([(neighbour.checksum, neighbour.place) for neighbour in neighbours])
     found: dict[int, tuple[Match, float]] = {}
     bound = (listed, storable(worktree), storable(hidden.key), hidden.kind, *values)
-    for at, block, when, superseded in index.db.execute(select, bound) if neighbours else ():
+    for at, block, when, superseded in index.db.execute(select, bound):
         if block >> BLOCK_BITS not in found:
             _, place, passage, cosine, score = neighbours[at]
             match = Match(score - neighbours[-1].score, when, block, place, bool(superseded), passage, [])

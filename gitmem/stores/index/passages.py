@@ -14,7 +14,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s+(?=[-#]+ )|\n")
 
 
 def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    """Runs of parts of bounded size. Appending a part changes only the last run."""
+    """Yield blocks: runs of parts of bounded size. Appending a part changes only the last block."""
     block: list[Part] = []
     size = 0
     for part in parts:
@@ -27,7 +27,7 @@ def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
         yield block
 
 
-def sentences(text: str) -> Iterator[str]:
+def bounded_sentences(text: str) -> Iterator[str]:
     for sentence in _SENTENCE_END.split(text):
         while len(sentence) > PASSAGE_CHARS:
             cut = sentence.rfind(" ", PASSAGE_CHARS // 2, PASSAGE_CHARS) + 1 or PASSAGE_CHARS
@@ -38,10 +38,10 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def passages(part: Part) -> list[str]:
-    """A part's text, in runs of whole sentences with one sentence on each line."""
+    """Return a part's text as passages: runs of whole sentences, with one sentence on each line."""
     found = [""]
     for text in (part.request, part.body, *part.commands):
-        for sentence in sentences(text):
+        for sentence in bounded_sentences(text):
             if len(found[-1]) >= PASSAGE_CHARS:
                 found.append("")
             found[-1] += sentence + "\n"
@@ -49,7 +49,7 @@ def passages(part: Part) -> list[str]:
 
 
 def block_terms(block: Iterable[Part]) -> str:
-    """What FTS5 stores for a block: a line of terms for each passage, then one for the part's files."""
+    """Return what FTS5 stores for a block: a line of terms per passage, then one for each part's files."""
     return PART_BREAK.join(PASSAGE_BREAK.join(_lines(part)) for part in block)
 
 

@@ -30,12 +30,9 @@ class Query(NamedTuple):
     passages: int
 
     def weights(self) -> dict[str, float]:
-        """What a match in a passage is worth, for each term that the index holds."""
-        return {
-            name: idf(term.uses, self.passages) * emphasis(name)
-            for name, term in self.terms.items()
-            if term.uses
-        }
+        """Return what a match in a passage is worth, for each term that the index holds."""
+        held = {name: term.uses for name, term in self.terms.items() if term.uses}
+        return {name: idf(uses, self.passages) * emphasis(name) for name, uses in held.items()}
 
 
 def idf(count: float, total: float) -> float:
@@ -53,12 +50,8 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
     dates, spent = named_dates(text, date.today())
     written = words(text)
     groups = analyse(written)
-    said = [
-        term
-        for word, group in zip(written, groups, strict=True)
-        if word.lower() not in spent
-        for term in group
-    ]
+    kept = (group for word, group in zip(written, groups, strict=True) if word.lower() not in spent)
+    said = [term for group in kept for term in group]
     content = [term for term in said if term[0] != STOP]
     if not content and not dates and not ignore:
         content = said
@@ -82,7 +75,7 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
 
 
 def _paths(text: str) -> list[str]:
-    """Path terms for whatever may name a file."""
+    """Return the path terms of every word in the text that may name a file."""
     found = []
     pieces = text.split()
     for piece in pieces:
@@ -94,11 +87,11 @@ def _paths(text: str) -> list[str]:
 
 def _look_up(index: Index, name: str) -> Term:
     row = index.db.execute("SELECT doc, cnt FROM vocabulary WHERE term = ?", (name,)).fetchone()
-    return Term(*row or (0, 0))
+    return Term(*row) if row else Term(0, 0)
 
 
 def _nearest(index: Index, word: str) -> str | None:
-    """The commonest indexed term that is one slip of the fingers away."""
+    """Return the commonest indexed term that is one typing mistake away from the word."""
     edits = set()
     for at in range(1, len(word) + 1):
         head, tail = word[:at], word[at:]

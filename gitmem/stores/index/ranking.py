@@ -10,9 +10,9 @@ from gitmem.stores.index.matching import NOTHING_HIDDEN, Match, load, matches, s
 from gitmem.stores.index.query import Query, parse
 
 SPARE_DOCUMENTS = 10
-LEAST_COSINE = 0.25  # something is always nearest, and without a shared word this is needed
+LEAST_COSINE = 0.25  # the least similarity for a document that shares no word with the query
 MEANING_WEIGHT = 0.5  # beside 1 for keywords; it grows by the share of the query that they miss
-UNKNOWN_WORD = 5.0  # about the weight of a rare one
+UNKNOWN_WORD = 5.0  # the weight of a word that the index lacks: about that of a rare word
 
 
 def search(
@@ -24,7 +24,7 @@ def search(
     width: int = 110,
     find_neighbours: Callable[[], Sequence[Neighbour]] = tuple,
 ) -> list[Hit]:
-    """The best part of each of the best documents. Superseded ones keep their row but go last."""
+    """Return the best part of each of the best documents, with superseded ones last."""
     with snapshot(index):
         parsed = parse(index, query, mend_typos=True)
         best: dict[int, Match] = {}
@@ -46,7 +46,7 @@ def search(
 
 
 def _missed(query: Query, ranked: list[Match]) -> float:
-    """The share of the query that the best keyword match lacks."""
+    """Return the share of the query that the best keyword match lacks."""
     text = "".join(match.lines[match.passage] + match.lines[-1] for match in ranked[:1])
     weights = query.weights()
     unknown = sum(name[0].isalnum() and not term.uses for name, term in query.terms.items())
@@ -55,18 +55,18 @@ def _missed(query: Query, ranked: list[Match]) -> float:
 
 
 def _fused(*rankings: tuple[list[Match], float]) -> list[Match]:
-    """Reciprocal rank fusion, on fractional ranks: a match with half of the best score has rank 2.
+    """Merge rankings by reciprocal rank fusion, where a match with half of the best score has rank 2.
 
     Whole ranks would put a close second as far behind as a distant one.
     """
     totals: defaultdict[int, float] = defaultdict(float)
-    strongest: dict[int, tuple[float, Match]] = {}
+    strongest: dict[int, Match] = {}
     for ranked, weight in rankings:
         for match in ranked:
-            rank = (ranked[0].score + 1e-9) / (match.score + 1e-9)
-            totals[match.document] += weight / rank
-            if weight / rank > strongest.get(match.document, (0,))[0]:
-                strongest[match.document] = weight / rank, match
+            share = weight / ((ranked[0].score + 1e-9) / (match.score + 1e-9))
+            totals[match.document] += share
+            if share > 0 and (match.document not in strongest or share > strongest[match.document].score):
+                strongest[match.document] = match._replace(score=share)
     return sorted(
-        (strongest[document][1]._replace(score=totals[document]) for document in strongest), reverse=True
+        (match._replace(score=totals[match.document]) for match in strongest.values()), reverse=True
     )

@@ -1,6 +1,7 @@
 """Finding a query's nearest passages with numpy: by sign bits in memory, then exactly."""
 
 import json
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +10,14 @@ from gitmem.base.records import Neighbour
 from gitmem.stores.index.vectors import Vectors
 
 RESCORED = 600
-SAMPLE = 2000  # vectors that stand for the bank
+SAMPLE = 2000  # the number of vectors from which their mean is estimated
 NEIGHBOURS = 200
 COMMON_SHARE = 0.5
 _LOADED_AT_ONCE = 20_000
 
 
 def packed(vector: NDArray[np.float32]) -> bytes:
-    """A byte for each dimension. Only the direction counts."""
+    """Return a vector as one byte for each dimension, which keeps its direction but not its length."""
     return bytes(np.rint(vector * 127 / max(np.abs(vector).max(), 1e-9)).astype(np.int8).tobytes())
 
 
@@ -25,7 +26,7 @@ def _matrix(blobs: list[bytes]) -> NDArray[np.int8]:
 
 
 def _signs(matrix: NDArray[np.int8]) -> NDArray[np.uint64]:
-    """A row for each 64 dimensions, and a column for each vector."""
+    """Return the vectors' sign bits, with a row for each 64 dimensions and a column for each vector."""
     bits = np.packbits(np.pad(matrix > 0, ((0, 0), (0, -matrix.shape[1] % 64))), axis=1)
     return np.ascontiguousarray(bits.view(np.uint64).T)
 
@@ -41,30 +42,35 @@ def _rows(vectors: Vectors, ids: NDArray[np.int64]) -> list[tuple[int, int, int,
     return vectors.db.execute(select, (json.dumps(ids.tolist()),)).fetchall()
 
 
+class _Loaded(NamedTuple):
+    ids: NDArray[np.int64]
+    signs: NDArray[np.uint64]
+
+
 class Scanner:
     def __init__(self) -> None:
-        self._loaded: tuple[NDArray[np.int64], NDArray[np.uint64]] | None = None
+        self._loaded: _Loaded | None = None
         self._mean: NDArray[np.float32] | None = None
 
     def load(self, vectors: Vectors) -> None:
-        """Take up new rows. It starts over once a fifth of those that it holds have been dropped."""
+        """Load the new vectors, or all of them again once a fifth of those in memory have been dropped."""
         held = [self._loaded] if self._loaded else []
-        if (
-            held
-            and len(held[0][0]) > 1.25 * vectors.db.execute("SELECT count(*) FROM passages").fetchone()[0]
-        ):
+        (stored,) = vectors.db.execute("SELECT count(*) FROM passages").fetchone()
+        if held and len(held[0].ids) > 1.25 * stored:
             held = []
-        last = int(held[0][0][-1]) if held else 0
+        last = int(held[0].ids[-1]) if held else 0
         rows = vectors.db.execute("SELECT id, vector FROM passages WHERE id > ? ORDER BY id", (last,))
         while batch := rows.fetchmany(_LOADED_AT_ONCE):
-            held.append((np.array([row[0] for row in batch]), _signs(_matrix([row[1] for row in batch]))))
+            new_ids, blobs = zip(*batch, strict=True)
+            held.append(_Loaded(np.array(new_ids), _signs(_matrix(list(blobs)))))
         if len(held) > 1:
-            held = [(np.concatenate([ids for ids, _ in held]), np.hstack([signs for _, signs in held]))]
+            held = [
+                _Loaded(np.concatenate([ids for ids, _ in held]), np.hstack([signs for _, signs in held]))
+            ]
         if held and held[0] is not self._loaded:
-            ids = held[0][0]
-            self._mean = _unit(
-                _matrix([row[3] for row in _rows(vectors, ids[:: len(ids) // SAMPLE + 1])])
-            ).mean(0)
+            ids = held[0].ids
+            sample = _rows(vectors, ids[:: len(ids) // SAMPLE + 1])
+            self._mean = _unit(_matrix([blob for *_, blob in sample])).mean(0)
         self._loaded = held[0] if held else None
 
     def nearest(self, vectors: Vectors, query: NDArray[np.float32], unrelated: float) -> list[Neighbour]:
@@ -79,10 +85,11 @@ class Scanner:
             ids = ids[np.argpartition(distances, RESCORED)[:RESCORED]]
         if not (rows := _rows(vectors, ids)):
             return []
-        matrix = _unit(_matrix([row[3] for row in rows]))
+        matrix = _unit(_matrix([blob for *_, blob in rows]))
         # einsum, because the threads of BLAS cost more than this much arithmetic.
         scores, cosines = (np.einsum("ij,j->i", matrix, vector).tolist() for vector in (telling, query))
-        best = sorted(range(len(rows)), key=scores.__getitem__, reverse=True)[:NEIGHBOURS]
-        return [
-            Neighbour(*rows[at][:3], (cosines[at] - unrelated) / (1 - unrelated), scores[at]) for at in best
+        found = [
+            Neighbour(block, place, number, (cosine - unrelated) / (1 - unrelated), score)
+            for (block, place, number, _), cosine, score in zip(rows, cosines, scores, strict=True)
         ]
+        return sorted(found, key=lambda neighbour: neighbour.score, reverse=True)[:NEIGHBOURS]

@@ -11,12 +11,8 @@ COMMON = 200
 
 
 def topic_words(text: str) -> list[str]:
-    """Stems, without stop words, numbers and the shortest words."""
-    return [
-        term
-        for term in terms(text)
-        if not term.startswith(STOP) and not term.isdigit() and len(term.encode()) > 2
-    ]
+    """Return the text's stems, without stop words, numbers and the shortest words."""
+    return [term for term in terms(text) if term[0] != STOP and not term.isdigit() and len(term.encode()) > 2]
 
 
 def topic_terms(text: str) -> set[str]:
@@ -30,7 +26,7 @@ def overlap(one: set[str], other: set[str]) -> float:
 def neighbours(
     texts: Sequence[Collection[str]], asked: Collection[int], each: int
 ) -> Iterator[tuple[int, int]]:
-    """For each asked text, the others that share the most of its less common terms."""
+    """Pair each asked text's index with those of the texts that share most of its less common terms."""
     holders = defaultdict(list)
     for place, text in enumerate(texts):
         for term in text:

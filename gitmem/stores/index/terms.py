@@ -26,12 +26,12 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """The terms of a text in order, stop words included."""
+    """Return the terms of a text in order, stop words included."""
     return [term for group in analyse(words(text)) for term in group]
 
 
 def analyse(found: list[str]) -> list[tuple[str, ...]]:
-    """Each word's terms: its pieces, then the whole if it is an identifier."""
+    """Return each word's terms: its pieces, then the whole word if it is an identifier."""
     with _in_use:
         if len(_known) > _CACHED_WORDS:
             _known.clear()
@@ -43,14 +43,14 @@ def analyse(found: list[str]) -> list[tuple[str, ...]]:
 
 
 def plain_stems(plain: Collection[str]) -> list[str]:
-    """As `terms`, sooner, for lower-case words that are no stop words."""
+    """Stem lower-case words that are not stop words. The result is that of `terms`, but comes faster."""
     with _in_use:
         english = _english_stems(plain)
     return [english.get(word) or _base(_fold(word)) for word in plain]
 
 
 def path_terms(path: str, mark: str) -> list[str]:
-    """A term for each suffix of a path, shortest first."""
+    """Return a term for each suffix of a path, shortest first."""
     names = [".".join(words(name)) for name in _fold(path).replace("\\", "/").split("/")]
     names = [name.replace("_", "-") for name in names if name][-PATH_DEPTH:]
     return [mark + "/".join(names[-depth:]) for depth in range(1, len(names) + 1)]
@@ -58,7 +58,7 @@ def path_terms(path: str, mark: str) -> list[str]:
 
 def _forms(word: str) -> list[str]:
     if word.isascii():
-        if word.isalpha() and word[1:].islower():  # most words; the same result as below, sooner
+        if word.isalpha() and word[1:].islower():  # a shortcut for most words, with the same result
             word = word[:LONGEST_WORD].lower()
             return [STOP + word if word in STOP_WORDS else IRREGULAR.get(word, word)]
         return _identifier(word)
@@ -71,7 +71,7 @@ def _forms(word: str) -> list[str]:
 
 
 def _is_unspaced(letter: str) -> bool:
-    """Chinese, Japanese, Korean or Thai."""
+    """Return whether the letter's script is written without spaces: Chinese, Japanese, Korean or Thai."""
     return unicodedata.east_asian_width(letter) == "W" or "\u0e00" <= letter <= "\u0e7f"
 
 
@@ -111,7 +111,7 @@ def _base(word: str) -> str:
 
 
 def _english_stems(forms: Iterable[str]) -> dict[str, str]:
-    """Borrow SQLite's Porter stemmer."""
+    """Return the stem of each ASCII word, using SQLite's Porter stemmer."""
     english = [form for form in forms if form.isascii()]
     if not english:
         return {}

@@ -19,7 +19,7 @@ class Passage(NamedTuple):
 
 
 def passages_of(index: Index, checksum: int) -> list[Passage]:
-    """A block's prose. Commands and paths are for keywords."""
+    """Return the passages of a block's prose. Commands and paths are left to keyword search."""
     select = """SELECT place, request, body FROM texts
                 WHERE block = (SELECT id FROM blocks WHERE checksum = ?)"""
     return [
@@ -46,7 +46,7 @@ class Vectors(Cache):
         super().__init__(path, wait, read_only)
 
     def identity(self) -> str:
-        """Tells this cache from one that was made anew, whose ids start again."""
+        """Return a random id that tells this cache from a rebuilt one, whose row ids start again."""
         if not (made := self.get("made")):
             self.set("made", made := os.urandom(8).hex())
         return made
@@ -55,7 +55,7 @@ class Vectors(Cache):
         return {row[0] for row in self.db.execute("SELECT checksum FROM blocks")}
 
     def lacking(self, index: Index) -> list[int]:
-        """Newest first."""
+        """Return the checksums of the index's blocks that have no vectors yet, newest first."""
         embedded = self._embedded()
         return [checksum for checksum in index.block_checksums() if checksum not in embedded]
 
@@ -70,7 +70,7 @@ class Vectors(Cache):
                 self.db.executemany(insert, ((checksum, *row) for row in rows))
 
     def drop_unused(self, index: Index) -> None:
-        """A vector tells something of its text, so it goes with it."""
+        """Erase the vectors whose text has left the index, because a vector reveals some of its text."""
         if unused := [(checksum,) for checksum in self._embedded().difference(index.block_checksums())]:
             with self.writing():
                 self.db.executemany("DELETE FROM blocks WHERE checksum = ?", unused)

@@ -1,11 +1,11 @@
-"""What is known about English before any bank is read."""
+"""The fixed word lists of search: stop words, routine words and irregular forms."""
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Grammar. These count only in a query that has no other word.
+# Grammatical words, which count only in a query that has no other word.
 STOP_WORDS = _words("""
     a about after again all also am an and any anything are aren as at be because been before being both
     but by can could couldn d did didn do does doesn doing don done during each either else ever for from
@@ -18,7 +18,7 @@ STOP_WORDS = _words("""
     по почему при с так то у что это я
 """)
 
-# The small change of any coding chat. A small bank cannot tell that these say nothing about a topic.
+# Words of any coding chat. They say nothing about a topic, which a small bank cannot learn by counting.
 ROUTINE_WORDS = _words("""
     actually add address agree ahead already alright always another answer anymore anyway apply approach
     around ask away back bad best better bit branch bug build call carry change check choose clean code

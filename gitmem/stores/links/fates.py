@@ -14,14 +14,17 @@ _BATCH = 500
 
 
 def judge(kept: float | None, here: float, elsewhere: float, reverted: bool) -> str:
-    """From the shares of the session's lines that are in HEAD, were committed under it, and elsewhere.
+    """Return a session's fate from three shares of its lines.
 
-    `kept` is None for a session that has commits but no lines to go by.
+    `kept` is the share that HEAD has, or None for a session with commits but no lines to go by. `here` is
+    the share in HEAD's history, and `elsewhere` the share in other commits.
     """
     if reverted and (kept or 0) < 0.5:
         return "reverted"
     if kept is None:
-        return "present" if here else "other-branch" if elsewhere else "unknown"
+        if here:
+            return "present"
+        return "other-branch" if elsewhere else "unknown"
     if kept >= 0.8:
         return "present"
     if here < 0.5 and elsewhere >= 0.5:
@@ -38,14 +41,14 @@ class Fates:
         self.links, self.db, self.history, self.worktree, self.head = links, links.db, history, worktree, head
 
     def update(self) -> None:
-        """Only for sessions that have no fate here, or whose files or commits HEAD's last move touched."""
+        """Compute the fates that are missing, or whose files or commits HEAD's last move touched."""
         self._drop_outdated()
         lacking = (
             "SELECT number FROM sessions WHERE number NOT IN (SELECT session FROM fates WHERE worktree = ?)"
         )
         sessions = [row[0] for row in self.db.execute(lacking, (self.worktree,))] if self.head else []
         for start in range(0, len(sessions), _BATCH):
-            rows = list(self._work_out(sessions[start : start + _BATCH]))
+            rows = list(self._fate_rows(sessions[start : start + _BATCH]))
             self.db.executemany("INSERT INTO fates VALUES (?, ?, ?, ?, ?)", rows)
         self.links.set(f"head of {self.worktree}", self.head)
 
@@ -56,11 +59,8 @@ class Fates:
         try:
             if not (old and self.head):
                 raise GitError("there is nothing to compare")
-            paths = {
-                name
-                for path in history.changed_between(old, self.head)
-                for name in self._names(path, "new", "old")
-            }
+            changed = history.changed_between(old, self.head)
+            paths = {name for path in changed for name in self._names(path, "new", "old")}
             commits = history.commits([old], [self.head]) + history.commits([self.head], [old])
         except GitError:
             self.db.execute("DELETE FROM fates WHERE worktree = ?", (self.worktree,))
@@ -75,14 +75,14 @@ class Fates:
         )
 
     def _names(self, path: str, known: str = "old", wanted: str = "new") -> list[str]:
-        """The path and what it was renamed to, or from."""
+        """Return the path and its later names, or its earlier ones if the two columns are swapped."""
         select = f"""WITH RECURSIVE names (name) AS (
                      VALUES (?) UNION SELECT {wanted} FROM renames JOIN names ON {known} = name)
                      SELECT name FROM names"""
         return [row[0] for row in self.db.execute(select, (path,))] if is_traceable(path) else []
 
     def _reverts_of(self, commits: set[str]) -> dict[str, list[str]]:
-        """Of these commits, and of their reverts in turn."""
+        """Return the commits that revert each of these, and those that revert the reverts."""
         select = "SELECT id FROM reverts JOIN commits USING (id) WHERE live AND target = ?"
         reverts: dict[str, list[str]] = {}
         while commits:
@@ -91,7 +91,7 @@ class Fates:
         return reverts
 
     def _commits_of(self, session: int) -> dict[str, set[int]]:
-        """Each linked commit, with the session's lines that it holds."""
+        """Return each commit that is linked to a session, with the session's lines that it holds."""
         select = """SELECT id, key FROM links JOIN commits ON number = links.commit_
                     LEFT JOIN matches USING (session, commit_) WHERE session = ? AND live"""
         found: dict[str, set[int]] = {}
@@ -99,16 +99,12 @@ class Fates:
             found.setdefault(commit, set()).add(key)
         return found
 
-    def _work_out(self, sessions: list[int]) -> Iterator[tuple[int, str, str, int, int]]:
-        net = {
-            s: self.db.execute("SELECT path, hashes FROM net WHERE session = ?", (s,)).fetchall()
-            for s in sessions
-        }
+    def _fate_rows(self, sessions: list[int]) -> Iterator[tuple[int, str, str, int, int]]:
+        select = "SELECT path, hashes FROM net WHERE session = ?"
+        net = {session: self.db.execute(select, (session,)).fetchall() for session in sessions}
         commits = {session: self._commits_of(session) for session in sessions}
         names = {path: self._names(path) for files in net.values() for path, _ in files}
-        contents = self.history.files_at(
-            self.head, sorted({name for found in names.values() for name in found})
-        )
+        contents = self.history.files_at(self.head, sorted(set().union(*names.values())))
         at_head = {path: hash_content(content) for path, content in contents}
         reverts = self._reverts_of({commit for found in commits.values() for commit in found})
         under_head = reverts.keys() - set(self.history.commits(reverts, [self.head]))

@@ -1,6 +1,7 @@
 """The text of `refs/notes/gitmem`: on each commit, one block for each session that produced it."""
 
 import re
+from collections.abc import Callable
 
 from gitmem.adapters.git.engine import Engine
 
@@ -11,15 +12,16 @@ Mirror = dict[str, dict[str, str]]  # commit -> session -> block
 
 
 def block(key: str, byline: str, text: str) -> str:
-    """The text is indented, so it cannot start a block."""
-    return f"gitmem-v1 session {key} ({byline})\n" + "".join(
-        f"  {line}\n" for line in text.splitlines() if line.strip()
-    )
+    """Return a session's block. Its text is indented, so no line of it can start another block."""
+    lines = (f"  {line}\n" for line in text.splitlines() if line.strip())
+    return f"gitmem-v1 session {key} ({byline})\n{''.join(lines)}"
 
 
 def read_mirror(engine: Engine, commit: str | None) -> Mirror:
+    if not commit:
+        return {}
     mirror: Mirror = {}
-    for path, content in engine.read_files(commit) if commit else ():
+    for path, content in engine.read_files(commit):
         name = path.replace("/", "")
         if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name) and len(content) <= NOTE_LIMIT:
             pieces = re.split(_BLOCK_START, content.decode(errors="replace"))[1:]
@@ -35,21 +37,18 @@ def write_mirror(engine: Engine, mirror: Mirror, parent: str | None = None) -> s
     return engine.write_commit(None, files, parent)
 
 
-def without(mirror: Mirror, keys: set[str]) -> Mirror:
-    kept = {
-        name: {key: text for key, text in blocks.items() if key not in keys}
-        for name, blocks in mirror.items()
-    }
+def _filtered(mirror: Mirror, keeps: Callable[[str, str], bool]) -> Mirror:
+    kept = {name: {key: mirror[name][key] for key in mirror[name] if keeps(name, key)} for name in mirror}
     return {name: blocks for name, blocks in kept.items() if blocks}
+
+
+def without(mirror: Mirror, keys: set[str]) -> Mirror:
+    return _filtered(mirror, lambda _, key: key not in keys)
 
 
 def within(mirror: Mirror, other: Mirror) -> Mirror:
-    """Only the blocks that `other` has a version of."""
-    kept = {
-        name: {key: text for key, text in blocks.items() if key in other.get(name, {})}
-        for name, blocks in mirror.items()
-    }
-    return {name: blocks for name, blocks in kept.items() if blocks}
+    """Return only the blocks that `other` has a version of."""
+    return _filtered(mirror, lambda name, key: key in other.get(name, {}))
 
 
 def joined(one: Mirror, other: Mirror) -> Mirror:

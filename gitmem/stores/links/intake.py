@@ -26,7 +26,7 @@ def pack(numbers: Iterable[int]) -> bytes:
 
 
 def is_traceable(path: str) -> bool:
-    """SQLite stores only UTF-8, and git is asked for one path a line."""
+    """Return whether a path is valid UTF-8, as SQLite needs, and is on one line, as git needs."""
     return not re.search("[\n\ud800-\udfff]", path)
 
 
@@ -35,21 +35,19 @@ def unpack(blob: bytes) -> "array[int]":
 
 
 def take_sessions(links: Links, works: Iterable[Work]) -> set[int]:
-    """Returns the commits whose links may have changed."""
+    """Store the sessions' work, and return the commits whose links may have changed."""
     db, affected = links.db, set[int]()
     keys: set[int] = set()
     times: list[float] = []
     for work in works:
         state = checksum(repr(work)) if work.edits or work.printed else None
-        number, known = db.execute(
-            "SELECT number, checksum FROM sessions WHERE key = ?", (work.key,)
-        ).fetchone() or (None, None)
+        row = db.execute("SELECT number, checksum FROM sessions WHERE key = ?", (work.key,)).fetchone()
+        number, known = row or (None, None)
         if state == known:
             continue
         for table in ("matches", "links"):
-            affected.update(
-                row[0] for row in db.execute(f"SELECT commit_ FROM {table} WHERE session = ?", (number,))
-            )
+            rows = db.execute(f"SELECT commit_ FROM {table} WHERE session = ?", (number,))
+            affected.update(commit for (commit,) in rows)
         db.execute("DELETE FROM sessions WHERE number = ?", (number,))
         for table in _PER_SESSION:
             db.execute(f"DELETE FROM {table} WHERE session = ?", (number,))
@@ -66,7 +64,7 @@ def take_sessions(links: Links, works: Iterable[Work]) -> set[int]:
 
 
 def same_commits(links: Links, prefix: str) -> list[int]:
-    """The commit, and what amend, rebase and cherry-pick made of it."""
+    """Return the commit with this id prefix, and those that amend, rebase and cherry-pick made of it."""
     twins = """SELECT twin.number FROM commits JOIN commits AS twin USING (time, message)
                WHERE commits.id BETWEEN ?1 AND ?1 || 'g'"""
     return [row[0] for row in links.db.execute(twins, (prefix,))]
@@ -74,9 +72,8 @@ def same_commits(links: Links, prefix: str) -> list[int]:
 
 def _add_session(links: Links, work: Work, state: str) -> set[int]:
     db = links.db
-    number = db.execute(
-        "INSERT INTO sessions VALUES (NULL, ?, ?, ?)", (work.key, state, work.began)
-    ).lastrowid
+    insert = "INSERT INTO sessions VALUES (NULL, ?, ?, ?)"
+    number = db.execute(insert, (work.key, state, work.began)).lastrowid
     keys: set[int] = set()
     sizes: dict[int, int] = {}
     net: dict[str, set[int]] = {}
@@ -88,19 +85,19 @@ def _add_session(links: Links, work: Work, state: str) -> set[int]:
         db.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?, ?)", rows)
         net[edit.path] = (net.get(edit.path, set()) - set(edit.removed)) | set(edit.added)
     db.executemany("INSERT INTO turns VALUES (?, ?, ?)", ((number, *size) for size in sizes.items()))
-    db.executemany(
-        "INSERT INTO net VALUES (?, ?, ?)", ((number, p, pack(h)) for p, h in net.items() if p and h)
-    )
+    net_rows = ((number, path, pack(hashes)) for path, hashes in net.items() if path and hashes)
+    db.executemany("INSERT INTO net VALUES (?, ?, ?)", net_rows)
     db.executemany("INSERT INTO printed VALUES (?, ?, ?)", ((number, *pair) for pair in work.printed))
     return keys
 
 
 def _reverted_by(history: History, message: str) -> Iterator[str]:
-    """Full ids. The revert of a merge undoes every commit that the merge brought."""
-    for target, mainline in re.findall(_REVERTS, message) if "reverts" in message else ():
+    """Yield the full id of each commit that a message reverts, and of all that a reverted merge brought."""
+    for target, mainline in re.findall(_REVERTS, message):
         yield target if len(target) >= 40 else history.commit_of(target)
-        with suppress(GitError):  # the merge is not in this clone
-            yield from history.commits([target], [mainline]) if mainline else ()
+        if mainline:
+            with suppress(GitError):  # the merge is not in this clone
+                yield from history.commits([target], [mainline])
 
 
 def _store(links: Links, history: History, names: list[str], cut_off: list[str], live: bool) -> set[int]:
@@ -115,10 +112,10 @@ def _store(links: Links, history: History, names: list[str], cut_off: list[str],
         }
         message = sanitize(commit.message)[:MESSAGE_CHARS]
         numbers.add(db.execute(insert, (commit.id, commit.when, message, live, pack(keys))).fetchall()[0][0])
-        db.execute(
-            "DELETE FROM unread WHERE id = ?" if commit.whole else "REPLACE INTO unread VALUES (?)",
-            (commit.id,),
-        )
+        if commit.whole:
+            db.execute("DELETE FROM unread WHERE id = ?", (commit.id,))
+        else:
+            db.execute("REPLACE INTO unread VALUES (?)", (commit.id,))
         for target in _reverted_by(history, commit.message):
             db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
         for pair in commit.renames:
@@ -128,7 +125,7 @@ def _store(links: Links, history: History, names: list[str], cut_off: list[str],
 
 
 def take_printed(links: Links, history: History, keys: list[str], cut_off: list[str]) -> set[int]:
-    """These sessions' commits that were amended or rebased before they were read. Returns their twins."""
+    """Store these sessions' commits that were amended or rebased before being read. Return every version."""
     select = """SELECT prefix FROM printed JOIN sessions ON sessions.number = session
                 WHERE key IN (SELECT value FROM json_each(?))
                 AND NOT EXISTS (SELECT 1 FROM commits WHERE id BETWEEN prefix AND prefix || 'g')"""
@@ -138,12 +135,12 @@ def take_printed(links: Links, history: History, keys: list[str], cut_off: list[
 
 
 def take_unread(links: Links, history: History, wanted: Collection[str], cut_off: list[str]) -> set[int]:
-    """Try those among `wanted` again, as their files may have been fetched since."""
+    """Read the unread commits among `wanted` again, as their files may have been fetched since."""
     return _store(links, history, [name for name in links.unread() if name in wanted], cut_off, live=True)
 
 
 def take_commits(links: Links, history: History, tips: set[str], cut_off: list[str]) -> set[int]:
-    """Follow the branches as far back as the oldest session. Returns the commits that came or went."""
+    """Read the branches as far back as the oldest session, and return the commits that came or went."""
     db = links.db
     (began,) = db.execute("SELECT min(began) FROM sessions").fetchone()
     if began is None:
@@ -157,18 +154,19 @@ def take_commits(links: Links, history: History, tips: set[str], cut_off: list[s
         if not same_depth:
             raise GitError("older commits are needed too")
         came, went = history.commits(tips, old_tips, since), history.commits(old_tips, tips)
-    except GitError:  # or an old tip has been pruned
+    except GitError:  # git also fails here if an old tip has been pruned
         came = history.commits(tips, (), since)
         went = list({row[0] for row in db.execute("SELECT id FROM commits WHERE live")} - set(came))
     changed, unread = set(), []
     for names, live in ((went, False), (came, True)):
         for name in names:
             row = db.execute("SELECT number, live FROM commits WHERE id = ?", (name,)).fetchone()
+            number, was_live = row or (0, live)
             if row is None and live:
                 unread.append(name)
-            elif row and row[1] != live:
-                db.execute("UPDATE commits SET live = ? WHERE number = ?", (live, row[0]))
-                changed.add(row[0])
+            elif was_live != live:
+                db.execute("UPDATE commits SET live = ? WHERE number = ?", (live, number))
+                changed.add(number)
     changed |= take_unread(links, history, set(old_cut_off) - set(cut_off), cut_off)
     changed |= _store(links, history, unread, cut_off, live=True)
     links.set("scanned", json.dumps([sorted(tips), since, cut_off]))

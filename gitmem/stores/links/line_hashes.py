@@ -13,11 +13,11 @@ def hash_lines(lines: Iterable[str]) -> set[int]:
 
 
 def hash_content(content: bytes) -> set[int]:
-    """Whitespace is dropped, as clients lose tabs."""
+    """Return the hashes of the distinctive lines. Whitespace is ignored, because clients lose tabs."""
     return set(map(zlib.crc32, _TELLING_LINES(content.translate(None, b" \t\r\v\f"))))
 
 
 def line_keys(path_checksum: str, hashes: Iterable[int]) -> set[int]:
-    """A number for each line in its file, which fits SQLite's 63 bits."""
+    """Return a key for each line: its file's checksum and its hash, in SQLite's 63 bits."""
     file = (int(path_checksum, 16) & 0x7FFFFFFF) << 32
     return {file | line for line in hashes}

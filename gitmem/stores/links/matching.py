@@ -23,15 +23,14 @@ _PRINTED = """
 
 
 def relink(links: Links, history: History, commits: set[int]) -> set[int]:
-    """Work out these commits' links, oldest first. Returns the sessions that they touch or touched."""
+    """Compute these commits' links, oldest first, and return the sessions that are or were linked to them."""
     db, touched = links.db, set[int]()
     is_ancestor = cache(history.is_ancestor)
     listed = (json.dumps(sorted(commits)),)
     among = "IN (SELECT value FROM json_each(?))"
     for table in ("matches", "links"):
-        touched.update(
-            row[0] for row in db.execute(f"SELECT session FROM {table} WHERE commit_ {among}", listed)
-        )
+        rows = db.execute(f"SELECT session FROM {table} WHERE commit_ {among}", listed)
+        touched.update(session for (session,) in rows)
         db.execute(f"DELETE FROM {table} WHERE commit_ {among}", listed)
     any_printed = db.execute("SELECT 1 FROM printed LIMIT 1").fetchone()
     select = f"""SELECT number, id, time, message, keys FROM commits WHERE live AND number {among}
@@ -40,8 +39,8 @@ def relink(links: Links, history: History, commits: set[int]) -> set[int]:
         keys = unpack(blob)
         # Where turns compete for a line, the latest wins.
         winners = {key: turn for key, *turn in db.execute(_CANDIDATES, (json.dumps(keys.tolist()), when))}
-        # A line is spent once a commit has it, but only for that commit's descendants: a squash or a
-        # cherry-pick of it links as well.
+        # A line does not count again in the descendants of a commit that has it. It does count in a
+        # squash or a cherry-pick of that commit.
         matches = [
             (number, key, session, turn)
             for key, (session, turn) in winners.items()
@@ -50,9 +49,9 @@ def relink(links: Links, history: History, commits: set[int]) -> set[int]:
         printed = db.execute(_PRINTED, (when, message)).fetchall() if any_printed else []
         if matches or printed:
             db.executemany("INSERT INTO matches VALUES (?, ?, ?, ?)", matches)
-            _link(links, number, len(keys), Counter(match[2:] for match in matches), printed)
-            touched.update(match[2] for match in matches)
-            touched.update(session for session, _ in printed)
+            by_turn = Counter((session, turn) for _, _, session, turn in matches)
+            _link(links, number, len(keys), by_turn, printed)
+            touched.update(session for session, _ in [*by_turn, *printed])
     return touched
 
 
@@ -62,15 +61,13 @@ def _link(
     by_session: Counter[int] = Counter()
     for (session, _), lines in by_turn.items():
         by_session[session] += lines
-    linked = {session for session, _ in printed} | {
-        s for s, lines in by_session.items() if lines >= SHARE * size
-    }
-    for turn, lines in by_turn.items():
-        (written,) = links.db.execute(
-            "SELECT size FROM turns WHERE session = ? AND turn = ?", turn
-        ).fetchone()
+    linked = {session for session, _ in printed}
+    linked |= {session for session, lines in by_session.items() if lines >= SHARE * size}
+    for (session, turn), lines in by_turn.items():
+        select = "SELECT size FROM turns WHERE session = ? AND turn = ?"
+        (written,) = links.db.execute(select, (session, turn)).fetchone()
         if lines >= SHARE * written:
-            linked.add(turn[0])
+            linked.add(session)
     main_turn = dict([*printed, *(turn for turn, _ in reversed(by_turn.most_common()))])
     rows = ((session, commit, main_turn[session], by_session[session]) for session in linked)
     links.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", rows)

@@ -24,7 +24,7 @@ class Edit(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What can tie a session to commits."""
+    """The evidence that can tie a session to commits."""
 
     key: str
     began: float = 0.0
@@ -33,7 +33,7 @@ class Work(NamedTuple):
 
 
 def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
-    """Keep the net effect: a line that the turn added and later removed was never its work."""
+    """Add a change to a turn's ledger entry. A line that the turn added and later removed is dropped."""
     plus, minus = ({f"{line:08x}" for line in hash_lines(side)} for side in (change.added, change.removed))
     if not plus ^ minus:
         return
@@ -48,7 +48,7 @@ def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
 
 
 def work_of(session: Session) -> Work:
-    """Of the turns that are still there, and public."""
+    """Return the edits and commits of the session's turns, except deleted and private ones."""
     text = session.text.public()
     blocks = {number_of(block): block for block in text.turns}
     entries = [entry for entry in session.ledger["turns"].values() if entry["number"] in blocks]
@@ -57,14 +57,10 @@ def work_of(session: Session) -> Work:
         names = map(file_name, Turn.parse(blocks[entry["number"]]).edited) if entry["files"] else ()
         paths = {checksum(name): name for name in names}
         for file, lines in entry["files"].items():
-            added, removed = (
-                tuple(int(line, 16) for line in side) for side in (lines["added"], lines["removed"])
-            )
-            edits.append(
-                Edit(
-                    entry["number"], file, paths.get(file, ""), lines["first"], lines["last"], added, removed
-                )
-            )
+            added = tuple(int(line, 16) for line in lines["added"])
+            removed = tuple(int(line, 16) for line in lines["removed"])
+            path = paths.get(file, "")
+            edits.append(Edit(entry["number"], file, path, lines["first"], lines["last"], added, removed))
         printed += [(entry["number"], commit) for commit in entry["commits"]]
     starts = [edit.first for edit in edits] + list(filter(None, [parse_time(text.fields.get("started"))]))
     return Work(session.key, min(starts, default=0.0), tuple(edits), tuple(printed))

@@ -1,4 +1,4 @@
-"""The chats that are open now, so that a turn with no Stop is still taken up."""
+"""The chats that are open, so that a turn whose Stop hook never ran is still recorded."""
 
 import json
 import os
@@ -45,10 +45,8 @@ class OpenChats:
             size = state["read_to"]
             if os.path.isfile(chat.transcript):
                 size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)
-            idle = time.time() - active > IDLE_SECONDS
-            return OpenChat(
-                chat, state["root"], state["variables"], size != state["read_to"], idle, state["ended"]
-            )
+            unread, idle = size != state["read_to"], time.time() - active > IDLE_SECONDS
+            return OpenChat(chat, state["root"], state["variables"], unread, idle, state["ended"])
         except (KeyError, TypeError, FileNotFoundError):
             return None
 

@@ -1,4 +1,4 @@
-"""Which session owns each turn, so that a fork's copies count once, and which turns nobody may record."""
+"""Which session owns each turn, so that a forked chat repeats none, and which turns nobody may record."""
 
 from pathlib import Path
 
@@ -16,32 +16,30 @@ class _Owners:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def _place(self, turn: str) -> tuple[Path, str]:
+    def _file_and_prefix(self, turn: str) -> tuple[Path, str]:
         name = "_".join(turn.split()).encode("ascii", "replace").decode()
         return self.folder / checksum(name)[:2], f"\n{name} "
 
     def of(self, turn: str) -> list[str]:
-        path, prefix = self._place(turn)
+        path, prefix = self._file_and_prefix(turn)
         lines = (rest.partition("\n")[0] for rest in files.read_or_empty(path).split(prefix)[1:])
         return [line[:-1] for line in lines if line.endswith(";")]  # a full disk can cut a line short
 
     def add(self, turn: str, owner: str) -> None:
-        path, prefix = self._place(turn)
+        path, prefix = self._file_and_prefix(turn)
         files.append(path, f"{prefix}{owner};")
 
 
 class Claims:
-    """The first claim wins, and a tombstone beats all.
+    """The first session to claim a turn owns it. A tombstone marks a turn that must never be recorded.
 
     Tombstones are also kept in the user's data home: they must outlast the store, and hold before `init`.
     """
 
     def __init__(self, workspace: Workspace) -> None:
-        self._here, self._home = (
-            _Owners(workspace.state / layout.CLAIMS),
-            _Owners(data_home() / layout.TOMBSTONES),
-        )
-        self._graves = [self._home, self._here] if workspace.enabled else [self._home]
+        self._here = _Owners(workspace.state / layout.CLAIMS)
+        self._home = _Owners(data_home() / layout.TOMBSTONES)
+        self._tombstone_lists = [self._home, self._here] if workspace.enabled else [self._home]
 
     def is_claimed(self, turn: str) -> bool:
         return bool(self._here.of(turn))
@@ -52,17 +50,15 @@ class Claims:
         return self._here.of(turn)[:1] == [session]
 
     def has_tombstone(self, *names: str) -> bool:
-        return any(
-            TOMBSTONE in owners.of(name) for name in names if name for owners in (self._here, self._home)
-        )
+        return any(TOMBSTONE in self._here.of(name) + self._home.of(name) for name in names if name)
 
     def add_tombstone(self, name: str) -> None:
-        for owners in self._graves:
+        for owners in self._tombstone_lists:
             if TOMBSTONE not in owners.of(name):
                 owners.add(name, TOMBSTONE)
 
     def forget_session(self, key: str) -> None:
-        """In this clone only: its owner may be another clone on this machine."""
+        """Mark a session as forgotten in this clone only, since another clone on this machine may own it."""
         self._here.add(f"session/{key}", TOMBSTONE)
 
     def is_forgotten(self, key: str) -> bool:

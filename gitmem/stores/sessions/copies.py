@@ -34,11 +34,10 @@ class Copies:
         return f"{IN_GIT}/{name}" in self.tracked
 
     def in_step(self, key: str, own_name: str, stored: bool) -> bool:
-        """Whether a session's files here are all as gitmem last saw them."""
+        """Return whether a session's files in this worktree are all as gitmem last saw them."""
         listed = self.manifest.entries_of(key)
-        if (listed and not stored) or (
-            own_name and own_name not in listed and files.stamp(self.folder / own_name)
-        ):
+        unlisted = own_name and own_name not in listed and files.stamp(self.folder / own_name)
+        if unlisted or (listed and not stored):
             return False
         return all(files.stamp(self.folder / name) == entry.stamp for name, entry in listed.items())
 
@@ -58,7 +57,7 @@ class Copies:
         self._prepared = True
 
     def write(self, session: Session, even_tracked: bool = False) -> bool:
-        """Bring a session's copy up to date, unless it holds a hand edit. The caller holds its lock."""
+        """Update a session's copy, or return False if it holds a hand edit. The caller holds the lock."""
         ledger = session.ledger
         exists = bool(ledger["name"] and files.stamp(self.folder / ledger["name"]))
         entry = self.manifest.entries_of(session.key).get(ledger["name"]) if exists else None
@@ -80,12 +79,9 @@ class Copies:
                 self.store.save(session)
             path = self.folder / ledger["name"]
             files.write_atomic(path, text)
-        agreed = checksum(text)
-        self.manifest.put(
-            ManifestEntry(
-                ledger["name"], session.key, files.stamp(path), str(ledger["after"]), agreed, agreed
-            )
-        )
+        agreed, stamp = checksum(text), files.stamp(path)
+        entry = ManifestEntry(ledger["name"], session.key, stamp, str(ledger["after"]), agreed, agreed)
+        self.manifest.put(entry)
         return True
 
     def move(self, key: str, name: str, folder: str) -> str:
@@ -98,10 +94,8 @@ class Copies:
             if not entry.name.startswith(folder):
                 target = moved[entry.name] = self._free_name(folder + entry.name.rpartition("/")[2])
                 (self.folder / entry.name).rename(self.folder / target)
-                self.manifest.put(
-                    entry._replace(name=target, stamp=files.stamp(self.folder / target)),
-                    ManifestEntry(entry.name),
-                )
+                renamed = entry._replace(name=target, stamp=files.stamp(self.folder / target))
+                self.manifest.put(renamed, ManifestEntry(entry.name))
         return moved.get(name, name)
 
     def _free_name(self, wanted: str) -> str:

@@ -14,7 +14,7 @@ SHOWN_FILES = 6
 
 
 def _weight(turn: Part) -> float:
-    """Turns that changed code, or that both sides spent words on, say most about a session."""
+    """Score how much a turn says about its session. Edits and long exchanges score highest."""
     return 2 * bool(turn.edited) + min(len(turn.request), 120) / 120 + min(len(turn.body), 400) / 400
 
 
@@ -24,7 +24,7 @@ def _gist(reply: str) -> str:
 
 
 def extract(turns: Sequence[Part]) -> list[str]:
-    """A line for the first turn, the last, and the weightiest between them."""
+    """Return a line each for the first turn, the last, and the most telling one between them."""
     middle = sorted(turns[1:-1], key=_weight, reverse=True)[: SHOWN_TURNS - 2]
     chosen = [turn for turn in turns if turn in (turns[0], turns[-1], *middle)]
     return [
@@ -36,8 +36,9 @@ def digest(text: SessionText, parts: Sequence[Part]) -> str:
     turns = [part for part in parts if part.request and not part.superseded]
     if text.summary and SUPERSEDED not in text.summary:
         # A resumed session's summary does not know its latest turn.
-        outdated = turns and text.fields.get("summarized", "").lower() == "false"
-        return "\n".join([text.summary, *(["Since that summary:", *extract(turns[-1:])] if outdated else [])])
+        if turns and text.fields.get("summarized", "").lower() == "false":
+            return "\n".join([text.summary, "Since that summary:", *extract(turns[-1:])])
+        return text.summary
     if not turns:
         return ""
     lines = [f"{count(len(turns), 'turn')} {EXTRACT_MARK}", *extract(turns)]

@@ -27,7 +27,7 @@ def started(session: Session) -> float:
 
 
 def _at_clock(after: float, clock: str) -> float:
-    """Memory Bank's bullets have no date: take the next time that the clock read so."""
+    """Return the first time from `after` at which the clock read so. Memory Bank's turns have no date."""
     start = datetime.fromtimestamp(after).replace(second=0)
     hours, minutes = map(int, clock.split(":"))
     wait = timedelta(hours=hours - start.hour, minutes=minutes - start.minute) % timedelta(days=1)
@@ -57,7 +57,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
 
 
 def parts_of(session: Session, text: SessionText) -> Iterator[tuple[Part, str]]:
-    """Each part of a session's public text, with the Markdown that it came from."""
+    """Yield each part of a session's public text, with the Markdown that it came from."""
     when, branch, anchors = started(session), text.fields.get("branch", ""), set[str]()
     found = []
     for block in text.turns:

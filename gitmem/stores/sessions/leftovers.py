@@ -21,8 +21,9 @@ _DRAFT = re.compile(r"\..+\.\d+-\d+\.tmp")
 
 
 def _drafts_in(top: Path) -> Iterator[Path]:
-    for folder, folders, names in () if top.is_symlink() else os.walk(top):
-        yield from (Path(folder, name) for name in (*folders, *names) if _DRAFT.fullmatch(name))
+    if not top.is_symlink():
+        for folder, folders, names in os.walk(top):
+            yield from (Path(folder, name) for name in (*folders, *names) if _DRAFT.fullmatch(name))
 
 
 def drafts(workspace: Workspace) -> set[Path]:
@@ -35,14 +36,13 @@ def drafts(workspace: Workspace) -> set[Path]:
 
 
 def ref_locks(workspace: Workspace) -> list[Path]:
-    refs = workspace.common_dir / "refs"
-    walked = os.walk(refs / "gitmem")
+    walked = os.walk(workspace.common_dir / layout.REFS)
     locks = [Path(folder, name) for folder, _, names in walked for name in names if name.endswith(".lock")]
-    return [*locks, *refs.glob("notes/gitmem.lock")]
+    return [*locks, *workspace.common_dir.glob(f"{layout.NOTES_REF}.lock")]
 
 
 def _is_abandoned(path: Path) -> bool:
-    """Nobody holds it, and it stays as it is for the grace period, which this may wait out."""
+    """Return whether nobody holds or changes the file for the grace period. This may wait that long."""
     stamp, deadline = files.stamp(path), time.monotonic() + _GRACE_SECONDS
     with suppress(OSError):
         while files.stamp(path) == stamp and not files.is_held(path):
@@ -57,10 +57,13 @@ def abandoned(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def remove(paths: Iterable[Path]) -> list[Path]:
-    """Those that are abandoned. Returns them."""
+    """Delete those of the paths that a killed writer abandoned, and return them."""
     removed = []
     for path in abandoned(paths):
-        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
         removed.append(path)
     return removed
 

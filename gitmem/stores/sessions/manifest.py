@@ -11,6 +11,7 @@ from gitmem.base.layout import BANK
 from gitmem.base.workspace import Worktree
 
 _HEADER = "gitmem manifest 1\t"
+_MARKER_TEXT = "While this file is here, deleting a session file counts.\n"
 
 
 class ManifestEntry(NamedTuple):
@@ -26,10 +27,10 @@ _WIDTH = len(ManifestEntry._fields)
 
 
 class Manifest:
-    """An append-only list, so that a turn costs one line; a name's last line counts.
+    """An append-only list of files, so that a turn costs one line. The last line for a name counts.
 
-    It lives in the worktree's git folder, where `git add -f` cannot reach it. Only its marker is in
-    session/: when that is gone, git or the user removed the whole folder, and nothing was deleted.
+    It lives in the worktree's git folder, where `git add -f` cannot reach it. Only its marker file is in
+    session/. If the marker is gone, the whole folder was removed, which does not count as deleting sessions.
     """
 
     def __init__(self, worktree: Worktree) -> None:
@@ -41,7 +42,7 @@ class Manifest:
         return files.locked(self._path.with_name(layout.MANIFEST_LOCK))
 
     def _rows(self) -> Iterator[list[str]]:
-        """One at a time: every command reads them all, and to hold them all is slow."""
+        """Yield the rows one at a time, because every command reads them all and a list of them is slow."""
         with suppress(FileNotFoundError), self._path.open(encoding="utf-8", errors="replace") as lines:
             for line in lines:
                 if len(row := line.removesuffix("\n").split("\t")) == _WIDTH:
@@ -52,7 +53,7 @@ class Manifest:
         return {name: entry for name, entry in last.items() if entry.stamp}
 
     def stamps(self, stored: Container[str]) -> dict[str, str]:
-        """By name. It is empty, and so matches no file, where the session is not among the `stored`."""
+        """Return each file's stamp by name. It is "", which no file has, if `stored` lacks the session."""
         stamps = {}
         for name, key, stamp, _, _, _ in self._rows():
             if stamp:
@@ -63,7 +64,7 @@ class Manifest:
 
     @contextmanager
     def _mapped(self) -> Iterator[bytes | mmap]:
-        """To find a few lines without reading the list: a hook does this at any size."""
+        """Map the list into memory, so that a hook can find a few lines without reading it all."""
         if not (files.stamp(self._path) and self._path.stat().st_size):
             yield b""
             return
@@ -87,9 +88,8 @@ class Manifest:
             files.append(self._path, _encode(entries))
 
     def unchanged(self, key: str) -> bool:
-        return all(
-            files.stamp(self.folder / name) == entry.stamp for name, entry in self.entries_of(key).items()
-        )
+        entries = self.entries_of(key).values()
+        return all(files.stamp(self.folder / entry.name) == entry.stamp for entry in entries)
 
     def _marker(self) -> str:
         with self._mapped() as content:
@@ -98,20 +98,18 @@ class Manifest:
 
     @property
     def has_marker(self) -> bool:
-        """Whether a listed file that is missing can have been deleted on its own."""
+        """Whether the marker is in session/, so that a missing file counts as deleted on purpose."""
         return bool(marker := self._marker()) and (self.folder / marker).exists()
 
     def mark_folder(self, tracked: set[str]) -> None:
-        """A tracked marker would outlive `git clean`, so it is replaced too."""
+        """Put a marker in session/ if it has none, or only a tracked one, which would outlive `git clean`."""
         with self.lock():
             if self.has_marker and f"{BANK}/{layout.COPIES}/{self._marker()}" not in tracked:
                 return
             marker = f".manifest-{os.urandom(4).hex()}"
             present = [entry for entry in self.entries().values() if (self.folder / entry.name).exists()]
             files.write_atomic(self._path, _HEADER + marker + _encode(present))
-            files.write_atomic(
-                self.folder / marker, "While this file is here, deleting a session file counts.\n"
-            )
+            files.write_atomic(self.folder / marker, _MARKER_TEXT)
 
     def compact(self, listed: int) -> None:
         if self._path.exists() and self._path.stat().st_size > 400 * listed + 50_000:
@@ -119,7 +117,7 @@ class Manifest:
                 files.write_atomic(self._path, _HEADER + self._marker() + _encode(self.entries().values()))
 
     def forget(self, key: str | None = None) -> None:
-        """Have files read afresh, because the store may now be behind them."""
+        """Drop one session's entries, or all, so that their files are read again."""
         if names := self.entries_of(key) if key else self.entries():
             self.put(*map(ManifestEntry, names))
 
@@ -131,4 +129,5 @@ def _encode(entries: Iterable[ManifestEntry]) -> str:
 def _last_entry(content: bytes | mmap, name: bytes) -> ManifestEntry | None:
     start = content.rfind(b"\n" + name + b"\t") + 1
     row = content[start : start + len(name) + 1000].partition(b"\n")[0].decode(errors="replace").split("\t")
-    return ManifestEntry(*row) if start and len(row) == _WIDTH and row[2] else None
+    entry = ManifestEntry(*row) if start and len(row) == _WIDTH else None
+    return entry if entry and entry.stamp else None

@@ -18,7 +18,7 @@ def heading_of(block: str) -> str:
 
 
 class SessionText:
-    """A block is one turn with what is nested under it, or one `##` section."""
+    """A session's header fields and blocks. A block is one turn with its details, or one `##` section."""
 
     def __init__(self, fields: dict[str, str], body: str = f"\n{LIVE_LOG}\n") -> None:
         self.fields = fields
@@ -41,23 +41,18 @@ class SessionText:
 
     @property
     def summary(self) -> str:
-        """Memory Bank adds a section each time a resumed session ends; the last is the newest."""
+        """The text of the last summary. Memory Bank adds one each time that a resumed session ends."""
         sections = [block for block in self.blocks if heading_of(block) == SUMMARY.lower()]
         return sections[-1].partition("\n")[2].strip() if sections else ""
 
     def place_of(self, number: int) -> int | None:
-        places = range(len(self.blocks) - 1, -1, -1)
-        return next(
-            (
-                place
-                for place in places
-                if is_turn(self.blocks[place]) and number_of(self.blocks[place]) == number
-            ),
-            None,
-        )
+        for place in reversed(range(len(self.blocks))):
+            if is_turn(self.blocks[place]) and number_of(self.blocks[place]) == number:
+                return place
+        return None
 
     def add_turns(self, turns: list[str], first: bool = False) -> None:
-        """At the end of the log, or at its start."""
+        """Add turns at the end of the log, or at its start if `first` is set."""
         if not turns:
             return
         places = [place for place, block in enumerate(self.blocks) if is_turn(block)]
@@ -65,7 +60,9 @@ class SessionText:
         if not places and not logs:
             self.blocks += [f"\n{LIVE_LOG}\n", *turns]
             return
-        previous = logs[0] if not places else places[0] - 1 if first else places[-1]
+        previous = places[-1] if places else logs[0]
+        if places and first:
+            previous = places[0] - 1
         if previous >= 0:
             self.blocks[previous] = self.blocks[previous].rstrip("\n") + "\n"
         following = self.blocks[previous + 1 : previous + 2]

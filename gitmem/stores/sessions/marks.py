@@ -24,7 +24,7 @@ class Marks:
         return {key: files.stamp(self._folder / key) for key in self.all()}
 
     def discard_unchanged(self, stamps: dict[str, str]) -> None:
-        """A mark that was set again since `stamps` stays."""
+        """Remove the marks listed in `stamps`, except any that has been set again since."""
         for key, stamp in stamps.items():
             if files.stamp(self._folder / key) == stamp:
                 self.discard(key)

@@ -1,4 +1,4 @@
-"""A stored session: its Markdown, and the ledger that makes each turn count once."""
+"""A stored session: its Markdown, and its ledger, the record that keeps a turn from being stored twice."""
 
 import json
 import re
@@ -61,7 +61,7 @@ class Session:
 
     @classmethod
     def decode(cls, key: str, stored: str) -> "Session":
-        """Raises ValueError if it is not a whole session file."""
+        """Parse a stored session. Raise ValueError if the file is not whole."""
         first, _, text = stored.partition("\n")
         ledger: Ledger = json.loads(first.removeprefix(_OPEN).removesuffix(_CLOSE))
         if not isinstance(ledger, dict) or ledger.get("checksum") != checksum(text):
@@ -80,7 +80,7 @@ class Session:
         return Session(self.key, ledger, self.text.public())
 
     def last_number_in(self, copy: SessionText) -> int | None:
-        """The newest turn that gitmem had written into a copy, if it wrote it."""
+        """Return the number of the newest turn that gitmem wrote into a copy, or None if it wrote none."""
         prefix = copy.fields.get("last_turn", "") + "/"
         numbers = [entry["number"] for key, entry in self.ledger["turns"].items() if key.startswith(prefix)]
         return max(numbers, default=0) or None
@@ -93,15 +93,12 @@ class Session:
         return SessionText(self.text.fields | {CONTINUES_AFTER: str(after)}, "".join(blocks)).render()
 
     def take_edit(self, copy: SessionText) -> bool:
-        """Let a copy's text win. Turns that it never held stay; the result says if it lacks newer ones."""
+        """Take an edited copy's text, keeping the turns it never held. Return whether any are newer."""
         after, through = start_of(copy), self.last_number_in(copy)
         earlier = [turn for turn in self.text.turns if after and number_of(turn) <= after]
         later = [turn for turn in self.text.turns if through and number_of(turn) > through]
-        own = {
-            key: self.text.fields[key]
-            for key in ("turns", "last_turn", EVENTS)
-            if later and key in self.text.fields
-        }
+        counters = ("turns", "last_turn", EVENTS)
+        own = {key: self.text.fields[key] for key in counters if later and key in self.text.fields}
         fields = (copy.fields or self.text.fields) | own | {"session_id": self.key}
         fields.pop(CONTINUES_AFTER, None)
         self.text = SessionText(fields, "".join(copy.blocks))
@@ -110,11 +107,11 @@ class Session:
         if through is None:
             self._adopt_turns(fields.get("last_turn", ""))
         elif (events := copy.fields.get(EVENTS, "")).isdecimal():
-            self._unsee(through, int(events[:9]))
+            self._reread_rest_of_turn(through, int(events[:9]))
         return bool(later)
 
-    def _unsee(self, number: int, known: int) -> None:
-        """A copy opened mid-turn lacks the rest of that turn, so the next capture reads that again."""
+    def _reread_rest_of_turn(self, number: int, known: int) -> None:
+        """Make the next capture read the end of a turn again, because the copy was opened mid-turn."""
         for entry in self.ledger["turns"].values():
             if entry["number"] == number and len(seen := entry["seen"].split()) > known:
                 entry["seen"], self.ledger["cursors"] = " ".join(seen[:known]), {}
@@ -141,7 +138,7 @@ class Session:
 
     @property
     def has_turns(self) -> bool:
-        """Memory Bank also logged turns with no request and no tool."""
+        """Whether any turn has a request or a tool. Memory Bank also logged turns with neither."""
         return any(turn.request or turn.tools for turn in map(Turn.parse, self.text.turns))
 
     @property

@@ -13,7 +13,7 @@ from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.store import SESSIONS, Store, check_format
 
-_FOLDERS = (SESSIONS, "turns", "forgotten")
+_FOLDERS = (SESSIONS, PurePosixPath(layout.CLAIMS).name, PurePosixPath(layout.FORGOTTEN).name)
 
 
 def save(workspace: Workspace) -> None:
@@ -22,7 +22,7 @@ def save(workspace: Workspace) -> None:
     with files.locked(workspace.lock_file("save")):
         leftovers.remove(leftovers.ref_locks(workspace))
         if (saving := workspace.state / layout.SAVING).exists():
-            # Only after a save that broke off, because other programs give their drafts this name too.
+            # Other programs use this name too, so these are removed only after a save of ours broke off.
             leftovers.remove((workspace.common_dir / "objects").glob("tmp_object_git2_*"))
         engine, last = open_engine(workspace.worktree), files.read_state(record)
         base = engine.resolve(layout.LOCAL_REF)
@@ -31,11 +31,9 @@ def save(workspace: Workspace) -> None:
         stamps = {path: files.stamp(store.folder / path) for path in paths}
         changed = [path for path in paths if stamps[path] != saved.get(path)]
         lost = (PurePosixPath(path).stem for path in saved.keys() - stamps.keys())
-        erased = [
-            f"{SESSIONS}/{key}.md" for key in {*store.forgotten.all(), *filter(claims.is_forgotten, lost)}
-        ]
+        erased = {*store.forgotten.all(), *filter(claims.is_forgotten, lost)}
         if changed:
-            changes = chain(_public_files(store, changed), ((path, None) for path in erased))
+            changes = chain(_public_files(store, changed), ((f"{SESSIONS}/{key}.md", None) for key in erased))
             files.append(saving, ".")
             commit = engine.write_snapshot(layout.LOCAL_REF, base, changes)
             files.write_atomic(record, json.dumps({"commit": commit, "stamps": stamps}))
@@ -54,14 +52,12 @@ def _public_files(store: Store, paths: list[str]) -> Iterator[tuple[str, bytes]]
 
 
 def recover(workspace: Workspace, store: Store, key: str | None = None) -> list[str]:
-    """Write back what the ref has and the store lacks, for one session or all. Returns those sessions."""
+    """Restore what the ref has and the store lacks, for one session or all. Return the restored keys."""
     engine = open_engine(workspace.worktree)
     if not (commit := engine.resolve(layout.LOCAL_REF)):
         return []
-    check_format(
-        dict(engine.read_files(commit, "version")).get("version", b"").decode(errors="replace"),
-        layout.LOCAL_REF,
-    )
+    version = dict(engine.read_files(commit, "version")).get("version", b"")
+    check_format(version.decode(errors="replace"), layout.LOCAL_REF)
     recovered = []
     for path, content in engine.read_files(commit, f"{SESSIONS}/{key}.md" if key else ""):
         folder, _, name = path.partition("/")

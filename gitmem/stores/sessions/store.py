@@ -47,7 +47,7 @@ class Store:
         return {name[:-3] for name in files.unsorted_names_in(self.folder / SESSIONS)}
 
     def lock(self, key: str, wait: float = 60.0) -> AbstractContextManager[None]:
-        """Sessions share 256 locks, so that one long import never holds up every chat."""
+        """Return the session's lock. There are 256, so that one long import never holds up every chat."""
         return files.locked(self.state / layout.LOCKS / checksum(key)[:2], wait)
 
     def load(self, key: str) -> Session | None:
@@ -59,7 +59,7 @@ class Store:
             raise DamagedError(f"{self.path(key)} is damaged ({error}); run `git mem restore`") from error
 
     def save(self, session: Session) -> None:
-        """The mark comes first: whenever the writer is killed, the copy and the index still catch up."""
+        """Write a session. It is first marked stale, so that its copy and the index recover from a kill."""
         self.stale.add(session.key)
         files.write_atomic(self.path(session.key), session.encode())
         if any(turn["files"] or turn["commits"] for turn in session.ledger["turns"].values()):

@@ -16,14 +16,13 @@ class DraftNote(NamedTuple):
 
 
 def conforming(summary: str) -> str | None:
-    """The summary from its first heading on, if its headings are exactly those of schema v2, in order."""
+    """Return the summary from its first heading on, or None unless its headings are exactly HEADINGS."""
     lines = [line.rstrip() for line in summary.strip().split("\n")]
     if HEADINGS[0] not in lines:
         return None
     start = lines.index(HEADINGS[0])
-    headings = [
-        line for place, line in enumerate(lines) if re.match("#{1,3} " if place >= start else "### ", line)
-    ]
+    headings = [line for line in lines[:start] if line.startswith("### ")]
+    headings += [line for line in lines[start:] if re.match("#{1,3} ", line)]
     return "\n".join(lines[start:]) if tuple(headings) == HEADINGS else None
 
 
@@ -34,19 +33,13 @@ def items_under(summary: str, heading: str) -> list[str]:
 
 
 def _inert(text: str) -> str:
-    """A model's text can start neither a section nor a turn."""
+    """Escape a model's text so that none of its lines can start a section or a turn."""
     return re.sub(rf"(?m)^(?=## |{BULLET})", "\\\\", text.strip())
 
 
 def _add_section(text: SessionText, section: str) -> None:
     text.blocks[-1] = text.blocks[-1].rstrip("\n") + "\n\n"
     text.blocks.append(section.rstrip("\n") + "\n")
-
-
-def _drop_sections(text: SessionText, start: str) -> None:
-    text.blocks = [block for block in text.blocks if not heading_of(block).startswith(start.lower())] or [
-        "\n"
-    ]
 
 
 def set_summary(text: SessionText, summary: str) -> None:
@@ -75,6 +68,6 @@ def drafts_in(text: SessionText) -> list[DraftNote]:
 
 
 def mark_emitted(text: SessionText, paths: list[str]) -> None:
-    """The drafts are in the bank now; the session only points to them."""
-    _drop_sections(text, NOTE)
+    """Replace the session's draft notes by the paths of the bank notes that were made from them."""
+    text.blocks = [block for block in text.blocks if not heading_of(block).startswith(NOTE.lower())] or ["\n"]
     _add_section(text, "\n".join([EMITTED, *(f"- {path}" for path in paths)]))

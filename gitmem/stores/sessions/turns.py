@@ -1,4 +1,4 @@
-"""The turn bullet: Memory Bank's line, with labelled details nested under it."""
+"""A turn as Markdown: one bullet in Memory Bank's format, with labelled details nested under it."""
 
 import re
 
@@ -19,13 +19,13 @@ def is_turn(block: str) -> bool:
 
 
 def number_of(block: str) -> int:
-    """A turn's number in its session. Memory Bank's bullets have none, and count as 0."""
+    """Return a turn's number in its session. Memory Bank's bullets have none, and count as 0."""
     found = re.search(r"\n\s+- turn: (\d{1,9})\b", block)
     return int(found[1]) if found else 0
 
 
 def list_item(name: str) -> str:
-    """A tool or file name that cannot be taken for a separator."""
+    """Escape a tool or file name so that no character in it is taken for a separator."""
     return name.replace(",", "%2C").replace("·", "%C2%B7")
 
 
@@ -77,11 +77,13 @@ class Turn:
         return f"{self.request.removesuffix('…')} {rest}" if rest else self.request
 
     def set_request(self, text: str) -> None:
-        """The start goes on the turn's line, and any rest under it."""
+        """Put the start of the request on the turn's line, and any rest in a detail under it."""
         head, rest = split_at_word(text, HEAD_CHARS)
-        self.request, self.edited_head = head.replace("·", "•") + "…" * bool(rest), ""
-        self.details = [detail for detail in self.details if detail[0] != "request"]
-        self.details[1:1] = [("request", f"…{rest}")] * bool(rest)
+        self.request, self.edited_head = head.replace("·", "•"), ""
+        self.details = [(label, line) for label, line in self.details if label != "request"]
+        if rest:
+            self.request += "…"
+            self.details.insert(1, ("request", f"…{rest}"))
 
     @property
     def edited(self) -> list[str]:

@@ -46,7 +46,7 @@ class CheckResult(NamedTuple):
 
 
 def _located(error: Exception, project: Project) -> Finding:
-    """An error that stopped a check, at the file that it names."""
+    """Turn an error that stopped a check into a finding at the file that the error names."""
     if isinstance(error, OSError):
         message = f"{error.filename} cannot be read ({error.strerror}); check its permissions"
     else:
@@ -54,11 +54,9 @@ def _located(error: Exception, project: Project) -> Finding:
     named = re.fullmatch(
         rf"(?s){re.escape(str(project.worktree.root))}/(.+?)(?::(\d+))? ((?:is|has|leads|cannot) .*)", message
     )
-    return (
-        Finding(named[1], int(named[2] or 1), named[3])
-        if named
-        else Finding(in_repository(layout.CATALOG), 1, message)
-    )
+    if named:
+        return Finding(named[1], int(named[2] or 1), named[3])
+    return Finding(in_repository(layout.CATALOG), 1, message)
 
 
 def _run(check: Check, project: Project) -> CheckResult:
@@ -74,10 +72,7 @@ def _run(check: Check, project: Project) -> CheckResult:
     while project.unreadable:
         findings.append(_located(project.unreadable.pop(), project))
     failed = CRITICAL if check is integrity.progress_chain else WARN
-    safe = (
-        Finding(one_line(sanitize(file)), line, one_line(sanitize(message)))
-        for file, line, message in findings
-    )
+    safe = (Finding(one_line(sanitize(f.file)), f.line, one_line(sanitize(f.message))) for f in findings)
     return CheckResult(name, failed if findings else OK, tuple(dict.fromkeys(safe)))
 
 

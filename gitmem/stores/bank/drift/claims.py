@@ -7,12 +7,7 @@ from collections.abc import Iterable, Iterator
 from gitmem.base import files, layout
 from gitmem.stores.bank import plans
 from gitmem.stores.bank.drift.lines import BankLine, Finding
-from gitmem.stores.bank.drift.project import (
-    CORE,
-    NothingToCheckError,
-    Project,
-    in_repository,
-)
+from gitmem.stores.bank.drift.project import CORE, NothingToCheckError, Project, in_repository
 
 STALE_DAYS = 30
 _TEST_COUNT = r"\b(\d+) bats green"
@@ -27,18 +22,14 @@ def _matches(lines: Iterable[BankLine], pattern: str) -> list[tuple[BankLine, st
 
 def staleness(project: Project) -> Iterator[Finding]:
     since = time.time() - STALE_DAYS * 86400
-    names = (
-        in_repository(name) for name in (layout.STATUS, layout.ROADMAP, layout.CHECKLIST, layout.PROGRESS)
-    )
+    names = map(in_repository, (layout.STATUS, layout.ROADMAP, layout.CHECKLIST, layout.PROGRESS))
     paths = [path for path in names if project.has_file(path) and path not in project.uncommitted]
     recent = project.engine.last_changes(project.tracked.intersection(paths), since)
     for path in paths:
-        # An ignored bank has only its files' own times.
-        fresh = (
-            path in recent
-            if path in project.tracked
-            else (project.worktree.root / path).stat().st_mtime > since
-        )
+        if path in project.tracked:
+            fresh = path in recent
+        else:  # a bank that git ignores has only its files' own times
+            fresh = (project.worktree.root / path).stat().st_mtime > since
         if not fresh:
             yield Finding(path, 1, f"has not changed for over {STALE_DAYS} days; bring it up to date")
 

@@ -30,11 +30,8 @@ def index_sync(project: Project) -> Iterator[Finding]:
         raise NothingToCheckError(f"there is no {layout.CATALOG}")
     current = catalog.contents(project.workspace)
     entries = stored.get("notes")
-    listed = {
-        str(entry.get("path")): entry
-        for entry in (entries if isinstance(entries, list) else ())
-        if isinstance(entry, dict)
-    }
+    entries = entries if isinstance(entries, list) else []
+    listed = {str(entry.get("path")): entry for entry in entries if isinstance(entry, dict)}
     for note in current["notes"]:
         entry = listed.pop(note["path"], None)
         if entry is None or entry | note != entry:
@@ -46,9 +43,8 @@ def index_sync(project: Project) -> Iterator[Finding]:
         yield line.finding(f"lists {line.quote(path)}, which is gone; {_REINDEX}")
     lessons = stored.get("lessons", [])
     if lessons != current["lessons"]:
-        new = [
-            item["id"] for item in current["lessons"] if not isinstance(lessons, list) or item not in lessons
-        ]
+        known = lessons if isinstance(lessons, list) else []
+        new = [item["id"] for item in current["lessons"] if item not in known]
         lines = project.lines(layout.LESSONS)
         line = next((line for line in lines if new and re.match(rf"#+ +{new[0]}:", line.text)), lines[0])
         yield line.finding(f"the lessons differ from those in {layout.CATALOG}; {_REINDEX}")
@@ -69,7 +65,7 @@ def progress_chain(project: Project) -> Iterator[Finding]:
 
 
 def _first_break(tail: list[dict[str, str]], entries: list[chain.DatedEntry]) -> int:
-    """The line, from 0, where the file leaves the tail, with the two aligned as best they fit."""
+    """Return the line, counted from 0, where the entries first differ from the recorded ones."""
     links = [entry.link for entry in entries]
 
     def fit(start: int) -> tuple[bool, int]:

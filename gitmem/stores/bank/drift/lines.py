@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitmem.base.private import hide_private_lines
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import clip
+from gitmem.stores.bank.textfile import with_fences
 
 _CODE_SPAN = r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)"
 _ITEM = r"\s*(?:[-*+]|\d+[.)]|#+|\|.*\|)?\s*"
@@ -48,7 +49,7 @@ class BankLine(NamedTuple):
         return bool(re.search(_REMOVING, words) or (not done and re.search(_MAKING, words)))
 
     def quote(self, part: str) -> str:
-        """A part of the line, fit to print. Only the whole line shows whether it is a secret."""
+        """Return a part of the line for printing, or a marker if the whole line shows it to be a secret."""
         return clip(part, 120) if part in sanitize(self.text) else "[REDACTED]"
 
     def finding(self, message: str) -> Finding:
@@ -56,19 +57,12 @@ class BankLine(NamedTuple):
 
 
 def public_lines(file: str, text: str) -> Iterator[BankLine]:
-    text = hide_private_lines(text, further="")
-    fence = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        mark = re.match(r"\s*(`{3,}(?!.*`)|~{3,})", line)
-        yield BankLine(file, number, line, bool(fence or mark))
-        if mark and not fence:
-            fence = mark[1]
-        elif mark and mark[1].startswith(fence) and line.strip() == mark[1]:
-            fence = ""
+    lines = with_fences(hide_private_lines(text, further="").split("\n"))
+    return (BankLine(file, number, line, fenced) for number, (line, fenced) in enumerate(lines, 1))
 
 
 def without_comments(lines: list[BankLine]) -> list[BankLine]:
-    """Templates keep their examples in HTML comments."""
+    """Return the lines with HTML comments blanked, because templates keep their examples there."""
     text = "\n".join(line.text for line in lines)
     if "<!--" not in text:
         return lines

@@ -11,7 +11,7 @@ from gitmem.stores.bank.drift.project import Project, in_repository
 
 _MARKER = r"\[SUPERSEDED(?::|\s+(?=\d))[^\]]*\]?"
 _SHAPE = r"\[SUPERSEDED: +(\d{4}-\d\d-\d\d) +-> +([^\s#][^#]*?) *(?:#.*)?\]"
-# A turn's bullet up to its diffstat, after which a marker is somebody's own, or a detail nested under it.
+# Captured text, where a marker is only quoted: a turn's bullet up to its diffstat, and its nested details.
 _CAPTURED = rf"^{BULLET}(?:.* · \+\d+/-\d+|.*)|^\s+- (?:{'|'.join(TURN_LABELS)}): .*"
 
 
@@ -28,7 +28,7 @@ def _written_by_hand(lines: Iterable[BankLine]) -> Iterator[BankLine]:
 def _lines(project: Project) -> Iterator[BankLine]:
     for name in (layout.LESSONS, layout.PROGRESS, *project.notes):
         yield from project.lines(name)
-    for name in sorted(files.markdown_stamps(project.worktree.bank / "session", "session/")):
+    for name in sorted(files.markdown_stamps(project.worktree.bank / layout.COPIES, f"{layout.COPIES}/")):
         if name != layout.RECENT:
             path = in_repository(name)
             if SUPERSEDED in (text := project.source(path)):
@@ -47,13 +47,13 @@ def _fault(project: Project, line: BankLine, marker: str) -> str:
     places = [target] if target.startswith("/") else [in_repository(target), target]
     if "[PRIVATE" in target or any(map(project.has_file, places)):
         return ""
-    return (
-        f"{line.quote(target)} is no file in the bank or the project; point the marker at what replaced this"
-    )
+    way_out = "point the marker at what replaced this"
+    return f"{line.quote(target)} is no file in the bank or the project; {way_out}"
 
 
 def supersedes(project: Project) -> Iterator[Finding]:
     for line in _lines(project):
-        for marker in re.findall(_MARKER, line.prose) if SUPERSEDED in line.text else ():
-            if fault := _fault(project, line, marker):
-                yield line.finding(fault)
+        if SUPERSEDED in line.text:
+            for marker in re.findall(_MARKER, line.prose):
+                if fault := _fault(project, line, marker):
+                    yield line.finding(fault)

@@ -9,8 +9,10 @@ from urllib.parse import unquote
 
 from gitmem.base import layout
 from gitmem.base.layout import BANK
+from gitmem.base.records import SUPERSEDED
 from gitmem.stores.bank.drift.lines import BankLine, Finding
 from gitmem.stores.bank.drift.project import CORE, Project, in_repository
+from gitmem.stores.bank.notes import ARCHIVE
 
 _URL = r"\b[a-z][a-z0-9+]{1,15}://\S+"
 _BANK_PATH = (
@@ -28,7 +30,7 @@ _TARGET = r"(\w(?:[\w:./-]*\w)?)(?![\w=]|[:./-]*[*<{$\w])"
 
 
 def paths_in_code(line: BankLine) -> list[str]:
-    """The code spans that are one path, without a `:line` or `::test` after it."""
+    """Return the line's code spans that are one path, without any `:line` or `::test` after it."""
     spans = (re.fullmatch(_CODE_PATH, span) for span in line.code if not line.fenced)
     return [span[1] for span in spans if span and not re.search(_PLACEHOLDER, span[1])]
 
@@ -65,17 +67,15 @@ def path(project: Project) -> Iterator[Finding]:
     askable = {name for name in dead.values() if project.contains(name) and not re.match(_BANK_PATH, name)}
     ignored = askable - project.git.not_ignored(askable) if askable else set()
     for (line, in_bank), name in dead.items():
-        if name not in ignored and in_bank.split("/")[0] != "session":
+        if name not in ignored and in_bank.split("/")[0] != layout.COPIES:
             yield line.finding(f"{line.quote(name)} does not exist; correct the path or remove the mention")
 
 
 def _instructions(project: Project, word: str) -> Iterator[BankLine]:
-    """Lines that tell what to run today. Progress, sessions and plans tell of other times."""
-    notes = (name for name in project.notes if not name.startswith("notes/archive/"))
+    """Yield the lines that hold `word` and say what to run today, not in the past or the future."""
+    notes = (name for name in project.notes if not name.startswith(ARCHIVE))
     for line in project.statements(*CORE, "research.md", layout.LESSONS, *notes):
-        if word in line.text and not (
-            line.is_open_item or line.tells_of_absence or "[SUPERSEDED" in line.text
-        ):
+        if word in line.text and not (line.is_open_item or line.tells_of_absence or SUPERSEDED in line.text):
             yield line
 
 
@@ -88,11 +88,10 @@ def script_coverage(project: Project) -> Iterator[Finding]:
 
 
 def _sources(project: Project, pattern: str) -> list[str]:
-    """Every file of a kind, since a command may be meant for any subfolder. None if some are not here."""
+    """Return the text of every file whose path matches, or nothing if any of them is not checked out."""
     paths = [path for path in project.present if re.search(pattern, path)]
-    return (
-        list(map(project.source, paths)) if all((project.worktree.root / p).exists() for p in paths) else []
-    )
+    all_here = all((project.worktree.root / path).exists() for path in paths)
+    return [project.source(path) for path in paths] if all_here else []
 
 
 def _npm_scripts(project: Project) -> set[str] | None:
@@ -104,7 +103,7 @@ def _npm_scripts(project: Project) -> set[str] | None:
 
 
 def _make_targets(project: Project) -> set[str] | None:
-    """As glob patterns. A name that make computes could be anything."""
+    """Return the make targets as glob patterns, with `*` for what make computes. None means no Makefile."""
     texts = _sources(project, _MAKEFILE)
     rules = re.findall(r"(?m)^([^\s#:=][^\n#:=]*)::?(?![:=])", "\n".join(texts))
     patterns = (re.sub(r"\$[({].*[)}]|%", "*", rule) for rule in rules)

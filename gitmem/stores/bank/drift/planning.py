@@ -14,7 +14,7 @@ from gitmem.stores.bank.drift.project import Project, in_repository
 
 
 def _listed(lines: list[BankLine]) -> dict[str, BankLine] | None:
-    """The plans in a file's active block, by their path below plans/. None if it has no block."""
+    """Return the plans in a file's active block, by their path below plans/, or None if it has no block."""
     listed: dict[str, BankLine] | None = None
     for line in lines:
         if listed is None and re.search(r"<!--\s*mb-active-plans\s*-->", line.prose):
@@ -46,7 +46,7 @@ def plan_status(project: Project) -> Iterator[Finding]:
 
 
 def _targets(project: Project, plan: str) -> dict[str, BankLine]:
-    """The files that a plan names, each with its first mention."""
+    """Return the files that a plan names, each with the line that first mentions it."""
     return {
         posixpath.normpath(path): line
         for line in reversed(project.statements(plan))

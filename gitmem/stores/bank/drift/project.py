@@ -32,7 +32,7 @@ class Project:
         self._lines: dict[str, list[BankLine]] = {}
 
     def text(self, name: str) -> str:
-        """A bank file. One that is missing is empty; so is one that cannot be read, which is noted."""
+        """Return a bank file's text, or "" if it is missing or unreadable. Errors go to `unreadable`."""
         try:
             return "\n".join(TextFile(self.worktree, name).lines)
         except (GitmemError, OSError) as error:
@@ -45,7 +45,7 @@ class Project:
         return self._lines[name]
 
     def statements(self, *names: str) -> list[BankLine]:
-        """The lines of several files, comments aside."""
+        """Return the non-empty lines of several files, without HTML comments."""
         return [line for name in names for line in without_comments(self.lines(name)) if line.text]
 
     @cached_property
@@ -66,7 +66,7 @@ class Project:
 
     @cached_property
     def present(self) -> set[str]:
-        """The files that git knows to be here, those outside a sparse checkout too."""
+        """The files that git knows to be here, including those outside a sparse checkout."""
         deleted = {path for path in self.uncommitted if not os.path.lexists(self.worktree.root / path)}
         return (self.tracked | self.uncommitted) - deleted
 
@@ -75,33 +75,29 @@ class Project:
         return "".join(f"/{path}/\n" for path in self.present)
 
     def contains(self, path: str) -> bool:
-        """Whether a path stays in the repository, through `..` and symlinks."""
+        """Return whether a path stays in the repository once `..` and symlinks are followed."""
         root = self.worktree.root
         if "\0" in path or posixpath.normpath(path).split("/")[0] in ("", ".."):
             return False
         return os.path.commonpath([root, os.path.realpath(root / path)]) == str(root)
 
     def has_file(self, path: str) -> bool:
-        return self.contains(path) and (
-            os.path.isfile(self.worktree.root / path) or posixpath.normpath(path) in self.present
-        )
+        normal = posixpath.normpath(path)
+        return self.contains(path) and (os.path.isfile(self.worktree.root / path) or normal in self.present)
 
     def has(self, path: str) -> bool:
-        """A file or a folder."""
+        """Return whether the repository has a file or a folder at this path."""
         return self.contains(path) and (
             os.path.exists(self.worktree.root / path)
             or f"\n/{posixpath.normpath(path)}/" in f"\n{self._listing}"
         )
 
     def has_anywhere(self, path: str) -> bool:
-        """In the bank, at the root or below any folder: people leave off the start of a long path."""
-        return (
-            self.has(in_repository(path))
-            or self.has(path)
-            or f"/{posixpath.normpath(path)}/" in self._listing
-        )
+        """Return whether the path exists below any folder, as people leave off the start of a long one."""
+        ending = f"/{posixpath.normpath(path)}/"
+        return self.has(in_repository(path)) or self.has(path) or ending in self._listing
 
     def source(self, path: str) -> str:
-        """The text of a file in the repository; empty if there is none."""
+        """Return the text of a file in the repository, or "" if there is no such file."""
         file = self.worktree.root / path
         return files.read_text(file) if self.contains(path) and file.is_file() else ""
