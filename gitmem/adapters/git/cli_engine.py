@@ -1,11 +1,13 @@
-"""The engine for repositories that libgit2 cannot serve."""
+"""The git CLI engine. It serves every repository, and its methods are the interface of both engines."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
+from stat import S_ISREG
 from typing import NamedTuple
 
-from gitmem.adapters.git.command import Git, split_names
-from gitmem.adapters.git.lookup import AGAINST_SLOW_DIFF
+from gitmem.adapters.git.command import AGAINST_SLOW_DIFF, Git, literal, split_names
+from gitmem.adapters.git.freshness import CommitsBehind, Freshness, UncommittedLines
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import layout
 from gitmem.base.files import scratch_folder
@@ -15,6 +17,8 @@ from gitmem.base.workspace import Worktree
 SNAPSHOT_AUTHOR = ("gitmem", "gitmem@localhost")
 SNAPSHOT_MESSAGE = "Save the session store"
 Changes = Iterable[tuple[str, bytes | None]]  # None removes the file
+_INDEX_FEATURES = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
+_PLAIN_INDEX = [word for key in _INDEX_FEATURES for word in ("-c", f"{key}=false")]
 _PLAIN_PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-cr-at-eol", "-U0")
 # No path begins with a slash, so that marks a commit's row.
 _PLAIN_LOG = ("--format=/%H %ct %P", "--name-only", "-z", "--no-renames", "--no-show-signature", "--no-color")
@@ -26,41 +30,59 @@ class LastChange(NamedTuple):
     cut_off: bool  # where a shallow history ends, so the real change may be older
 
 
+class TreeEntry(NamedTuple):
+    mode: int
+    blob: str
+
+
 class CliEngine:
     def __init__(self, worktree: Worktree, reason: str) -> None:
-        self.name = f"git CLI ({reason})"
-        self.worktree = worktree
-        self.git = Git(worktree)
+        self.reason = reason  # why pygit2 does not serve; empty if it does
+        self.name = f"git CLI ({reason})" if reason else "pygit2"
+        self.worktree, self.git = worktree, Git(worktree)
 
     def resolve(self, ref: str) -> str | None:
+        """Return the commit that a ref names."""
         return self.git.text("rev-parse", "-q", "--verify", f"{ref}^{{commit}}", check=False) or None
 
+    def branch_ref(self) -> str:
+        """Return the ref that HEAD follows, or an empty string if HEAD is detached."""
+        return os.fsdecode(self.git.run("symbolic-ref", "-q", "HEAD", check=False)).removesuffix("\n")
+
+    def list_files(self, commit: str, path: str = "") -> dict[str, TreeEntry]:
+        """Return a commit's files, symlinks and submodules: all, or those at or under `path`."""
+        rows = split_names(self.git.run("ls-tree", "-r", "-z", commit, "--", literal(path or ".")))
+        fields = (re.split(r"\s", row, maxsplit=3) for row in rows)
+        return {name: TreeEntry(int(mode, 8), blob) for mode, _, blob, name in fields}
+
     def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
-        rows = split_names(self.git.run("ls-tree", "-r", "-z", commit, "--", path or "."))
-        listed = [row.split(maxsplit=3)[2:] for row in rows if row.startswith("100")]
-        for (_, name), content in zip(listed, self.git.blobs([blob for blob, _ in listed]), strict=True):
+        """Yield the name and content of each regular file that `list_files` finds."""
+        blobs = {
+            name: file.blob for name, file in self.list_files(commit, path).items() if S_ISREG(file.mode)
+        }
+        for name, content in zip(blobs, self._read_blobs(list(blobs.values())), strict=True):
             if content is not None:
                 yield name, content
 
+    def _read_blobs(self, blobs: list[str]) -> Iterator[bytes | None]:
+        return self.git.blobs(blobs)
+
     def write_snapshot(self, ref: str, base: str | None, changes: Changes) -> str:
+        """Point `ref` at a parentless commit of `base` plus `changes`, if it still names `base`."""
         commit = self.write_commit(base, changes)
         self.git.run("update-ref", ref, commit, base or "")
         return commit
 
     def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
-        name, email = SNAPSHOT_AUTHOR
-        identity = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
-                    for part, value in (("NAME", name), ("EMAIL", email))}  # fmt: skip
+        """Return a new commit of `base`'s files plus `changes`, which no ref names yet."""
         with scratch_folder(self.worktree.state / layout.COMMIT_DRAFT) as scratch:
+            variables = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+            for role in ("AUTHOR", "COMMITTER"):
+                variables[f"GIT_{role}_NAME"], variables[f"GIT_{role}_EMAIL"] = SNAPSHOT_AUTHOR
 
-            def in_scratch_index(*arguments: str, stdin: bytes = b"") -> str:
-                plain = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
-                options = [word for key in plain for word in ("-c", f"{key}=false")]
-                index = os.path.join(scratch, "index")
-                output = self.git.run(
-                    *options, *arguments, stdin=stdin, check=True, GIT_INDEX_FILE=index, **identity
-                )
-                return output.decode().strip()
+            def draft(*arguments: str, stdin: bytes = b"") -> str:
+                process = self.git.start(*_PLAIN_INDEX, *arguments, stdin=stdin, **variables)
+                return process.output().decode().strip()
 
             paths: list[str] = []
             removed = ""
@@ -72,37 +94,38 @@ class CliEngine:
                     out.write(content)
                 paths.append(path)
             sources = os.fsencode("".join(f"{scratch}/{number}\n" for number in range(len(paths))))
-            blobs = in_scratch_index(
-                "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=sources
-            ).split()
+            blobs = draft("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=sources).split()
             entries = "".join(f"100644 {blob}\t{path}\0" for blob, path in zip(blobs, paths, strict=True))
-            in_scratch_index("read-tree", base or "--empty")
-            in_scratch_index("update-index", "-z", "--index-info", stdin=(entries + removed).encode())
+            draft("read-tree", base or "--empty")
+            draft("update-index", "-z", "--index-info", stdin=(entries + removed).encode())
             parents = ["-p", parent] if parent else []
-            return in_scratch_index(
-                "commit-tree", *parents, "-m", SNAPSHOT_MESSAGE, in_scratch_index("write-tree")
-            )
+            return draft("commit-tree", *parents, "-m", SNAPSHOT_MESSAGE, draft("write-tree"))
 
     def diff_against_head(self, path: str) -> FileChange:
-        if self.resolve("HEAD") and self.git.run("ls-tree", "HEAD", "--", f":(literal){path}"):
-            paths = (f":(literal){path}", AGAINST_SLOW_DIFF)
-            patch = self.git.run("diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", *paths)
+        """Return the lines that a file in the worktree has gained and lost since HEAD."""
+        if self.resolve("HEAD") and self.git.run("ls-tree", "HEAD", "--", literal(path)):
+            patch = self.git.run(
+                "diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", literal(path), AGAINST_SLOW_DIFF
+            )
         else:
             patch = self.git.run("diff", "--no-index", *_PLAIN_PATCH, "--", os.devnull, path, check=False)
-        return read_patch(path, patch)
+        return read_patch(path, patch.decode(errors="replace"))
 
     def last_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
+        """Return the newest commit under HEAD to change each file, in one walk that stops at `since`.
+
+        A merge counts only where it differs from every parent. Missing trees raise GitError, unfetched.
+        """
         head = self.resolve("HEAD")
         if not head or not paths:
             return {}
         shallow = self.git.text("rev-parse", "--is-shallow-repository") == "true"
-        log = self.git.run(
+        log = self.git.look_up(
             "-c", "log.follow=false", "log", *_PLAIN_LOG, "-c", "--root", "--full-history",
-            f"--since=@{max(int(since), 0)} +0000", head, "--", *(f":(literal){path}" for path in paths),
-            GIT_ALLOW_PROTOCOL="",
+            f"--since=@{max(int(since), 0)} +0000", head, "--", *map(literal, paths),
         )  # fmt: skip
         found: dict[str, LastChange] = {}
-        for row in split_names(log):
+        for row in split_names(log.output()):
             if row.startswith("/"):
                 commit, when, *parents = row[1:].split()
                 change = LastChange(int(when), commit, shallow and not parents)
@@ -111,3 +134,11 @@ class CliEngine:
             if path in paths and (path not in found or change.when > found[path].when):
                 found[path] = change
         return found
+
+    def measure_freshness(self) -> Freshness:
+        """Return exact figures, however long the history."""
+        dirty = UncommittedLines(self.worktree)
+        return Freshness(self._commits_behind(), dirty.count())
+
+    def _commits_behind(self) -> int:
+        return CommitsBehind(self.worktree).count()

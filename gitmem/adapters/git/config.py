@@ -1,29 +1,35 @@
 """Writing git config, in this clone or for the user, and the lists in info/."""
 
+import os
 from pathlib import Path
 
-from gitmem.adapters.git.command import Git, run_git, split_names
+from gitmem.adapters.git.command import Git, split_names
+from gitmem.adapters.git.process import GitProcess
 from gitmem.base.workspace import Worktree
 
 
 def set_config(worktree: Worktree | None, key: str, value: str) -> None:
-    """With no worktree, the user's global config."""
+    """Set a key in this clone, or without a worktree in the user's global config."""
     if worktree:
         Git(worktree).run("config", "--local", "--replace-all", "--", key, value)
     else:
-        run_git("config", "--global", "--replace-all", "--", key, value)
+        GitProcess(os.curdir, "config", "--global", "--replace-all", "--", key, value).output()
+
+
+def local_config(worktree: Worktree, prefix: str) -> dict[str, str]:
+    """Return the clone's own settings whose keys begin with `prefix`."""
+    rows = (row.partition("\n") for row in split_names(Git(worktree).run("config", "--local", "-lz")))
+    return {key: value for key, _, value in rows if key.startswith(prefix)}
 
 
 def remove_section(worktree: Worktree, section: str) -> None:
-    """With its subsections."""
-    git = Git(worktree)
-    keys = split_names(git.run("config", "--local", "--list", "--name-only", "-z"))
-    for name in {key.rpartition(".")[0] for key in keys if key.startswith(f"{section}.")}:
-        git.run("config", "--local", "--remove-section", name, check=False)
+    """Remove a section and its subsections from this clone's config."""
+    for name in {key.rpartition(".")[0] for key in local_config(worktree, f"{section}.")}:
+        Git(worktree).run("config", "--local", "--remove-section", name, check=False)
 
 
 def add_lines(path: Path, lines: list[str]) -> bool:
-    """Those that the file lacks. Returns whether there were any."""
+    """Add the lines that the file lacks, and return whether there were any."""
     content = path.read_bytes() if path.exists() else b""
     missing = [line.encode() + b"\n" for line in lines if line.encode() not in content.splitlines()]
     if missing:
@@ -34,9 +40,10 @@ def add_lines(path: Path, lines: list[str]) -> bool:
 
 def remove_lines(path: Path, lines: list[str]) -> bool:
     content = path.read_bytes() if path.exists() else b""
-    kept = b"".join(
-        line for line in content.splitlines(True) if line.strip().decode(errors="replace") not in lines
-    )
-    if kept != content:
-        path.write_bytes(kept) if kept else path.unlink()
+    unwanted = {line.encode() for line in lines}
+    kept = b"".join(line for line in content.splitlines(keepends=True) if line.strip() not in unwanted)
+    if content and not kept:
+        path.unlink()
+    elif kept != content:
+        path.write_bytes(kept)
     return kept != content

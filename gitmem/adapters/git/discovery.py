@@ -1,18 +1,19 @@
-"""Start-up look-ups. Every hook makes them, so they use the git CLI and not even `subprocess`."""
+"""Finding the repository and its worktrees. Every hook does so, and cannot wait for pygit2 to load."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from gitmem.adapters.git.startup import CONFIG, RepositoryLookup, Running
+from gitmem.adapters.git.process import ANY_CODE, GitProcess
+from gitmem.adapters.git.startup import READ_SETTINGS, RepositoryLookup
 from gitmem.base import layout
 from gitmem.base.files import names_in, read_or_empty, write_atomic
 from gitmem.base.settings import Settings
 from gitmem.base.workspace import ENABLED_KEY, PROJECT_KEY, Location, Workspace, Worktree
 
 
-def _config(lookup: Running) -> dict[str, str]:
-    fields = lookup.result()[1].split("\0")
+def _config(lookup: GitProcess) -> dict[str, str]:
+    fields = os.fsdecode(lookup.output(accept=ANY_CODE)).split("\0")
     config = {}
     for scope, pair in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = pair.partition("\n")
@@ -23,24 +24,21 @@ def _config(lookup: Running) -> dict[str, str]:
 
 
 def read_settings() -> Settings:
-    """The settings here, inside a repository or not."""
-    return Settings(os.environ, _config(Running(None, CONFIG)))
+    """Return the settings that apply here, inside a repository or not."""
+    return Settings(os.environ, _config(GitProcess(None, *READ_SETTINGS)))
 
 
 def find_location(
     folder: Path | RepositoryLookup | None = None, variables: Mapping[str, str] = os.environ
 ) -> Location:
-    """What is around a folder; without one, around the current folder as git itself sees it."""
-    asked = (
-        folder if isinstance(folder, RepositoryLookup) else RepositoryLookup(str(folder) if folder else None)
-    )
-    (code, said), settings = asked.places.result(), Settings(variables, _config(asked.config))
-    lines = said.rstrip("\n").split("\n")
-    if code not in (0, 1):  # 1 is for an unborn branch
-        return Location(
-            Path(asked.folder or "").resolve(), settings, why_not=lines[0].removeprefix("fatal: ")
-        )
-    head = "" if code else lines.pop()
+    """Return the repository and settings around a folder, or around the current one as git sees it."""
+    lookup = folder if isinstance(folder, RepositoryLookup) else RepositoryLookup(folder)
+    answer, settings = lookup.folders_and_head, Settings(variables, _config(lookup.settings))
+    lines = os.fsdecode(answer.output(accept=ANY_CODE)).rstrip("\n").split("\n")
+    if answer.exit_code not in (0, 1):  # 1 is for an unborn branch
+        why_not = os.fsdecode(answer.errors).partition("\n")[0].removeprefix("fatal: ")
+        return Location(Path(lookup.folder or "").resolve(), settings, why_not=why_not)
+    head = "" if answer.exit_code else lines.pop()
     root, git_dir, common_dir = map(Path, lines[-3:])  # git has resolved their symlinks
     worktree = Worktree(os.path.relpath(git_dir, common_dir), root, git_dir)
     return Location.of(Workspace(worktree, common_dir, settings, head))
@@ -51,9 +49,9 @@ def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os
 
 
 def head_of(worktree: Worktree) -> str:
-    """Empty on an unborn branch."""
-    code, commit = Running(str(worktree.root), ("rev-parse", "-q", "--verify", "HEAD")).result()
-    return "" if code else commit.split()[-1]
+    """Return HEAD's commit, or an empty string on an unborn branch."""
+    lookup = GitProcess(worktree.root, "rev-parse", "-q", "--verify", "HEAD")
+    return lookup.output(accept=ANY_CODE).decode().strip()
 
 
 def at_head(workspace: Workspace) -> Workspace:
@@ -79,7 +77,7 @@ def _distant_main_worktree(workspace: Workspace) -> dict[str, Path]:
 
 
 def worktrees(workspace: Workspace) -> dict[str, Worktree]:
-    """The clone's worktrees that exist now, by name."""
+    """Return the clone's worktrees that exist now, by name."""
     common = workspace.common_dir
     roots = {".": common.parent} if common.name == ".git" else _distant_main_worktree(workspace)
     for name in names_in(common / "worktrees"):

@@ -1,10 +1,11 @@
-"""How far the bank is from the code. Hooks make capped CLI look-ups; the command walks with pygit2."""
+"""How far the bank is from the code. These are the git CLI's look-ups, which run side by side."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.adapters.git.lookup import AGAINST_SLOW_DIFF, Lookup
+from gitmem.adapters.git.command import AGAINST_SLOW_DIFF, Git, split_names
 from gitmem.base import layout
 from gitmem.base.errors import GitError
 from gitmem.base.layout import BANK
@@ -25,7 +26,7 @@ def in_rebase(worktree: Worktree) -> bool:
 
 
 def _lines_in(path: Path) -> int:
-    """As `git diff --numstat` would count a new file."""
+    """Count a new file's lines as `git diff --numstat` would."""
     if path.is_symlink():
         return 1
     content = path.read_bytes() if path.is_file() else b""
@@ -35,43 +36,40 @@ def _lines_in(path: Path) -> int:
 
 
 class UncommittedLines:
-    """Always by the CLI: libgit2's status takes no pathspec, and runs no filters."""
+    """Only the CLI counts them: libgit2's status takes no pathspec, and runs no filters."""
 
-    def __init__(self, worktree: Worktree, seconds: float = 3600, index: str | None = None) -> None:
-        self.worktree, self.seconds, self.index = worktree, seconds, index
-        self.changed = Lookup(
-            worktree, "diff-index", "--numstat", "-z", "HEAD", *_BANK_PATHS, AGAINST_SLOW_DIFF, index=index
-        )
-        self.untracked = self._git("ls-files", "-z", "--others", "--exclude-standard")
-
-    def _git(self, *arguments: str) -> Lookup:
-        return Lookup(self.worktree, *arguments, *_BANK_PATHS, index=self.index)
+    def __init__(self, worktree: Worktree, seconds: float | None = None, index: str | None = None) -> None:
+        self.git, self.seconds = Git(worktree), seconds
+        self.start = partial(self.git.look_up, index=index)
+        self.changed = self.start("diff-index", "--numstat", "-z", "HEAD", *_BANK_PATHS, AGAINST_SLOW_DIFF)
+        self.untracked = self.start("ls-files", "-z", "--others", "--exclude-standard", *_BANK_PATHS)
 
     def count(self) -> int:
-        new = self.untracked.text(self.seconds)
+        new = split_names(self.untracked.output(seconds=self.seconds))
         try:
-            rows = self.changed.text(self.seconds).split("\0")
+            rows = split_names(self.changed.output(seconds=self.seconds))
         except GitError:
-            if Lookup(self.worktree, "rev-parse", "-q", "--verify", "HEAD").text(self.seconds, (0, 1)):
+            if self.start("rev-parse", "-q", "--verify", "HEAD").output(accept=(0, 1), seconds=self.seconds):
                 raise
             rows = []  # before the first commit, staged files are new too
-            new += self._git("ls-files", "-z").text(self.seconds)
+            new += split_names(self.start("ls-files", "-z", *_BANK_PATHS).output(seconds=self.seconds))
         changed = sum(int(field) for row in rows for field in row.split("\t")[:2] if field.isdigit())
-        return changed + sum(_lines_in(self.worktree.root / name) for name in new.split("\0") if name)
+        return changed + sum(_lines_in(self.git.worktree.root / name) for name in new)
 
 
 class CommitsBehind:
-    """Those since the last to change the bank, or all if none did. A cap bounds the search."""
+    """It counts the commits since the last to change the bank, or all if none did, up to `cap`."""
 
-    def __init__(self, worktree: Worktree, seconds: float = 3600, cap: int | None = None) -> None:
-        self.worktree, self.seconds, self.cap = worktree, seconds, cap
+    def __init__(self, worktree: Worktree, seconds: float | None = None, cap: int | None = None) -> None:
+        self.seconds, self.cap = seconds, cap
+        self.rev_list = partial(Git(worktree).look_up, "rev-list", "--ignore-missing")
         floor = [f"^HEAD~{cap}"] if cap else []
-        self.last = Lookup(worktree, "rev-list", "--ignore-missing", "-1", "HEAD", *floor, *_BANK_PATHS)
+        self.last = self.rev_list("-1", "HEAD", *floor, *_BANK_PATHS)
 
     def count(self) -> int:
-        since = [f"^{commit}" for commit in self.last.text(self.seconds).split()]
-        options = ("--ignore-missing", "--count", f"--max-count={self.cap or -1}")
-        return int(Lookup(self.worktree, "rev-list", *options, "HEAD", *since, "--").text(self.seconds))
+        since = [f"^{commit}" for commit in self.last.output(seconds=self.seconds).decode().split()]
+        counting = self.rev_list("--count", f"--max-count={self.cap or -1}", "HEAD", *since, "--")
+        return int(counting.output(seconds=self.seconds))
 
 
 class Probe:
@@ -86,18 +84,6 @@ class Probe:
     def result(self) -> Freshness:
         behind = self.behind.count()
         return Freshness(behind, self.dirty.count(), behind == self.behind.cap)
-
-
-def measure(worktree: Worktree) -> Freshness:
-    """Exact, however long the history."""
-    from gitmem.adapters.git.engine import reason_for_cli  # these imports are too slow for a hook
-
-    dirty, behind = UncommittedLines(worktree), None
-    if not reason_for_cli(worktree):
-        from gitmem.adapters.git.pygit2_freshness import commits_behind
-
-        behind = commits_behind(worktree, layout.COPIES)
-    return Freshness(CommitsBehind(worktree).count() if behind is None else behind, dirty.count())
 
 
 def hook_index() -> str | None:

@@ -4,11 +4,10 @@ import codecs
 import io
 import os
 import re
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.command import OFFLINE, Git, split_names
 from gitmem.base.errors import GitError
 from gitmem.base.workspace import Worktree
 
@@ -16,7 +15,6 @@ MAX_ADDED_LINES = 200_000
 _HEADER = ("--encoding=UTF-8", "--format=%x00%H %at 0%n%B%n%x00")
 _END = b"#\n"  # diff-tree echoes it after a patch, none of whose lines begins so
 _PLUS = ord("+")
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 class Commit(NamedTuple):
@@ -39,7 +37,8 @@ def _path(quoted: bytes) -> str:
     return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
 
 
-def _read_commits(stream: IO[bytes]) -> Iterator[Commit]:
+def _read_commits(stream: Iterator[bytes]) -> Iterator[Commit]:
+    # unidiff cannot do this: it decodes a whole patch into memory, and a commit may add millions of lines.
     commit, added, in_hunk, room, old_name = None, [], False, 0, ""
     for line in stream:
         if in_hunk and line[0] == _PLUS:
@@ -52,20 +51,17 @@ def _read_commits(stream: IO[bytes]) -> Iterator[Commit]:
         elif line[0] == 0:
             name, when = line[1:].split()[:2]
             message = b"".join(iter(lambda: next(stream, b"\0\n"), b"\0\n")).decode(errors="replace")
-            commit, in_hunk, room = (
-                Commit(name.decode(), int(when), message.strip(), {}, []),
-                False,
-                MAX_ADDED_LINES,
-            )
+            commit = Commit(name.decode(), int(when), message.strip(), added={}, renames=[])
+            in_hunk, room = False, MAX_ADDED_LINES
         elif line.startswith((b"@@", b"diff ")):
             in_hunk = line[0] == ord("@")
         elif commit and not in_hunk:
             if line.startswith(b"+++ "):
-                added = commit.added.setdefault(_path(line[4:]).removeprefix("b/"), [])
+                added = commit.added.setdefault(_path(line.removeprefix(b"+++ ")).removeprefix("b/"), [])
             elif line.startswith(b"rename from "):
-                old_name = _path(line[12:])
+                old_name = _path(line.removeprefix(b"rename from "))
             elif line.startswith(b"rename to "):
-                commit.renames.append((old_name, _path(line[10:])))
+                commit.renames.append((old_name, _path(line.removeprefix(b"rename to "))))
 
 
 class History:
@@ -74,44 +70,40 @@ class History:
 
     def _run(self, *arguments: str, lines: Iterable[str] = (), check: bool = True) -> bytes:
         stdin = "".join(f"{line}\n" for line in lines).encode()
-        return self.git.run(*arguments, stdin=stdin, check=check, **_OFFLINE)
+        return self.git.run(*arguments, stdin=stdin, check=check, **OFFLINE)
 
     def commit_of(self, revision: str) -> str:
-        """Empty if it names none."""
+        """Return the commit that a revision names, or an empty string."""
         asked = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         said = self._run(*asked, check=False).decode().strip()
         return said if said.isalnum() else ""  # git prints the ends of a range, and `^` for an exclusion
 
     def branch_tips(self) -> set[str]:
-        return set(
-            self._run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes").decode().split()
-        )
+        tips = self._run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+        return set(tips.decode().split())
 
     def commits(self, tips: Collection[str], without: Collection[str] = (), since: float = 0) -> list[str]:
-        """Parents first. Raises GitError if one of the commits is gone."""
+        """Return the commits under `tips`, parents first. Raises GitError if one of them is gone."""
+        if not tips:
+            return []
         limit = [f"--since-as-filter=@{max(since, 0):.0f} +0000"] if since else []
         revisions = [*tips, *(f"^{tip}" for tip in without)]
-        return (
-            self._run("rev-list", "--reverse", *limit, "--stdin", lines=revisions).decode().split()
-            if tips
-            else []
-        )
+        return self._run("rev-list", "--reverse", *limit, "--stdin", lines=revisions).decode().split()
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self._run("merge-base", older, newer, check=False).decode().strip() == older
 
     def changed_between(self, old: str, new: str) -> list[str]:
-        return os.fsdecode(self._run("diff-tree", "-r", "-z", "--name-only", old, new)).split("\0")[:-1]
+        return split_names(self._run("diff-tree", "-r", "-z", "--name-only", old, new))
 
     def files_at(self, commit: str, paths: list[str]) -> Iterator[tuple[str, bytes]]:
-        """Those that the commit has."""
-        contents = self.git.blobs([f"{commit}:{path}" for path in paths], **_OFFLINE)
-        return (
-            (path, content) for path, content in zip(paths, contents, strict=False) if content is not None
-        )
+        """Yield the path and content of each of these files that the commit has."""
+        contents = self.git.blobs([f"{commit}:{path}" for path in paths], **OFFLINE)
+        pairs = zip(paths, contents, strict=False)
+        return ((path, content) for path, content in pairs if content is not None)
 
     def existing(self, prefixes: list[str]) -> set[str]:
-        """The commits that these name, on a branch or not."""
+        """Return the commits that these prefixes name, on a branch or not."""
         rows = self._run("cat-file", "--batch-check", lines=prefixes, check=False) if prefixes else b""
         return set(re.findall(r"(?m)^(\w+) commit ", rows.decode()))
 
@@ -120,19 +112,16 @@ class History:
         return (commit._replace(whole=False) for commit in _read_commits(io.BytesIO(header + _END)))
 
     def read(self, names: list[str], cut_off: Collection[str]) -> Iterator[Commit]:
-        """Each commit with the lines that it adds. Where a shallow history ends, all would seem added."""
+        """Yield each commit with its added lines, but none where a shallow history is `cut_off`."""
         patch = ("-r", "-p", "-U0", "-M", "--root", "--always", *_HEADER)
         lacking, names = [n for n in names if n in cut_off], [n for n in names if n not in cut_off]
         done = 0
         while done < len(names):
-            with tempfile.TemporaryFile() as asked:
-                asked.writelines(f"{name}\n".encode() + _END for name in names[done:])
-                asked.seek(0)
-                with self.git.stream("diff-tree", "--stdin", *patch, stdin=asked, **_OFFLINE) as process:
-                    assert process.stdout
-                    for commit in _read_commits(process.stdout):
-                        done += 1
-                        yield commit
+            asked = b"".join(f"{name}\n".encode() + _END for name in names[done:])
+            process = self.git.start("diff-tree", "--stdin", *patch, stdin=asked, **OFFLINE)
+            for commit in _read_commits(process.lines()):
+                done += 1
+                yield commit
             # Git stops at an object that a partial clone lacks; go on after that commit.
             lacking += names[done : done + 1]
             done += 1
@@ -140,7 +129,7 @@ class History:
             yield from self._without_patch(name)
 
     def blame(self, path: str, line: int | None) -> list[BlamedLine]:
-        """Changes of whitespace alone are looked through."""
+        """Return the commit that wrote each line, looking through changes of whitespace alone."""
         span = ["-L", f"{line},{line}"] if line else []
         try:
             rows = self._run("blame", "--porcelain", "-w", *span, "--", path)
@@ -150,11 +139,10 @@ class History:
         blamed, commit = [], ""
         for row in rows.split(b"\n"):
             if row.startswith(b"\t"):
-                blamed.append(
-                    BlamedLine(commit.strip("0") and commit, paths[commit], row[1:].decode(errors="replace"))
-                )
+                committed = commit if commit.strip("0") else ""
+                blamed.append(BlamedLine(committed, paths[commit], row[1:].decode(errors="replace")))
             elif row.startswith(b"filename "):
-                paths[commit] = _path(row[9:])
+                paths[commit] = _path(row.removeprefix(b"filename "))
             elif re.match(rb"[0-9a-f]{40,64} \d", row):
                 commit = row.split()[0].decode()
         return blamed

@@ -1,5 +1,6 @@
 """The two ways to have git run gitmem: a config hook, or a wrapper among the clone's hook files."""
 
+import os
 import shlex
 import sys
 from contextlib import suppress
@@ -9,7 +10,7 @@ from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import remove_section, set_config
 from gitmem.base import files
 from gitmem.base.paths import bundled, package_folder
-from gitmem.base.workspace import Workspace
+from gitmem.base.workspace import Workspace, Worktree
 
 EVENTS = ("pre-commit", "post-commit")
 MARKER = b"# gitmem: managed hook\n"
@@ -32,9 +33,16 @@ def runs_config_hooks(workspace: Workspace) -> bool:
     return "gitmem-probe" in Git(workspace.worktree).text(*probe, "hook", "list", "pre-commit", check=False)
 
 
-def hooks_folder(workspace: Workspace) -> Path:
-    """The one that git uses, after core.hooksPath and symlinks."""
-    return (workspace.root / Git(workspace.worktree).text("rev-parse", "--git-path", "hooks")).resolve()
+def hooks_folder(worktree: Worktree) -> Path:
+    """Return the folder whose hooks git runs, after core.hooksPath and symlinks."""
+    found = os.fsdecode(Git(worktree).run("rev-parse", "--git-path", "hooks")).removesuffix("\n")
+    return (worktree.root / found).resolve()
+
+
+def runs_users_code(hook: Path) -> bool:
+    """Return whether git runs this file, and it is the user's own hook or gitmem's wrapper around one."""
+    runs = hook.is_file() and os.access(hook, os.X_OK)
+    return runs and (MARKER not in content(hook) or os.path.lexists(f"{hook}.before-gitmem"))
 
 
 class ConfigHook:
@@ -69,7 +77,7 @@ class Wrapper:
         self.path = self.legacy if _PRE_COMMIT_FRAMEWORK in content(self.hook) else self.hook
 
     def _text(self) -> bytes:
-        """With any lines that someone appended to the installed one."""
+        """Return the wrapper's text, with any lines that someone appended to the installed one."""
         template = files.read_text(bundled("git-hooks") / "wrapper.sh").replace("@EVENT@", self.event)
         appended = content(self.path).partition(_END)[2] if self._is_ours(self.path) else b""
         return template.replace("@COMMAND@", command(self.event)).encode() + appended
@@ -85,7 +93,7 @@ class Wrapper:
         return content(self.path) == self._text()
 
     def is_blocked(self) -> bool:
-        """A second hook of the user's has taken the wrapper's place."""
+        """Return whether a second hook of the user's has taken the wrapper's place."""
         return self._must_displace() and bool(files.stamp(self.earlier))
 
     def install(self) -> None:

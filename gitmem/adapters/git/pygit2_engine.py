@@ -1,17 +1,25 @@
-"""The usual engine. What libgit2 would get wrong for one file, it leaves to the CLI engine."""
+"""The usual engine. It answers as the CLI engine does, without starting git."""
 
+import os
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 import pygit2
 from pygit2.enums import FileMode
 
-from gitmem.adapters.git.cli_engine import SNAPSHOT_AUTHOR, SNAPSHOT_MESSAGE, Changes, CliEngine, LastChange
+from gitmem.adapters.git.cli_engine import (
+    SNAPSHOT_AUTHOR,
+    SNAPSHOT_MESSAGE,
+    Changes,
+    CliEngine,
+    LastChange,
+    TreeEntry,
+)
 from gitmem.adapters.git.patches import read_patch
+from gitmem.base import layout
 from gitmem.base.errors import GitError
 from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
-
-_REGULAR = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 
 
 def open_pygit2(worktree: Worktree) -> "Pygit2Engine | None":
@@ -22,12 +30,20 @@ def open_pygit2(worktree: Worktree) -> "Pygit2Engine | None":
     return None if repository.is_bare else Pygit2Engine(worktree, repository)
 
 
-def _walk(item: pygit2.Object, path: str) -> Iterator[tuple[str, bytes]]:
+@contextmanager
+def as_git_error(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, KeyError, ValueError, OSError) as error:
+        raise GitError(f"{prefix}{error}") from error
+
+
+def _walk(item: pygit2.Object, path: str) -> Iterator[tuple[str, TreeEntry]]:
     if isinstance(item, pygit2.Tree):
         for child in item:
-            yield from _walk(child, f"{path}/{child.name}".lstrip("/"))
-    elif isinstance(item, pygit2.Blob) and item.filemode in _REGULAR:
-        yield path, item.data
+            yield from _walk(child, f"{path}/{os.fsdecode(child.raw_name or b'')}".lstrip("/"))
+    else:
+        yield path, TreeEntry(item.filemode, str(item.id))
 
 
 def _child(folder: pygit2.Object | None, name: str) -> pygit2.Object | None:
@@ -37,7 +53,7 @@ def _child(folder: pygit2.Object | None, name: str) -> pygit2.Object | None:
 def _changed_files(
     versions: list[pygit2.Object | None], path: str, wanted: dict[str, set[str]]
 ) -> Iterator[str]:
-    """Where the first version differs from all the others. `wanted` has the names to follow in a folder."""
+    """Yield the files whose first version differs from all others. `wanted` names each folder's entries."""
     new, *old = ((item.id, item.filemode) if item is not None else None for item in versions)
     if new in old:
         return
@@ -48,11 +64,27 @@ def _changed_files(
         yield from _changed_files(children, f"{path}/{name}".lstrip("/"), wanted)
 
 
-class Pygit2Engine:
-    name = "pygit2"
+def _bank_entries(commit: pygit2.Commit) -> list[tuple[object, ...]]:
+    bank = _child(commit.tree, layout.BANK)
+    if not isinstance(bank, pygit2.Tree):
+        return []
+    return [(item.raw_name, item.id, item.filemode) for item in bank if item.name != layout.COPIES]
 
+
+def _last_bank_change(commit: pygit2.Commit) -> pygit2.Commit | None:
+    """As in `git log -1 -- PATH`, a merge leads to the first parent that has the same bank."""
+    bank = _bank_entries(commit)
+    while parents := commit.parents:
+        same = next((parent for parent in parents if _bank_entries(parent) == bank), None)
+        if same is None:
+            return commit
+        commit = same
+    return commit if bank else None
+
+
+class Pygit2Engine(CliEngine):
     def __init__(self, worktree: Worktree, repository: pygit2.Repository) -> None:
-        self.worktree = worktree
+        super().__init__(worktree, reason="")
         self.repository = repository
 
     def _tree(self, commit: str) -> pygit2.Tree:
@@ -64,10 +96,16 @@ class Pygit2Engine:
         except (KeyError, pygit2.GitError):
             return None
 
-    def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
+    def branch_ref(self) -> str:
+        target = self.repository.references["HEAD"].raw_target
+        return os.fsdecode(target) if isinstance(target, bytes) else ""
+
+    def list_files(self, commit: str, path: str = "") -> dict[str, TreeEntry]:
         tree = self._tree(commit)
-        if not path or path in tree:
-            yield from _walk(tree[path] if path else tree, path)
+        return dict(_walk(tree[path] if path else tree, path)) if not path or path in tree else {}
+
+    def _read_blobs(self, blobs: list[str]) -> Iterator[bytes | None]:
+        return (self.repository[blob].read_raw() for blob in blobs)
 
     def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
         index = pygit2.Index()
@@ -84,7 +122,7 @@ class Pygit2Engine:
 
     def write_snapshot(self, ref: str, base: str | None, changes: Changes) -> str:
         commit = self.write_commit(base, changes)
-        try:
+        with as_git_error(f"cannot update {ref}: "):
             reference = self.repository.references.get(ref)
             if (reference and str(reference.target)) != base:
                 raise GitError(f"{ref} moved while it was being saved; run `git mem flush`")
@@ -92,31 +130,20 @@ class Pygit2Engine:
                 reference.set_target(commit)
             else:
                 self.repository.references.create(ref, commit)
-        except (pygit2.GitError, KeyError, ValueError, OSError) as error:
-            raise GitError(f"cannot update {ref}: {error}") from error
         return commit
 
     def diff_against_head(self, path: str) -> FileChange:
         file = self.worktree.root / path
-        if file.is_symlink() or any(
-            self.repository.get_attr(path, name) for name in ("filter", "working-tree-encoding")
-        ):
-            return CliEngine(self.worktree, "filters").diff_against_head(path)
         head = self.resolve("HEAD")
         old = dict(self.read_files(head, path)).get(path, b"") if head else b""
         new = file.read_bytes() if file.is_file() else b""
         # A patch points into these buffers, so they must outlive it.
         old, new = (content.replace(b"\r\n", b"\n") for content in (old, new))
-        return read_patch(path, pygit2.Patch.create_from(old, new, context_lines=0).data)
+        patch = pygit2.Patch.create_from(old, new, context_lines=0).data
+        return read_patch(path, patch.decode(errors="replace"))
 
+    @as_git_error("cannot read the history: ")
     def last_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
-        try:
-            return self._walk_changes(paths, since)
-        except (KeyError, pygit2.GitError):
-            # In a linked worktree, libgit2 walks past the end of a shallow history.
-            return CliEngine(self.worktree, "missing objects").last_changes(paths, since)
-
-    def _walk_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
         wanted: dict[str, set[str]] = {}
         for path in paths:
             while path:
@@ -140,3 +167,13 @@ class Pygit2Engine:
                 if path in paths and (path not in found or commit.commit_time > found[path].when):
                     found[path] = LastChange(commit.commit_time, str(commit.id), shallow and not parents)
         return found
+
+    @as_git_error("cannot read the history: ")
+    def _commits_behind(self) -> int:
+        if self.repository.head_is_unborn:
+            return 0
+        head = self.repository.head.peel(pygit2.Commit)
+        walker = self.repository.walk(head.id)
+        if last := _last_bank_change(head):
+            walker.hide(last.id)
+        return sum(1 for _ in walker)

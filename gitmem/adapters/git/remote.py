@@ -7,14 +7,7 @@ from gitmem.adapters.git.command import Git, split_names
 from gitmem.base.errors import GitError
 from gitmem.base.workspace import Worktree
 
-_FETCH = (
-    "--no-tags",
-    "--no-prune",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    "--no-auto-gc",
-    "--refmap=",
-)
+_FETCH = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 
 
 class TreeFile(NamedTuple):
@@ -37,17 +30,16 @@ def _by_name(listing: bytes) -> dict[str, str]:
 
 
 def local_refs(git: Git, prefix: str) -> dict[str, str]:
-    """Oldest first."""
-    return _by_name(
-        git.run("for-each-ref", "--sort=committerdate", "--format=%(objectname) %(refname)", prefix)
-    )
+    """Return the commit of each ref under `prefix`, oldest first."""
+    listing = git.run("for-each-ref", "--sort=committerdate", "--format=%(objectname) %(refname)", prefix)
+    return _by_name(listing)
 
 
 class Remote:
     def __init__(self, worktree: Worktree, name: str | None) -> None:
         self.git = Git(worktree)
         known = self.git.text("remote").split()
-        self.name = name or ("origin" if "origin" in known else known[0] if len(known) == 1 else "")
+        self.name = name or (known[0] if len(known) == 1 else "origin")
         if self.name not in known:
             choices = f"this clone has {', '.join(known)}" if known else "add one with `git remote add`"
             raise GitError(f"there is no remote {name or 'origin'!r}; {choices}")
@@ -60,17 +52,13 @@ class Remote:
         return _by_name(self.git.run("ls-remote", "--refs", "--", self.name, *patterns))
 
     def fetch(self, refs: dict[str, str]) -> None:
-        """From each remote ref to a local one."""
+        """Copy each remote ref to the local ref that it maps to."""
         if refs:
             refspecs = os.fsencode("".join(f"+{source}:{target}\n" for source, target in refs.items()))
-            self.git.run("fetch", "-q", *_FETCH, "--stdin", "--", self.name, stdin=refspecs)
+            self.git.run("fetch", "-q", *_FETCH, "--refmap=", "--stdin", "--", self.name, stdin=refspecs)
 
     def push(self, commit: str, ref: str, expected: str | None) -> None:
-        """Only if the remote's ref is still `expected`."""
-        options = (
-            "-q",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            f"--force-with-lease={ref}:{expected or ''}",
-        )
+        """Point the remote's ref at the commit, only if it still names `expected`."""
+        lease = f"--force-with-lease={ref}:{expected or ''}"
+        options = ("-q", "--no-follow-tags", "--recurse-submodules=no", lease)
         self.git.run("push", *options, "--", self.name, f"{commit}:{ref}")

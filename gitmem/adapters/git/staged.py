@@ -1,10 +1,11 @@
 """What the commit that is being made does to the bank."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.adapters.git.lookup import Lookup
+from gitmem.adapters.git.command import Git, split_names
 from gitmem.base.layout import BANK
 from gitmem.base.private import private_spans
 from gitmem.base.workspace import Worktree
@@ -18,7 +19,7 @@ class StagedFile(NamedTuple):
 
 def staged_in_bank(worktree: Worktree, index: str | None) -> list[StagedFile]:
     diff = ("diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-color", "-M", "--", f"{BANK}/")
-    fields = iter(Lookup(worktree, *diff, index=index).text().split("\0")[:-1])
+    fields = iter(split_names(Git(worktree).look_up(*diff, index=index).output()))
     staged = []
     for header in fields:
         _, _, old, new, status = header.split()
@@ -29,8 +30,8 @@ def staged_in_bank(worktree: Worktree, index: str | None) -> list[StagedFile]:
 
 
 def _private_blocks(worktree: Worktree, blob: str) -> Iterator[list[tuple[int, str]]]:
-    """The numbered lines of each."""
-    text = Lookup(worktree, "cat-file", "blob", blob).text() if blob else ""
+    """Yield the numbered lines of each <private> block."""
+    text = os.fsdecode(Git(worktree).look_up("cat-file", "blob", blob).output()) if blob else ""
     for start, end in private_spans(text):
         lines = enumerate(text[start:end].split("\n"), text.count("\n", 0, start) + 1)
         yield [(number, line.strip()) for number, line in lines if line.strip()]
@@ -39,11 +40,11 @@ def _private_blocks(worktree: Worktree, blob: str) -> Iterator[list[tuple[int, s
 def private_lines_in_commit(
     worktree: Worktree, staged: list[StagedFile], index: str | None
 ) -> Iterator[tuple[str, int]]:
-    """The file and first new line of each private block that has one."""
+    """Yield the file and the first new line of each <private> block that the commit adds to."""
     if not staged:
         return
     grep = ("grep", "--cached", "--no-color", "-IilzF", "<private>", "--", f"{BANK}/")
-    tagged = set(Lookup(worktree, *grep, index=index).text(codes=(0, 1)).split("\0"))
+    tagged = set(split_names(Git(worktree).look_up(*grep, index=index).output(accept=(0, 1))))
     for file in (file for file in staged if file.path in tagged):
         known = Counter(line for block in _private_blocks(worktree, file.old_blob) for _, line in block)
         for block in _private_blocks(worktree, file.new_blob):

@@ -3,7 +3,8 @@
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.adapters.git.freshness import Freshness, measure
+from gitmem.adapters.git.engine import open_engine
+from gitmem.adapters.git.freshness import Freshness
 from gitmem.apps.cli.common import require_reading
 from gitmem.apps.cli.terminal import json_option, say, say_json, warn
 from gitmem.base.errors import GitmemError
@@ -24,7 +25,7 @@ def freshness(porcelain: bool, as_json: bool) -> None:
     try:
         workspace = require_reading(find_workspace())
         bank = has_bank(workspace.worktree)
-        found = measure(workspace.worktree) if bank else Freshness(0, 0)
+        found = open_engine(workspace.worktree).measure_freshness() if bank else Freshness(0, 0)
     except (GitmemError, OSError) as error:
         warn(str(error))
         return

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from gitmem.adapters.git.commit import guards
 from gitmem.adapters.git.commit.by_cli import IN_BANK_COMMIT
-from gitmem.adapters.git.commit.choice import commit_paths
-from gitmem.adapters.git.commit.survey import FolderStatus
+from gitmem.adapters.git.commit.folder_status import FolderStatus
+from gitmem.adapters.git.engine import EngineChoice
 from gitmem.base import files, frontmatter, layout
 from gitmem.base.errors import GitError
 from gitmem.base.layout import BANK
@@ -41,7 +41,8 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
     if os.environ.get(IN_BANK_COMMIT):
         return CommitOutcome(skipped="this is a hook of a bank commit; run it once that has ended")
     with files.locked(workspace.worktree.state / layout.COMMIT_LOCK):
-        status = FolderStatus(workspace.worktree, bank)
+        engines = EngineChoice(workspace.worktree)
+        status = FolderStatus(engines.default, bank)
         if reason := guards.unsettled_head(status):
             return CommitOutcome(skipped=reason)
         chosen = _Selection(workspace, status)
@@ -55,7 +56,7 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
         subject = one_line(sanitize(subject or "")) or _default_subject(status)
         warnings = (*chosen.warnings, *_added_private_text(status, chosen.sources))
         try:
-            commit, engine = commit_paths(status, paths, subject)
+            commit, engine = engines.commit(status, paths, subject)
         except GitError as error:
             raise GitError(f"the bank was not committed: {error}") from error
         return CommitOutcome(commit, subject, warnings=warnings, engine=engine)

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.adapters.git.cli_engine import CliEngine
 from gitmem.adapters.git.command import Git
-from gitmem.adapters.git.engine import Engine, open_engine
+from gitmem.adapters.git.engine import EngineChoice
 from gitmem.base.layout import BANK
 from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
 
 MAX_FILES = 200
 MAX_BYTES = 1024 * 1024
-_FEW = 5  # files that git diffs sooner than pygit2 loads
 # File times come from a coarser clock than the transcript's, and can trail it by a tick.
 _TICK = 0.01
 
@@ -33,26 +31,21 @@ def _without(lines: tuple[str, ...], counted: list[str]) -> tuple[str, ...]:
 
 class ShellEdits:
     def __init__(self, worktree: Worktree) -> None:
-        self.worktree = worktree
+        self.worktree, self.engines = worktree, EngineChoice(worktree)
 
     @cached_property
     def _dirty(self) -> dict[str, tuple[float, ...]]:
         paths = sorted(path for path in Git(self.worktree).changed() if not path.startswith(f"{BANK}/"))
         return {path: _change_times(self.worktree.root / path) for path in paths}
 
-    @cached_property
-    def _engine(self) -> Engine:
-        return open_engine(self.worktree)
-
     def during(self, runs: list[tuple[float, float]], edits: list[FileChange]) -> Iterator[FileChange]:
-        """Each such file's diff against HEAD, less the lines that the turn's own edits already count."""
+        """Yield the diff against HEAD of each file that changed in a run, less the turn's own edits."""
         paths = [
             path
             for path, times in self._dirty.items()
             if any(start - _TICK <= when <= end + _TICK / 10 for when in times for start, end in runs)
         ]
-        engine = self._engine if len(paths) > _FEW else CliEngine(self.worktree, "few files")
-        for path in paths[:MAX_FILES]:
+        for path, engine in self.engines.for_diffs(paths[:MAX_FILES]).items():
             file = self.worktree.root / path
             if file.is_file() and file.stat().st_size > MAX_BYTES:
                 yield FileChange(path)

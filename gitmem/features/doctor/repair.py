@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.config import local_config
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.base import cache, files, layout, worker_socket
 from gitmem.base.errors import GitmemError
@@ -117,9 +118,8 @@ def _close_modes(workspace: Workspace) -> Iterator[str]:
 
 
 def _install_drivers(workspace: Workspace) -> Iterator[str]:
-    drivers = ("config", "--local", "--get-regexp", r"^merge\.gitmem-")
-    before = Git(workspace.worktree).run(*drivers, check=False)
-    if install_drivers(workspace) or Git(workspace.worktree).run(*drivers) != before:
+    before = local_config(workspace.worktree, "merge.gitmem-")
+    if install_drivers(workspace) or local_config(workspace.worktree, "merge.gitmem-") != before:
         yield "Installed the merge drivers"
 
 

@@ -24,7 +24,7 @@ class _Route:
         self.step = ""
         if hook_files.runs_config_hooks(workspace):
             self.hook, self.installed_at = self.config, f"git config {self.config.section}"
-        elif (folder := hook_files.hooks_folder(workspace)) != self.wrapper.folder:
+        elif (folder := hook_files.hooks_folder(workspace.worktree)) != self.wrapper.folder:
             husky = folder.name == "_"  # its own files are generated, and call those one level up
             file = (folder.parent if husky else folder) / event
             where = "" if husky else " (an executable shell script), right after its #! line"

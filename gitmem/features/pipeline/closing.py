@@ -1,7 +1,8 @@
 """The done step, which gitmem runs itself: it ticks the stage, records it and commits the bank."""
 
 from gitmem.adapters.git.commit import guards
-from gitmem.adapters.git.commit.survey import FolderStatus
+from gitmem.adapters.git.commit.folder_status import FolderStatus
+from gitmem.adapters.git.engine import open_engine
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.sanitize import sanitize
@@ -23,8 +24,8 @@ from gitmem.stores.reconcile.writer import Writer
 def _require_clean_worktree(workspace: Workspace, ignored: str = "") -> None:
     """Raise if an unfinished git operation or an uncommitted file would stop the bank commit."""
     # A detached HEAD passes, because committing would not mend it.
-    status = FolderStatus(workspace.worktree, BANK)
-    if reason := guards.unsettled_head(status) if status.branch else guards.unfinished_operation(status.git):
+    status = FolderStatus(open_engine(workspace.worktree), BANK)
+    if reason := guards.unsettled_head(status) if status.branch else guards.unfinished_operation(status):
         raise GitmemError(reason)
     if status.branch and (dirty := [path for path in status.dirty_outside() if path != ignored]):
         names = clip(", ".join(dirty), 200)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.engine import open_engine
+from gitmem.adapters.git.remote import local_refs
 from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
@@ -43,7 +44,7 @@ def own_keys(writer: Writer) -> set[str]:
 
 def has_mirror(workspace: Workspace) -> bool:
     """Tell whether there is a mirror. One that was switched off must still lose text that is taken back."""
-    return workspace.settings[NOTES] or bool(Git(workspace.worktree).run("for-each-ref", layout.NOTES_REF))
+    return workspace.settings[NOTES] or bool(local_refs(Git(workspace.worktree), layout.NOTES_REF))
 
 
 def _trusted(workspace: Workspace, fetched: git_notes.Mirror) -> git_notes.Mirror:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gitmem.adapters.git.engine import open_engine
-from gitmem.adapters.git.remote import Remote, tree_files
+from gitmem.adapters.git.remote import Remote, local_refs, tree_files
 from gitmem.base import files, layout
 from gitmem.base.errors import GitError
 from gitmem.base.settings import NOTES
@@ -137,4 +137,4 @@ def fetch_notes(remote: Remote) -> str | None:
         remote.git.delete_refs(layout.FETCHED_NOTES_REF)
         return None
     remote.fetch({layout.NOTES_REF: layout.FETCHED_NOTES_REF})
-    return remote.git.text("rev-parse", layout.FETCHED_NOTES_REF)
+    return local_refs(remote.git, layout.FETCHED_NOTES_REF)[layout.FETCHED_NOTES_REF]

@@ -5,7 +5,7 @@ from repository_kinds import KINDS, repository_of
 
 from gitmem.adapters.git.cli_engine import CliEngine, LastChange
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.adapters.git.engine import open_engine
+from gitmem.adapters.git.engine import EngineChoice, open_engine
 from gitmem.base.errors import GitError
 from gitmem.base.records import FileChange
 
@@ -57,7 +57,10 @@ def test_a_filtered_file_is_compared_as_git_stores_it(subject):
     repo.git("config", "filter.upper.clean", "tr a-z A-Z")
     repo.commit({".gitattributes": "*.up filter=upper\n", "src/x.up": "one\n"})
     repo.write({"src/x.up": "one\ntwo\n"})
-    assert engine.diff_against_head("src/x.up") == FileChange("src/x.up", ("TWO",))
+    many = ["src/x.up", *(f"src/{number}.py" for number in range(9))]
+    chosen = EngineChoice(engine.worktree).for_diffs(many)
+    assert chosen["src/0.py"].name == open_engine(engine.worktree).name
+    assert chosen["src/x.up"].diff_against_head("src/x.up") == FileChange("src/x.up", ("TWO",))
 
 
 def test_an_unborn_branch(subject):

@@ -1,6 +1,7 @@
 """`git mem commit`, on both engines."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -94,6 +95,27 @@ def test_it_commits_only_the_bank_and_keeps_what_is_staged(shop, engine):
 
     assert others(state(shop)) == others(before)
     assert shop.mem("commit", "--force") == "The bank has nothing to commit\n"
+
+
+def test_pygit2_leaves_few_commands_to_git(shop):
+    edit_bank(shop)
+    trace = shop.home / "trace"
+    assert commit(shop, GIT_TRACE=str(trace))["engine"] == "pygit2" and shop.is_clean()
+    started = re.findall(r"built-in: git (\S+)", trace.read_text())
+    assert "status" in started
+    assert len(started) <= 8, started
+
+
+def test_rules_that_libgit2_misreads_are_followed(shop):
+    shop.git("config", "filter.upper.clean", "tr a-z A-Z")
+    rules = {".gitignore": "*.log\n", f"{BANK}/.gitignore": "!kept.log\n"}
+    shop.commit(rules | {".gitattributes": f'"{BANK}/a b.md" filter=upper\n'})
+    shop.write({f"{BANK}/kept.log": "x\n"})
+    assert commit(shop)["engine"] == "pygit2"
+    assert committed(shop) == {f"{BANK}/kept.log": "A"}
+    shop.write({f"{BANK}/a b.md": "secret\n"})
+    assert commit(shop)["engine"] == "git CLI (filters)"
+    assert shop.git("show", f"HEAD:{BANK}/a b.md") == "SECRET\n"
 
 
 def test_it_is_opt_in(shop):

@@ -4,8 +4,8 @@ import pytest
 from repository_kinds import KINDS, repository_of
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.adapters.git.freshness import CommitsBehind, Probe, measure
-from gitmem.adapters.git.pygit2_freshness import commits_behind
+from gitmem.adapters.git.engine import open_engine
+from gitmem.adapters.git.freshness import CommitsBehind, Probe
 
 STATUS = ".memory-bank/status.md"
 
@@ -21,9 +21,10 @@ def figures(monkeypatch):
         for name, value in repo.env.items():
             monkeypatch.setenv(name, value)
         worktree = find_workspace(repo.root).worktree
-        found = measure(worktree)
+        engine = open_engine(worktree)
+        found = engine.measure_freshness()
         assert found == Probe(worktree, 50).result() and found.behind == CommitsBehind(worktree).count()
-        assert not by_pygit2 or commits_behind(worktree, "session") == found.behind
+        assert (engine.name == "pygit2") == by_pygit2
         return found[:2]
 
     return agreed

@@ -54,6 +54,7 @@ def read_result(call: ToolCall, block: Record, record: Record) -> ToolResult:
 
 
 def _change(call: ToolCall, details: Record) -> FileChange:
+    # Claude Code hands over hunks that it has already parsed, so there is no text for unidiff to read.
     if patch := [str(line) for hunk in details.get("structuredPatch") or () for line in hunk["lines"]]:
         added, removed = (tuple(line[1:] for line in patch if line.startswith(sign)) for sign in "+-")
         return FileChange(call.path, added, removed)

@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from gitmem.adapters.clients.codex.hooks import typed
-from gitmem.adapters.clients.diffs import change_in
 from gitmem.adapters.clients.events import Event, Origin, Record, Remark, Reply, Request, ToolCall, ToolResult
 from gitmem.adapters.clients.jsonl import JsonlReader
+from gitmem.adapters.git.patches import read_patch
 from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
@@ -36,7 +36,7 @@ def _command(words: list[str]) -> str:
 
 def _change(path: str, change: Record) -> FileChange:
     if change["type"] == "update":
-        return change_in(path, change["unified_diff"])
+        return read_patch(path, change["unified_diff"])
     lines = tuple(change.get("content", "").splitlines())
     return FileChange(path, added=lines) if change["type"] == "add" else FileChange(path, removed=lines)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.adapters.clients.diffs import change_in
 from gitmem.adapters.clients.events import Event, Origin, Record, Remark, Reply, Request, ToolCall, ToolResult
 from gitmem.adapters.clients.gemini.hooks import turn_id, typed
 from gitmem.adapters.clients.jsonl import JsonlReader
+from gitmem.adapters.git.patches import read_patch
 from gitmem.base import files
 from gitmem.base.text import parse_time
 
@@ -43,7 +43,7 @@ def _result(call: ToolCall, details: Record) -> ToolResult:
         outcome = f"exit {code[1]}"
     diff = shown.get("fileDiff") if isinstance(shown, dict) and outcome == "ok" and call.path else None
     output = shown if isinstance(shown, str) else said.partition("Output: ")[2].partition("\nExit Code: ")[0]
-    change = change_in(call.path, diff) if diff else None
+    change = read_patch(call.path, diff) if diff else None
     return ToolResult(call, parse_time(details.get("timestamp")), outcome != "ok", outcome, output, change)
 
 

@@ -1,7 +1,6 @@
 """A commit by pygit2: HEAD's tree with some files replaced, and the same files replaced in the index."""
 
 import os
-import re
 import shutil
 import stat
 from pathlib import Path
@@ -10,56 +9,40 @@ import pygit2
 from pygit2.enums import FileMode
 
 from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.commit.folder_status import FolderStatus
 from gitmem.adapters.git.commit.guards import unfinished_operation
 from gitmem.adapters.git.commit.locking import index_lock
-from gitmem.adapters.git.commit.survey import FolderStatus, branch_and_tip
-from gitmem.adapters.git.pygit2_engine import open_pygit2
+from gitmem.adapters.git.pygit2_engine import Pygit2Engine, as_git_error
 from gitmem.base import files, layout
 from gitmem.base.errors import GitError
 
 Entries = dict[str, pygit2.IndexEntry | None]  # None for a deleted file
 
 
-def open_repository(survey: FolderStatus) -> pygit2.Repository | None:
-    engine = open_pygit2(survey.worktree)
-    return engine.repository if engine else None
-
-
-def commit(repository: pygit2.Repository, survey: FolderStatus, paths: list[str], subject: str) -> str:
-    git, git_dir = survey.git, survey.worktree.git_dir
-    try:
-        author, committer = _identity(git, "AUTHOR"), _identity(git, "COMMITTER")
-        entries = {path: _store(repository, survey, path) for path in paths}
-        tree = _tree(repository, survey.tip, entries)
-        # All that can fail comes before the branch moves; after that, only a rename is left.
-        with (
-            index_lock(git_dir),
-            files.scratch_folder(survey.worktree.state / layout.COMMIT_DRAFT) as scratch,
-        ):
-            if branch_and_tip(git) != (survey.branch, survey.tip) or unfinished_operation(git):
-                raise GitError("another git command got in between; run `git mem commit --force`")
-            draft = Path(scratch, "index")
-            _draft_index(git, draft, entries)
-            parents = [survey.tip] if survey.tip else []
-            made = repository.create_commit(survey.branch, author, committer, f"{subject}\n", tree, parents)
-            draft.replace(git_dir / "index")
-    except (pygit2.GitError, KeyError, ValueError, OSError) as error:
-        raise GitError(str(error)) from error
+@as_git_error()
+def commit(status: FolderStatus, paths: list[str], subject: str) -> str:
+    engine, worktree = status.engine, status.worktree
+    assert isinstance(engine, Pygit2Engine)
+    repository = engine.repository
+    author, committer = (pygit2.Signature(*identity) for identity in status.identities)
+    entries = {path: _store(repository, status, path) for path in paths}
+    tree, parents = _tree(repository, status.tip, entries), [status.tip] if status.tip else []
+    # All that can fail comes before the branch moves; after that, only a rename is left.
+    with index_lock(worktree.git_dir), files.scratch_folder(worktree.state / layout.COMMIT_DRAFT) as scratch:
+        moved = engine.branch_ref() != status.branch or engine.resolve("HEAD") != status.tip
+        if moved or unfinished_operation(status):
+            raise GitError("another git command got in between; run `git mem commit --force`")
+        draft = Path(scratch, "index")
+        _draft_index(status.git, draft, entries)
+        made = repository.create_commit(status.branch, author, committer, f"{subject}\n", tree, parents)
+        draft.replace(worktree.git_dir / "index")
     return str(made)
 
 
-def _identity(git: Git, role: str) -> pygit2.Signature:
-    """libgit2's own choice misses variables, `author.*` and some conditional includes."""
-    name, email, rest = re.split(r" <|> ", git.text("var", f"GIT_{role}_IDENT"))
-    when, zone = rest.split()
-    minutes = int(zone[1:-2]) * 60 + int(zone[-2:])
-    return pygit2.Signature(name, email, int(when), -minutes if zone[0] == "-" else minutes)
-
-
-def _store(repository: pygit2.Repository, survey: FolderStatus, path: str) -> pygit2.IndexEntry | None:
-    if not survey.exists(path):
+def _store(repository: pygit2.Repository, status: FolderStatus, path: str) -> pygit2.IndexEntry | None:
+    if not status.exists(path):
         return None
-    file = survey.worktree.root / path
+    file = status.worktree.root / path
     if file.is_symlink():
         content, mode = os.fsencode(os.readlink(file)), FileMode.LINK
     else:
@@ -76,7 +59,7 @@ def _apply(index: pygit2.Index, entries: Entries) -> None:
             index.remove(path)
 
 
-def _tree(repository: pygit2.Repository, tip: str, entries: Entries) -> pygit2.Oid:
+def _tree(repository: pygit2.Repository, tip: str | None, entries: Entries) -> pygit2.Oid:
     index = pygit2.Index()
     if tip:
         index.read_tree(repository[tip].peel(pygit2.Tree))
@@ -85,7 +68,7 @@ def _tree(repository: pygit2.Repository, tip: str, entries: Entries) -> pygit2.O
 
 
 def _draft_index(git: Git, draft: Path, entries: Entries) -> None:
-    """A copy, because libgit2 would want index.lock for itself."""
+    """Write the new index to `draft`, because in place libgit2 would want index.lock for itself."""
     current = git.worktree.git_dir / "index"
     if current.exists():
         shutil.copyfile(current, draft)

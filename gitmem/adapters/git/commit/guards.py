@@ -3,8 +3,8 @@
 import os
 import tempfile
 
-from gitmem.adapters.git.command import Git, join_names, split_names
-from gitmem.adapters.git.commit.survey import FolderStatus, literal
+from gitmem.adapters.git.command import Git, join_names, literal, split_names
+from gitmem.adapters.git.commit.folder_status import FolderStatus
 from gitmem.base.errors import GitError
 
 _UNFINISHED = "{0} is in progress; finish it, or run `git {1}`"
@@ -22,44 +22,45 @@ _STATE_REFS = (
     ("CHERRY_PICK_HEAD", _UNFINISHED.format("a cherry-pick", "cherry-pick --abort")),
     ("REVERT_HEAD", _UNFINISHED.format("a revert", "revert --abort")),
 )
-_NAMED = 3
+_MOST_NAMED = 3
 
 
-def unfinished_operation(git: Git) -> str | None:
+def unfinished_operation(status: FolderStatus) -> str | None:
     for name, reason in _STATE_FILES:
-        if (git.worktree.git_dir / name).exists():
+        if (status.worktree.git_dir / name).exists():
             return reason
     for name, reason in _STATE_REFS:
-        if git.run("rev-parse", "-q", "--verify", name, check=False):
+        if status.engine.resolve(name):
             return reason
     return None
 
 
-def unsettled_head(survey: FolderStatus) -> str | None:
-    if reason := unfinished_operation(survey.git):
+def unsettled_head(status: FolderStatus) -> str | None:
+    if reason := unfinished_operation(status):
         return reason
-    if not survey.branch:
+    if not status.branch:
         return "HEAD is detached; switch to a branch"
-    if conflicts := [path for path, code in survey.status.items() if "U" in code or code in ("AA", "DD")]:
-        return f"there are unresolved conflicts ({_some(conflicts)}); resolve them"
+    if conflicts := [path for path, code in status.codes.items() if "U" in code or code in ("AA", "DD")]:
+        return f"there are unresolved conflicts ({_first_names(conflicts)}); resolve them"
     return None
 
 
-def dirty_outside(survey: FolderStatus) -> str | None:
-    if paths := survey.dirty_outside():
-        return f"files outside the bank have changes ({_some(paths)}); commit or stash them first"
+def dirty_outside(status: FolderStatus) -> str | None:
+    if paths := status.dirty_outside():
+        return f"files outside the bank have changes ({_first_names(paths)}); commit or stash them first"
     return None
 
 
-def outside_sparse_cone(survey: FolderStatus, paths: list[str]) -> str | None:
-    git = survey.git
+def outside_sparse_cone(status: FolderStatus, paths: list[str]) -> str | None:
+    git = status.git
+    if not status.engine.reason:  # pygit2 serves no sparse checkout
+        return None
     if git.text("config", "--type=bool", "core.sparseCheckout", check=False) != "true":
         return None
-    rows = split_names(git.run("ls-files", "-z", "-t", "--", literal(survey.folder)))
-    if any(row.startswith("S ") and not survey.exists(row[2:]) for row in rows) or not _addable(
-        git, [path for path in paths if survey.exists(path)]
-    ):
-        return f"the bank is outside the sparse checkout; run `git sparse-checkout add {survey.folder}`"
+    rows = split_names(git.run("ls-files", "-z", "-t", "--", literal(status.folder)))
+    left_out = any(row.startswith("S ") and not status.exists(row.removeprefix("S ")) for row in rows)
+    if left_out or not _addable(git, list(filter(status.exists, paths))):
+        return f"the bank is outside the sparse checkout; run `git sparse-checkout add {status.folder}`"
     return None
 
 
@@ -76,6 +77,6 @@ def _addable(git: Git, paths: list[str]) -> bool:
     return True
 
 
-def _some(paths: list[str]) -> str:
-    more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
-    return ", ".join(paths[:_NAMED]) + more
+def _first_names(paths: list[str]) -> str:
+    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
+    return ", ".join(paths[:_MOST_NAMED]) + more

@@ -28,7 +28,7 @@ def patiently(attempt: Callable[[], T]) -> T:
 
 @contextmanager
 def index_lock(git_dir: Path) -> Iterator[None]:
-    """Signals wait meanwhile, so that they leave neither the lock nor an index that is behind HEAD."""
+    """Hold index.lock. Signals wait, so that they leave neither the lock nor an index behind HEAD."""
     lock = git_dir / "index.lock"
 
     def take() -> None:
