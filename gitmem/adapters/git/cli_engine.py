@@ -57,9 +57,8 @@ class CliEngine:
 
     def read_files(self, commit: str, path: str = "") -> Iterator[tuple[str, bytes]]:
         """Yield the name and content of each regular file that `list_files` finds."""
-        blobs = {
-            name: file.blob for name, file in self.list_files(commit, path).items() if S_ISREG(file.mode)
-        }
+        listed = self.list_files(commit, path)
+        blobs = {name: file.blob for name, file in listed.items() if S_ISREG(file.mode)}
         for name, content in zip(blobs, self._read_blobs(list(blobs.values())), strict=True):
             if content is not None:
                 yield name, content
@@ -104,9 +103,8 @@ class CliEngine:
     def diff_against_head(self, path: str) -> FileChange:
         """Return the lines that a file in the worktree has gained and lost since HEAD."""
         if self.resolve("HEAD") and self.git.run("ls-tree", "HEAD", "--", literal(path)):
-            patch = self.git.run(
-                "diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", literal(path), AGAINST_SLOW_DIFF
-            )
+            paths = (literal(path), AGAINST_SLOW_DIFF)
+            patch = self.git.run("diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", *paths)
         else:
             patch = self.git.run("diff", "--no-index", *_PLAIN_PATCH, "--", os.devnull, path, check=False)
         return read_patch(path, patch.decode(errors="replace"))
@@ -120,10 +118,8 @@ class CliEngine:
         if not head or not paths:
             return {}
         shallow = self.git.text("rev-parse", "--is-shallow-repository") == "true"
-        log = self.git.look_up(
-            "-c", "log.follow=false", "log", *_PLAIN_LOG, "-c", "--root", "--full-history",
-            f"--since=@{max(int(since), 0)} +0000", head, "--", *map(literal, paths),
-        )  # fmt: skip
+        walk = ("-c", "--root", "--full-history", f"--since=@{max(int(since), 0)} +0000", head, "--")
+        log = self.git.look_up("-c", "log.follow=false", "log", *_PLAIN_LOG, *walk, *map(literal, paths))
         found: dict[str, LastChange] = {}
         for row in split_names(log.output()):
             if row.startswith("/"):

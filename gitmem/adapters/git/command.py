@@ -100,9 +100,9 @@ class Git:
         return [self.run("cat-file", "blob", f"{commit}:{path}", check=False) for commit in commits.split()]
 
     def not_ignored(self, paths: Iterable[str]) -> set[str]:
-        """Git stops at a path in a submodule or behind a symlink; what it did not reach counts as ignored."""
+        """Return the paths that git does not ignore. It stops at one in a submodule or behind a symlink."""
         report = self.run("check-ignore", "-z", "-v", "-n", "--stdin", stdin=join_names(paths), check=False)
-        fields = os.fsdecode(report).split("\0")
+        fields = os.fsdecode(report).split("\0")  # source, line, rule, path, source, ...
         return {path for rule, path in zip(fields[2::4], fields[3::4], strict=False) if rule[:1] in ("", "!")}
 
     def delete_refs(self, prefix: str) -> None:

@@ -87,5 +87,5 @@ class Probe:
 
 
 def hook_index() -> str | None:
-    """Under `git commit -a` or `git commit PATH`, what is being committed is not in the usual index."""
+    """Return the index being committed: under `git commit -a` or `git commit PATH`, a temporary one."""
     return os.path.abspath(index) if (index := os.environ.get("GIT_INDEX_FILE")) else None

@@ -103,7 +103,7 @@ class Wrapper:
         files.write_atomic(self.path, text, 0o755)
 
     def remove(self) -> bool:
-        """The earlier hook goes to wherever the wrapper is now, as a hook manager would have moved it too."""
+        """Put the earlier hook wherever the wrapper is now, and return whether there was a wrapper."""
         places = (self.hook, self.legacy, self.folder / f"{self.event}.old")  # .old is lefthook's
         found = [path for path in places if self._is_ours(path)]
         for path in found:

@@ -24,7 +24,7 @@ def _change_times(path: Path) -> tuple[float, ...]:
     return (next(folder for folder in path.parents if folder.exists()).stat().st_mtime,)
 
 
-def _without(lines: tuple[str, ...], counted: list[str]) -> tuple[str, ...]:
+def _not_yet_counted(lines: tuple[str, ...], counted: list[str]) -> tuple[str, ...]:
     surplus = Counter(line.strip() for line in lines) - Counter(line.strip() for line in counted)
     return tuple(surplus.elements())
 
@@ -53,6 +53,6 @@ class ShellEdits:
             diff, own = engine.diff_against_head(path), [edit for edit in edits if edit.path == path]
             yield FileChange(
                 path,
-                _without(diff.added, [line for edit in own for line in edit.added]),
-                _without(diff.removed, [line for edit in own for line in edit.removed]),
+                _not_yet_counted(diff.added, [line for edit in own for line in edit.added]),
+                _not_yet_counted(diff.removed, [line for edit in own for line in edit.removed]),
             )

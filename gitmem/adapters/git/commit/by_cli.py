@@ -10,7 +10,7 @@ from gitmem.adapters.git.commit.locking import patiently
 from gitmem.adapters.git.process import ANY_CODE, GitProcess
 
 IN_BANK_COMMIT = "GITMEM_BANK_COMMIT"
-_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def commit(status: FolderStatus, paths: list[str], subject: str) -> str:
@@ -21,17 +21,17 @@ def commit(status: FolderStatus, paths: list[str], subject: str) -> str:
     try:
         if new:
             # Only the intent is recorded, so that a commit of the user's cannot sweep these files up.
-            patiently(lambda: git.run("add", "-N", "-f", *_PATHS_ON_STDIN, stdin=_pathspecs(new)))
-        only = ("commit", "-q", "--only", *message, *_PATHS_ON_STDIN)
+            patiently(lambda: git.run("add", "-N", "-f", *PATHS_ON_STDIN, stdin=pathspecs(new)))
+        only = ("commit", "-q", "--only", *message, *PATHS_ON_STDIN)
         start = _starter_for_hooks(git)
-        patiently(lambda: start(*only, stdin=_pathspecs(paths), **{IN_BANK_COMMIT: "1"}).output())
+        patiently(lambda: start(*only, stdin=pathspecs(paths), **{IN_BANK_COMMIT: "1"}).output())
     except BaseException:
         _take_back(status, new, before)
         raise
     return status.engine.resolve("HEAD") or ""
 
 
-def _pathspecs(paths: list[str]) -> bytes:
+def pathspecs(paths: list[str]) -> bytes:
     return join_names(map(literal, paths))
 
 

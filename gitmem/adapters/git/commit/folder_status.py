@@ -38,7 +38,7 @@ class FolderStatus:
 
     @cached_property
     def codes(self) -> dict[str, str]:
-        """Git's two letters for each path; four for one that is both staged as deleted and untracked."""
+        """Each changed path's two status letters; four if it is both staged as deleted and untracked."""
         # Git reads the status: libgit2 runs no filters, and misses a `!` rule in a nested .gitignore.
         codes: dict[str, str] = {}
         for row in split_names(self.git.run(*_STATUS)):

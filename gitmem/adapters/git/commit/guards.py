@@ -1,11 +1,11 @@
 """When a bank commit would disturb the user. Each reason comes with the way out."""
 
-import os
 import tempfile
 
-from gitmem.adapters.git.command import Git, join_names, literal, split_names
+from gitmem.adapters.git.command import Git, literal, split_names
+from gitmem.adapters.git.commit.by_cli import PATHS_ON_STDIN, pathspecs
 from gitmem.adapters.git.commit.folder_status import FolderStatus
-from gitmem.base.errors import GitError
+from gitmem.adapters.git.process import ANY_CODE
 
 _UNFINISHED = "{0} is in progress; finish it, or run `git {1}`"
 _STATE_FILES = (
@@ -67,14 +67,10 @@ def outside_sparse_cone(status: FolderStatus, paths: list[str]) -> str | None:
 def _addable(git: Git, paths: list[str]) -> bool:
     """Git 2.39 has no command that only tests the sparse patterns, so `add` is tried on an empty index."""
     with tempfile.TemporaryDirectory(prefix="gitmem-") as scratch:
-        try:
-            git.run(
-                "add", "--dry-run", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul",
-                stdin=join_names(map(literal, paths)), GIT_INDEX_FILE=os.path.join(scratch, "index"),
-            )  # fmt: skip
-        except GitError:
-            return False
-    return True
+        add = ("add", "--dry-run", "-N", "-f", *PATHS_ON_STDIN)
+        attempt = git.start(*add, stdin=pathspecs(paths), GIT_INDEX_FILE=f"{scratch}/index")
+        attempt.output(accept=ANY_CODE)
+    return attempt.exit_code == 0
 
 
 def _first_names(paths: list[str]) -> str:
