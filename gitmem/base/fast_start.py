@@ -12,7 +12,7 @@ from _thread import get_ident as get_ident
 
 from gitmem.base import layout
 
-SIGKILL = 9  # `signal` is slow to load, as it builds enums
+SIGKILL, SIGPIPE, SIGTERM = 9, 13, 15  # `signal` is slow to load, as it builds enums
 TYPE_CHECKING = False  # so is `typing`; type checkers go by the name alone
 if TYPE_CHECKING:
     from collections.abc import Callable

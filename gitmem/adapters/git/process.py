@@ -4,15 +4,17 @@ import io
 import os
 import select
 import time
-from collections.abc import Container, Iterator
 
 from gitmem.base.errors import GitError
+from gitmem.base.fast_start import SIGKILL, SIGPIPE, SIGTERM, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterator
 
 # Git sets these for its own hooks; they would point a command elsewhere at the hook's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # Editors set these, and they would change what gitmem's own pathspecs mean.
 _PATHSPEC_VARIABLES = tuple(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
-_SIGKILL, _SIGPIPE, _SIGTERM = 9, 13, 15  # importing `signal` would cost more than a look-up
 _CHUNK = 1 << 16
 ANY_CODE = range(-255, 256)  # a negative one is the signal that ended git
 Folder = str | os.PathLike[str] | None
@@ -40,7 +42,7 @@ class GitProcess:
                 ["git", "-C", folder or ".", *arguments],
                 environment | variables,
                 file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(its_ends)],
-                setsigdef=[_SIGPIPE],  # Python ignores it, which the user's hooks do not expect
+                setsigdef=[SIGPIPE],  # Python ignores it, which the user's hooks do not expect
             )
         except FileNotFoundError:
             raise GitError("git is not on PATH; install git 2.39 or newer") from None
@@ -48,7 +50,7 @@ class GitProcess:
             for end in its_ends:
                 os.close(end)
 
-    def output(self, *, accept: Container[int] = (0,), seconds: float | None = None) -> bytes:
+    def output(self, *, accept: "Container[int]" = (0,), seconds: float | None = None) -> bytes:
         """Return what git printed. Raises GitError after `seconds`, or unless its exit code is accepted."""
         printed = b"".join(self._chunks(seconds))
         if self.exit_code not in accept:
@@ -56,7 +58,7 @@ class GitProcess:
             raise GitError(f"{self.name} failed: {said or f'exit code {self.exit_code}'}")
         return printed
 
-    def lines(self) -> Iterator[bytes]:
+    def lines(self) -> "Iterator[bytes]":
         """Yield each complete line as git prints it, however git ends."""
         unfinished = bytearray()
         for chunk in self._chunks(None):
@@ -66,7 +68,7 @@ class GitProcess:
                 unfinished.clear()
             unfinished += rest
 
-    def _chunks(self, seconds: float | None) -> Iterator[bytes]:
+    def _chunks(self, seconds: float | None) -> "Iterator[bytes]":
         """Serve the three pipes together, since git stops when any one of them is full."""
         reading, writing, began = [self._stdout, self._stderr], [self._stdin], time.monotonic()
         os.set_blocking(self._stdin, False)
@@ -75,7 +77,7 @@ class GitProcess:
                 left = None if seconds is None else max(began + seconds - time.monotonic(), 0)
                 readable, writable, _ = select.select(reading, writing, [], left)
                 if not readable and not writable:
-                    os.kill(self._id, _SIGKILL)
+                    os.kill(self._id, SIGKILL)
                     raise GitError(
                         f"{self.name} took over {seconds:g} s; see whether `git status` works here"
                     )
@@ -91,7 +93,7 @@ class GitProcess:
                         yield chunk
         finally:
             if reading:  # the caller gave up; on this signal git removes its lock files
-                os.kill(self._id, _SIGTERM)
+                os.kill(self._id, SIGTERM)
             for pipe in reading + writing:
                 os.close(pipe)
             self.exit_code = os.waitstatus_to_exitcode(os.waitpid(self._id, 0)[1])
