@@ -2,7 +2,7 @@
 
 from gitmem.base import files
 from gitmem.base.errors import GitmemError
-from gitmem.base.layout import BANK
+from gitmem.base.layout import BANK, COPIES
 from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Hit
 from gitmem.base.sanitize import sanitize
@@ -93,6 +93,6 @@ class Memory:
             if entry := self._reader.with_index(lambda index: index.session_at(name)):
                 return past.text_of(self._reader, past.as_hit(entry)).splitlines()
             workspace = self._reader.workspace
-            if not name.startswith("session/") and name in files.markdown_stamps(workspace.worktree.bank):
+            if not name.startswith(f"{COPIES}/") and name in files.markdown_stamps(workspace.worktree.bank):
                 return shown_lines(workspace, name)
         raise GitmemError(f"{path[:200]!r} is not a memory file; give the source of a row, or its id")
