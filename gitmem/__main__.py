@@ -12,12 +12,6 @@ def _launch(name: str) -> None:
     importlib.import_module(f"gitmem.apps.{name}.app").main()
 
 
-def _command_line() -> None:
-    from gitmem.apps.cli import app
-
-    app.main(_launch)
-
-
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"]:
@@ -30,7 +24,10 @@ def main() -> None:
 
         loop.main(arguments[1], int(arguments[2]), serve_in_worker)
     else:
-        fast_start.run_as_command(_command_line)
+        fast_start.collect_garbage_seldom()
+        from gitmem.apps.cli import app
+
+        app.main(_launch)
 
 
 if __name__ == "__main__":

@@ -46,13 +46,12 @@ def run_as_hook(work: "Callable[[], None]") -> None:
         os._exit(0)
 
 
-def run_as_command(work: "Callable[[], None]") -> None:
-    """Do the work, and collect garbage seldom and not at the exit: imports make many lasting objects."""
+def collect_garbage_seldom() -> None:
+    """Spare a command most collections, and the one at its exit: imports make many lasting objects."""
+    import atexit
+
     gc.set_threshold(100_000)
-    try:
-        work()
-    finally:
-        gc.freeze()
+    atexit.register(gc.freeze)
 
 
 def guess_state_folder(folder: str) -> str:

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+WEIGHTS = ("onnx/model.onnx", "model.onnx")  # where an embedding model's folder may hold them
+
 
 def data_home() -> Path:
     if chosen := os.environ.get("GITMEM_HOME"):

@@ -60,10 +60,11 @@ class WorkerCall:
         self.connection.close()
 
     def ask(self, question: tuple[object, ...]) -> bool:
-        """Send the question, and return whether a worker took it."""
+        """Send the question, and return whether a worker took it. An empty one only connects."""
         try:
             at_address(self.state, self.connection.connect)
-            send(self.connection, question)
+            if question:
+                send(self.connection, question)
         except (OSError, ValueError):
             return False
         return True
@@ -78,8 +79,4 @@ class WorkerCall:
 
 def is_listening(state: "str | os.PathLike[str]") -> bool:
     with WorkerCall(state, 0.01) as call:
-        try:
-            at_address(state, call.connection.connect)
-        except OSError:
-            return False
-    return True
+        return call.ask(())

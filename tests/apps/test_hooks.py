@@ -2,12 +2,23 @@
 
 import json
 import shutil
+import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness import CHECKOUT
+
+from gitmem.base import layout, worker_socket
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+# What the hooks may import from the standard library. Measure a module before you add it.
+FOR_EVERY_HOOK = "collections.abc, contextlib, datetime, fcntl, gc, json, pathlib, select, typing, zlib"
+FOR_SEARCH = f"{FOR_EVERY_HOOK}, encodings.utf_8_sig, math, mmap, sqlite3, unicodedata"
+SLOW_MODULES = {"dataclasses", "hashlib", "inspect", "logging", "random", "shutil", "signal", "socket",
+                "subprocess", "tempfile", "threading", "traceback"}  # fmt: skip
 BAD_INPUT = ("", "{", "[]", "{}", '{"session_id": 7, "cwd": [], "prompt": null}', "[" * 100_000,
              '{"session_id": "../../x", "transcript_path": "/", "prompt": "\\ud83d\\u0000"}')  # fmt: skip
 
@@ -79,6 +90,73 @@ def test_what_each_hook_imports(repo, event, changed):
     for_diffs = {"pygit2", "unidiff"} if changed > 5 else {"unidiff"}
     allowed = for_diffs if event in ("Stop", "SessionEnd") else set()
     assert outside - {"sitecustomize", "usercustomize", "org"} == {"gitmem"} | allowed
+
+
+def modules_after(repo, program, *arguments, stdin=""):
+    """Run a program as the shim runs a hook, and return what it printed and the modules that it loaded."""
+    program = (
+        f"import os, sys; sys.path.append({str(CHECKOUT)!r}); {program}; print(*sys.modules, file=sys.stderr)"
+    )
+    done = repo.run(sys.executable, "-PES", "-c", program, *arguments, stdin=stdin)
+    return done.stdout, set(done.stderr.split())
+
+
+def hook_modules(repo, event, payload):
+    patient = "from gitmem.apps.hooks import entry; entry.WORKER_SECONDS = 60"  # the test machine may be busy
+    program = f"os._exit = lambda _: None; {patient}; from gitmem.__main__ import main; main()"
+    return modules_after(repo, program, "hook", "claude", event, stdin=json.dumps(payload))
+
+
+def beyond(repo, loaded, allowed):
+    """Return the loaded modules that are neither gitmem's nor needed by the allowed ones."""
+    _, needed = modules_after(repo, f"import {allowed}")
+    return {name for name in loaded - needed if not name.startswith("gitmem")}
+
+
+@pytest.mark.parametrize(
+    ("event", "expected", "allowed"),
+    [
+        ("SessionStart", "payment webhook", FOR_SEARCH),
+        ("UserPromptSubmit", "payment webhook", FOR_SEARCH),
+        ("PreToolUse", "deny", FOR_EVERY_HOOK),
+    ],
+)
+def test_the_hooks_that_a_user_waits_for_load_only_fast_modules(repo, event, expected, allowed):
+    repo.remember("Add retries to the payment webhook")
+    repo.pin("global", "Answer briefly")
+    repo.mem("flush")
+    payload = repo.chat().payload(
+        event, prompt="payment webhook retries", tool_name="mcp__gitmem__memory_add"
+    )
+    answer, loaded = hook_modules(repo, event, payload)
+    assert expected in answer
+    assert loaded & SLOW_MODULES == set()
+    assert beyond(repo, loaded, allowed) == set()
+
+
+def test_a_prompt_that_the_worker_answers_loads_next_to_nothing(repo):
+    def answer_once():
+        with listener.accept()[0] as connection:
+            worker_socket.receive(connection, time.monotonic() + 60)
+            worker_socket.send(connection, "from the worker")
+            return worker_socket.receive(connection, time.monotonic() + 60)
+
+    with socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor() as threads:
+        worker_socket.at_address(repo.state, listener.bind)
+        listener.listen()
+        listener.settimeout(60)
+        receipt = threads.submit(answer_once)
+        answer, loaded = hook_modules(repo, "UserPromptSubmit", {"session_id": "one", "prompt": "Walruses?"})
+    (repo.state / layout.WORKER_SOCKET).unlink()
+    assert (answer, receipt.result()) == ("from the worker", "received")
+    assert beyond(repo, loaded, "gc, select, _socket") == set()
+    own = {name.removeprefix("gitmem.") for name in loaded if name.startswith("gitmem.")}
+    assert own == {
+        "__main__", "apps", "apps.hooks", "apps.hooks.entry",
+        "base", "base.fast_start", "base.layout", "base.worker_socket",
+        "adapters", "adapters.clients", "adapters.clients.interface", "adapters.clients.claude_shaped",
+        "adapters.clients.claude", "adapters.clients.claude.hooks",
+    }  # fmt: skip
 
 
 def test_session_end_saves_through_a_worker_that_flush_outwaits(repo):

@@ -2,7 +2,7 @@
 
 import os
 
-from gitmem.adapters.clients.interface import HookCall
+from gitmem.adapters.clients.interface import HookCall, Moment
 
 
 def text_at(payload: dict[str, object], key: str) -> str:
@@ -21,6 +21,15 @@ def without_blocks(tag: str, text: str) -> str:
 
 
 class ClaudeShapedHookCall(HookCall):
+    MOMENTS = {
+        "SessionStart": Moment.START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "Stop": Moment.STOP,
+        "SessionEnd": Moment.END,
+        "PreToolUse": Moment.BEFORE_TOOL,
+    }
+    COMPACTION_MARK: str  # what the transcript says where the model's context was last cut short
+
     def read(self, payload: dict[str, object]) -> None:
         self.session, self.folder = text_at(payload, "session_id"), text_at(payload, "cwd")
         self.transcript = os.path.expanduser(text_at(payload, "transcript_path"))
@@ -31,10 +40,13 @@ class ClaudeShapedHookCall(HookCall):
         if isinstance(tool_input := payload.get("tool_input"), dict):
             self.tool_input = tool_input
 
+    def still_in_context(self, transcript_tail: str) -> str:
+        return transcript_tail.split(self.COMPACTION_MARK)[-1]
+
     def refusal(self, reason: str) -> dict[str, object]:
         return self._for_event(permissionDecision="deny", permissionDecisionReason=reason)
 
-    def spell(self, context: str, notice: str, denial: str) -> dict[str, object]:
+    def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:
         answer = self.refusal(denial) if denial else {}
         if notice:
             answer["systemMessage"] = notice

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
 
-Record = dict[str, Any]  # a JSON object, as the client wrote it
-
 
 class Origin(NamedTuple):
     """Which chat a transcript holds, and in which folder it began."""
@@ -54,7 +52,7 @@ class Reply(NamedTuple):
 class ToolCall(NamedTuple):
     id: str
     tool: str
-    input: Record
+    input: dict[str, Any]  # the tool's arguments, as the client wrote them
     when: float | None
     folder: str
     path: str = ""

@@ -58,7 +58,7 @@ class HookCall(ABC):
     def read(self, payload: dict[str, object]) -> None: ...
 
     @abstractmethod
-    def spell(self, context: str, notice: str, denial: str) -> dict[str, object]:
+    def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:
         """Return the JSON that gives the model context, shows the user a notice, or denies a tool call."""
 
     @abstractmethod
@@ -84,9 +84,9 @@ class Reader(ABC):
     def folders(roots: "list[Path]") -> "list[Path]":
         """Return the folders that may hold chats begun in or below these roots, among other chats."""
 
-    @abstractmethod
     def is_own_format(self) -> bool:
         """Return whether only this client writes such a file. What no reader claims is Claude Code's."""
+        return False
 
     @abstractmethod
     def chats(self) -> "list[Origin]":

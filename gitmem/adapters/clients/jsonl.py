@@ -7,11 +7,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from gitmem.adapters.clients.events import Event, Origin, Record, Remark, Request, TurnEvents, Wakeup
+from gitmem.adapters.clients.events import Event, Origin, Remark, Request, TurnEvents, Wakeup
 from gitmem.adapters.clients.interface import Reader
 
+Record = dict[str, Any]
 LINE_LIMIT = 8 * 1024 * 1024
 _CHUNK = 1024 * 1024
 _FINGERPRINT_BYTES = 512

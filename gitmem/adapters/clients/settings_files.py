@@ -1,5 +1,6 @@
 """A client's settings files. They are the user's: whatever is not gitmem's stays as it is."""
 
+import codecs
 import json
 import stat
 from collections.abc import Callable
@@ -11,24 +12,25 @@ from gitmem.base import files
 from gitmem.base.errors import GitmemError
 
 Settings = dict[str, Any]
-_BOM = "\ufeff"
 
 
 def read_exactly(path: Path) -> str:
+    """Return the text with its own line ends, but without a byte order mark."""
     try:
-        return path.read_bytes().decode() if path.exists() else ""
+        return path.read_bytes().decode("utf-8-sig") if path.exists() else ""
     except UnicodeError:
         raise GitmemError(f"{path} is not UTF-8; save it as that and run this again") from None
 
 
 def write_back(path: Path, text: str, is_empty: bool) -> None:
-    """Write through a symlink and keep the file's mode, or delete a file that is left empty."""
+    """Write through a symlink and keep the mode and byte order mark. Delete a file that is left empty."""
     if is_empty and not path.is_symlink():
         path.unlink()
         return
     path = path.resolve()
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else files.PRIVATE_FILE
-    files.write_atomic(path, text.encode(errors="backslashreplace"), mode)
+    encoding = "utf-8-sig" if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8) else "utf-8"
+    files.write_atomic(path, text.encode(encoding, "backslashreplace"), mode)
 
 
 def commands_in(settings: Settings) -> list[tuple[str, str]]:
@@ -46,7 +48,7 @@ class JsonFile(NamedTuple):
     takes_comments: bool = False
 
     def read(self) -> Settings:
-        text = read_exactly(self.path).removeprefix(_BOM)
+        text = read_exactly(self.path)
         try:
             settings = json.loads((without_comments(text) if self.takes_comments else text).rstrip() or "{}")
             commands_in(settings)
@@ -79,12 +81,9 @@ class JsonFile(NamedTuple):
             wanted = changed(settings, keys)
         except (AttributeError, TypeError):
             raise GitmemError(f"{self.path} has an odd `{keys[0]}`; repair it and run this again") from None
-        if wanted != settings:
-            self._write(wanted)
-        return bool(wanted != settings)
-
-    def _write(self, settings: Settings) -> None:
-        old = read_exactly(self.path)
-        text = old.removeprefix(_BOM)
-        text = rewritten(text if without_comments(text).strip() else "{}\n" + text, settings)
-        write_back(self.path, _BOM + text if old.startswith(_BOM) else text, is_empty=text.strip() == "{}")
+        if wanted == settings:
+            return False
+        text = read_exactly(self.path)
+        text = rewritten(text if without_comments(text).strip() else "{}\n" + text, wanted)
+        write_back(self.path, text, is_empty=text.strip() == "{}")
+        return True

@@ -12,22 +12,26 @@ RETRIES = 2
 # Keeps gitmem's hooks out of any agent that a back end starts.
 NO_CAPTURE = {"MB_CAPTURE_SUBPROCESS": "1"}
 
-_OTHER_MODEL = f"{HAIKU_MODEL.variable} or {SONNET_MODEL.variable}"
+MODEL_SETTINGS = {"haiku": HAIKU_MODEL, "sonnet": SONNET_MODEL}  # which model plays each role
+_OTHER_MODEL = " or ".join(setting.variable for setting in MODEL_SETTINGS.values())
 
 
-class Answer(NamedTuple):
+class ModelAnswer(NamedTuple):
     text: str
     input_tokens: int
     output_tokens: int
 
 
-def is_finished(stop_reason: object) -> bool:
-    return stop_reason in ("end_turn", "stop_sequence")
-
-
-def unfinished(stop_reason: object) -> ModelError:
-    cause = "declined to answer" if stop_reason == "refusal" else "was cut off before the end of its answer"
-    return ModelError(f"the model {cause}; try again, or choose another with {_OTHER_MODEL}")
+def whole_text(text: object, stop_reason: object) -> str:
+    """Return the model's text, or raise a ModelError if it is cut off, declined or empty."""
+    if stop_reason not in ("end_turn", "stop_sequence"):
+        cause = "was cut off before the end of its answer"
+        if stop_reason == "refusal":
+            cause = "declined to answer"
+        raise ModelError(f"the model {cause}; try again, or choose another with {_OTHER_MODEL}")
+    if not isinstance(text, str) or not text.strip():
+        raise ModelError("the model's answer was empty; try again")
+    return text.strip()
 
 
 def timed_out(who: str, seconds: int) -> ModelError:

@@ -4,9 +4,8 @@ import asyncio
 import os
 
 import anthropic
-from anthropic.types import Message
 
-from gitmem.adapters.models.answer import RETRIES, Answer, is_finished, refused, timed_out, unfinished
+from gitmem.adapters.models.answer import RETRIES, ModelAnswer, refused, timed_out, whole_text
 from gitmem.base.errors import ModelError
 
 MODEL_IDS = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-6"}
@@ -14,11 +13,11 @@ MAX_TOKENS = 8192
 _CREDENTIALS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 
-def ask(model: str, instructions: str, text: str, seconds: int) -> Answer:
+def ask(model: str, instructions: str, text: str, seconds: int) -> ModelAnswer:
     if not any(map(os.environ.get, _CREDENTIALS)):
         raise ModelError("the anthropic back end has no key; set ANTHROPIC_API_KEY")
     try:
-        return _answer(asyncio.run(_request(MODEL_IDS.get(model, model), instructions, text, seconds)))
+        return asyncio.run(_request(MODEL_IDS.get(model, model), instructions, text, seconds))
     except (TimeoutError, anthropic.APITimeoutError):
         raise timed_out("the model API", seconds) from None
     except anthropic.APIStatusError as error:
@@ -36,24 +35,16 @@ def ask(model: str, instructions: str, text: str, seconds: int) -> Answer:
         ) from None
 
 
-async def _request(model: str, instructions: str, text: str, seconds: int) -> Message:
+async def _request(model: str, instructions: str, text: str, seconds: int) -> ModelAnswer:
     # The SDK's own time-out starts again with each read and each retry; this one covers the whole call.
     async with (
         anthropic.AsyncAnthropic(timeout=seconds, max_retries=RETRIES) as client,
         asyncio.timeout(seconds),
     ):
-        return await client.messages.create(
-            model=model,
-            max_tokens=MAX_TOKENS,
-            system=instructions,
-            messages=[{"role": "user", "content": text}],
+        messages: list[anthropic.types.MessageParam] = [{"role": "user", "content": text}]
+        reply = await client.messages.create(
+            model=model, max_tokens=MAX_TOKENS, system=instructions, messages=messages
         )
-
-
-def _answer(message: Message) -> Answer:
-    if not is_finished(message.stop_reason):
-        raise unfinished(message.stop_reason)
-    text = "".join(block.text for block in message.content if block.type == "text").strip()
-    if not text:
-        raise ModelError("the model's answer was empty; try again")
-    return Answer(text, message.usage.input_tokens, message.usage.output_tokens)
+    said = "".join(block.text for block in reply.content if block.type == "text")
+    said = whole_text(said, reply.stop_reason)
+    return ModelAnswer(said, reply.usage.input_tokens, reply.usage.output_tokens)

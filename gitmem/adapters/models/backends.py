@@ -4,25 +4,14 @@ import shutil
 from typing import Literal
 
 from gitmem.adapters.models import claude_code, command
-from gitmem.adapters.models.answer import Answer
+from gitmem.adapters.models.answer import MODEL_SETTINGS, ModelAnswer
 from gitmem.base.errors import ModelError
 from gitmem.base.sanitize import sanitize
-from gitmem.base.settings import (
-    HAIKU_MODEL,
-    MODEL_TIMEOUT,
-    SONNET_MODEL,
-    SUMMARIZE_BIN,
-    SUMMARY_BACKEND,
-    Settings,
-)
-
-__all__ = ["Answer", "ask", "backend_name"]
-
-_MODELS = {"haiku": HAIKU_MODEL, "sonnet": SONNET_MODEL}
+from gitmem.base.settings import MODEL_TIMEOUT, SUMMARIZE_BIN, SUMMARY_BACKEND, Settings
 
 
 def backend_name(settings: Settings) -> str:
-    """The back end in force. An API key selects nothing: its owner may not mean to spend it here."""
+    """Return the back end in force. An API key selects nothing: its owner may not mean to spend it here."""
     if settings[SUMMARY_BACKEND] != "auto":
         return settings[SUMMARY_BACKEND]
     if settings[SUMMARIZE_BIN]:
@@ -30,9 +19,9 @@ def backend_name(settings: Settings) -> str:
     return "claude-code" if shutil.which(claude_code.PROGRAM) else "none"
 
 
-def ask(settings: Settings, role: Literal["haiku", "sonnet"], instructions: str, text: str) -> Answer:
-    """A whole answer, or a ModelError. Secrets and private text are never sent, whatever the settings."""
-    model = settings[_MODELS[role]] or role
+def ask(settings: Settings, role: Literal["haiku", "sonnet"], instructions: str, text: str) -> ModelAnswer:
+    """Return a whole answer, or raise ModelError. No setting lets a secret or private text be sent."""
+    model = settings[MODEL_SETTINGS[role]] or role
     request = (model, sanitize(instructions), sanitize(text), settings[MODEL_TIMEOUT])
     match backend_name(settings):
         case "anthropic":

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from typing import Any, Literal
 
 from gitmem.adapters.models import backends
@@ -21,7 +20,7 @@ def has_model(workspace: Workspace) -> bool:
 
 
 def ask(workspace: Workspace, role: Literal["haiku", "sonnet"], instructions: str, text: str) -> str:
-    """The answer, fit to store: redacted, printable and bounded."""
+    """Return the answer, fit to store: redacted, printable and bounded."""
     try:
         answer = backends.ask(workspace.settings, role, instructions, text)
     except ModelError:
@@ -32,12 +31,12 @@ def ask(workspace: Workspace, role: Literal["haiku", "sonnet"], instructions: st
 
 
 def storable(text: str) -> str:
-    """A stray private tag would hide all that follows it in the file, or end a block of the user's."""
+    """Return the text safe to store. A stray private tag would hide what follows, or end a user's block."""
     return re.sub(r"(?i)<(/?private)>", r"‹\1›", sanitize(text, private=keep_private)).strip()
 
 
 def objects_in(answer: str) -> list[dict[str, Any]]:
-    """The first JSON array of objects in an answer."""
+    """Return the first JSON array of objects in an answer."""
     for bracket in re.finditer(r"\[\s*[{\]]", answer):
         try:
             items = json.JSONDecoder().raw_decode(answer, bracket.start())[0]
@@ -48,9 +47,8 @@ def objects_in(answer: str) -> list[dict[str, Any]]:
 
 
 def usage(workspace: Workspace) -> dict[str, int]:
-    totals = Counter(dict.fromkeys(_COLUMNS, 0))
+    totals = dict.fromkeys(_COLUMNS, 0)
     for line in files.read_or_empty(workspace.state / layout.MODEL_USAGE).splitlines():
-        totals.update(
-            {name: int(cell) for name, cell in zip(_COLUMNS, line.split(), strict=False) if cell.isdigit()}
-        )
-    return dict(totals)
+        for name, cell in zip(_COLUMNS, line.split(), strict=False):
+            totals[name] += int(cell) if cell.isdigit() else 0
+    return totals

@@ -60,7 +60,7 @@ def _process_group() -> Iterator[int]:
 
 
 def _read_until_exit(who: str, child: subprocess.Popen[bytes], seconds: int) -> bytes:
-    """The end of the output is no sign of the exit, since a forked process may keep the pipe open."""
+    """Return the output at the exit, not at the pipe's end: a forked process may keep the pipe open."""
     assert child.stdout
     output = b""
     deadline = time.monotonic() + seconds

@@ -7,7 +7,7 @@ import tempfile
 from typing import Any
 
 from gitmem.adapters.models import child
-from gitmem.adapters.models.answer import NO_CAPTURE, RETRIES, Answer, is_finished, refused, unfinished
+from gitmem.adapters.models.answer import NO_CAPTURE, RETRIES, ModelAnswer, refused, whole_text
 from gitmem.base.errors import ModelError
 from gitmem.base.settings import SUMMARY_BACKEND
 
@@ -24,7 +24,7 @@ _ENVIRONMENT = {
 _CHECK = "run `claude` to check its login and usage limit, and `claude update` if it is old"
 
 
-def ask(model: str, instructions: str, text: str, seconds: int) -> Answer:
+def ask(model: str, instructions: str, text: str, seconds: int) -> ModelAnswer:
     program = shutil.which(PROGRAM)
     if not program:
         raise ModelError(
@@ -41,7 +41,7 @@ def ask(model: str, instructions: str, text: str, seconds: int) -> Answer:
     return _answer(done)
 
 
-def _answer(done: child.Finished) -> Answer:
+def _answer(done: child.Finished) -> ModelAnswer:
     result = _result(done)
     if isinstance(status := result.get("api_error_status"), int):
         raise refused(status, "run `claude` and log in")
@@ -50,15 +50,14 @@ def _answer(done: child.Finished) -> Answer:
     turns = result.get("num_turns", 1)
     if not turns:
         raise ModelError(f"Claude Code answered without asking the model; {_CHECK}")
+    stop_reason = result.get("stop_reason") or "end_turn"
     # After a cut-off reply the CLI asks the model to go on, then reports the last piece alone as a success.
-    if turns != 1 or not is_finished(result.get("stop_reason") or "end_turn"):
-        raise unfinished(result.get("stop_reason"))
-    text = result.get("result")
-    if not isinstance(text, str) or not text.strip():
-        raise ModelError("the model's answer was empty; try again")
+    if turns != 1 and stop_reason != "refusal":
+        stop_reason = "max_tokens"
+    text = whole_text(result.get("result"), stop_reason)
     usage = result.get("usage")
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    return Answer(text.strip(), sum(_number(usage, key) for key in inputs), _number(usage, "output_tokens"))
+    return ModelAnswer(text, sum(_number(usage, key) for key in inputs), _number(usage, "output_tokens"))
 
 
 def _result(done: child.Finished) -> dict[str, Any]:

@@ -4,14 +4,14 @@ import os
 import shlex
 
 from gitmem.adapters.models import child
-from gitmem.adapters.models.answer import NO_CAPTURE, Answer
+from gitmem.adapters.models.answer import NO_CAPTURE, ModelAnswer
 from gitmem.base.errors import ModelError
 from gitmem.base.settings import SUMMARIZE_BIN
 
 _WHO = f"the {SUMMARIZE_BIN.variable} command"
 
 
-def ask(command: str, model: str, instructions: str, text: str, seconds: int) -> Answer:
+def ask(command: str, model: str, instructions: str, text: str, seconds: int) -> ModelAnswer:
     env = {**os.environ, **NO_CAPTURE, "MB_MODEL": model}
     try:
         done = child.run(_WHO, _arguments(command), f"{instructions}\n\n{text}", env, seconds)
@@ -21,7 +21,7 @@ def ask(command: str, model: str, instructions: str, text: str, seconds: int) ->
         raise ModelError(f"{_WHO} exited with status {done.status}; run it by hand to see why")
     if not done.output.strip():
         raise ModelError(f"{_WHO} printed nothing; it must print the answer on stdout")
-    return Answer(done.output.strip(), 0, 0)
+    return ModelAnswer(done.output.strip(), 0, 0)
 
 
 def _arguments(command: str) -> list[str]:

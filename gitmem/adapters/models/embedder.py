@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from gitmem.base import files
 from gitmem.base.errors import ModelError
+from gitmem.base.paths import WEIGHTS
 
-WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 _NEEDED = ("tokenizer.json", "tokenizer_config.json")
 _OPTIONAL = ("config.json", "special_tokens_map.json", _POOLING, _PROMPTS)
@@ -19,7 +19,7 @@ _BATCH = 4  # larger ones are no faster on a CPU, and hold more memory
 
 
 def download(name: str) -> Path:
-    """The model's folder: the one named, or else in the hub's lasting cache."""
+    """Return the model's folder: the one named, or else its copy in the hub's lasting cache."""
     if (folder := Path(name).expanduser()).is_dir() or name.startswith(("/", ".", "~")):
         if not any((folder / file).is_file() for file in WEIGHTS):
             raise ModelError(

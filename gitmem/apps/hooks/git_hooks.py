@@ -29,13 +29,14 @@ class _Commit:
         # Left by pre-commit, so that one commit does not get the same warning twice.
         self.warned = workspace.worktree.state / layout.WARNED_STALE
 
-    def _take_mark(self) -> bool:
-        if marked := self.writes and self.warned.exists():
+    def _take_warned_mark(self) -> bool:
+        marked = self.writes and self.warned.exists()
+        if marked:
             self.warned.unlink(missing_ok=True)
         return marked
 
     def before(self) -> None:
-        self._take_mark()
+        self._take_warned_mark()
         if self.by_gitmem:
             return
         staleness = Staleness(self.workspace, self.index)
@@ -51,7 +52,7 @@ class _Commit:
     def after(self) -> None:
         if self.writes:
             Queue(self.workspace).add(JobKind.LINK)
-        if not (self._take_mark() or self.by_gitmem):
+        if not (self._take_warned_mark() or self.by_gitmem):
             _say(Staleness(self.workspace, self.index).nudge())
 
 

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from gitmem.adapters.clients.interface import HookCall, Moment
 from gitmem.base import files, layout
@@ -23,41 +22,30 @@ _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 
 
-class HookAnswer(NamedTuple):
-    context: str = ""  # for the model
-    notice: str = ""  # for the user
-    denial: str = ""  # why a tool may not run
-
-
 class Handler:
     """Handles one hook call. `nearest` searches by meaning, and only the warm worker has it."""
 
     def __init__(self, place: Location, client: str, call: HookCall, nearest: Nearest | None) -> None:
         self.place, self.call, self.nearest = place, call, nearest
         self.chat = Chat(client, session_key(call.session), call.transcript)
+        self._notice = ""  # for the user, whereas context is for the model
         self._records: list[AlreadyGiven] = []
 
-    def handle(self, failed: Callable[[Exception], None]) -> HookAnswer:
-        """Curated memory works anywhere, and sessions in a clone. A fault in one does not cost the other."""
-        place, call = self.place, self.call
-        if not call.moment:
-            return HookAnswer()
-        if not call.session:
+    def handle(self, failed: Callable[[Exception], None]) -> dict[str, object]:
+        """Return the answer in the client's spelling. A fault in facts or sessions spares the other."""
+        if not self.call.moment:
+            return {}
+        if not self.call.session:
             raise GitmemError("the hook's input has no session id")
-        if call.moment == Moment.BEFORE_TOOL:
-            return HookAnswer(denial=write_guard.denial(self.chat, call.tool, call.planning))
-        curated, said = "", HookAnswer()
-        try:
-            curated = self._curated()
-        except Exception as error:
-            failed(error)
-        try:
-            # A chat that is off the record must stay so after a later `init`.
-            if place.workspace and (place.workspace.enabled or not place.settings.captures):
-                said = self._sessions(place.workspace)
-        except Exception as error:
-            failed(error)
-        return said._replace(context="\n\n".join(filter(None, (curated, said.context))))
+        if self.call.moment == Moment.BEFORE_TOOL:
+            return self.call.spell(denial=write_guard.denial(self.chat, self.call.tool, self.call.planning))
+        contexts = []
+        for handle_part in (self._curated, self._sessions):
+            try:
+                contexts.append(handle_part())
+            except Exception as error:
+                failed(error)
+        return self.call.spell("\n\n".join(filter(None, contexts)), self._notice)
 
     def delivered(self) -> None:
         for record in self._records:
@@ -83,28 +71,31 @@ class Handler:
         given = self._given(data_home() / layout.GIVEN_FACTS)
         return overview(place, given, starting=call.moment == Moment.START)
 
-    def _sessions(self, workspace: Workspace) -> HookAnswer:
-        chat, call = self.chat, self.call
+    def _sessions(self) -> str:
+        workspace, chat, call = self.place.workspace, self.chat, self.call
+        if not workspace:
+            return ""
+        if not workspace.settings.captures:
+            _keep_off_record(workspace, chat, call)  # even before `init`, which may come later
+        if not workspace.enabled:
+            return ""
         if workspace.settings.captures:
             OpenChats(workspace).mark_open(chat, ended=call.moment == Moment.END)
-        else:
-            _keep_off_record(workspace, chat, call)
-        if not workspace.enabled:
-            return HookAnswer()
         if call.moment in (Moment.START, Moment.PROMPT) and (workspace.state / layout.MODEL_CHOICE).exists():
             self._use_meaning(workspace)
         if call.moment == Moment.START:
             if call.compacted:
                 self._given(workspace.state / layout.GIVEN_SESSIONS).clear()
-            return HookAnswer(_start(workspace, chat))
+            return _start(workspace, chat)
         if call.moment == Moment.PROMPT:
-            return HookAnswer(self._prompt(workspace))
+            return self._prompt(workspace)
         if not workspace.settings.captures:
-            return HookAnswer()  # nor a nudge: with nothing written, it would come back at every turn
+            return ""  # nor a nudge: with nothing written, it would come back at every turn
         if call.moment == Moment.STOP:
-            return HookAnswer(notice=_stop(workspace, chat, call))
-        _record(workspace, chat, call)
-        return HookAnswer()
+            self._notice = _stop(workspace, chat, call)
+        else:
+            _record(workspace, chat, call)
+        return ""
 
     def _use_meaning(self, workspace: Workspace) -> None:
         from gitmem.features.semantic import model_choice

@@ -61,9 +61,8 @@ class _Serving:
             client, event = self.arguments[:2]
             handler = Handler(self.place, client, self.call, nearest)
             answer = handler.handle(self._failed)
-            spelled = self.call.spell(answer.context, answer.notice, answer.denial)
             # What a chat never received must not count as given.
-            if deliver(f"{json.dumps(spelled)}\n" if spelled else ""):
+            if deliver(f"{json.dumps(answer)}\n" if answer else ""):
                 handler.delivered()
             if self.logs_in:
                 log.record_hook_call(self.logs_in, client, event)
@@ -71,13 +70,12 @@ class _Serving:
             self._failed(error)
 
 
-def _print(answer: str) -> bool:
-    print(answer, end="", flush=True)
-    return True
-
-
 def serve_here(arguments: list[str], received: bytes, start: RepositoryLookup) -> None:
-    _Serving(arguments, received, os.environ, start).serve(_print, None)
+    def deliver(answer: str) -> bool:
+        print(answer, end="", flush=True)
+        return True
+
+    _Serving(arguments, received, os.environ, start).serve(deliver, None)
 
 
 def serve_in_worker(

@@ -11,11 +11,10 @@ PREFIX = "[MEMORY BANK]"
 
 
 class Staleness:
-    """Make it early: git works on it while the hook does the rest."""
+    """A check of how far the bank lags behind. Start it early: git works while the hook does the rest."""
 
     def __init__(self, workspace: Workspace, index: str | None = None) -> None:
-        self.workspace = workspace
-        self.probe = None
+        self.workspace, self.probe = workspace, None
         with self._logged():
             self.probe = start_probe(workspace, index)
 

@@ -77,7 +77,7 @@ class TurnBuilder:
                 self._result(event)
 
     def _keep_out_what_it_forgets(self) -> None:
-        """The turn that erases a fact names it, and would bring it back into every later chat."""
+        """Blank the words of a turn that erases a fact, which would bring it back into every later chat."""
         if not self._is_new(FORGOTTEN):
             return
         turn, said = self.turn, sentences(self.turn.whole_request)

@@ -16,6 +16,7 @@ def _permit(chat: Chat) -> Path:
 
 
 def note_prompt(settings: Settings, chat: Chat, prompt: str) -> None:
+    """Permit changes for this turn if the prompt asks for one, and withdraw the permit if it does not."""
     lowered = prompt.lower()
     if settings.may_write and any(hint in lowered for hint in _HINTS):
         from gitmem.stores.curated.rules import asks_for_a_change
@@ -32,6 +33,7 @@ def close_turn(chat: Chat) -> None:
 
 
 def denial(chat: Chat, tool: str, planning: bool) -> str:
+    """Return why the tool may not run, or an empty string if it may."""
     if "gitmem" not in tool or not tool.endswith(_WRITING_TOOLS):
         return ""
     if planning:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.base import files, layout
+from gitmem.base.paths import WEIGHTS
 from gitmem.base.settings import SEMANTIC, SEMANTIC_MODEL
 from gitmem.base.workspace import Workspace
 from gitmem.stores.queue.jobs import JobKind, Queue
@@ -33,7 +34,7 @@ def choose(workspace: Workspace, chosen: Choice) -> None:
 
 def weights_in(folder: str) -> str:
     """Empty if the folder has none."""
-    found = (path for name in ("onnx/model.onnx", "model.onnx") if (path := Path(folder, name)).is_file())
+    found = (path for name in WEIGHTS if (path := Path(folder, name)).is_file())
     return next((f"{path.stat().st_size}:{path.stat().st_mtime_ns}" for path in found), "")
 
 

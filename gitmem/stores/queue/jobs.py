@@ -48,7 +48,7 @@ class Job(NamedTuple):
 
 
 class Queue:
-    """A file per job, named for its work, so that asking twice queues it once."""
+    """The queue holds a file per job, named for its work, so that asking twice queues it once."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -79,7 +79,7 @@ class Queue:
         files.write_atomic(self._path(job), json.dumps(job._asdict()))
 
     def jobs(self) -> list[Job]:
-        """All that is not finished, with the job that a killed worker had taken."""
+        """Return every unfinished job, also the one that a killed worker had taken."""
         found = []
         for name in files.names_in(self.folder):
             try:

@@ -7,14 +7,8 @@ WAKEUP = "<task-notification>"  # starts a prompt that the client wrote, when a 
 
 
 class ClaudeHookCall(ClaudeShapedHookCall):
-    MOMENTS = {
-        "SessionStart": Moment.START,
-        "UserPromptSubmit": Moment.PROMPT,
-        "Stop": Moment.STOP,
-        "StopFailure": Moment.FAILURE,
-        "SessionEnd": Moment.END,
-        "PreToolUse": Moment.BEFORE_TOOL,
-    }
+    MOMENTS = ClaudeShapedHookCall.MOMENTS | {"StopFailure": Moment.FAILURE}
+    COMPACTION_MARK = '"compact_boundary"'
     FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
     SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 
@@ -23,6 +17,3 @@ class ClaudeHookCall(ClaudeShapedHookCall):
         self.prompt_id = text_at(payload, "prompt_id")
         if self.prompt.lstrip().startswith(WAKEUP):
             self.prompt = ""
-
-    def still_in_context(self, transcript_tail: str) -> str:
-        return transcript_tail.rpartition('"compact_boundary"')[2]

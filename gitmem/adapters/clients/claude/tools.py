@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from gitmem.adapters.clients.events import Record, ToolCall, ToolResult
+from gitmem.adapters.clients.events import ToolCall, ToolResult
+from gitmem.adapters.clients.jsonl import Record
 from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
@@ -28,15 +29,10 @@ def details_of(record: Record) -> Record:
 def read_call(block: Record, record: Record) -> ToolCall:
     tool, arguments = str(block["name"]), block.get("input") or {}
     path = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")
-    return ToolCall(
-        id=str(block["id"]),
-        tool=tool,
-        input=arguments,
-        when=parse_time(record.get("timestamp")),
-        folder=str(record.get("cwd") or ""),
-        path=path if isinstance(path, str) and not tool.startswith("mcp__") else "",
-        command=str(arguments.get("command", "")) if tool in _SHELLS else "",
-    )
+    path = path if isinstance(path, str) and not tool.startswith("mcp__") else ""
+    command = str(arguments.get("command", "")) if tool in _SHELLS else ""
+    when, folder = parse_time(record.get("timestamp")), str(record.get("cwd") or "")
+    return ToolCall(str(block["id"]), tool, arguments, when, folder, path, command)
 
 
 def read_result(call: ToolCall, block: Record, record: Record) -> ToolResult:

@@ -9,18 +9,8 @@ from typing import Any
 from gitmem.adapters.clients.claude import tools
 from gitmem.adapters.clients.claude.hooks import WAKEUP
 from gitmem.adapters.clients.claude_shaped import without_blocks
-from gitmem.adapters.clients.events import (
-    Event,
-    Origin,
-    Record,
-    Remark,
-    Reply,
-    Request,
-    Subagent,
-    ToolCall,
-    Wakeup,
-)
-from gitmem.adapters.clients.jsonl import JsonlReader
+from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent, ToolCall, Wakeup
+from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.base.files import names_in
 from gitmem.base.text import checksum, parse_time
 
@@ -64,9 +54,6 @@ class ClaudeReader(JsonlReader):
     def folders(roots: list[Path]) -> list[Path]:
         projects, slugs = config_folder() / "projects", tuple(map(_slug, roots))
         return [projects / name for name in names_in(projects) if _slug(name).startswith(slugs)]
-
-    def is_own_format(self) -> bool:
-        return False  # no record is sure to come first
 
     def origin(self, records: Iterable[Record]) -> Origin | None:
         if self.transcript.parent.name == _SUBAGENTS:

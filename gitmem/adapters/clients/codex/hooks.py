@@ -1,7 +1,6 @@
 """Codex CLI's side of a hook call."""
 
 from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, text_at
-from gitmem.adapters.clients.interface import Moment
 
 
 def typed(prompt: str) -> str:
@@ -11,19 +10,10 @@ def typed(prompt: str) -> str:
 
 
 class CodexHookCall(ClaudeShapedHookCall):
-    MOMENTS = {
-        "SessionStart": Moment.START,
-        "UserPromptSubmit": Moment.PROMPT,
-        "Stop": Moment.STOP,
-        "SessionEnd": Moment.END,
-        "PreToolUse": Moment.BEFORE_TOOL,
-    }
+    COMPACTION_MARK = '"type":"compacted"'
     SESSION_VARIABLE = "CODEX_THREAD_ID"
 
     def read(self, payload: dict[str, object]) -> None:
         super().read(payload)
         self.prompt_id = text_at(payload, "turn_id")
         self.prompt = "" if text_at(payload, "agent_id") else typed(self.prompt)  # a model prompts a subagent
-
-    def still_in_context(self, transcript_tail: str) -> str:
-        return transcript_tail.rpartition('"type":"compacted"')[2]

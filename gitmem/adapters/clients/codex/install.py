@@ -56,7 +56,7 @@ class CodexInstaller(Installer):
         return JsonFile(self.folder / "hooks.json"), self.folder / "config.toml"
 
     def read_tools_file(self) -> Settings:
-        text = read_exactly(self.tools_file).removeprefix("\ufeff")
+        text = read_exactly(self.tools_file)
         try:
             settings = tomllib.loads(text)
             if not isinstance(settings.get("mcp_servers", {}).get("gitmem"), dict):
@@ -74,10 +74,9 @@ class CodexInstaller(Installer):
         is_current = present is not None and present | wanted == present
         if (shim and is_current) or (not shim and present is None):
             return False
-        old = read_exactly(self.tools_file)
-        text = old.removeprefix("\ufeff")
+        text = read_exactly(self.tools_file)
         new = _with_server(text, wanted, present) if shim else _without_server(text)
-        write_back(self.tools_file, old.removesuffix(text) + new, is_empty=not new.strip())
+        write_back(self.tools_file, new, is_empty=not new.strip())
         return True
 
     def own_files(self) -> list[OwnFile]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from gitmem.adapters.clients.codex.hooks import typed
-from gitmem.adapters.clients.events import Event, Origin, Record, Remark, Reply, Request, ToolCall, ToolResult
-from gitmem.adapters.clients.jsonl import JsonlReader
+from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, ToolCall, ToolResult
+from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time

@@ -31,6 +31,7 @@ class GeminiHookCall(ClaudeShapedHookCall):
         "SessionEnd": Moment.END,
         "BeforeTool": Moment.BEFORE_TOOL,
     }
+    COMPACTION_MARK = "<state_snapshot>"
     FOLDER_VARIABLE = "GEMINI_PROJECT_DIR"
 
     def read(self, payload: dict[str, object]) -> None:
@@ -44,4 +45,4 @@ class GeminiHookCall(ClaudeShapedHookCall):
         return {"decision": "deny", "reason": reason}
 
     def still_in_context(self, transcript_tail: str) -> str:
-        return transcript_tail.rpartition("<state_snapshot>")[2].replace("&gt;", ">")
+        return super().still_in_context(transcript_tail).replace("&gt;", ">")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.adapters.clients.events import Event, Origin, Record, Remark, Reply, Request, ToolCall, ToolResult
+from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, ToolCall, ToolResult
 from gitmem.adapters.clients.gemini.hooks import turn_id, typed
-from gitmem.adapters.clients.jsonl import JsonlReader
+from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import files
 from gitmem.base.text import parse_time
