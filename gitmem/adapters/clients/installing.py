@@ -101,8 +101,10 @@ class Installer(ABC):
         return self._is_ours(files.read_or_empty(self.hooks_file.path))
 
     def installed_hooks(self) -> dict[str, str]:
-        commands = commands_in(self.hooks_file.read()) if self.has_hooks() else []
-        return {event: command for event, command in commands if self._is_ours(command)}
+        return dict(self._ours_in(self.hooks_file.read())) if self.has_hooks() else {}
+
+    def _ours_in(self, settings: Settings) -> list[tuple[str, str]]:
+        return [(event, command) for event, command in commands_in(settings) if self._is_ours(command)]
 
     def wanted_hooks(self, shim: Path) -> Settings:
         hooks = {}
@@ -130,8 +132,7 @@ class Installer(ABC):
         wanted = self.wanted_hooks(shim) if shim else {}
 
         def change(old: Settings | None) -> Settings | None:
-            ours = [(event, text) for event, text in commands_in({"hooks": old}) if self._is_ours(text)]
-            if sorted(ours) == sorted(commands_in({"hooks": wanted})):
+            if sorted(self._ours_in({"hooks": old})) == sorted(commands_in({"hooks": wanted})):
                 return old
             hooks = dict(old or {})
             for event in dict.fromkeys([*hooks, *wanted]):

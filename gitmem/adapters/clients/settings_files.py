@@ -14,6 +14,10 @@ from gitmem.base.errors import GitmemError
 Settings = dict[str, Any]
 
 
+def needs_repair(fault: str) -> GitmemError:
+    return GitmemError(f"{fault}; repair it and run this again")
+
+
 def read_exactly(path: Path) -> str:
     """Return the text with its own line ends, but without a byte order mark."""
     try:
@@ -53,14 +57,9 @@ class JsonFile(NamedTuple):
             settings = json.loads((without_comments(text) if self.takes_comments else text).rstrip() or "{}")
             commands_in(settings)
         except json.JSONDecodeError as error:
-            raise GitmemError(
-                f"{self.path}:{error.lineno} is not valid JSON ({error.msg}); repair it and run this again"
-            ) from None
+            raise needs_repair(f"{self.path}:{error.lineno} is not valid JSON ({error.msg})") from None
         except (AttributeError, TypeError, RecursionError):
-            raise GitmemError(
-                f"{self.path} is not an object whose hooks are lists of hook groups; "
-                "repair it and run this again"
-            ) from None
+            raise needs_repair(f"{self.path} is not an object whose hooks are lists of hook groups") from None
         return dict(settings)
 
     def set_at(self, keys: list[str], change: Callable[[Any], Any]) -> bool:
@@ -80,7 +79,7 @@ class JsonFile(NamedTuple):
         try:
             wanted = changed(settings, keys)
         except (AttributeError, TypeError):
-            raise GitmemError(f"{self.path} has an odd `{keys[0]}`; repair it and run this again") from None
+            raise needs_repair(f"{self.path} has an odd `{keys[0]}`") from None
         if wanted == settings:
             return False
         text = read_exactly(self.path)

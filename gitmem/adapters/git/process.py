@@ -6,7 +6,6 @@ import select
 import time
 
 from gitmem.base.errors import GitError
-from gitmem.base.fast_start import SIGKILL, SIGPIPE, SIGTERM
 from gitmem.base.fast_start import SIGKILL, SIGPIPE, SIGTERM, TYPE_CHECKING
 
 if TYPE_CHECKING:

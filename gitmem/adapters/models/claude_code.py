@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+from collections import Counter
 from typing import Any
 
 from gitmem.adapters.models import child
@@ -55,9 +56,10 @@ def _answer(done: child.Finished) -> ModelAnswer:
     if turns != 1 and stop_reason != "refusal":
         stop_reason = "max_tokens"
     text = whole_text(result.get("result"), stop_reason)
-    usage = result.get("usage")
+    usage = result["usage"] if isinstance(result.get("usage"), dict) else {}
+    tokens = Counter({key: number for key, number in usage.items() if isinstance(number, int)})
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    return ModelAnswer(text, sum(_number(usage, key) for key in inputs), _number(usage, "output_tokens"))
+    return ModelAnswer(text, sum(tokens[key] for key in inputs), tokens["output_tokens"])
 
 
 def _result(done: child.Finished) -> dict[str, Any]:
@@ -70,8 +72,3 @@ def _result(done: child.Finished) -> dict[str, Any]:
     if not isinstance(result, dict) or result.get("type", "result") != "result":
         raise ModelError(f"Claude Code printed no JSON result (exit status {done.status}); {_CHECK}")
     return result
-
-
-def _number(record: object, key: str) -> int:
-    value = record.get(key) if isinstance(record, dict) else None
-    return value if isinstance(value, int) else 0

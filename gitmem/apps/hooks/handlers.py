@@ -16,7 +16,6 @@ from gitmem.features.remember import write_guard
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.ids import session_key
-from gitmem.stores.sessions.marks import Marks
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
@@ -121,6 +120,7 @@ def _start(workspace: Workspace, chat: Chat) -> str:
     wants_banner = workspace.settings.injects and workspace.settings[FRESHNESS_BANNER]
     staleness = Staleness(workspace) if wants_banner else None  # git works while the rest is imported
     from gitmem.features.inject.past_context import start_context
+    from gitmem.stores.sessions.marks import Marks
 
     if workspace.settings.captures:
         queue = Queue(workspace)

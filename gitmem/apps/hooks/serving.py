@@ -25,7 +25,7 @@ def _read_call(arguments: list[str], received: bytes) -> HookCall:
     if len(received) > PAYLOAD_LIMIT:
         raise GitmemError(f"the hook's input is over {PAYLOAD_LIMIT >> 20} MB, and was skipped")
     try:
-        payload = json.loads(received.decode("utf-8-sig", "replace"))
+        payload = json.loads(received.decode(errors="replace").removeprefix("\ufeff"))  # loads no codec
     except (ValueError, RecursionError) as error:
         raise GitmemError(f"the hook's input is not JSON: {error}") from None
     if not isinstance(payload, dict):

@@ -35,24 +35,13 @@ class Imported(NamedTuple):
     problems: list[str]
 
 
-def _suffixes() -> list[str]:
-    return sorted({reader_of(client).SUFFIX for client in CLIENTS})
-
-
-def _transcripts(writer: Writer, paths: Sequence[Path], clients: Iterable[str]) -> Iterator[Path]:
-    roots = [copies.worktree.root for copies in writer.copies.values()]
-    suffixes = _suffixes()
-    for path in paths or [folder for client in clients for folder in reader_of(client).folders(roots)]:
+def _transcripts(paths: Iterable[Path], suffixes: list[str]) -> Iterator[Path]:
+    for path in paths:
         if not path.exists():
-            raise GitmemError(
-                f"{path} does not exist; name a transcript ({', '.join(suffixes)}) or a folder of them"
-            )
-        if path.is_dir():
-            yield from sorted(
-                file for file in path.rglob("*") if file.suffix.lower() in suffixes and file.is_file()
-            )
-        else:
-            yield path
+            kinds = ", ".join(suffixes)
+            raise GitmemError(f"{path} does not exist; name a transcript ({kinds}) or a folder of them")
+        below = (file for file in path.rglob("*") if file.suffix.lower() in suffixes and file.is_file())
+        yield from sorted(below) if path.is_dir() else [path]
 
 
 def find_chats(
@@ -60,7 +49,10 @@ def find_chats(
 ) -> Found:
     """Return the chats under `paths`, or else this repository's own. A file that is named is always taken."""
     workspace = writer.workspace
-    places = RepositoryPaths(copies.worktree for copies in writer.copies.values())
+    worktrees = [copies.worktree for copies in writer.copies.values()]
+    places, roots = RepositoryPaths(worktrees), [worktree.root for worktree in worktrees]
+    searched = paths or [folder for client in clients for folder in reader_of(client).folders(roots)]
+    suffixes = sorted({reader_of(client).SUFFIX for client in CLIENTS})
 
     @cache
     def home_of(folder: str) -> str | None:
@@ -77,7 +69,7 @@ def find_chats(
     chats: list[tuple[Chat, str]] = []
     forks: list[tuple[Chat, str]] = []
     elsewhere, problems = 0, []
-    for transcript in dict.fromkeys(_transcripts(writer, paths, clients)):
+    for transcript in dict.fromkeys(_transcripts(searched, suffixes)):
         try:
             if changed_since and transcript.stat().st_mtime < changed_since:
                 continue
@@ -94,7 +86,7 @@ def find_chats(
             else:
                 elsewhere += 1
         if not origins and transcript in paths:
-            kinds, titles = ", ".join(_suffixes()), ", ".join(CLIENTS.values())
+            kinds, titles = ", ".join(suffixes), ", ".join(CLIENTS.values())
             problems.append(f"{transcript} holds no chat; gitmem reads the {kinds} transcripts of {titles}")
     # A fork comes after the chat that it copied, which thereby keeps its own turns.
     return Found(chats + forks, elsewhere, problems)

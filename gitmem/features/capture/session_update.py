@@ -154,8 +154,8 @@ class Capture:
         number = self.ledger["last_number"] = self.ledger["last_number"] + 1
         when = self._time_of(request)
         branch = self.clean(request.branch) or (Git(self.workspace.worktree).branch() if self.live else "-")
-        self.ledger["turns"][request.key] = new_entry(number)
-        self._mark_statements(self.ledger["turns"][request.key], request.text)
+        entry = self.ledger["turns"][request.key] = new_entry(number)
+        self._mark_statements(entry, request.text)
         self.session.text.add_turns([open_turn(request, number, when, branch, self.clean).render()])
         fields = self.session.text.fields
         fields.setdefault("transcript", one_line(abbreviate_home(self.transcript)))

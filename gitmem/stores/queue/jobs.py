@@ -113,20 +113,14 @@ class Queue:
             yield
 
     def worker_must_leave(self) -> bool:
-        lock = files.open_private(self._leave_lock)
-        try:
-            return not files.try_lock(lock)
-        finally:
-            os.close(lock)
+        with open(files.open_private(self._leave_lock), "rb") as lock:
+            return not files.try_lock(lock.fileno())
 
     def wake(self) -> None:
         """Start a worker unless one is running. It inherits the lock, so there is never a second."""
-        lock = files.open_private(self.worker_lock)
-        try:
-            if files.try_lock(lock):
-                self._spawn(lock)
-        finally:
-            os.close(lock)
+        with open(files.open_private(self.worker_lock), "rb") as lock:
+            if files.try_lock(lock.fileno()):
+                self._spawn(lock.fileno())
 
     def _spawn(self, lock: int) -> None:
         import subprocess

@@ -9,8 +9,7 @@ from typing import Any
 from gitmem.adapters.clients.codex.transcript import config_folder
 from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, skills
 from gitmem.adapters.clients.interface import Moment
-from gitmem.adapters.clients.settings_files import JsonFile, Settings, read_exactly, write_back
-from gitmem.base.errors import GitmemError
+from gitmem.adapters.clients.settings_files import JsonFile, Settings, needs_repair, read_exactly, write_back
 from gitmem.base.settings import TABLE
 
 _HEADER = "[mcp_servers.gitmem]"
@@ -62,10 +61,8 @@ class CodexInstaller(Installer):
             if not isinstance(settings.get("mcp_servers", {}).get("gitmem"), dict):
                 tomllib.loads(f"{text}\n{_HEADER}")
         except (tomllib.TOMLDecodeError, AttributeError) as error:
-            raise GitmemError(
-                f"{self.tools_file} is not TOML that can take a {_HEADER} table ({error}); "
-                "repair it and run this again"
-            ) from None
+            fault = f"{self.tools_file} is not TOML that can take a {_HEADER} table ({error})"
+            raise needs_repair(fault) from None
         return settings
 
     def set_tools(self, shim: Path | None) -> bool:

@@ -37,10 +37,8 @@ class GeminiInstaller(Installer):
             for skill in skills()
         ]
         if not self.project:  # the client ignores a project's policies
-            policy = f"# {MARK_LINE}\n{''.join(map(_RULE.format, READING_TOOLS))}"
-            own.append(
-                OwnFile(self.folder / "policies/gitmem.toml", policy, "rule that allows reading memory")
-            )
+            path, rules = self.folder / "policies/gitmem.toml", "".join(map(_RULE.format, READING_TOOLS))
+            own.append(OwnFile(path, f"# {MARK_LINE}\n{rules}", "rule that allows reading memory"))
         return own
 
     def hooks_switched_off(self) -> str:
