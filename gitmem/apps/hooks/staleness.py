@@ -1,8 +1,5 @@
 """The stale-bank warning of the hooks. A failure here is logged, and costs the hook nothing else."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from gitmem.base import log
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank.freshness import describe, is_stale, start_probe
@@ -15,21 +12,21 @@ class Staleness:
 
     def __init__(self, workspace: Workspace, index: str | None = None) -> None:
         self.workspace, self.probe = workspace, None
-        with self._logged():
-            self.probe = start_probe(workspace, index)
-
-    @contextmanager
-    def _logged(self) -> Iterator[None]:
         try:
-            yield
+            self.probe = start_probe(workspace, index)
         except Exception as error:
-            if self.workspace.enabled and self.workspace.settings.captures:
-                log.report(self.workspace, "freshness", error)
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        if self.workspace.enabled and self.workspace.settings.captures:
+            log.report(self.workspace, "freshness", error)
 
     def _sentence(self) -> str:
-        with self._logged():
+        try:
             if self.probe and is_stale(found := self.probe.result(), self.workspace.settings):
                 return describe(found, self.workspace.settings)
+        except Exception as error:
+            self._report(error)
         return ""
 
     def nudge(self) -> str:

@@ -56,8 +56,8 @@ class Queue:
         self.worker_lock = workspace.lock_file("worker")
         self._leave_lock = workspace.lock_file("leave")
 
-    def _path(self, job: Job, suffix: str = ".json") -> Path:
-        return self.folder / f"{job.kind}.{job.session}{suffix}"
+    def _path(self, kind: str, session: str, suffix: str = ".json") -> Path:
+        return self.folder / f"{kind}.{session}{suffix}"
 
     def add(self, kind: JobKind, session: str = "") -> None:
         self.put(Job(kind, session, str(self.workspace.root), self.workspace.settings.variables))
@@ -73,10 +73,10 @@ class Queue:
             self.wake()
 
     def is_waiting(self, kind: str, session: str) -> bool:
-        return (self.folder / f"{kind}.{session}.json").exists()
+        return self._path(kind, session).exists()
 
     def put(self, job: Job) -> None:
-        files.write_atomic(self._path(job), json.dumps(job._asdict()))
+        files.write_atomic(self._path(job.kind, job.session), json.dumps(job._asdict()))
 
     def jobs(self) -> list[Job]:
         """Return every unfinished job, also the one that a killed worker had taken."""
@@ -98,9 +98,9 @@ class Queue:
     @contextmanager
     def taken(self, job: Job) -> Iterator[None]:
         """Set the job aside while it runs, so that the same request made meanwhile is a new job."""
-        aside = self._path(job, _TAKEN)
+        aside = self._path(job.kind, job.session, _TAKEN)
         with suppress(FileNotFoundError):
-            self._path(job).replace(aside)
+            self._path(job.kind, job.session).replace(aside)
         own = files.stamp(aside)
         yield
         if files.stamp(aside) == own:  # or else another process has taken that new job, and may yet be killed

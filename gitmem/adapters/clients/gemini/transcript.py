@@ -100,7 +100,7 @@ class GeminiReader(JsonlReader):
         elif text and not re.match(_WRITTEN_BY_THE_CLIENT, text):
             command = re.match(_USERS_COMMAND, text)
             request = f"!{command[1]}" if command else text
-            prompt_id = turn_id(str(self._header["sessionId"]), stamp, text)
+            prompt_id = turn_id(str(self._header.get("sessionId", "")), stamp, text)
             yield Request(name, prompt_id, parse_time(stamp), request, self.folder, branch="")
 
     def _model(self, record: Record) -> Iterator[Event]:
