@@ -29,6 +29,18 @@ def at_address(state: "str | os.PathLike[str]", use: "Callable[[str], None]") ->
         os.close(before)
 
 
+def is_outdated(state: "str | os.PathLike[str]") -> bool:
+    """Return whether gitmem was installed anew after the warm worker began to listen.
+
+    Such a worker runs the old code, and fails as soon as it imports a module that it had not loaded yet.
+    """
+    try:
+        listening_since = os.stat(os.path.join(state, layout.WORKER_SOCKET)).st_mtime
+        return listening_since < os.stat(__file__).st_ctime <= time.time()
+    except OSError:
+        return False
+
+
 def send(connection: "SocketType", message: object) -> None:
     data = pack(message)  # type: ignore[arg-type]
     connection.sendall(len(data).to_bytes(4) + data)
@@ -61,6 +73,8 @@ class WorkerCall:
 
     def ask(self, question: tuple[object, ...]) -> bool:
         """Send the question, and return whether a worker took it. An empty one only connects."""
+        if is_outdated(self.state):
+            return False
         try:
             at_address(self.state, self.connection.connect)
             if question:

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.base import files, layout
+from gitmem.base.errors import BusyError
 from gitmem.base.workspace import Workspace
 
 _TAKEN = ".taken"
+_LEAVING_SECONDS = 2.0
 
 
 class JobKind(StrEnum):
@@ -75,7 +77,20 @@ class Queue:
     def is_waiting(self, kind: str, session: str) -> bool:
         return self._path(kind, session).exists()
 
+    def _dismiss_outdated_worker(self) -> None:
+        """Have a warm worker from before an upgrade leave, so that it takes no more jobs."""
+        socket = self.workspace.state / layout.WORKER_SOCKET
+        if not socket.exists():
+            return
+        from gitmem.base.worker_socket import is_outdated
+
+        if is_outdated(self.workspace.state):
+            socket.unlink(missing_ok=True)  # a worker of any release leaves once its socket has gone
+            with suppress(BusyError), files.locked(self.worker_lock, wait=_LEAVING_SECONDS):
+                pass
+
     def put(self, job: Job) -> None:
+        self._dismiss_outdated_worker()
         files.write_atomic(self._path(job.kind, job.session), json.dumps(job._asdict()))
 
     def jobs(self) -> list[Job]:
