@@ -38,6 +38,9 @@ RECENT = _bank("session/_recent.md", CACHE, "The newest sessions, for people and
 # The user writes these in the bank, and gitmem only reads them.
 WORKFLOWS = "pipeline.yaml"
 SPECS = "specs"
+GIT_IGNORE = _bank("session/.gitignore", CACHE, "Hides the editable copies from git")
+SEARCH_IGNORE = _bank("session/.ignore", CACHE, "Shows them to ripgrep all the same")
+FOLDER_MARK = _bank("session/.manifest-*", TRUTH, "While it is there, deleting a copy deletes its session")
 
 _clone = _Root(f".git/{STATE}/")  # Workspace.state, which all worktrees share
 STORE = _clone("store", TRUTH, "The store: `sessions/` and its format's `version`")

@@ -1,6 +1,7 @@
 """Writing the editable copies of sessions into a worktree's session/ folder."""
 
 from functools import cached_property
+from pathlib import Path
 
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import add_lines
@@ -16,7 +17,7 @@ from gitmem.stores.sessions.store import Store
 
 IN_GIT = f"{BANK}/{layout.COPIES}"
 # Git must not see the folder; ripgrep should.
-_IGNORE_FILES = {".gitignore": "*\n", ".ignore": "!*.md\n"}
+_IGNORE_FILES = {Path(layout.GIT_IGNORE).name: "*\n", Path(layout.SEARCH_IGNORE).name: "!*.md\n"}
 
 
 class Copies:

@@ -106,7 +106,7 @@ class Manifest:
         with self.lock():
             if self.has_marker and f"{BANK}/{layout.COPIES}/{self._marker()}" not in tracked:
                 return
-            marker = f".manifest-{os.urandom(4).hex()}"
+            marker = os.path.basename(layout.FOLDER_MARK).replace("*", os.urandom(4).hex())
             present = [entry for entry in self.entries().values() if (self.folder / entry.name).exists()]
             files.write_atomic(self._path, _HEADER + marker + _encode(present))
             files.write_atomic(self.folder / marker, _MARKER_TEXT)
