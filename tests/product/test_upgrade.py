@@ -1,0 +1,229 @@
+"""Each earlier release is installed, used, and upgraded in place to this checkout. Nobody runs `init` again."""
+
+import fcntl
+import json
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from fake_model import FakeModel
+from harness import CHECKOUT, Repo, all_files, code, until
+from installation import Installation, copy_of_checkout
+from warm_worker import NEAR, warm
+
+RELEASES = ["adb0991"]  # add the commit of each release
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES, indirect=True)]
+
+STATUS = ".memory-bank/status.md"
+PLAN = "---\nstatus: in_progress\n---\n# Checkout\n\n<!-- mb-stage:1 -->\n### Stage 1: Cart\n- [ ] Totals add up\n"
+
+
+class InstalledRepo(Repo):
+    """Its chats run the hook commands that `init` wrote into Claude Code's settings."""
+
+    def hook(self, event, payload, **env):
+        (group,) = json.loads((self.home / ".claude/settings.json").read_text())["hooks"][event]
+        (hook,) = group["hooks"]
+        env = {"CLAUDE_PROJECT_DIR": str(self.root)} | env
+        done = self.run("sh", "-c", hook["command"], stdin=json.dumps(payload), **env)
+        assert done.stderr == ""
+        return json.loads(done.stdout or "{}")
+
+
+@pytest.fixture
+def release(request, tmp_path):
+    """A folder with the release's source, taken from this repository's history."""
+
+    def git(*arguments):
+        return subprocess.run(["git", *arguments], cwd=CHECKOUT, capture_output=True)
+
+    if git("cat-file", "-e", request.param).returncode:
+        git("fetch", "--unshallow")
+    archive = git("archive", request.param)
+    if archive.returncode:
+        pytest.fail(
+            f"this clone lacks the release {request.param}, and `git fetch --unshallow` did not bring it; run the test in a full clone"
+        )
+    (folder := tmp_path / "release").mkdir()
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+    return folder
+
+
+def start_using(repo, release):
+    """Install the release and run `init`, and return the repository and its installation."""
+    repo = InstalledRepo(repo.root, repo.home, repo.env)
+    installation = Installation(repo, repo.home / "venv").install(release)
+    repo.mem("init", "--agent", "claude", "--no-import")
+    repo.commit(message="Add the bank")
+    return repo, installation
+
+
+@pytest.fixture
+def user(plain, release, tmp_path):
+    repo, installation = start_using(plain, release)
+    repo.upgrade = lambda: installation.install(copy_of_checkout(tmp_path / "checkout"))
+    return repo
+
+
+@contextmanager
+def no_worker(repo):
+    """Hold the worker's lock, so that jobs stay in the queue."""
+    repo.mem("flush")
+    with (repo.state / "locks/worker").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def queued(repo):
+    return {path.name.partition(".")[0] for path in (repo.state / "queue").iterdir()}
+
+
+def shown_without_age(repo, chat):
+    return re.sub(r" \(\d+[sm]\)\n", "\n", repo.mem("show", chat.id), count=1)
+
+
+def assert_healthy(repo):
+    repo.mem("flush")
+    assert [
+        line
+        for line in repo.mem("doctor").splitlines()
+        if not line.startswith("ok") and "man page" not in line
+    ] == []
+    status = repo.json("status")
+    assert (status["failures"], status["queued"]) == ([], 0)
+    repo.git("fsck", "--strict")
+
+
+def assert_kept(before, after):
+    """A later release may add keys to JSON output, but it changes no value."""
+    assert {key: after.get(key) for key in before} == before
+
+
+def test_what_was_stored_opens_whole_and_queued_jobs_run(user):
+    model = FakeModel(user)
+    user.mem("config", "set", "notes", "on")
+    built = user.build("Cache the pages in Redis", "cache.py", code("redis"), "Every server shares it.")
+    commit = user.commit(message="Add the cache")
+    built.end()
+    edited = user.remember("Feed the walrus some herring")
+    edited.hand_edit("some herring", "fresh clams")
+    forgotten = user.remember("Groom the giraffe")
+    user.mem("forget", "--yes", "--id", forgotten.id)
+    off_record = user.remember("Count the pelicans").turn("Hide the quagga", env={"MB_EPHEMERAL": "1"})
+    user.pin("Indent with tabs")
+    user.mem("remember", "--yes", "global", "Answer in German")
+    user.mem("forget", "--yes", "--id", user.pin("Deploy on Fridays"))
+    user.commit({".memory-bank/plans/2026-01-05_checkout.md": PLAN}, "Plan the checkout")
+    user.mem("work")
+    run = user.json("work", "--result", "pass")
+    with no_worker(user):
+        waiting = user.remember("Retry the webhooks").end()
+        shown = {chat.id: shown_without_age(user, chat) for chat in (built, edited, off_record)}
+        copies = {chat.id: chat.text for chat in (built, edited, off_record)}
+        memories = all_files(user.home / ".local/share/gitmem/memories")
+        note = user.git("notes", "--ref=gitmem", "show", commit)
+        summaries = len(model.calls("summary"))
+        user.upgrade()
+    assert "end" in queued(user)
+
+    context = user.chat().start()  # which wakes the worker
+    until(lambda: "## Summary" in waiting.text)
+    assert len(model.calls("summary")) == summaries + 1
+    assert "Indent with tabs" in context and "Answer in German" in context and "Fridays" not in context
+    assert "Feed the walrus fresh clams" in context
+    for chat in (built, edited, off_record):
+        assert (shown_without_age(user, chat), chat.text) == (shown[chat.id], copies[chat.id])
+    assert_kept(memories, all_files(user.home / ".local/share/gitmem/memories"))
+    assert_kept(run, user.json("work"))
+    assert user.json("work", "--result", "pass")["step"] != run["step"]
+    (reason,) = user.json("why", "cache.py:3")
+    assert (reason["session"], reason["commits"], reason["fate"]) == (built.id, [commit], "present")
+    assert user.git("notes", "--ref=gitmem", "show", commit) == note
+
+    assert "Imported 0 turns" in user.mem("import", built.transcript.parent)
+    assert user.found("giraffe") == user.found("quagga") == user.found("herring") == []
+    edited.turn("Then clean its pool")
+    assert len(edited.bullets) == 2 and "fresh clams" in edited.bullets[0]
+    assert "Redis" in user.chat().ask("How do we cache the pages in Redis?")
+    assert_healthy(user)
+    assert "clean its pool" in user.saved_text()
+
+
+def test_the_installed_git_hooks_and_merge_drivers_go_on(user):
+    for branch in ("one", "two"):
+        user.git("checkout", "-q", "-b", branch, "main")
+        user.mem("done", "-m", f"Finished {branch}")
+        user.commit()
+    user.mem("flush")
+    user.upgrade()
+
+    assert user.run("git", "merge", "--no-edit", "one").stderr == ""
+    progress = user.read(".memory-bank/progress.md")
+    assert "Finished one" in progress and "Finished two" in progress and "<<<<" not in user.read(STATUS)
+    chat = user.build("Cache the pages in Redis", "cache.py", code("redis"))
+    with no_worker(user):
+        user.commit({"other.py": code("other")})
+        user.git("add", "cache.py")
+        said = user.run("git", "commit", "-m", "Add the cache", MB_DRIFT_WARN_COMMITS="1").stderr
+        assert "The bank is stale" in said and "Traceback" not in said  # pre-commit has run
+        assert "link" in queued(user)  # and so has post-commit
+    assert [reason["session"] for reason in user.json("why", "cache.py:3")] == [chat.id]
+    user.mem("done", "-m", "Cached the pages")
+    user.commit()
+    assert_healthy(user)
+
+
+def test_a_teammate_on_the_old_release_reads_and_is_read(user, release):
+    remote = user.root.with_name("remote.git")
+    user.git("init", "-q", "--bare", "-b", "main", remote)
+    user.git("remote", "add", "origin", remote)
+    user.git("push", "-q", "-u", "origin", "main")
+    teammate, _ = start_using(user.clone(remote, "teammate"), release)
+    early, withdrawn = user.remember("Feed the walrus"), user.remember("Groom the giraffe")
+    theirs = teammate.remember("Count the pelicans")
+    for repo in (user, teammate, user):
+        repo.mem("sync", "--yes")
+    assert teammate.found("giraffe") == [withdrawn.id]
+    refs = user.at(remote).git("for-each-ref", "--format=%(refname)")
+    user.mem("flush")
+    user.upgrade()
+
+    assert user.found("pelicans") == [theirs.id]
+    late = user.build("Cache the pages in Redis", "cache.py", code("redis"), "Every server shares it.")
+    user.commit(message="Add the cache")
+    user.git("push", "-q")
+    user.mem("forget", "--yes", "--id", withdrawn.id)
+    user.mem("sync")  # the consent given before the upgrade holds
+    assert set(refs.split()) <= set(user.at(remote).git("for-each-ref", "--format=%(refname)").split())
+
+    teammate.git("pull", "-q", "--rebase")
+    theirs.turn("Weigh the otters")
+    assert teammate.run("git", "mem", "sync").stderr == ""
+    assert (teammate.found("walrus"), teammate.found("giraffe")) == ([early.id], [])
+    assert "Every server shares it." in teammate.mem("show", late.id)
+    assert [reason["session"] for reason in teammate.json("why", "cache.py:3")] == [late.id]
+    user.mem("sync")
+    assert user.found("otters") == [theirs.id]
+    assert_healthy(user)
+    assert_healthy(teammate)
+
+
+def test_the_old_warm_worker_may_still_be_running(user, embedding_model):
+    charged = user.remember(
+        "Orders were charged twice", "The card processor resends payments; duplicates are now ignored."
+    )
+    user.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
+    old_worker = warm(user)
+    user.upgrade()
+    os.kill(old_worker, 0)  # raises if it has gone
+
+    assert "resends" in user.chat().ask("Why were orders charged twice?")
+    later = user.remember("Sign-in emails land in spam", "The sender domain lacked a DKIM record.").end()
+    assert_healthy(user)
+    assert "DKIM" in user.saved_text()
+    assert warm(user) != old_worker
+    until(lambda: "resends payments" in user.chat().ask(NEAR))
+    assert user.found("customers get billed two times") == [charged.id]
+    assert user.found("junk mail folder")[:1] == [later.id]
