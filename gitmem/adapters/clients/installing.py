@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.clients.interface import Moment, hook_call_of
 from gitmem.adapters.clients.settings_files import JsonFile, Settings, commands_in
+from gitmem.adapters.clients.table import CLIENTS, class_of
 from gitmem.base import files
 from gitmem.base.paths import bundled
 
@@ -143,3 +144,9 @@ class Installer(ABC):
             return hooks
 
         return self.hooks_file.set_at(["hooks"], change)
+
+
+def installer_of(client: str, project: Path | None = None) -> Installer:
+    """Return the client's installer for the user's settings, or for those of one worktree."""
+    installer: type[Installer] = class_of(client, "install", "Installer")
+    return installer(client, CLIENTS[client], project)

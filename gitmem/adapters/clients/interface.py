@@ -4,8 +4,8 @@ To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/
 
 - `hooks.AcmeHookCall`, a HookCall, reads a hook's payload and spells the answer. Every prompt waits for that
   module, so it imports nothing slow. Start from `claude_shaped.py` if the client copies Claude Code's hooks.
-- `transcript.AcmeReader`, a Reader, finds chats and turns them into the events of `events.py`. Start from
-  `jsonl.JsonlReader` if the client appends JSON lines to a file.
+- `transcript.AcmeReader`, a TranscriptReader, finds chats and turns them into the events of `events.py`.
+  Start from `jsonl.JsonlReader` if the client appends JSON lines to a file.
 - `install.AcmeInstaller`, an `installing.Installer`, puts gitmem into the client's settings and takes it out.
 
 If the client wraps a hook's context in a tag, add that to FRAME_TAGS.
@@ -66,7 +66,7 @@ class HookCall(ABC):
         """Return the part that the model still has, with injected text as gitmem gave it."""
 
 
-class Reader(ABC):
+class TranscriptReader(ABC):
     """One pass over what is new in the chat `session`. Its `transcript` is any file, even a database.
 
     `cursor` says where the last pass stopped, and is empty at first. It is a list of JSON values that

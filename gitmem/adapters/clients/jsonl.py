@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
 from gitmem.adapters.clients.events import Event, Origin, Remark, Request, TurnEvents, Wakeup
-from gitmem.adapters.clients.interface import Reader
+from gitmem.adapters.clients.interface import TranscriptReader
 
 Record = dict[str, Any]
 LINE_LIMIT = 8 * 1024 * 1024
@@ -73,7 +73,7 @@ def _fingerprint(stream: BinaryIO, offset: int) -> int:
     return zlib.crc32(head + stream.read(size))
 
 
-class JsonlReader(Reader):
+class JsonlReader(TranscriptReader):
     """A client adds `origin` and `events`, which get the records in order from the cursor on."""
 
     SUFFIX = ".jsonl"

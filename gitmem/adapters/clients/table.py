@@ -4,35 +4,27 @@ import os
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
-from gitmem.adapters.clients.interface import Reader, hook_call_of
-
-if TYPE_CHECKING:
-    from gitmem.adapters.clients.installing import Installer
+from gitmem.adapters.clients.interface import TranscriptReader, hook_call_of
 
 CLIENTS = {"claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI"}
 DEFAULT = "claude"
 
 
-def _class_of(client: str, module: str, role: str) -> Any:
+def class_of(client: str, module: str, role: str) -> Any:
     return getattr(import_module(f"gitmem.adapters.clients.{client}.{module}"), client.title() + role)
 
 
-def reader_of(client: str) -> type[Reader]:
-    return cast(type[Reader], _class_of(client, "transcript", "Reader"))
-
-
-def installer_of(client: str, project: Path | None = None) -> "Installer":
-    """Return the installer for the user's own settings, or for those of the worktree `project`."""
-    return cast("Installer", _class_of(client, "install", "Installer")(client, CLIENTS[client], project))
+def reader_of(client: str) -> type[TranscriptReader]:
+    return cast(type[TranscriptReader], class_of(client, "transcript", "Reader"))
 
 
 def client_of(transcript: Path) -> str:
     return next((client for client in CLIENTS if reader_of(client)(transcript).is_own_format()), DEFAULT)
 
 
-def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str = "") -> Reader:
+def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str = "") -> TranscriptReader:
     return reader_of(client_of(transcript))(transcript, cursor, session)
 
 

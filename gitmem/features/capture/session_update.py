@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.adapters.clients.events import Event, Reply, Request, Subagent, TurnEvents
-from gitmem.adapters.clients.interface import Reader
+from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.base.paths import abbreviate_home
@@ -45,7 +45,7 @@ class Captured(NamedTuple):
 class Capture:
     """One reading of one transcript. The caller holds the session's lock, and saves it afterwards."""
 
-    def __init__(self, workspace: Workspace, session: Session, reader: Reader, live: bool) -> None:
+    def __init__(self, workspace: Workspace, session: Session, reader: TranscriptReader, live: bool) -> None:
         self.workspace, self.session, self.reader, self.live = workspace, session, reader, live
         self.transcript, self.ledger = reader.transcript, session.ledger
         self.claims = Claims(workspace)
@@ -76,10 +76,10 @@ class Capture:
         stated = any("said" in entry for entry in self.ledger["turns"].values())
         return Captured(self.ledger["last_number"] - before, self._broken_lines, stated)
 
-    def _reader_for(self, transcript: Path, cursor: Sequence[Any] = ()) -> Reader:
+    def _reader_for(self, transcript: Path, cursor: Sequence[Any] = ()) -> TranscriptReader:
         return type(self.reader)(transcript, cursor, self.reader.session)
 
-    def _read(self, reader: Reader) -> Iterator[TurnEvents]:
+    def _read(self, reader: TranscriptReader) -> Iterator[TurnEvents]:
         for earlier in reader.private_messages():
             self.clean(earlier)  # so that it knows them when the agent repeats them
         yield from reader.turns()

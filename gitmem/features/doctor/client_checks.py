@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from gitmem.adapters.clients.installing import Installer
-from gitmem.adapters.clients.table import CLIENTS, installer_of, open_transcript
+from gitmem.adapters.clients.installing import Installer, installer_of
+from gitmem.adapters.clients.table import CLIENTS, open_transcript
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import age

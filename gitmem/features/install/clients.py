@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.adapters.clients.installing import Installer
-from gitmem.adapters.clients.table import CLIENTS, DEFAULT, installer_of
+from gitmem.adapters.clients.installing import Installer, installer_of
+from gitmem.adapters.clients.table import CLIENTS, DEFAULT
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import add_lines, remove_lines
 from gitmem.base import files, layout

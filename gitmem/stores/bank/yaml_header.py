@@ -17,13 +17,18 @@ def read_fields(header: str) -> dict[str, str]:
 
     In broken YAML each field is read alone, and the broken one as a plain `key: value`.
     """
-    header = dedent(header.expandtabs())
+    # To YAML `tags: #a #b` is a comment, but people who write it mean two tags.
+    header = re.sub(r"(?im)^(tags: *)#(?=\w)(.*)", _without_hashes, dedent(header.expandtabs()))
     if fields := _parse(header):
         return fields
     for field in re.split(_FIELD_START, header):
         plain = list(frontmatter.simple_fields(field).items())
         fields.update(_parse(field) or plain[:1])  # any further keys are nested under the first
     return fields
+
+
+def _without_hashes(field: re.Match[str]) -> str:
+    return field[1] + ", ".join(re.findall(r"[^\s#,]+", field[2]))
 
 
 def _parse(text: str) -> dict[str, str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from gitmem.adapters.clients.events import ToolCall
+from gitmem.adapters.clients.installing import installer_of
 from gitmem.adapters.clients.interface import Moment, hook_call_of
-from gitmem.adapters.clients.table import CLIENTS, client_of, installer_of, open_transcript
+from gitmem.adapters.clients.table import CLIENTS, client_of, open_transcript
 
 RECORDED = Path(__file__).parents[2] / "recorded"
 FOLDERS = {"claude": "claude-code", "codex": "codex", "gemini": "gemini-cli"}

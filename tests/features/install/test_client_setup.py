@@ -7,8 +7,8 @@ import tomllib
 import pytest
 from harness import CHECKOUT, all_files
 
+from gitmem.adapters.clients.installing import installer_of
 from gitmem.adapters.clients.json_text import rewritten, without_comments
-from gitmem.adapters.clients.table import installer_of
 
 OWN = {
     ".codex/config.toml": '# Mine\nmodel = "o"  # the best\n\n[mcp_servers.docs]\ncommand = "docs"\n\n# Trusted\n[projects."/x"]\ntrust_level = "trusted"\n',

@@ -21,6 +21,7 @@ NESTED = "status: in_progress\nreview:\n  status: done"
         ("tags:\n- a\n- b\nlinks:\n  - c", {"tags": "a, b", "links": "c"}),
         ('type: "\\e[31mred"', {"type": "red"}),
         ("", {}),
+        ("tags: #auth #tax", {"tags": "auth, tax"}),
         # Broken YAML keeps every field.
         (f"title: Fix: it\n{NESTED}", {"title": "Fix: it", "status": "in_progress", "review": ""}),
         ("tags: [a, b\nstatus: 'done' # shipped", {"tags": "[a, b", "status": "done"}),
