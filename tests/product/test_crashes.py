@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import random
@@ -112,6 +113,15 @@ def test_a_draft_that_is_being_written_stays_and_so_does_another_programs(repo, 
             os.utime(path, (0, 0))
         repo.mem("flush")
         assert draft.exists() and theirs.exists()
+
+
+def test_a_draft_that_another_cleaner_is_looking_at_still_goes(repo):
+    draft = repo.state / ".index.1-2.tmp"
+    draft.write_text("half written")
+    with draft.open() as other_cleaner:
+        fcntl.flock(other_cleaner, fcntl.LOCK_SH)
+        repo.mem("flush")
+    assert not draft.exists()
 
 
 def test_removed_text_leaves_a_killed_writers_draft_too(repo):

@@ -104,8 +104,10 @@ class Queue:
         return found
 
     def find(self, kind: JobKind) -> Job | None:
-        named = any(name.startswith(f"{kind}.") for name in files.names_in(self.folder))
-        return next((job for job in self.jobs() if job.kind == kind), None) if named else None
+        if not any(name.startswith(f"{kind}.") for name in files.names_in(self.folder)):
+            return None
+        # The queue is read twice, because one reading misses a job that a worker takes at that moment.
+        return next((job for job in (*self.jobs(), *self.jobs()) if job.kind == kind), None)
 
     def due(self) -> list[Job]:
         return [job for job in self.jobs() if job.not_before <= time.time()]
