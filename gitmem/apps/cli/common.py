@@ -6,7 +6,7 @@ from gitmem.adapters.git.discovery import find_location, find_workspace
 from gitmem.apps.cli.terminal import warn
 from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Location, Workspace
-from gitmem.features.forget.erasure import finish_erasure, reconciled
+from gitmem.features.forget.pending import finish_erasure, reconciled
 from gitmem.features.recall.memory import open_for_reading
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer

@@ -12,7 +12,7 @@ from gitmem.base.settings import spell
 from gitmem.base.text import age, count, one_line, parse_time, printable
 from gitmem.features.doctor import checks, repair, reports
 from gitmem.features.doctor.levels import FAIL, OK, WARN
-from gitmem.features.forget.erasure import reconciled
+from gitmem.features.forget.pending import reconciled
 
 _COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
 

@@ -14,7 +14,7 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import conflicts as finder
 from gitmem.features.bankwork import consolidation
 from gitmem.features.bankwork.bank_commit import commit_bank
-from gitmem.features.forget.erasure import reconciled
+from gitmem.features.forget.pending import reconciled
 from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.session import ARCHIVED
 

@@ -17,7 +17,7 @@ from gitmem.apps.tui.view import FileView
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import clip, count, one_line
-from gitmem.features.forget.erasure import reconcile_and_erase
+from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.forget.sessions import forget_session
 
 PAGE = 30

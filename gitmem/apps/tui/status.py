@@ -20,7 +20,7 @@ from gitmem.base.settings import EPHEMERAL, MEMORY_GENERATE, MEMORY_USE, SESSION
 from gitmem.base.text import count
 from gitmem.base.workspace import Location
 from gitmem.features.doctor import reports
-from gitmem.features.forget.erasure import reconcile_and_erase
+from gitmem.features.forget.pending import reconcile_and_erase
 
 TOGGLES = {
     MEMORY_USE: ("Use memories", "Give chats what is remembered"),

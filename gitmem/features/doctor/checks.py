@@ -19,12 +19,12 @@ from gitmem.base.workspace import Location, Workspace
 from gitmem.features.doctor import client_checks, repair
 from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.doctor.reports import describe_scope
+from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import git_hooks, other_tools
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
 from gitmem.stores.queue.jobs import Queue
-from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.store import Store
 
@@ -109,7 +109,7 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     (workspace.state / layout.WRITE_PROBE).unlink()
     writer = Writer(workspace)
     sessions = [session for key in writer.store.all_keys() if (session := writer.load(key))]
-    reconcile(writer)
+    reconcile_and_erase(writer)
     writer.with_index(writer.fill_index)
     yield OK, f"{count(len(writer.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}"
     listed = set()

@@ -14,13 +14,13 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.base.text import count
 from gitmem.base.workspace import Workspace
+from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import clients, git_hooks
 from gitmem.features.provenance import linking
 from gitmem.features.worker import loop
 from gitmem.stores.bank.merging import install_drivers
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile import restoring
-from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import leftovers
 from gitmem.stores.sessions.copies import IN_GIT
@@ -82,7 +82,7 @@ def rebuild_indexes(writer: Writer, discarded: list[Path]) -> None:
         with writer.queue.without_worker():
             for path in discarded:
                 cache.discard(path)
-    reconcile(writer)
+    reconcile_and_erase(writer)
     writer.with_index(writer.fill_index)
     linking.update_links(writer)
 

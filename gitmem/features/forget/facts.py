@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
 from gitmem.features.forget import unreached
-from gitmem.features.forget.erasure import reconciled
+from gitmem.features.forget.pending import reconciled
 from gitmem.features.forget.sessions import drop_derived_text
 from gitmem.features.remember import comparing
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gitmem.base import layout
 from gitmem.features.forget import unreached
-from gitmem.features.forget.erasure import reconcile_and_erase
+from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.provenance import linking
 from gitmem.features.provenance.notes_mirror import has_mirror, rebuild_mirror
 from gitmem.stores.queue.jobs import JobKind

@@ -14,13 +14,13 @@ from gitmem.base.layout import BANK
 from gitmem.base.settings import TRACK_SESSIONS
 from gitmem.base.text import count
 from gitmem.base.workspace import ENABLED_KEY, Location, Workspace, Worktree
+from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import clients, git_hooks, other_tools
 from gitmem.features.remember.curation import keep_project_key
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
 from gitmem.stores.bank.skeleton import create_bank
 from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.queue.jobs import Queue
-from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.copies import IN_GIT
@@ -44,7 +44,7 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
         yield from clients.connect(installer, workspace)
     before = len(Store(workspace).all_keys())
     writer = Writer(workspace)
-    reconcile(writer)
+    reconcile_and_erase(writer)
     if found := len(writer.store.all_keys()) - before:
         snapshot.save(writer.workspace)
         yield f"Read {count(found, 'existing session')}"

@@ -7,7 +7,7 @@ from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.workspace import Location, Workspace
-from gitmem.features.forget.erasure import reconciled
+from gitmem.features.forget.pending import reconciled
 from gitmem.features.recall import past
 from gitmem.features.recall.past import Expanded
 from gitmem.features.remember import curation

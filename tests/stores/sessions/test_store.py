@@ -1,5 +1,6 @@
 """Hand edits, deletions, worktrees and recovery."""
 
+import fcntl
 import shutil
 
 import pytest
@@ -50,6 +51,28 @@ def test_added_text_is_recalled_and_redacted_in_the_store(repo, chat):
     assert repo.found("walruses") == [chat.id]
     assert repo.places_holding("hunter2secret") == [chat.file.name]
     assert "walruses" in chat.turn("Third").text.partition("Third")[2]
+
+
+@pytest.mark.parametrize("command", [["doctor"], ["init", "--agent", "none", "--no-import"]])
+def test_set_up_commands_erase_removed_text_too(repo, command):
+    chat = repo.remember("Rename the narwhal module")
+    repo.mem("flush")
+    chat.hand_edit("narwhal", "")
+    repo.mem(*command, code=None)
+    assert repo.places_holding("narwhal", objects=False) == []
+    assert "narwhal" not in repo.saved_text()
+
+
+def test_a_command_that_finds_an_erasure_pending_updates_the_index_first(repo):
+    edited, other = repo.remember("Rename the narwhal module"), repo.remember("Tidy the footer")
+    repo.mem("flush")
+    edited.hand_edit("narwhal", "")
+    other.hand_edit("footer", "header")
+    with (repo.state / "locks/worker").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # so the hook takes up both edits, and no worker follows
+        other.stop()
+    repo.pin("Use pnpm")
+    assert repo.places_holding("narwhal", objects=False) == []
 
 
 def test_a_removed_turn_stays_removed_and_the_others_keep_their_ids(repo, chat):

@@ -8,25 +8,24 @@ from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 
 
-def finish_erasure(workspace: Workspace) -> None:
-    """Run the ERASE job, if there is one. If it fails, the worker tries again."""
-    queue = Queue(workspace)
-    if not (workspace.is_writable and (job := queue.find(JobKind.ERASE))):
+def reconcile_and_erase(writer: Writer) -> None:
+    """Take up hand edits, then run the ERASE job if there is one. If that fails, the worker tries again."""
+    reconcile(writer)  # first, or the index would keep the text that is to go
+    if not (job := writer.queue.find(JobKind.ERASE)):
         return
     from gitmem.features.forget.derived_text import erase  # slow to load, and seldom needed
 
-    with queue.taken(job):
+    with writer.queue.taken(job):
         try:
-            erase(Writer(workspace))
+            erase(writer)
         except (GitmemError, OSError) as error:
-            log.report(workspace, "erasing removed text", error)
-            queue.hand_over(JobKind.ERASE)
+            log.report(writer.workspace, "erasing removed text", error)
+            writer.queue.hand_over(JobKind.ERASE)
 
 
-def reconcile_and_erase(writer: Writer) -> None:
-    """Take up hand edits, and erase the text that they removed. Every command does this first."""
-    reconcile(writer)
-    finish_erasure(writer.workspace)
+def finish_erasure(workspace: Workspace) -> None:
+    if workspace.settings.may_write and workspace.is_writable and Queue(workspace).find(JobKind.ERASE):
+        reconciled(workspace)
 
 
 def reconciled(workspace: Workspace) -> Writer:
