@@ -267,9 +267,8 @@ def _is_secret(name: str, operator: str, value: str, quoted: bool) -> bool:
         return True
     if value.isdigit():
         return password or snake != "token"
-    if re.fullmatch(r"[A-Za-z_-]+", value) and re.search(
-        rf"(?:^|_){_SECRET_NAME}(?:_|$)", _snake_case(value)
-    ):
+    is_name = re.fullmatch(r"[A-Za-z_-]+", value)
+    if is_name and re.search(rf"(?:^|_){_SECRET_NAME}(?:_|$)", _snake_case(value)):
         return quoted and not value.isupper() and _snake_case(value) != snake  # else a variable's name
     if quoted or (name.startswith("--") and operator == "="):
         return True

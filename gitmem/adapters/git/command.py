@@ -61,9 +61,6 @@ class Git:
         values = zip(fields[::3], fields[2::3], strict=False)
         return {path for path, value in values if value not in ("unspecified", "unset")}
 
-    def has_filter(self, path: str) -> bool:
-        return bool(self.with_attribute([path], "filter"))
-
     def replace_ref(self, ref: str, commit: str) -> None:
         """Move the ref and empty its reflog, which would keep erased text alive."""
         self.run("update-ref", ref, commit)

@@ -24,15 +24,15 @@ GROUPS = {
     },
     "The bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",
-        "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "drift",
+        "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "hygiene",
         "prune": "hygiene", "index": "bank",
     },
     "Git workflow": {
-        "update": "updates", "done": "updates", "work": "work", "freshness": "freshness", "commit": "commit",
+        "update": "updates", "done": "updates", "work": "work", "freshness": "commit", "commit": "commit",
         "notes": "why",
     },
     "Set-up": {
-        "init": "install", "import": "store", "config": "config", "doctor": "doctor", "demo": "demo",
+        "init": "install", "import": "store", "config": "config", "doctor": "doctor", "demo": "install",
         "completion": "completion", "exec": "launch", "mcp": "launch", "uninstall": "install",
     },
     "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},

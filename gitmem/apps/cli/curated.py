@@ -52,11 +52,8 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
         entry = exact[0].entry
-        if (
-            entry.is_session
-            and (session := memory.reader.load_any(entry.key))
-            and len(session.text.turns) > 1
-        ):
+        session = memory.reader.load_any(entry.key) if entry.is_session else None
+        if session and len(session.text.turns) > 1:
             raise GitmemError(
                 f"that session has {len(session.text.turns)} turns; to erase them all, run "
                 f"`git mem forget --id {entry.id} --yes`, or else edit {entry.source}"

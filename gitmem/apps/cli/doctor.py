@@ -33,9 +33,8 @@ def status(as_json: bool) -> None:
     if as_json:
         say_json(report)
     else:
-        for label, text in (
-            _curated_lines(report) | (_clone_lines(report) if location.clone else {})
-        ).items():
+        lines = _curated_lines(report) | (_clone_lines(report) if location.clone else {})
+        for label, text in lines.items():
             say(f"{label + ':':11}{one_line(text)}")
     location.require_clone()
 

@@ -1,7 +1,8 @@
-"""The commands `conflicts`, `consolidate` and `prune`."""
+"""The commands `conflicts`, `consolidate`, `prune` and `drift`."""
 
 import click
 
+from gitmem.adapters.git.discovery import find_workspace
 from gitmem.adapters.models import calls
 from gitmem.apps.cli.commit import say_commit
 from gitmem.apps.cli.common import bank_workspace, current_workspace, require_reading, require_writing
@@ -15,6 +16,7 @@ from gitmem.features.bankwork import conflicts as finder
 from gitmem.features.bankwork import consolidation
 from gitmem.features.bankwork.bank_commit import commit_bank
 from gitmem.features.forget.pending import reconciled
+from gitmem.stores.bank.drift.checks import run_checks
 from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.session import ARCHIVED
 
@@ -131,3 +133,30 @@ def prune(apply: bool, as_json: bool) -> None:
     say_all(f"{public_id(key)} · {source}" for key, source in sources.items())
     kept = writer.with_index(lambda index: index.count("session"))
     say(f"[prune] mode={'apply' if apply else 'dry-run'} stubs={len(empty)} substantive_kept={kept}")
+
+
+@click.command()
+@json_option
+@click.pass_context
+def drift(context: click.Context, as_json: bool) -> None:
+    """Find where the bank no longer matches the repository.
+
+    Each check's result goes to stdout, and its findings, with file and line, to stderr. It changes
+    nothing, and exits 1 if any check finds drift.
+
+    Example: git mem drift
+    """
+    results = run_checks(require_reading(find_workspace()))
+    warnings = sum(bool(result.findings) for result in results)
+    if as_json:
+        checks = [r._asdict() | {"findings": [finding._asdict() for finding in r.findings]} for r in results]
+        say_json({"warnings": warnings, "checks": checks})
+    else:
+        for name, status, findings, reason in results:
+            say(f"drift_check_{name}={status}")
+            if reason:
+                click.echo(f"[drift:{name} skipped] {reason}", err=True)
+            for file, line, message in findings:
+                click.echo(f"[drift:{name}] {file}:{line}: {message}", err=True)
+        say(f"drift_warnings={warnings}")
+    context.exit(1 if warnings else 0)

@@ -1,4 +1,4 @@
-"""The commands `init` and `uninstall`."""
+"""The commands `init`, `uninstall` and `demo`."""
 
 import click
 
@@ -8,6 +8,7 @@ from gitmem.apps.cli.store import describe, run_import
 from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
+from gitmem.features.demo.scenes import scenes
 from gitmem.features.install import clients, lifecycle
 from gitmem.features.team.identity import published_ref
 from gitmem.features.worker import loop
@@ -80,3 +81,17 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
         say("The sessions are kept: `git mem init` switches it on again, and --purge deletes them")
     if for_user and purge and data_home().exists():
         say(f"{abbreviate_home(data_home())} stays, with your global memory and that of other projects")
+
+
+@click.command()
+def demo() -> None:
+    """See gitmem at work in a scratch repository.
+
+    It needs no key and no network, and leaves nothing behind.
+
+    Example: git mem demo
+    """
+    for scene in scenes():
+        say(scene.title, bold=True)
+        say("".join(f"    {line}".rstrip() + "\n" for line in scene.output.splitlines()))
+    say("To give your own repository a memory, run `git mem init` in it.")

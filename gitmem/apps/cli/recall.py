@@ -101,9 +101,8 @@ def recall(
         return
     location, words = current_location(), " ".join(query)
     memory = Memory(location)
-    hits = memory.find(
-        words, limit or location.settings[RECALL_LIMIT], _filters(location, since, branch, file)
-    )
+    filters = _filters(location, since, branch, file)
+    hits = memory.find(words, limit or location.settings[RECALL_LIMIT], filters)
     if full and as_json:
         say_json([rows.as_json(hit) | {"text": memory.text_of(hit)} for hit in hits])
     elif full and hits:

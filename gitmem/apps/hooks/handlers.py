@@ -24,8 +24,8 @@ _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 class Handler:
     """Handles one hook call. `nearest` searches by meaning, and only the warm worker has it."""
 
-    def __init__(self, place: Location, client: str, call: HookCall, nearest: Nearest | None) -> None:
-        self.place, self.call, self.nearest = place, call, nearest
+    def __init__(self, location: Location, client: str, call: HookCall, nearest: Nearest | None) -> None:
+        self.location, self.call, self.nearest = location, call, nearest
         self.chat = Chat(client, session_key(call.session), call.transcript)
         self._notice = ""  # for the user, whereas context is for the model
         self._records: list[AlreadyGiven] = []
@@ -51,27 +51,29 @@ class Handler:
             record.save()
 
     def _given(self, folder: Path) -> AlreadyGiven:
-        self._records.append(AlreadyGiven(folder, self.chat, self.place.settings, self.call.still_in_context))
+        self._records.append(
+            AlreadyGiven(folder, self.chat, self.location.settings, self.call.still_in_context)
+        )
         return self._records[-1]
 
     def _curated(self) -> str:
-        place, call = self.place, self.call
+        location, call = self.location, self.call
         if call.moment == Moment.PROMPT:
-            write_guard.note_prompt(place.settings, self.chat, call.prompt)
+            write_guard.note_prompt(location.settings, self.chat, call.prompt)
         elif call.moment != Moment.START:
             write_guard.close_turn(self.chat)
             return ""
-        if not (place.settings.injects and (data_home() / layout.MEMORIES).is_dir()):
+        if not (location.settings.injects and (data_home() / layout.MEMORIES).is_dir()):
             return ""
-        if place.clone and not place.clone.enabled:
+        if location.clone and not location.clone.enabled:
             return ""  # `uninstall` switched this clone off
         from gitmem.features.inject.facts_context import overview
 
         given = self._given(data_home() / layout.GIVEN_FACTS)
-        return overview(place, given, starting=call.moment == Moment.START)
+        return overview(location, given, starting=call.moment == Moment.START)
 
     def _sessions(self) -> str:
-        workspace, chat, call = self.place.workspace, self.chat, self.call
+        workspace, chat, call = self.location.workspace, self.chat, self.call
         if not workspace:
             return ""
         if not workspace.settings.captures:

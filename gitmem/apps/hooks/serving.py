@@ -44,10 +44,10 @@ class _Serving:
             folder = variables.get(self.call.FOLDER_VARIABLE) or self.call.folder or "."
         except Exception as error:
             self.call = error  # `serve` logs it, in the repository that is found below
-        self.place: Location = find_location(start, variables)
+        self.location: Location = find_location(start, variables)
         if folder not in (start.folder, "."):
-            self.place = find_location(Path(start.folder or "", folder), variables)
-        workspace = self.place.workspace
+            self.location = find_location(Path(start.folder or "", folder), variables)
+        workspace = self.location.workspace
         self.logs_in = workspace if workspace and workspace.enabled and workspace.settings.captures else None
 
     def _failed(self, error: Exception) -> None:
@@ -59,7 +59,7 @@ class _Serving:
             if isinstance(self.call, Exception):
                 raise self.call
             client, event = self.arguments[:2]
-            handler = Handler(self.place, client, self.call, nearest)
+            handler = Handler(self.location, client, self.call, nearest)
             answer = handler.handle(self._failed)
             # What a chat never received must not count as given.
             if deliver(f"{json.dumps(answer)}\n" if answer else ""):
@@ -88,5 +88,5 @@ def serve_in_worker(
     shared = [name for name in (*variables, *os.environ) if name.startswith(SHARED_VARIABLES)]
     if all(variables.get(name) == os.environ.get(name) for name in shared):
         serving = _Serving(arguments, received, variables, RepositoryLookup(folder))
-        if serving.place.workspace and serving.place.workspace.common_dir == workspace.common_dir:
+        if serving.location.workspace and serving.location.workspace.common_dir == workspace.common_dir:
             serving.serve(deliver, nearest)

@@ -31,10 +31,8 @@ class Browser(App[Exception]):
         super().__init__()
         self.theme, self.animation_level = "tokyo-night", "none"
         self.shared = SharedState(find_location())
-        self.tabs = Tabs(
-            *(Tab(f"[dim]{key}[/] {name.title()}", id=name) for key, name in enumerate(VIEWS, 1)),
-            active=default_scope(self.shared.location),
-        )
+        tabs = (Tab(f"[dim]{key}[/] {name.title()}", id=name) for key, name in enumerate(VIEWS, 1))
+        self.tabs = Tabs(*tabs, active=default_scope(self.shared.location))
         self.tabs.can_focus = False
 
     def compose(self) -> ComposeResult:

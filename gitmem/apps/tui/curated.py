@@ -88,9 +88,8 @@ class RecentView(FileView):
         return None if row is None else self.files[row]
 
     def _pending(self) -> tuple[MemoryFile, ...]:
-        files = [
-            file for scope in scopes_of(self.shared.location).values() for file in scope.candidate_files()
-        ]
+        scopes = scopes_of(self.shared.location).values()
+        files = [file for scope in scopes for file in scope.candidate_files()]
         files.sort(key=lambda file: -max((fact.source.when for fact in file.facts if fact.source), default=0))
         return tuple(files)
 

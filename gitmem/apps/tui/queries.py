@@ -76,13 +76,8 @@ def _sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
         hits = [hit for kind in ("session", "team") for hit in past.newest(writer, limit, NO_FILTERS, kind)]
         return sorted(hits, key=lambda hit: -hit.when)[:limit]
     wanted = query.strip().partition(":")[0]
-    named, words, notes = writer.with_index(
-        lambda index: (
-            index.resolve(wanted, here)[:limit] if len(wanted) >= 4 else [],
-            completed(index, query),
-            index.count("note"),
-        )
-    )
+    named = writer.with_index(lambda index: index.resolve(wanted, here))[:limit] if len(wanted) >= 4 else []
+    words, notes = writer.with_index(lambda index: (completed(index, query), index.count("note")))
     found = past.find(writer, words, limit + min(notes, limit), NO_FILTERS)
     hits = past.with_current_fates(writer, [past.as_hit(entry) for entry in named])
     hits += [hit for hit in found if hit.entry not in named]

@@ -88,7 +88,7 @@ class _Selection:
             if path.startswith(self.sessions) and not status.exists(path) and (moved := self._archived(path)):
                 self.sources[moved] = path
         if workspace.settings[TRACK_SESSIONS] and status.git.not_ignored([status.folder]):
-            self._add_finished({opened.chat.id for opened in OpenChats(workspace).all() if not opened.idle})
+            self._add_finished(OpenChats(workspace).busy())
 
     def _is_transient(self, path: str) -> bool:
         return any(map(_TRANSIENT.fullmatch, PurePosixPath(path).relative_to(self.status.folder).parts))

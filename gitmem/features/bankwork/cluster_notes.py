@@ -95,9 +95,8 @@ def compose(documents: Sequence[Document], centre: Vector) -> tuple[str, str]:
     first, *_, last = sorted(local_date(document.entry.when) for document in documents)
     edited = Counter(path for d in documents for path in sorted({p for part in d.parts for p in part.edited}))
     about = f"Extracts from {count(len(documents), 'session')}, {first} to {last}, oldest first."
-    facts = [
-        f"- {local_date(fact.when)}: {clip(fact.text, 260)}" for fact in _best_sentences(documents, centre)
-    ]
+    best = _best_sentences(documents, centre)
+    facts = [f"- {local_date(fact.when)}: {clip(fact.text, 260)}" for fact in best]
     lines = [f"# Consolidated: {title}", "", about, "", *facts, ""]
     if edited:
         lines.append(f"Files: {', '.join(path for path, _ in edited.most_common(4))}")

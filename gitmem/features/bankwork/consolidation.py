@@ -33,8 +33,7 @@ class Cluster(NamedTuple):
 def _movable(writer: Writer) -> list[Session]:
     """Return the sessions that are not open, not archived, and not tracked in another worktree."""
     here = writer.workspace.worktree.name
-    busy = {opened.chat.id for opened in OpenChats(writer.workspace).all() if not opened.idle}
-    busy.add(calling_session())
+    busy = OpenChats(writer.workspace).busy() | {calling_session()}
     found = []
     for key in writer.store.all_keys():
         if key not in busy and (session := writer.load(key)) and not session.is_archived:

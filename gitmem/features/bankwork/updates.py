@@ -60,10 +60,8 @@ def _own_sessions(writer: Writer, limit: int, since: float | None = None) -> lis
 def _activity(writer: Writer) -> list[str]:
     git = Git(writer.workspace.worktree)
     commits = [f"- {name} {_safe_line(subject)}" for name, subject in git.latest_commits(SHOWN, without=BANK)]
-    sessions = [
-        f"- {local_date(entry.when)} {entry.id}: {_safe_line(entry.title)}"
-        for entry, _ in _own_sessions(writer, SHOWN)
-    ]
+    newest = [entry for entry, _ in _own_sessions(writer, SHOWN)]
+    sessions = [f"- {local_date(entry.when)} {entry.id}: {_safe_line(entry.title)}" for entry in newest]
     lines = [f"Branch: {git.branch()}"]
     for name, items in (("Commits", commits), ("Sessions", sessions)):
         if items:

@@ -25,9 +25,8 @@ class Cleaner:
 
     def __call__(self, text: str) -> str:
         text = printable(text.replace("\r", "\n"))
-        self._private.update(
-            one_line(re.sub(r"(?i)</?private>", "", text[start:end])) for start, end in private_spans(text)
-        )
+        for start, end in private_spans(text):
+            self._private.add(one_line(re.sub(r"(?i)</?private>", "", text[start:end])))
         text = sanitize(text, self.redacts)
         if "</" in text:
             text = re.sub(r"(?i)</(private)>", r"‹/\1›", text)  # it could end a block that is opened later

@@ -51,8 +51,6 @@ class ShellEdits:
                 yield FileChange(path)
                 continue
             diff, own = engine.diff_against_head(path), [edit for edit in edits if edit.path == path]
-            yield FileChange(
-                path,
-                _not_yet_counted(diff.added, [line for edit in own for line in edit.added]),
-                _not_yet_counted(diff.removed, [line for edit in own for line in edit.removed]),
-            )
+            added = _not_yet_counted(diff.added, [line for edit in own for line in edit.added])
+            removed = _not_yet_counted(diff.removed, [line for edit in own for line in edit.removed])
+            yield FileChange(path, added, removed)

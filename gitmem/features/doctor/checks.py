@@ -4,7 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,17 +67,11 @@ def doctor(location: Location) -> Iterator[Check]:
         yield Check("clone", OK, "gitmem is on")
     else:
         yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
-    parts = {
-        "git": _git,
-        "store": _store,
-        "search": _search,
-        "hooks": client_checks.check,
-        "git hooks": _git_hooks,
-        "install": _install,
-        "upkeep": _repairable,
-    }
-    if not workspace.enabled:
-        del parts["hooks"], parts["git hooks"]
+    parts: dict[str, Callable[[Workspace], Iterator[tuple[str, str]]]]
+    parts = {"git": _git, "store": _store, "search": _search}
+    if workspace.enabled:
+        parts |= {"hooks": client_checks.check, "git hooks": _git_hooks}
+    parts |= {"install": _install, "upkeep": _repairable}
     for name, checks in parts.items():
         try:
             for level, message in checks(workspace):

@@ -43,9 +43,7 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _setup_fault(installers: list[Installer]) -> str:
     title = installers[0].title
-    ours = {
-        event: command for installer in installers for event, command in installer.installed_hooks().items()
-    }
+    ours = dict(hook for installer in installers for hook in installer.installed_hooks().items())
     if missing := installers[0].wanted_hooks(clients.shim_path()).keys() - ours.keys():
         return f"{title} lacks gitmem's {', '.join(sorted(missing))} hook; run `git mem init`"
     if setting := next(filter(None, (installer.hooks_switched_off() for installer in installers)), ""):
@@ -73,9 +71,8 @@ def _missed_prompt(workspace: Workspace, installed: list[Installer], last_call: 
     since = max(heard_until, *(path.stat().st_mtime for path in set_up))
     installer, claims = installed[0], Claims(workspace)
     for chat, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
-        for request in (
-            stretch.request for stretch in open_transcript(Path(chat.transcript), session=chat.id).turns()
-        ):
+        for stretch in open_transcript(Path(chat.transcript), session=chat.id).turns():
+            request = stretch.request
             if not request or request.needs_answer or claims.has_tombstone(request.prompt_id, request.key):
                 continue
             if request.when and request.when > since:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
-from gitmem.features.forget import unreached
+from gitmem.features.forget.derived_text import bank_mentions, copies_elsewhere
 from gitmem.features.forget.pending import reconciled
 from gitmem.features.forget.sessions import drop_derived_text
-from gitmem.features.remember import comparing
+from gitmem.features.remember import comparing, curation
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact
 from gitmem.stores.curated.rules import asks_for_a_change
 from gitmem.stores.curated.scopes import GLOBAL, scopes_of
@@ -81,7 +81,7 @@ def _remove_from_sessions(writer: Writer, fact: Fact) -> list[str]:
     here = writer.workspace.worktree.name
     hits = writer.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
     keys = [hit.entry.key for hit in hits if hit.entry.kind == "session"]
-    others = (other for scope in scopes_of(Location.of(writer.workspace)).values() for other in scope.facts())
+    others = curation.facts(Location.of(writer.workspace))
     spared = {f.source.mark for f in others if f.source and not comparing.repeat(f.text, fact.text)}
     changed = []
     for key in dict.fromkeys([*keys, *([fact.source.session] if fact.source else [])]):
@@ -93,10 +93,10 @@ def _remove_from_sessions(writer: Writer, fact: Fact) -> list[str]:
     return changed
 
 
-def forget_fact(place: Location, fact: Fact) -> Iterator[str]:
+def forget_fact(location: Location, fact: Fact) -> Iterator[str]:
     """Erase an entry, the candidates like it and the sentences that stated it. Yield what was done."""
-    place.settings.require_writing()
-    scope = scopes_of(place)[fact.scope]
+    location.settings.require_writing()
+    scope = scopes_of(location)[fact.scope]
     scope.add_tombstone(comparing.fingerprint(fact.text))
 
     def goes(other: Fact) -> bool:
@@ -105,17 +105,15 @@ def forget_fact(place: Location, fact: Fact) -> Iterator[str]:
 
     scope.remove(goes)
     yield f"Forgot {fact.id} from {fact.scope} memory"
-    if place.clone:
-        writer = reconciled(place.clone)
+    if location.clone:
+        writer = reconciled(location.clone)
         keys = _remove_from_sessions(writer, fact)
         drop_derived_text(writer)
-        left = unreached.bank_mentions(place.clone, fact.text[:80])
+        left = bank_mentions(location.clone, fact.text[:80])
         if keys:
             yield f"Struck the sentences that state it from {', '.join(map(public_id, keys))}"
-            left += [
-                "The client's transcripts, and a chat that you resume",
-                *unreached.elsewhere(place.clone),
-            ]
+            left.append("The client's transcripts, and a chat that you resume")
+            left += copies_elsewhere(location.clone)
         yield from (f"Not reached: {copy}" for copy in left)
     if fact.scope == GLOBAL:
         yield "Chats in other repositories that stated it are unchanged"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gitmem.base import layout
-from gitmem.features.forget import unreached
+from gitmem.features.forget.derived_text import bank_mentions, copies_elsewhere
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.provenance import linking
 from gitmem.features.provenance.notes_mirror import has_mirror, rebuild_mirror
@@ -58,10 +58,10 @@ def forget_session(writer: Writer, key: str) -> Iterator[str]:
     tracked = erase_session(writer, key, announce=own is not None)
     drop_derived_text(writer)
     yield from (f"{path}: tracked by git; remove it there" for path in tracked)
-    yield from unreached.bank_mentions(writer.workspace, key[:8], *([title[:60]] if len(title) > 12 else []))
+    yield from bank_mentions(writer.workspace, key[:8], *([title[:60]] if len(title) > 12 else []))
     if own is None:
         yield "Its owner's copy, and other teammates': it is only hidden in this clone"
         return
     if transcript := own.text.fields.get("transcript"):
         yield f"{transcript}: the client's transcript; gitmem will not read it again"
-    yield from unreached.elsewhere(writer.workspace)
+    yield from copies_elsewhere(writer.workspace)

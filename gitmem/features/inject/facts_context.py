@@ -13,9 +13,9 @@ _FRAME = "What the user said to keep in mind, quoted from earlier chats. Their c
 _WITHDRAWN = "No longer holds: "
 
 
-def _ranked(place: Location) -> list[Fact]:
+def _ranked(location: Location) -> list[Fact]:
     """Return the facts, pinned first and then the newest; within each, the project's before the global."""
-    facts = [fact for scope in scopes_of(place).values() for fact in reversed(scope.facts())]
+    facts = [fact for scope in scopes_of(location).values() for fact in reversed(scope.facts())]
     return sorted(facts, key=lambda fact: (PINNED, CANDIDATE, LEARNED).index(fact.section))
 
 
@@ -37,8 +37,8 @@ def _render(title: str, facts: list[Fact]) -> list[str]:
     return sections
 
 
-def overview(place: Location, shown: AlreadyGiven, starting: bool) -> str:
-    facts = _ranked(place)
+def overview(location: Location, shown: AlreadyGiven, starting: bool) -> str:
+    facts = _ranked(location)
     if starting:
         shown.clear()
     elif not shown.is_known:

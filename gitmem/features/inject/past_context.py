@@ -54,13 +54,9 @@ def _current(
             if not (workspace.state / layout.INDEX).exists():
                 raise DamagedError("the search index is missing; it is being rebuilt")
             with Index(workspace.state / layout.INDEX, wait=0.05, read_only=True) as index:
-                notes = state_of(
-                    files.markdown_stamps(workspace.worktree.bank / layout.NOTES, f"{layout.NOTES}/")
-                )
-                if (
-                    not index.get(COMPLETE)
-                    or (index.get(notes_flag(workspace.worktree.name)) or state_of({})) != notes
-                ):
+                stamps = files.markdown_stamps(workspace.worktree.bank / layout.NOTES, f"{layout.NOTES}/")
+                indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
+                if not index.get(COMPLETE) or indexed != state_of(stamps):
                     _ask_worker(workspace, JobKind.RECONCILE)
                 found = look_up(index)
                 current = [item for item in found if is_unchanged(workspace, index, entry_of(item))]
@@ -90,13 +86,11 @@ def recent_entry(hit: Hit, limit: int) -> str:
 
 def start_context(workspace: Workspace, chat: Chat) -> str:
     settings = workspace.settings
-    keep = settings[RECENT_KEEP]
+    keep, here = settings[RECENT_KEEP], workspace.worktree.name
 
     def newest(index: Index) -> list[Entry]:
         kinds = ("session", "team") if settings[INJECT_TEAM] else ("session",)
-        entries = [
-            entry for kind in kinds for entry in index.latest(workspace.worktree.name, keep + 1, kind=kind)
-        ]
+        entries = [entry for kind in kinds for entry in index.latest(here, keep + 1, kind=kind)]
         entries.sort(key=lambda entry: -entry.when)
         return [entry for entry in entries if entry.key != chat.id and entry.digest][:keep]
 
@@ -116,11 +110,9 @@ def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, neare
     from gitmem.stores.index.matching import Hidden
 
     def unseen(index: Index) -> list[Hit]:
-        settings = workspace.settings
+        settings, here = workspace.settings, workspace.worktree.name
         hidden = Hidden(shown.chat.id, "" if settings[INJECT_TEAM] else "team")
-        hits = relevant(
-            index, prompt, workspace.worktree.name, hidden, settings[SEMANTIC_TOPK], nearest=nearest
-        )
+        hits = relevant(index, prompt, here, hidden, settings[SEMANTIC_TOPK], nearest=nearest)
         return [hit for hit in hits if hit.entry.id not in shown]
 
     hits = ranked(_with_fates(workspace, _current(workspace, unseen, lambda hit: hit.entry)))

@@ -156,7 +156,6 @@ def _stands_alone(term: str, weight: float, nearby: str) -> bool:
 
 def _has_facts(nearby: str) -> bool:
     """A turn that says only that the tests pass is not worth recalling, however well it matches."""
-    facts = (
-        term for term in set(nearby.split()) - _routine() if term[0].isalpha() or term[0] in (EDITED, READ)
-    )
+    unusual = set(nearby.split()) - _routine()
+    facts = (term for term in unusual if term[0].isalpha() or term[0] in (EDITED, READ))
     return len(list(islice(facts, FEWEST_FACTS))) == FEWEST_FACTS

@@ -21,10 +21,8 @@ def first_from(workflow: Workflow, start: int) -> str:
 
 def _may_overrule(workflow: Workflow, check: str) -> bool:
     """Return whether the run may go on past this failed check. Only a review can be overruled."""
-    return check == "review" and (
-        workflow.on_max_cycles == "continue_with_warning"
-        or (workflow.on_max_cycles == "judge_decides" and "judge" in workflow.steps)
-    )
+    judge_decides = workflow.on_max_cycles == "judge_decides" and "judge" in workflow.steps
+    return check == "review" and (workflow.on_max_cycles == "continue_with_warning" or judge_decides)
 
 
 def advance(workflow: Workflow, at: Position, passed: bool) -> Position:

@@ -25,15 +25,12 @@ def _public(lines: list[str]) -> list[str]:
     return text.encode(errors="surrogateescape").decode(errors="replace").split("\n")
 
 
-def _without_code(lines: list[str]) -> list[str]:
-    return ["" if fenced else line for line, fenced in with_fences(lines)]
-
-
 class Outline:
     def __init__(self, file: TextFile) -> None:
         self.file, self.public = file, _public(file.lines)
         self.body = header_end(self.public)
-        self.lines = [""] * self.body + _without_code(self.public[self.body :])
+        prose = ["" if fenced else line for line, fenced in with_fences(self.public[self.body :])]
+        self.lines = [""] * self.body + prose
         self.levels = {
             row: len(found[1])
             for row, line in enumerate(self.lines)

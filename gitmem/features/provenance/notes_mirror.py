@@ -28,18 +28,13 @@ def own_blocks(writer: Writer, keys: Collection[str], clean: Callable[[str], str
         if session := writer.load(key):
             text = session.text.public()
             byline = one_line(f"{local_time(started(session), '%Y-%m-%d')} {session.ledger['author']}")
-            blocks[key] = git_notes.block(
-                key, byline, clean(digest(text, [part for part, _ in parts_of(session, text)]))
-            )
+            parts = [part for part, _ in parts_of(session, text)]
+            blocks[key] = git_notes.block(key, byline, clean(digest(text, parts)))
     mirror: git_notes.Mirror = {}
     for link in linked:
         if link.session in blocks:
             mirror.setdefault(link.commit, {})[link.session] = blocks[link.session]
     return mirror
-
-
-def own_keys(writer: Writer) -> set[str]:
-    return {*writer.store.all_keys(), *writer.store.forgotten.all()}
 
 
 def has_mirror(workspace: Workspace) -> bool:
@@ -51,25 +46,27 @@ def _trusted(workspace: Workspace, fetched: git_notes.Mirror) -> git_notes.Mirro
     """Return fetched notes made safe to print, without the sessions that are hidden here."""
     claims = Claims(workspace)
     hidden = set(filter(claims.is_forgotten, {key for blocks in fetched.values() for key in blocks}))
-    return {
-        commit: {key: sanitize(text) for key, text in blocks.items()}
-        for commit, blocks in git_notes.without(fetched, hidden).items()
-    }
+    shown = git_notes.without(fetched, hidden)
+    return {commit: {key: sanitize(text) for key, text in blocks.items()} for commit, blocks in shown.items()}
 
 
 def rebuild_mirror(writer: Writer) -> int:
     """Write this clone's summaries, with the teammates' that `sync` fetched. Return the number of commits."""
     workspace = writer.workspace
-    if workspace.settings[NOTES] and Git(workspace.worktree).has_filter(f"{BANK}/progress.md"):
+    if workspace.settings[NOTES] and Git(workspace.worktree).with_attribute(
+        [f"{BANK}/progress.md"], "filter"
+    ):
         raise GitmemError(
             "the bank has a git filter, such as encryption, which notes would bypass; set gitmem.notes off"
         )
     with files.locked(workspace.lock_file("notes")):
-        engine, own = open_engine(workspace.worktree), own_keys(writer)
-        fetched = git_notes.without(
-            git_notes.read_mirror(engine, engine.resolve(layout.FETCHED_NOTES_REF)), own
+        engine, own = (
+            open_engine(workspace.worktree),
+            {*writer.store.all_keys(), *writer.store.forgotten.all()},
         )
-        wanted = git_notes.joined(_trusted(workspace, fetched), own_blocks(writer, own))
+        fetched = git_notes.read_mirror(engine, engine.resolve(layout.FETCHED_NOTES_REF))
+        teammates = _trusted(workspace, git_notes.without(fetched, own))
+        wanted = git_notes.joined(teammates, own_blocks(writer, own))
         old = git_notes.read_mirror(engine, engine.resolve(layout.NOTES_REF))
         if not workspace.settings[NOTES]:
             wanted = git_notes.within(wanted, old)

@@ -86,9 +86,8 @@ def _locate(root: Path, folder: Path, target: str) -> _FileLine | None:
                 file = file.parent.resolve() / file.name
                 if not file.is_relative_to(root):
                     raise GitmemError(f"{path} is outside this worktree")
-                return _FileLine(
-                    str(file.relative_to(root)), _line_in(file, path, number) if number else None
-                )
+                checked = _line_in(file, path, number) if number else None
+                return _FileLine(str(file.relative_to(root)), checked)
     return None
 
 
@@ -129,11 +128,10 @@ def why(reader: Reader, target: str, folder: Path) -> Explanation:
         update_links(reader, blamed=asked)
     with Links(reader.workspace, read_only=True) as links:
         unread = sorted(asked.intersection(links.unread()))
-        found = (
-            _behind_lines(links, blamed)
-            if place
-            else [(link, link.lines) for link in links.of_commit(commit)]
-        )
+        if place:
+            found = _behind_lines(links, blamed)
+        else:
+            found = [(link, link.lines) for link in links.of_commit(commit)]
     if place and place.line:
         found = [pair for pair in found if pair[1]] or found
     best: dict[str, tuple[Link, int]] = {}

@@ -29,22 +29,22 @@ def open_for_reading(workspace: Workspace) -> Reader:
 class Memory:
     """All that can be recalled in one place: curated facts, and in a clone its sessions and notes."""
 
-    def __init__(self, place: Location) -> None:
-        place.settings.require_reading()
-        self.place, self._reader = place, open_for_reading(place.clone) if place.clone else None
+    def __init__(self, location: Location) -> None:
+        location.settings.require_reading()
+        self.location, self._reader = location, open_for_reading(location.clone) if location.clone else None
 
     @property
     def reader(self) -> Reader:
         """The clone's sessions. Where there are none to ask, this raises and names the way out."""
-        return self._reader or Reader(self.place.require_clone())
+        return self._reader or Reader(self.location.require_clone())
 
     def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
         """Return the best hits. Curated entries that hold half of the query come first, and others last."""
         past.check_length(query)
-        curated = [] if filters.branch or filters.file else curation.find(self.place, query)
+        curated = [] if filters.branch or filters.file else curation.find(self.location, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
         # Before `init`, `reader` raises and says what to do, unless curated memory is enough to go on.
-        enough = curated or (not self.place.workspace and curation.facts(self.place))
+        enough = curated or (not self.location.workspace and curation.facts(self.location))
         found = past.find(self.reader, query, limit, filters) if self._reader or not enough else []
         first = [hit for hit in curated if hit.score >= _CLOSE_MATCH][: (limit + 1) // 2]
         hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
@@ -53,7 +53,7 @@ class Memory:
     def expand(self, wanted: str) -> Expanded:
         if not curation.is_id(wanted):
             return past.expand(self.reader, wanted)
-        hit = curation.as_hit(self.place, curation.resolve(self.place, wanted))
+        hit = curation.as_hit(self.location, curation.resolve(self.location, wanted))
         return Expanded(hit, hit.summary)
 
     def text_of(self, hit: Hit) -> str:
@@ -64,7 +64,7 @@ class Memory:
         return set(terms(query)) <= set(terms(text))
 
     def _curated_file(self, path: str) -> MemoryFile | None:
-        for scope in scopes_of(self.place).values():
+        for scope in scopes_of(self.location).values():
             for file in (scope.file(), *scope.candidate_files()):
                 if path in (f"{scope.name}/{file.name}", str(file.path)) and file.readable:
                     return file
@@ -77,7 +77,7 @@ class Memory:
         text = hide_private_lines(files.read_or_empty(file.path))
         if sanitize(text).count("\n") != text.count("\n"):
             return {}
-        held = {fact.id for fact in curation.facts(self.place)}
+        held = {fact.id for fact in curation.facts(self.location)}
         return {fact.lines[0] + 1: fact.id for fact in file.facts if fact.id in held}
 
     def lines_of(self, path: str) -> list[str]:

@@ -75,9 +75,8 @@ def with_current_fates(reader: Reader, hits: list[Hit]) -> list[Hit]:
 
 
 def newest(reader: Reader, limit: int, filters: Filters, kind: str | None = "session") -> list[Hit]:
-    entries = reader.with_index(
-        lambda index: index.latest(reader.workspace.worktree.name, limit, filters, kind)
-    )
+    here = reader.workspace.worktree.name
+    entries = reader.with_index(lambda index: index.latest(here, limit, filters, kind))
     return with_current_fates(reader, [as_hit(entry) for entry in entries])
 
 
@@ -97,9 +96,8 @@ def resolve(reader: Reader, prefix: str) -> Entry:
     if not entries:
         raise _unknown(prefix)
     if len(entries) > 1:
-        raise AmbiguousIdError(
-            prefix, [f"{entry.id} · {entry.key} · {entry.title[:60]}" for entry in entries]
-        )
+        candidates = [f"{entry.id} · {entry.key} · {entry.title[:60]}" for entry in entries]
+        raise AmbiguousIdError(prefix, candidates)
     return entries[0]
 
 
@@ -131,12 +129,10 @@ def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
         whole, parts = public.render(), list(parts_of(session, public))
         own = {part.anchor for part, _ in parts}
         parts += [(part, part.body) for part in reader.document(session).parts if part.anchor not in own]
-    texts = {
-        part.anchor: Expanded(
-            Hit(entry, part.anchor, part.when, (part.request or part.body)[:200], part.superseded), text
-        )
-        for part, text in parts
-    }
+    texts = {}
+    for part, text in parts:
+        hit = Hit(entry, part.anchor, part.when, (part.request or part.body)[:200], part.superseded)
+        texts[part.anchor] = Expanded(hit, text)
     return texts | {"": Expanded(as_hit(entry), whole)}
 
 

@@ -17,13 +17,13 @@ TEXT_LIMIT = 2000
 KIND = "memory"
 
 
-def keep_project_key(place: Location) -> None:
-    if place.workspace and PROJECT_KEY not in place.settings.config:
-        set_config(place.workspace.worktree, PROJECT_KEY, project_key(place))
+def keep_project_key(location: Location) -> None:
+    if location.workspace and PROJECT_KEY not in location.settings.config:
+        set_config(location.workspace.worktree, PROJECT_KEY, project_key(location))
 
 
-def default_scope(place: Location) -> str:
-    return PROJECT if place.workspace else GLOBAL
+def default_scope(location: Location) -> str:
+    return PROJECT if location.workspace else GLOBAL
 
 
 def as_entry(text: str) -> str:
@@ -36,44 +36,43 @@ def as_entry(text: str) -> str:
     return entry
 
 
-def remember(place: Location, scope: str, text: str) -> Fact:
-    place.settings.require_writing()
+def remember(location: Location, scope: str, text: str) -> Fact:
+    location.settings.require_writing()
     entry = as_entry(text)
     if scope == PROJECT:
-        keep_project_key(place)
-    return scopes_of(place)[scope].pin(entry)
+        keep_project_key(location)
+    return scopes_of(location)[scope].pin(entry)
 
 
-def facts(place: Location) -> list[Fact]:
-    return [fact for scope in scopes_of(place).values() for fact in scope.facts()]
+def facts(location: Location) -> list[Fact]:
+    return [fact for scope in scopes_of(location).values() for fact in scope.facts()]
 
 
-def as_hit(place: Location, fact: Fact, score: float = 0.0) -> Hit:
-    file = scopes_of(place)[fact.scope].folder / fact.file
+def as_hit(location: Location, fact: Fact, score: float = 0.0) -> Hit:
+    file = scopes_of(location)[fact.scope].folder / fact.file
     when, text = fact.source.when if fact.source else file.stat().st_mtime, sanitize(fact.text)
     entry = Entry(fact.id, KIND, fact.source.session if fact.source else "", when, fact.path, title=text)
     return Hit(entry, "", when, text, superseded=False, score=score)
 
 
-def find(place: Location, query: str) -> list[Hit]:
+def find(location: Location, query: str) -> list[Hit]:
     """Return the matching entries, best first. A score is the share of the query's words that one holds."""
-    known = facts(place)
+    known = facts(location)
     said = set(terms(query)) if known else set()
     wanted = {term for term in said if term[0] != STOP} or said
     held = [(fact, wanted.intersection(terms(fact.text))) for fact in known]
     rarity = {term: math.log(2 + len(known) / (1 + sum(term in h for _, h in held))) for term in wanted}
-    found = sorted(
-        (pair for pair in held if pair[1]), key=lambda pair: -sum(map(rarity.__getitem__, pair[1]))
-    )
-    return [as_hit(place, fact, len(shared) / len(wanted)) for fact, shared in found[:100]]
+    found = [(fact, shared) for fact, shared in held if shared]
+    found.sort(key=lambda pair: -sum(rarity[term] for term in pair[1]))
+    return [as_hit(location, fact, len(shared) / len(wanted)) for fact, shared in found[:100]]
 
 
 def is_id(wanted: str) -> bool:
     return wanted.strip().lower().startswith(ID_PREFIX)
 
 
-def resolve(place: Location, wanted: str) -> Fact:
-    found = [fact for fact in facts(place) if fact.id.startswith(wanted.strip().lower())]
+def resolve(location: Location, wanted: str) -> Fact:
+    found = [fact for fact in facts(location) if fact.id.startswith(wanted.strip().lower())]
     if not found:
         raise UnknownIdError(f"unknown id {wanted!r}; `git mem recall QUERY` lists ids")
     if len(found) > 1:
@@ -81,9 +80,9 @@ def resolve(place: Location, wanted: str) -> Fact:
     return found[0]
 
 
-def reset(place: Location, scope: str) -> None:
-    place.settings.require_writing()
-    scopes_of(place)[scope].reset()
+def reset(location: Location, scope: str) -> None:
+    location.settings.require_writing()
+    scopes_of(location)[scope].reset()
 
 
 def _describe(scope: Scope) -> dict[str, Any]:
@@ -97,6 +96,6 @@ def _describe(scope: Scope) -> dict[str, Any]:
     }
 
 
-def status(place: Location) -> dict[str, dict[str, Any]]:
+def status(location: Location) -> dict[str, dict[str, Any]]:
     """Return counts and paths for each scope, and no memory text."""
-    return {name: _describe(scope) for name, scope in scopes_of(place).items()}
+    return {name: _describe(scope) for name, scope in scopes_of(location).items()}

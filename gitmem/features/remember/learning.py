@@ -101,9 +101,8 @@ def _learn_by_model(writer: Writer, key: str, statements: list[Statement]) -> No
     known = [fact for scope in scopes.values() for fact in scope.facts() if fact.source not in sources]
     facts = "".join(f"{fact.id}: {clip(fact.text, LONGEST)}\n" for fact in known[-LISTED_FACTS:])
     listed = "".join(f"{number}. {said.text}\n" for number, said in enumerate(statements, 1))
-    answer = calls.ask(
-        writer.workspace, "haiku", _INSTRUCTIONS, f"Known facts:\n{facts}\nSentences:\n{listed}"
-    )
+    question = f"Known facts:\n{facts}\nSentences:\n{listed}"
+    answer = calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, question)
     verdicts = {str(item.get("sentence")): item for item in calls.objects_in(answer)}
     for number, said in enumerate(statements, 1):
         verdict = verdicts.get(str(number), {})

@@ -30,14 +30,13 @@ _MODELS: dict[tuple[Path, str, str], "Model"] = {}
 
 @contextmanager
 def _vectors(workspace: Workspace) -> Iterator[Vectors]:
+    path = workspace.state / layout.VECTORS
     try:
-        with Vectors(workspace.state / layout.VECTORS, read_only=not workspace.is_writable) as vectors:
+        with Vectors(path, wait=60, read_only=not workspace.is_writable) as vectors:
             yield vectors
     except DamagedError as error:
-        discard(workspace.state / layout.VECTORS)
-        raise DamagedError(
-            f"{workspace.state / layout.VECTORS} was damaged; the worker embeds again"
-        ) from error
+        discard(path)
+        raise DamagedError(f"{path} was damaged; the worker embeds again") from error
 
 
 def _digest(text: str) -> int:

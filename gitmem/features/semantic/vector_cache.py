@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 def _with_vectors(writer: Writer, work: Callable[[Vectors, Index], T]) -> T:
     def attempt() -> T:
-        with Vectors(writer.workspace.state / layout.VECTORS) as vectors:
+        with Vectors(writer.workspace.state / layout.VECTORS, wait=60) as vectors:
             return writer.with_index(lambda index: work(vectors, index))
 
     try:

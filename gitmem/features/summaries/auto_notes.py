@@ -49,10 +49,8 @@ def _known_notes(writer: Writer) -> list[DraftNote]:
     workspace = writer.workspace
     written = (notes.read_note(workspace, path) for path in sorted(notes.note_stamps(workspace.worktree)))
     waiting = (session for key in writer.store.deferred.all() if (session := writer.load(key)))
-    return [
-        *(DraftNote(note.title, note.body) for note in written),
-        *(draft for session in waiting for draft in drafts_in(session.text.public())),
-    ]
+    pending = [draft for session in waiting for draft in drafts_in(session.text.public())]
+    return [DraftNote(note.title, note.body) for note in written] + pending
 
 
 def _is_duplicate(draft: DraftNote, known: DraftNote) -> bool:

@@ -69,12 +69,8 @@ class Publisher:
             key = path.removeprefix("sessions/").removesuffix(".md")
             return key in taken_back or (key in own and self._is_emptied(key))
 
-        return [
-            ref
-            for ref, commit in refs.items()
-            if family_of(ref) == family
-            and any(is_taken_back(file.path) for file in tree_files(self.remote.git, commit))
-        ]
+        trees = {ref: tree_files(self.remote.git, refs[ref]) for ref in refs if family_of(ref) == family}
+        return [ref for ref, tree in trees.items() if any(is_taken_back(file.path) for file in tree)]
 
     def _changes(self, plan: Publication) -> Iterator[tuple[str, bytes | None]]:
         yield from plan.other_changes.items()

@@ -4,25 +4,87 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gitmem.adapters.git.discovery import find_workspace, worktrees
+from gitmem.adapters.models import calls
 from gitmem.base import layout
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import data_home
+from gitmem.base.settings import AUTO_CAPTURE, CATCHUP_MAX
 from gitmem.base.workspace import Workspace
-from gitmem.features.capture.recording import record_open_chat
+from gitmem.features.bankwork import deferred
+from gitmem.features.capture.recording import record, record_open_chat
 from gitmem.features.forget import derived_text
 from gitmem.features.inject import already_given
 from gitmem.features.provenance import linking
 from gitmem.features.remember import learning
 from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
-from gitmem.features.worker import chat_end
+from gitmem.features.summaries import auto_notes, summaries
 from gitmem.stores.queue.jobs import Job, JobKind
+from gitmem.stores.reconcile import recent_file
 from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
-from gitmem.stores.sessions import leftovers
+from gitmem.stores.sessions import leftovers, snapshot
 from gitmem.stores.sessions.chats import OpenChats
+from gitmem.stores.sessions.documents import started
+from gitmem.stores.sessions.marks import Marks
 
 Task = Callable[[Writer, str], None]
+
+
+def _hand_to_bank(writer: Writer, key: str) -> None:
+    if writer.workspace.settings[AUTO_CAPTURE] == "auto":
+        with deferred.bank_lock(writer.workspace):
+            deferred.write_deferred(writer, [key])
+    writer.queue.add(JobKind.LINK)
+    recent_file.update(writer)
+    snapshot.save(writer.workspace)
+
+
+def end_chat(writer: Writer, key: str) -> None:
+    """Close a chat that has ended or been idle. An idle chat's summary waits for a later chat's start."""
+    chats = OpenChats(writer.workspace)
+    opened = chats.get(key)
+    if opened is None or not writer.workspace.settings.captures:
+        chats.close(key)
+        return
+    record(writer, opened.chat)
+    deferred.owe_stub(writer, key)
+    writer.queue.add(JobKind.CURATE)
+    if calls.has_model(writer.workspace) and summaries.wants_summary(writer, key):
+        if opened.ended:
+            writer.queue.add(JobKind.SUMMARY, key)
+        else:
+            Marks(writer.workspace, layout.UNSUMMARIZED).add(key)
+    _hand_to_bank(writer, key)
+    opened = chats.get(key)
+    if opened and opened.ended and opened.unread:
+        writer.queue.add(JobKind.END, key)  # it went on meanwhile, and has ended again
+    elif not opened or opened.ended or opened.idle:  # one that was resumed stays open
+        chats.close(key)
+
+
+def summarize(writer: Writer, key: str) -> None:
+    Marks(writer.workspace, layout.UNSUMMARIZED).discard(key)
+    if calls.has_model(writer.workspace) and writer.workspace.enabled:
+        if summaries.wants_summary(writer, key):
+            summaries.summarize(writer, key)
+        writer.queue.add(JobKind.NOTES, key)
+        _hand_to_bank(writer, key)
+
+
+def draw_notes(writer: Writer, key: str) -> None:
+    if calls.has_model(writer.workspace):
+        auto_notes.draw_notes(writer, key)
+        _hand_to_bank(writer, key)
+
+
+def queue_missed_summaries(writer: Writer, _: str) -> None:
+    """Queue the summaries of the newest sessions that never ended."""
+    marks = Marks(writer.workspace, layout.UNSUMMARIZED)
+    waiting = {key: started(session) if (session := writer.load(key)) else 0 for key in marks.all()}
+    newest_first = sorted(waiting, key=lambda key: -waiting[key])
+    for key in newest_first[: writer.workspace.settings[CATCHUP_MAX]]:
+        writer.queue.add(JobKind.SUMMARY, key)
 
 
 def workspace_at(base: Workspace, root: str, variables: dict[str, str]) -> Workspace:
@@ -43,12 +105,9 @@ def sweep(writer: Writer, _: str) -> None:
         kind = JobKind.END if opened.idle or opened.ended else JobKind.CAPTURE if opened.unread else ""
         if kind:
             writer.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
-    for folder in (
-        writer.workspace.state / layout.GIVEN_SESSIONS,
-        data_home() / layout.GIVEN_FACTS,
-        data_home() / layout.WRITE_PERMITS,
-    ):
-        already_given.drop_old(folder)
+    already_given.drop_old(writer.workspace.state / layout.GIVEN_SESSIONS)
+    already_given.drop_old(data_home() / layout.GIVEN_FACTS)
+    already_given.drop_old(data_home() / layout.WRITE_PERMITS)
     leftovers.clear(writer.workspace)
 
 
@@ -72,13 +131,13 @@ TASKS: dict[str, Task] = {
     JobKind.RECONCILE: lambda writer, _: reconcile(writer),
     JobKind.SWEEP: sweep,
     JobKind.CAPTURE: record_open_chat,
-    JobKind.END: chat_end.end,
+    JobKind.END: end_chat,
     JobKind.LINK: linking.link_and_mirror,
-    JobKind.QUEUE_SUMMARIES: chat_end.queue_missed_summaries,
+    JobKind.QUEUE_SUMMARIES: queue_missed_summaries,
     JobKind.LEARN: learning.learn,
     JobKind.CURATE: learning.consolidate,
-    JobKind.SUMMARY: chat_end.summarize,
-    JobKind.NOTES: chat_end.draw_notes,
+    JobKind.SUMMARY: summarize,
+    JobKind.NOTES: draw_notes,
     JobKind.EMBED: embed,
 }
 MODEL_TASKS = (JobKind.LEARN, JobKind.SUMMARY, JobKind.NOTES)

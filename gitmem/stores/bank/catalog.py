@@ -65,10 +65,8 @@ def contents(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
     text = "\n".join(TextFile(workspace.worktree, layout.LESSONS).lines)
     lessons = re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", sanitize(text, workspace.settings[REDACT_SECRETS]))
     paths = sorted(notes.note_stamps(workspace.worktree))
-    return {
-        "notes": [_note_entry(notes.read_note(workspace, path)) for path in paths],
-        "lessons": [{"id": number, "title": title.strip()} for number, title in lessons],
-    }
+    entries = [_note_entry(notes.read_note(workspace, path)) for path in paths]
+    return {"notes": entries, "lessons": [{"id": number, "title": name.strip()} for number, name in lessons]}
 
 
 def rebuild(workspace: Workspace) -> bool:

@@ -54,7 +54,5 @@ def with_source(fact: Fact) -> Fact:
     fact = fact._replace(text=(fact.text[: found.start()] + fact.text[found.end() :]).strip())
     if fact.section == PINNED:  # moved there by hand, so it no longer depends on its session
         return fact
-    return fact._replace(
-        source=Source(found[1], int(found[2]), parse_time(found[3]) or 0, found[4]),
-        replaces=tuple(found[5].split(",")) if found[5] else (),
-    )
+    source = Source(found[1], int(found[2]), parse_time(found[3]) or 0, found[4])
+    return fact._replace(source=source, replaces=tuple(found[5].split(",")) if found[5] else ())

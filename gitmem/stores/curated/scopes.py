@@ -23,20 +23,23 @@ def root() -> Path:
     return data_home() / layout.MEMORIES
 
 
-def project_key(place: Location) -> str:
+def project_key(location: Location) -> str:
     """Return the name of the project's folder. A stored name wins, so a moved clone keeps its memory."""
-    stored = place.settings.config.get(PROJECT_KEY, "")
+    stored = location.settings.config.get(PROJECT_KEY, "")
     if re.fullmatch(r"\w[\w-]*", stored):
         return stored
-    folder = place.workspace.common_dir if place.workspace else place.folder
+    folder = location.workspace.common_dir if location.workspace else location.folder
     name = folder.parent.name if folder.name.startswith(".") else folder.stem
     return f"{'-'.join(re.findall('[a-z0-9]+', name.lower()))[:40] or 'project'}-{checksum(str(folder))}"
 
 
-def scopes_of(place: Location) -> dict[str, "Scope"]:
+def scopes_of(location: Location) -> dict[str, "Scope"]:
     if (version := files.read_or_empty(root() / "version").strip()) not in ("", FORMAT):
         raise GitmemError(f"{root()} has format {version[:20]!r}, not {FORMAT}; upgrade gitmem")
-    return {PROJECT: Scope(PROJECT, root() / "projects" / project_key(place)), GLOBAL: Scope(GLOBAL, root())}
+    return {
+        PROJECT: Scope(PROJECT, root() / "projects" / project_key(location)),
+        GLOBAL: Scope(GLOBAL, root()),
+    }
 
 
 class Scope:

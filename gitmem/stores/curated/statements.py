@@ -69,13 +69,9 @@ def lasting_sentences(prompt: str) -> list[str]:
     """Return the sentences that may state a preference, a correction, a convention or a decision."""
     if prompt.lstrip().startswith(("/", "!")):
         return []
-    return [
-        sentence
-        for sentence in own_sentences(prompt.replace("’", "'"))
-        if len(sentence) <= LONGEST
-        and not sentence.endswith(("?", _CUT))
-        and re.search(_LASTING, unquoted(sentence))
-    ]
+    said = own_sentences(prompt.replace("’", "'"))
+    whole = [sentence for sentence in said if len(sentence) <= LONGEST and not sentence.endswith(("?", _CUT))]
+    return [sentence for sentence in whole if re.search(_LASTING, unquoted(sentence))]
 
 
 def _as_stored(text: str) -> str:

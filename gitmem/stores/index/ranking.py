@@ -67,6 +67,5 @@ def _fused(*rankings: tuple[list[Match], float]) -> list[Match]:
             totals[match.document] += share
             if share > 0 and (match.document not in strongest or share > strongest[match.document].score):
                 strongest[match.document] = match._replace(score=share)
-    return sorted(
-        (match._replace(score=totals[match.document]) for match in strongest.values()), reverse=True
-    )
+    totalled = [match._replace(score=totals[match.document]) for match in strongest.values()]
+    return sorted(totalled, reverse=True)

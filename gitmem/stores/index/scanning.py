@@ -64,9 +64,8 @@ class Scanner:
             new_ids, blobs = zip(*batch, strict=True)
             held.append(_Loaded(np.array(new_ids), _signs(_matrix(list(blobs)))))
         if len(held) > 1:
-            held = [
-                _Loaded(np.concatenate([ids for ids, _ in held]), np.hstack([signs for _, signs in held]))
-            ]
+            all_ids = np.concatenate([ids for ids, _ in held])
+            held = [_Loaded(all_ids, np.hstack([signs for _, signs in held]))]
         if held and held[0] is not self._loaded:
             ids = held[0].ids
             sample = _rows(vectors, ids[:: len(ids) // SAMPLE + 1])

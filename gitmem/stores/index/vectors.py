@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.base.cache import Cache
@@ -41,9 +40,6 @@ class Vectors(Cache):
         CREATE INDEX passages_by_block ON passages (block);
         CREATE INDEX passages_by_digest ON passages (digest)
     """
-
-    def __init__(self, path: Path, wait: float = 60.0, read_only: bool = False) -> None:
-        super().__init__(path, wait, read_only)
 
     def identity(self) -> str:
         """Return a random id that tells this cache from a rebuilt one, whose row ids start again."""

@@ -116,11 +116,9 @@ class Fates:
         for session in sessions:
             lines = {path: set(unpack(blob)) for path, blob in net[session]}
             keys = {key for path, hashes in lines.items() for key in line_keys(checksum(path), hashes)}
-            kept = sum(
-                any(line in at_head.get(name, ()) for name in names[path])
-                for path in lines
-                for line in lines[path]
-            )
+            kept = 0
+            for path, hashes in lines.items():
+                kept += sum(any(line in at_head.get(name, ()) for name in names[path]) for line in hashes)
             here = [held for commit, held in commits[session].items() if commit in under_head]
             away = [held for commit, held in commits[session].items() if commit not in under_head]
             shares = [

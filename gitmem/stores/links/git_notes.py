@@ -31,10 +31,8 @@ def read_mirror(engine: Engine, commit: str | None) -> Mirror:
 
 
 def write_mirror(engine: Engine, mirror: Mirror, parent: str | None = None) -> str:
-    files = (
-        (name, "\n".join(blocks[key] for key in sorted(blocks)).encode()) for name, blocks in mirror.items()
-    )
-    return engine.write_commit(None, files, parent)
+    notes = {name: "\n".join(blocks[key] for key in sorted(blocks)) for name, blocks in mirror.items()}
+    return engine.write_commit(None, ((name, note.encode()) for name, note in notes.items()), parent)
 
 
 def _filtered(mirror: Mirror, keeps: Callable[[str, str], bool]) -> Mirror:

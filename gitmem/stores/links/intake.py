@@ -105,11 +105,9 @@ def _store(links: Links, history: History, names: list[str], cut_off: list[str],
     insert = """INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET keys = excluded.keys RETURNING number"""
     for commit in history.read(names, cut_off):
-        keys = {
-            key
-            for path, lines in commit.added.items()
-            for key in line_keys(checksum(path), hash_content(b"".join(lines)))
-        }
+        keys: set[int] = set()
+        for path, lines in commit.added.items():
+            keys |= line_keys(checksum(path), hash_content(b"".join(lines)))
         message = sanitize(commit.message)[:MESSAGE_CHARS]
         numbers.add(db.execute(insert, (commit.id, commit.when, message, live, pack(keys))).fetchall()[0][0])
         if commit.whole:

@@ -37,9 +37,8 @@ def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
     plus, minus = ({f"{line:08x}" for line in hash_lines(side)} for side in (change.added, change.removed))
     if not plus ^ minus:
         return
-    lines = entry["files"].setdefault(
-        checksum(change.path), FileLines(first=when, last=when, added=[], removed=[])
-    )
+    empty = FileLines(first=when, last=when, added=[], removed=[])
+    lines = entry["files"].setdefault(checksum(change.path), empty)
     added, removed = set(lines["added"]), set(lines["removed"])
     plus, minus = plus - minus, minus - plus
     lines["added"] = sorted((added - minus) | (plus - removed))[:MAX_PER_FILE]

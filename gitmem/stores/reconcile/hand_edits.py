@@ -113,12 +113,8 @@ class HandEdits:
         ledger = session.ledger
         same_part = (ledger["home"], str(ledger["after"])) == (self.copies.worktree.name, seen.after)
         own = self.copies.folder / ledger["name"]
-        return (
-            same_part
-            and ledger["name"] != seen.name
-            and own.is_file()
-            and not self.copies.is_tracked(seen.name)
-        )
+        beside_own = same_part and ledger["name"] != seen.name and own.is_file()
+        return beside_own and not self.copies.is_tracked(seen.name)
 
     @cached_property
     def _uncommitted(self) -> set[str]:
@@ -134,10 +130,8 @@ class HandEdits:
             return False
         # An edit that was committed at once is told apart by descending from the version last seen.
         versions = self.git.earlier_versions(path) if entry else []
-        known = {
-            checksum(version.decode("utf-8-sig", "replace").replace("\r\n", "\n")) for version in versions
-        }
-        return not (entry and entry.text in known)
+        texts = (version.decode("utf-8-sig", "replace").replace("\r\n", "\n") for version in versions)
+        return not (entry and entry.text in map(checksum, texts))
 
     def _take_removal(self, entry: ManifestEntry) -> None:
         if entry.key and self.manifest.has_marker and not self._removed_by_git(entry.name):
@@ -155,13 +149,9 @@ class HandEdits:
             session = self.load(entry.key, True)
             if session is None:
                 return
-            twins = [
-                name
-                for name, other in self.manifest.entries_of(entry.key).items()
-                if name != entry.name
-                and other.after == entry.after
-                and files.stamp(self.copies.folder / name)
-            ]
+            entries, folder = self.manifest.entries_of(entry.key), self.copies.folder
+            same_part = [name for name, other in entries.items() if other.after == entry.after]
+            twins = [name for name in same_part if name != entry.name and files.stamp(folder / name)]
             if not twins:
                 session.delete()
                 self._erase_later(session)
@@ -182,10 +172,7 @@ def _key_of(copy: SessionText, name: str, entry: ManifestEntry | None) -> str:
 def _parse(text: str) -> SessionText:
     """A private block that opens in the header goes on in the body, so its tag moves there."""
     header, separator, body = text.partition("\n---\n")
-    if (
-        separator
-        and header.lstrip().startswith("---")
-        and header.lower().count("<private>") > header.lower().count("</private>")
-    ):
+    left_open = header.lower().count("<private>") > header.lower().count("</private>")
+    if separator and header.lstrip().startswith("---") and left_open:
         text = re.sub("(?i)<private>", "", header) + f"{separator}<private>\n{body}"
     return SessionText.parse(text)

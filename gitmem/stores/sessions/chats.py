@@ -52,3 +52,6 @@ class OpenChats:
 
     def all(self) -> list[OpenChat]:
         return [chat for key in files.names_in(self.folder) if (chat := self.get(key))]
+
+    def busy(self) -> set[str]:
+        return {opened.chat.id for opened in self.all() if not opened.idle}

@@ -60,9 +60,8 @@ class Turn:
             turn.edited_head = head
         if fields:
             turn.tools, turn.files = set(split_list(fields["tools"])), split_list(fields["files"])
-            turn.unlisted_files, turn.errors, turn.added, turn.removed = (
-                int(fields[name] or 0) for name in ("more", "errors", "added", "removed")
-            )
+            counts = (int(fields[name] or 0) for name in ("more", "errors", "added", "removed"))
+            turn.unlisted_files, turn.errors, turn.added, turn.removed = counts
         for line in lines:
             label, _, text = line.strip().removeprefix("- ").partition(": ")
             turn.details.append((label, text) if label in TURN_LABELS and line[:1].isspace() else ("", line))

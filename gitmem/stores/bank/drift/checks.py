@@ -10,7 +10,7 @@ from gitmem.base.layout import BANK
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line
 from gitmem.base.workspace import Workspace
-from gitmem.stores.bank.drift import claims, integrity, markers, mentions, planning
+from gitmem.stores.bank.drift import claims, integrity, mentions, planning
 from gitmem.stores.bank.drift.lines import Finding
 from gitmem.stores.bank.drift.project import NothingToCheckError, Project, in_repository
 
@@ -33,7 +33,7 @@ CHECKS: tuple[Check, ...] = (
     planning.active_plans,
     planning.plan_status,
     planning.plan_vs_git,
-    markers.supersedes,
+    integrity.supersedes,
     integrity.progress_chain,
 )
 
@@ -51,10 +51,8 @@ def _located(error: Exception, project: Project) -> Finding:
         message = f"{error.filename} cannot be read ({error.strerror}); check its permissions"
     else:
         message = str(error)
-    named = re.fullmatch(
-        rf"(?s){re.escape(str(project.worktree.root))}/(.+?)(?::(\d+))? ((?:is|has|leads|cannot) .*)", message
-    )
-    if named:
+    root = re.escape(str(project.worktree.root))
+    if named := re.fullmatch(rf"(?s){root}/(.+?)(?::(\d+))? ((?:is|has|leads|cannot) .*)", message):
         return Finding(named[1], int(named[2] or 1), named[3])
     return Finding(in_repository(layout.CATALOG), 1, message)
 

@@ -16,7 +16,7 @@ _OLD_TERM = r"(?i)(?:^\s*#+|^\s*\|(?:.*\|)?)[\s*]*(этап|эпик|сприн�
 _TERMS = {"этап": "Stage", "эпик": "Phase", "спринт": "Sprint", "фаза": "Phase"}
 
 
-def _matches(lines: Iterable[BankLine], pattern: str) -> list[tuple[BankLine, str]]:
+def matches(lines: Iterable[BankLine], pattern: str) -> list[tuple[BankLine, str]]:
     return [(line, found) for line in lines for found in re.findall(pattern, line.text)]
 
 
@@ -40,7 +40,7 @@ def dependency(project: Project) -> Iterator[Finding]:
     required = re.search(
         r"(?m)^\s*requires-python\s*=[^\n#]*?(?<![<!])[>=~\"']=?\s*(3\.\d+)", project.source("pyproject.toml")
     )
-    named = _matches(project.statements(layout.STATUS), r"\bPython (3\.\d+)")
+    named = matches(project.statements(layout.STATUS), r"\bPython (3\.\d+)")
     if required and named and all(version != required[1] for _, version in named):
         line, version = named[0]
         yield line.finding(
@@ -49,10 +49,8 @@ def dependency(project: Project) -> Iterator[Finding]:
 
 
 def cross_file(project: Project) -> Iterator[Finding]:
-    status, checklist, progress = (
-        _matches(project.statements(name), _TEST_COUNT)
-        for name in (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
-    )
+    names = (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
+    status, checklist, progress = (matches(project.statements(name), _TEST_COUNT) for name in names)
     for source, expected in status[:1]:
         # Progress runs oldest first, so only its last count is current.
         for line, number in (*checklist[:1], *progress[-1:]):
@@ -66,7 +64,7 @@ def cross_file(project: Project) -> Iterator[Finding]:
 def research_experiments(project: Project) -> Iterator[Finding]:
     folder = project.worktree.in_bank("experiments")
     names = "\n".join(files.names_in(folder) if folder and folder.is_dir() else [])
-    for line, number in _matches(project.statements("research.md"), r"^\s*\|\W*H-(\d+)\b"):
+    for line, number in matches(project.statements("research.md"), r"^\s*\|\W*H-(\d+)\b"):
         written = re.search(rf"(?m)^EXP-0*{number.lstrip('0')}(?:[_-].*)?\.md$", names)
         if re.search(_VERDICT, line.text) and not (written or line.fenced):
             yield line.finding(f"H-{number} has a verdict but no record; write experiments/EXP-{number}.md")

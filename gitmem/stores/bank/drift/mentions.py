@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from gitmem.base import layout
 from gitmem.base.layout import BANK
 from gitmem.base.records import SUPERSEDED
+from gitmem.stores.bank.drift.claims import matches
 from gitmem.stores.bank.drift.lines import BankLine, Finding
 from gitmem.stores.bank.drift.project import CORE, Project, in_repository
 from gitmem.stores.bank.notes import ARCHIVE
@@ -112,11 +113,7 @@ def _make_targets(project: Project) -> set[str] | None:
 
 
 def command(project: Project) -> Iterator[Finding]:
-    npm = [
-        (line, name)
-        for line in _instructions(project, "npm run")
-        for name in re.findall(rf"\bnpm run +{_TARGET}", line.text)
-    ]
+    npm = matches(_instructions(project, "npm run"), rf"\bnpm run +{_TARGET}")
     # In prose, "make" is nearly always the verb.
     make = [
         (line, name)
