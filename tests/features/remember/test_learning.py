@@ -1,6 +1,7 @@
 """Learning from the user's own words, and forgetting what was learned."""
 
 import json
+import time
 
 import pytest
 
@@ -145,7 +146,7 @@ def test_forget_reaches_the_chat_and_a_waiting_extraction(repo, model):
     repo.mem("flush")
     assert repo.found("pnpm") == [other.id] and repo.found("refunds") == [chat.id] and "pnpm" not in chat.text
     assert "Added a test" in chat.text and repo.places_holding("use pnpm", objects=False) == []
-    repo.remember(PNPM)
+    repo.remember(PNPM, when=time.time() + 1)  # a turn's time is kept in whole seconds
     repo.mem("flush")
     assert known(repo) == ["Use pnpm"]
 
