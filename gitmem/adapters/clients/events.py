@@ -74,7 +74,14 @@ class Subagent(NamedTuple):
     transcript: str
 
 
-Event = Request | Wakeup | Remark | Reply | ToolCall | ToolResult | Subagent
+class Rewind(NamedTuple):
+    """The user took back the chat's latest turns. A reader sets one of the fields."""
+
+    last: int = 0  # this many, of those that still stood
+    to: str = ""  # the request with this id, and all after it
+
+
+Event = Request | Wakeup | Remark | Reply | ToolCall | ToolResult | Subagent | Rewind
 
 
 class TurnEvents(NamedTuple):

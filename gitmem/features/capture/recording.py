@@ -50,6 +50,10 @@ def read_transcript(
             session.ledger["imported"] &= not (live and captured.turns)
             writer.store.save(session)
             writer.update_copy_and_index(session, index)
+    if captured.has_rewound:
+        from gitmem.features.remember.learning import drop_unsupported
+
+        drop_unsupported(writer)
     return captured
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.adapters.clients.events import Event, Reply, Request, Subagent, TurnEvents
+from gitmem.adapters.clients.events import Event, Reply, Request, Rewind, Subagent, TurnEvents
 from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
@@ -14,6 +14,7 @@ from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import one_line, utc_time
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
+from gitmem.features.capture.rewinds import rewound_turns
 from gitmem.features.capture.shell_edits import ShellEdits
 from gitmem.features.capture.turn_builder import TurnBuilder, open_turn
 from gitmem.stores.curated.statements import lasting_sentences, mark_of
@@ -40,6 +41,7 @@ class Captured(NamedTuple):
     turns: int
     broken_lines: int
     has_statements: bool = False  # the user said something that is yet to be learned from
+    has_rewound: bool = False  # a stored turn was taken back, and so must be what it taught
 
 
 class Capture:
@@ -54,6 +56,7 @@ class Capture:
         self._shell_edits: dict[str, ShellEdits] = {}
         self._built: list[tuple[TurnBuilder, float]] = []
         self._broken_lines = 0
+        self._saw_rewind = False
 
     def run(self, last_word: LastWord | None = None) -> Captured:
         if self.claims.is_forgotten(self.session.key):
@@ -73,8 +76,9 @@ class Capture:
         for transcript, turn in list(self.ledger["subagents"].items()):
             self._take(TurnEvents(turn, "", None, [Subagent(transcript)]))
         self._record_line_hashes()
+        rewound = self._saw_rewind and self._mark_rewound_turns()
         stated = any("said" in entry for entry in self.ledger["turns"].values())
-        return Captured(self.ledger["last_number"] - before, self._broken_lines, stated)
+        return Captured(self.ledger["last_number"] - before, self._broken_lines, stated, rewound)
 
     def _reader_for(self, transcript: Path, cursor: Sequence[Any] = ()) -> TranscriptReader:
         return type(self.reader)(transcript, cursor, self.reader.session)
@@ -115,6 +119,7 @@ class Capture:
 
     def _take(self, read: TurnEvents) -> None:
         request, text = read.request, self.session.text
+        self._saw_rewind |= any(isinstance(event, Rewind) for event in read.events)
         if request and not self.places.start_folder:
             self.places.start_folder = request.folder
         if read.turn not in self.ledger["turns"]:
@@ -140,6 +145,20 @@ class Capture:
             if entry["number"] == self.ledger["last_number"]:
                 text.fields[EVENTS] = str(len(entry["seen"].split()))
             self._built.append((builder, self._time_of(request)))
+
+    def _mark_rewound_turns(self) -> bool:
+        """Mark the stored turns that the user took back, and return whether any mark is new."""
+        text, marked = self.session.text, False
+        for key in rewound_turns(self._reader_for(self.transcript).turns()) & self.ledger["turns"].keys():
+            entry = self.ledger["turns"][key]
+            place = text.place_of(entry["number"]) if entry["number"] else None
+            if place is None or text.blocks[place].lower().startswith("<private>"):
+                continue
+            builder = TurnBuilder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
+            if builder.mark_rewound():
+                text.replace_turn(place, builder.turn.render())
+                text.fields["summarized"], marked = "false", True
+        return marked
 
     def _may_record(self, request: Request, read: TurnEvents) -> bool:
         if request.needs_answer and not read.events:

@@ -8,7 +8,7 @@ from gitmem.base.text import checksum, clip, local_time, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.stores.curated.statements import sentences
 from gitmem.stores.sessions.session import TurnEntry
-from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, list_item
+from gitmem.stores.sessions.turns import REWOUND, RUNS_GITMEM, Turn, list_item
 
 REQUEST_CHARS = 4000
 REPLY_CHARS = 4000
@@ -75,6 +75,12 @@ class TurnBuilder:
                 self._call(event)
             elif isinstance(event, ToolResult) and self._is_new(f"{event.call.id}/result"):
                 self._result(event)
+
+    def mark_rewound(self) -> bool:
+        """Mark the turn as taken back, once, so that a mark removed by hand stays away."""
+        if is_new := self._is_new("rewind/"):
+            self.turn.details.append(REWOUND)
+        return is_new
 
     def _keep_out_what_it_forgets(self) -> None:
         """Blank the words of a turn that erases a fact, which would bring it back into every later chat."""

@@ -17,7 +17,7 @@ from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.documents import parts_of
 from gitmem.stores.sessions.session import Session, TurnEntry
-from gitmem.stores.sessions.turns import Turn, is_turn, number_of
+from gitmem.stores.sessions.turns import REWOUND, Turn, is_turn, number_of
 
 MAX_PENDING = 20
 LISTED_FACTS = 100
@@ -37,7 +37,12 @@ class Statement(NamedTuple):
 
 
 def _requests(session: Session) -> dict[str, tuple[str, float]]:
-    return {part.anchor: (part.request, part.when) for part, _ in parts_of(session, session.text.public())}
+    """Return what the user said, and when, in each turn that may teach: one that is public and stands."""
+    return {
+        part.anchor: (part.request, part.when)
+        for part, block in parts_of(session, session.text.public())
+        if not (part.superseded and is_turn(block) and REWOUND in Turn.parse(block).details)
+    }
 
 
 def _pins(block: str) -> bool:
@@ -142,7 +147,7 @@ def consolidate(writer: Writer, _: str = "") -> None:
 
 
 def drop_unsupported(writer: Writer) -> None:
-    """What was learned from a sentence goes when that sentence is removed, made private or forgotten."""
+    """What was learned from a sentence goes when that sentence is removed, private, forgotten or rewound."""
 
     def unsupported(fact: Fact) -> bool:
         if fact.section == PINNED or not fact.source:

@@ -2,13 +2,15 @@
 
 import re
 
-from gitmem.base.records import BULLET, TURN_LABELS
+from gitmem.base.records import BULLET, SUPERSEDED, TURN_LABELS
 from gitmem.base.text import split_at_word
 
 HEAD_CHARS = 300
 MAX_FILES = 12
 NONE = "(none)"
 RUNS_GITMEM = r"\bgit[ -]mem\b"
+# The detail of a turn that the user took back. Search and injection treat it as any superseded text.
+REWOUND = ("stopped", f"{SUPERSEDED}: rewound by the user]")
 
 _TAIL = r"(?P<tools>.*?) · files: (?P<files>.*?)(?: \+(?P<more>\d{1,9}) more)?"
 _OUTCOME = r"(?: · (?:ok|err\((?P<errors>\d{1,9})\)))?(?: · \+(?P<added>\d{1,9})/-(?P<removed>\d{1,9}))?"
