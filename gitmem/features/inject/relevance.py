@@ -151,7 +151,8 @@ def _stands_alone(term: str, weight: float, nearby: str) -> bool:
     word = term.strip()
     if word.isdecimal():
         return False
-    return not word.isalpha() or len(word) >= NAME_LETTERS or (weight == 1 and nearby.count(term) > 2)
+    is_code = not word[0].isalpha() or any(map(str.isdigit, word))  # `isalpha` is false of a vowel sign too
+    return is_code or len(word) >= NAME_LETTERS or (weight == 1 and nearby.count(term) > 2)
 
 
 def _has_facts(nearby: str) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitmem.base.text import checksum
 from gitmem.stores.index.similarity import overlap
+from gitmem.stores.index.spelling import is_unspaced_alphabet, normalized, replace_marks, words
 from gitmem.stores.index.terms import STOP, terms
 
 ALIKE = 0.6
@@ -21,7 +22,7 @@ _REWORDED = (
 )
 _LIMIT = r"(?i)\b(before|after|without|unless|except|only|when|if|in|on|for)\b(?=([^,;]*))"
 _CLAUSE = r"[,;—]| - |\bbut\b"
-_CHOICE = r"(?i)\b(?:use|using|prefer|switch(?:ed)? to) +`?([\w.+-]+)"
+_CHOICE = r"(?i)\b(?:use|using|prefer|switch(?:ed)? to) +`?((?:[\w.+-]|[^\s\x00-\x7f])+)"
 _FRAME = """always never use prefer please remember forget project repo repository codebase future forward
     instead rather longer stop avoid ever switch decide agree"""
 # A project takes one of each.
@@ -51,6 +52,7 @@ def subject(text: str) -> set[str]:
 
 
 def _stance(text: str) -> Stance:
+    text = normalized(text)
     for pattern, plainly in _REWORDED:
         text = re.sub(pattern, plainly, text)
     limits = {(word.lower(), term) for word, rest in re.findall(_LIMIT, text) for term in subject(rest)}
@@ -95,4 +97,11 @@ def fingerprint(text: str) -> str:
 
 def resembles(text: str, known: str) -> bool:
     """Tell whether a text is like the one whose fingerprint is `known`."""
-    return overlap(set(fingerprint(text).split()), set(known.split())) >= ALIKE
+    readings = (set(fingerprint(text).split()), _first_fingerprint(text))
+    return any(overlap(hashes, set(known.split())) >= ALIKE for hashes in readings)
+
+
+def _first_fingerprint(text: str) -> set[str]:
+    """Return the hashes in a tombstone of the first release, which cut words at their vowel signs."""
+    cut = replace_marks(normalized(text), " ")
+    return set(map(checksum, subject(cut).union(filter(is_unspaced_alphabet, "".join(words(cut))))))

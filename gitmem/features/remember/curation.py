@@ -1,6 +1,7 @@
 """Curated memory as every front end uses it: pin, find and forget, in a repository or outside one."""
 
 import math
+import unicodedata
 from typing import Any
 
 from gitmem.adapters.git.config import set_config
@@ -30,7 +31,7 @@ def as_entry(text: str) -> str:
     """Return the text as `remember` will store it."""
     if len(text) > TEXT_LIMIT:
         raise UsageError(f"the text has {len(text):,} characters and the limit is {TEXT_LIMIT:,}; shorten it")
-    entry = one_line(sanitize(text)).replace("<!--", "<! --")
+    entry = one_line(sanitize(unicodedata.normalize("NFC", text))).replace("<!--", "<! --")
     if not any(map(str.isalnum, entry.replace("[PRIVATE]", "").replace("[REDACTED]", ""))):
         raise UsageError("there is nothing to remember; give some text that is neither private nor a secret")
     return entry

@@ -1,8 +1,7 @@
 """Search as you type: finishing a query's last word from the index's vocabulary."""
 
-import re
-
 from gitmem.stores.index.index import Index
+from gitmem.stores.index.spelling import fold, word_spans
 from gitmem.stores.index.terms import STOP, terms
 
 _COMPLETIONS = 3
@@ -10,10 +9,9 @@ _COMPLETIONS = 3
 
 def completed(index: Index, query: str) -> str:
     """Return the query, plus the commonest words that its last, perhaps half-typed, word begins."""
-    last = re.search(r"(?<!\w)[^\W\d_]{2,}$", query)
-    if not last:
+    start = next((fold(query[at:]) for at, end in word_spans(query) if end == len(query)), "")
+    if len(start) < 2 or "_" in start or any(map(str.isdigit, start)):
         return query
-    start = last[0].lower()
     select = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? ORDER BY doc DESC"
     if any(term[0] != STOP and index.db.execute(select, (term, term)).fetchone() for term in terms(start)):
         return query

@@ -5,7 +5,8 @@ from itertools import pairwise
 from gitmem.base.records import Part
 from gitmem.base.text import clip
 from gitmem.stores.index.passages import bounded_sentences, passages
-from gitmem.stores.index.terms import EDITED, READ, WORD, analyse, path_terms, terms
+from gitmem.stores.index.spelling import NON_JOINER, normalized, word_spans
+from gitmem.stores.index.terms import EDITED, READ, analyse, path_terms, terms
 
 _MARKUP = "#>|-*:=`"
 
@@ -49,7 +50,7 @@ def answer(part: Part, passage: int, weights: dict[str, float], width: int) -> s
 
 def plain(text: str) -> str:
     """Return the text as one line with no Markdown markup and no control characters."""
-    pieces = text.replace("**", "").replace("`", "").split()
+    pieces = text.replace("**", "").replace("`", "").replace(NON_JOINER, " ").split()
     line = " ".join(piece for piece in pieces if piece.strip(_MARKUP) or piece in ("=", "==", "->", "--"))
     return line if line.isprintable() else "".join(filter(str.isprintable, line))
 
@@ -58,11 +59,11 @@ def window(text: str, weights: dict[str, float], width: int) -> str:
     """Return the `width` characters of the text that hold the most of the query."""
     if len(text) <= width:
         return text
-    found = list(WORD.finditer(text))
+    found = {start: normalized(text[start:end]) for start, end in word_spans(text)}
     hits = []
-    for word, group in zip(found, analyse([word[0] for word in found]), strict=True):
+    for (at, word), group in zip(found.items(), analyse(list(found.values())), strict=True):
         # An unspaced script makes one word of a whole clause, so look inside it.
-        hits += [(word.start() + max(word[0].find(term), 0), term) for term in group if term in weights]
+        hits += [(at + max(word.find(term), 0), term) for term in group if term in weights]
     hits.sort()
 
     def worth(start: int) -> float:

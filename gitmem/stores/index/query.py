@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from gitmem.stores.index.dates import named_dates
 from gitmem.stores.index.index import Index
-from gitmem.stores.index.terms import DATE, EDITED, READ, STOP, analyse, path_terms, plain_stems, words
+from gitmem.stores.index.spelling import words
+from gitmem.stores.index.terms import DATE, EDITED, READ, STOP, analyse, path_terms, plain_stems
 from gitmem.stores.index.vocabulary import IRREGULAR, STOP_WORDS
 
 QUERY_CHARS = 2_000

@@ -1,28 +1,22 @@
 """Turn text into the terms that the index holds and that queries ask for."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import groupby, pairwise
 
 from gitmem.base.fast_start import allocate_lock
+from gitmem.stores.index.spelling import NON_JOINER, fold, is_unspaced, is_unspaced_alphabet, letters, words
 from gitmem.stores.index.vocabulary import IRREGULAR, STOP_WORDS
 
 # A term's first character says what it is; a plain word has no mark.
 STOP, DATE, EDITED, READ = "~", "#", "+", "="
-WORD = re.compile(r"\w+")
 LONGEST_WORD = 64
 PATH_DEPTH = 5
 _CACHED_WORDS = 100_000
 _RUSSIAN_ENDINGS = ("ами", "ями", "ого", "его", "ому", "ему", "ов", "ев", "ам", "ах", "ях", "ом", "ем", "ую")
 _known: dict[str, tuple[str, ...]] = {}
 _in_use = allocate_lock()  # the warm worker's threads share the cache and the stemmer
-
-
-def words(text: str) -> list[str]:
-    return WORD.findall(unicodedata.normalize("NFKC", text))
 
 
 def terms(text: str) -> list[str]:
@@ -46,12 +40,12 @@ def plain_stems(plain: Collection[str]) -> list[str]:
     """Stem lower-case words that are not stop words. The result is that of `terms`, but comes faster."""
     with _in_use:
         english = _english_stems(plain)
-    return [english.get(word) or _base(_fold(word)) for word in plain]
+    return [english.get(word) or _base(fold(word)) for word in plain]
 
 
 def path_terms(path: str, mark: str) -> list[str]:
     """Return a term for each suffix of a path, shortest first."""
-    names = [".".join(words(name)) for name in _fold(path).replace("\\", "/").split("/")]
+    names = [".".join(words(name)) for name in fold(path).replace("\\", "/").split("/")]
     names = [name.replace("_", "-") for name in names if name][-PATH_DEPTH:]
     return [mark + "/".join(names[-depth:]) for depth in range(1, len(names) + 1)]
 
@@ -63,20 +57,21 @@ def _forms(word: str) -> list[str]:
             return [STOP + word if word in STOP_WORDS else IRREGULAR.get(word, word)]
         return _identifier(word)
     forms: list[str] = []
-    for unspaced, letters in groupby(word, _is_unspaced):
-        run = "".join(letters)
-        # Overlapping pairs find a word of any length where no space marks its ends.
-        forms += [*map("".join, pairwise(run)), *run] if unspaced else _identifier(run)
+    for unspaced, group in groupby(letters(word.replace(NON_JOINER, "_")), is_unspaced):
+        run = list(group)
+        forms += _unspaced(run) if unspaced else _identifier("".join(run))
     return forms
 
 
-def _is_unspaced(letter: str) -> bool:
-    """Return whether the letter's script is written without spaces: Chinese, Japanese, Korean or Thai."""
-    return unicodedata.east_asian_width(letter) == "W" or "\u0e00" <= letter <= "\u0e7f"
+def _unspaced(run: list[str]) -> list[str]:
+    """Return overlapping pairs of letters, which find a word wherever it starts, and then each letter."""
+    # One Chinese character has a meaning. One Thai letter seldom has, so it counts as a stop word.
+    singles = [STOP + letter if is_unspaced_alphabet(letter) else letter for letter in run]
+    return [*map("".join, pairwise(run)), *singles]
 
 
 def _identifier(word: str) -> list[str]:
-    pieces = [_fold(piece) for name in word[:LONGEST_WORD].split("_") if name for piece in _humps(name)]
+    pieces = [fold(piece) for name in word[:LONGEST_WORD].split("_") if name for piece in _humps(name)]
     if len(pieces) > 1:
         pieces.append("".join(pieces))
     return [STOP + piece if piece in STOP_WORDS else _base(piece) for piece in pieces if piece]
@@ -93,13 +88,6 @@ def _humps(name: str) -> list[str]:
         and (name[at - 1].islower() or (name[at + 1 : at + 2].islower() and name[at + 1 :] != "s"))
     ]
     return [name[start:end] for start, end in pairwise([0, *starts, len(name)])]
-
-
-def _fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("đ", "d"))
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def _base(word: str) -> str:
