@@ -8,9 +8,9 @@ or unable to start again inside the text that it has scanned.
 import re
 from collections.abc import Iterator
 
-MARKER = "[REDACTED]"
+from gitmem.base.text import Span, replace_spans
 
-Span = tuple[int, int]
+REDACTED = "[REDACTED]"
 
 # Keys that announce themselves: the prefixes, and what follows them.
 _VENDOR_KEYS = (
@@ -124,20 +124,14 @@ def redact(text: str) -> str:
     """Return the text with each secret replaced by the marker."""
     # A replacement changes its neighbours' context, and a later call must find nothing left to do.
     for _ in range(4):
-        before, text = text, _replace(text, sorted(_secrets(text)))
+        before, text = text, replace_spans(text, {REDACTED: secret_spans(text)})
         if text == before:
             break
     return text
 
 
-def _replace(text: str, spans: list[Span]) -> str:
-    kept: list[str] = []
-    position = 0
-    for start, end in spans:
-        if start > position or not kept:
-            kept.append(text[position:start])
-        position = max(position, end)
-    return MARKER.join([*kept, text[position:]])
+def secret_spans(text: str) -> list[Span]:
+    return list(_secrets(text))
 
 
 def _secrets(text: str) -> Iterator[Span]:

@@ -1,11 +1,11 @@
-"""The one function that makes outside text safe to store, index, send to a model or print."""
+"""Making outside text safe to store, index, send to a model or print."""
 
 import re
 from collections.abc import Callable
 
-from gitmem.base.private import TAG, hide_private
-from gitmem.base.redact import redact
-from gitmem.base.text import printable
+from gitmem.base.private import PRIVATE, TAG, PrivateWords, hide_private
+from gitmem.base.redact import REDACTED, redact, secret_spans
+from gitmem.base.text import printable, replace_spans
 
 
 def sanitize(text: str, redacts: bool = True, private: Callable[[str], str] = hide_private) -> str:
@@ -23,3 +23,15 @@ def sanitize(text: str, redacts: bool = True, private: Callable[[str], str] = hi
     pieces = re.split(f"({TAG})", text) if "<" in text else [text]
     pieces[::2] = map(redact, pieces[::2])  # the tags that were kept are between them
     return "".join(pieces)
+
+
+def sanitize_chat(text: str, redacts: bool, private_words: PrivateWords) -> str:
+    """Sanitize a message of a chat, and hide where it repeats what this or an earlier one marked private."""
+    text = printable(text)
+    private_words.learn(text)
+    text = hide_private(text)
+    if repeats := private_words.repeats(text):
+        # Both are found in the same text, because hiding either would make the other unrecognisable.
+        secrets = secret_spans(text) if redacts else []
+        text = replace_spans(text, {PRIVATE: repeats, REDACTED: secrets})
+    return sanitize(text, redacts)

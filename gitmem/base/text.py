@@ -5,6 +5,10 @@ import time
 import zlib
 from datetime import UTC, datetime
 
+Span = tuple[int, int]  # the start and end of a part of a text
+
+# Control characters that are white space, where they are all that parts two words.
+_WORD_BREAK = r"(?<=\S)[\r\x0b\x0c\x1c-\x1f\x85]++(?=\S)"
 # Terminal escapes, control characters, direction overrides and lone surrogates.
 _UNPRINTABLE = (
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -14,7 +18,21 @@ _AGES = (("y", 365 * 86400), ("mo", 30 * 86400), ("w", 7 * 86400), ("d", 86400),
 
 def printable(text: str) -> str:
     """Return the text without anything that a terminal would act on. Newlines and tabs stay."""
-    return text if text.replace("\n", "").isprintable() else re.sub(_UNPRINTABLE, "", text)
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, "", re.sub(_WORD_BREAK, " ", text))
+
+
+def replace_spans(text: str, spans_by_marker: dict[str, list[Span]]) -> str:
+    """Replace each span by its marker. Spans that touch or overlap share the marker of the first."""
+    marked = [(start, end, marker) for marker, spans in spans_by_marker.items() for start, end in spans]
+    kept: list[str] = []
+    position = 0
+    for start, end, marker in sorted(marked, key=lambda span: span[0]):
+        if start > position or not kept:
+            kept += [text[position:start], marker]
+        position = max(position, end)
+    return "".join([*kept, text[position:]])
 
 
 def one_line(text: str) -> str:

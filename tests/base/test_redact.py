@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-from gitmem.base.redact import MARKER, redact
+from gitmem.base.redact import REDACTED, redact
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 BEGIN, END = (f"-----{edge} RSA PRIVATE " + "KEY-----" for edge in ("BEGIN", "END"))
@@ -154,7 +154,7 @@ def test_only_the_secret_goes(place):
     rng = random.Random(place)
     for context in CONTEXTS * 5:
         template = context.replace("§", place)
-        expected = template.replace("§", MARKER)
+        expected = template.replace("§", REDACTED)
         assert redact(template.replace("§", password(rng))) == expected
         assert redact(expected) == expected
 
@@ -164,7 +164,7 @@ def test_vendor_keys_go_whole(context):
     rng = random.Random(context)
     for _ in range(10):
         for key in vendor_keys(rng):
-            assert redact(context.replace("§", key)) == context.replace("§", MARKER)
+            assert redact(context.replace("§", key)) == context.replace("§", REDACTED)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_vendor_keys_go_whole(context):
     ],
 )
 def test_awkward_values(template, secret):
-    assert redact(template.replace("§", secret)) == template.replace("§", MARKER)
+    assert redact(template.replace("§", secret)) == template.replace("§", REDACTED)
 
 
 @pytest.mark.parametrize("template", ["x://u:§@db/app", "password='§'", "DB_PASSWORD=§ run"])
@@ -203,7 +203,7 @@ def test_passwords_with_punctuation(template):
     rng = random.Random(template)
     for _ in range(300):
         secret = "p4" + "".join(noise(rng, 2) + rng.choice("!#$%*+-.:=@^_~()") for _ in range(3)) + "z"
-        assert redact(template.replace("§", secret)) == template.replace("§", MARKER)
+        assert redact(template.replace("§", secret)) == template.replace("§", REDACTED)
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r\n", " ", r"\n", "\n    ", "\n> "])
@@ -211,7 +211,7 @@ def test_private_keys(gap):
     rng = random.Random(gap)
     for headers in ([], ["Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,0A1B", ""]) * 20:
         template = bullet(gap.join([BEGIN, "§", END]))
-        expected = template.replace("§", MARKER)
+        expected = template.replace("§", REDACTED)
         assert redact(template.replace("§", gap.join(headers + key_lines(rng)))) == expected
         assert redact(expected) == expected
 
@@ -222,7 +222,7 @@ def test_private_keys(gap):
 )
 def test_an_unterminated_key_leaves_what_follows(gap, after):
     body = gap.join(key_lines(random.Random(1))[:3])
-    assert redact(BEGIN + gap + body + after) == BEGIN + gap + MARKER + after
+    assert redact(BEGIN + gap + body + after) == BEGIN + gap + REDACTED + after
     assert redact(BEGIN + gap + after) == BEGIN + gap + after
 
 
@@ -252,7 +252,7 @@ def test_any_text_is_settled_by_one_call_and_keeps_its_log_line():
     rng = random.Random(3)
     pieces = [
         *("password", "API_TOKEN", "--token ", "Bearer ", "curl -u a:", "mysql -p", "x://u:", "@h", "sk-"),
-        *("=", ": ", ":", " ", '"', "'", "`", "\\", "\\n", ",", "&", ".", "…", "(", ")", "<", MARKER),
+        *("=", ": ", ":", " ", '"', "'", "`", "\\", "\\n", ",", "&", ".", "…", "(", ")", "<", REDACTED),
         *("abc", "hunter22", "A1b2" * 6, "password=", 'password="', "secret: '", BEGIN),
     ]
     for _ in range(5000):

@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gitmem.base.paths import abbreviate_home
-from gitmem.base.private import private_spans
-from gitmem.base.sanitize import sanitize
+from gitmem.base.private import PrivateWords
+from gitmem.base.sanitize import sanitize_chat
 from gitmem.base.text import one_line, printable
 from gitmem.base.workspace import Worktree
 
 # A row of `recall` or of an injection that someone pasted or the agent repeated.
 _OWN_ROW = r"(?m)^\W{0,8}(?:[\w.-]{1,8}\.[g-z]{5}|note\.[g-z]{7})(?::\w+)? · \d+[a-z]{1,2} · .*$"
 _OWN_ROW += r"|^\W{0,8}mem\.[g-z]{7} · .*$"
-_SHORTEST_ECHO = 4
 
 
 class Cleaner:
@@ -21,23 +20,15 @@ class Cleaner:
 
     def __init__(self, redacts: bool) -> None:
         self.redacts = redacts
-        self._private: set[str] = set()
+        self._private_words = PrivateWords()
 
     def __call__(self, text: str) -> str:
-        text = printable(text.replace("\r", "\n"))
-        for start, end in private_spans(text):
-            self._private.add(one_line(re.sub(r"(?i)</?private>", "", text[start:end])))
-        text = sanitize(text, self.redacts)
+        text = sanitize_chat(text.replace("\r", "\n"), self.redacts, self._private_words)
         if "</" in text:
             text = re.sub(r"(?i)</(private)>", r"‹/\1›", text)  # it could end a block that is opened later
         if " · " in text:
             text = re.sub(_OWN_ROW, "", text)
-        text = one_line(text)
-        # The agent often repeats what the user marked as private, without the tags.
-        for echo in sorted(self._private, key=len, reverse=True):
-            if len(echo) >= _SHORTEST_ECHO:
-                text = text.replace(echo, "[PRIVATE]")
-        return text
+        return one_line(text)
 
 
 class RepositoryPaths:

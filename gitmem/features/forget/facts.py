@@ -1,8 +1,8 @@
 """Forgetting a curated fact. It also leaves the chats that stated it, or injection would bring it back."""
 
-import re
 from collections.abc import Iterator
 
+from gitmem.base.private import has_tag
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
 from gitmem.features.forget.derived_text import bank_mentions, copies_elsewhere
@@ -53,7 +53,7 @@ class _FactRemover:
         stated = {each for text in said for each in sentences(text) if self._states(each)}
         stated |= set(marked_sentences(" ".join(said), [source.mark]).values()) if source and own else set()
         # Striking a sentence could take a tag with it, and lay private text open.
-        if not stated or "private>" in block.lower():
+        if not stated or has_tag(block):
             return block
         self.stated |= stated
         turn.details = [
@@ -64,7 +64,8 @@ class _FactRemover:
         return turn.render().rstrip("\n") + block[len(block.rstrip("\n")) :]
 
     def _line(self, line: str) -> str:
-        return f"- {FORGOTTEN}" if self._repeats(line) and not re.match("(?i)#|.*private>", line) else line
+        is_kept = line.startswith("#") or has_tag(line)
+        return f"- {FORGOTTEN}" if self._repeats(line) and not is_kept else line
 
     def run(self) -> bool:
         text = self.session.text

@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from gitmem.base import layout
+from gitmem.base.private import private_spans
 from gitmem.base.workspace import Worktree
 from gitmem.features.pipeline.outline import Outline, header_end
 from gitmem.features.pipeline.stages import PlanFile, Stage, label_in, name_in, words_in
@@ -33,8 +34,9 @@ def tick_plan(plan: PlanFile, stage: Stage) -> None:
             file.replace(start, start + 1, [file.lines[start], "- [x] Done"])
         elif "✅" not in file.lines[start]:
             # The mark goes before any private text, which would hide it.
-            marked = re.sub(r"(?i)(?= ?<private>)|$", " ✅", file.lines[start].rstrip(), count=1)
-            file.replace(start, start + 1, [marked])
+            heading = file.lines[start].rstrip()
+            public = heading[: spans[0][0]].rstrip() if (spans := private_spans(heading)) else heading
+            file.replace(start, start + 1, [f"{public} ✅{heading[len(public) :]}"])
     if all(other.done for other in plan.stages if other != stage):
         _mark_finished(file)
     file.save()
