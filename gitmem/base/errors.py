@@ -33,6 +33,14 @@ class DamagedError(GitmemError):
     """A stored file or the index cannot be read."""
 
 
+class EncodingError(GitmemError):
+    """A file that people edit is not UTF-8 text."""
+
+    def __init__(self, path: object, line: int, found: str) -> None:
+        self.path, self.problem = str(path), f"not UTF-8 text (it has {found}); save it as UTF-8"
+        super().__init__(f"{path}:{line}: the file is {self.problem}")
+
+
 class AmbiguousIdError(GitmemError):
     def __init__(self, wanted: str, candidates: list[str]) -> None:
         lines = [f"the id {wanted!r} is ambiguous; it could be:", *candidates[:20]]

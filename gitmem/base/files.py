@@ -12,7 +12,7 @@ from stat import S_ISDIR, S_ISREG
 from typing import Any
 
 from gitmem.base import layout
-from gitmem.base.errors import BusyError
+from gitmem.base.errors import BusyError, EncodingError
 from gitmem.base.fast_start import get_ident
 
 PRIVATE_FILE = 0o600
@@ -29,7 +29,25 @@ def make_private_folder(folder: Path) -> None:
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
 
 
+def decode(content: bytes, path: Path) -> str:
+    """Return the text of the file at `path`, without a byte order mark. Raise EncodingError unless UTF-8."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise EncodingError(path, line, f"the byte 0x{error.object[error.start]:02X}") from None
+    if "\0" in text:  # UTF-16 without a byte order mark would otherwise pass
+        raise EncodingError(path, text.count("\n", 0, text.index("\0")) + 1, "the control character NUL")
+    return text
+
+
 def read_text(path: Path) -> str:
+    """Return the text of a file that people edit, with LF line ends. Raise EncodingError unless UTF-8."""
+    return decode(path.read_bytes(), path).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_lossy(path: Path) -> str:
+    """Return a file's text with each bad byte replaced. It serves gitmem's own files, and searches."""
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
@@ -81,7 +99,7 @@ def append(path: Path, text: str) -> None:
 
 def read_or_empty(path: Path) -> str:
     try:
-        return read_text(path)
+        return read_lossy(path)
     except (FileNotFoundError, NotADirectoryError):
         return ""
 

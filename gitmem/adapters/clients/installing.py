@@ -38,7 +38,7 @@ class OwnFile(NamedTuple):
 
     @property
     def is_foreign(self) -> bool:
-        return self.path.exists() and MARK not in files.read_text(self.path)
+        return self.path.exists() and MARK not in files.read_lossy(self.path)
 
 
 def skills() -> list[Skill]:

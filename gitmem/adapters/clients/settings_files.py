@@ -20,10 +20,7 @@ def needs_repair(fault: str) -> GitmemError:
 
 def read_exactly(path: Path) -> str:
     """Return the text with its own line ends, but without a byte order mark."""
-    try:
-        return path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-    except UnicodeError:
-        raise GitmemError(f"{path} is not UTF-8; save it as that and run this again") from None
+    return files.decode(path.read_bytes(), path) if path.exists() else ""
 
 
 def write_back(path: Path, text: str, is_empty: bool) -> None:

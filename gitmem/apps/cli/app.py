@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.base import layout, log
+from gitmem.base import layout, log, skipped
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import EPHEMERAL, NO_MEMORY
 from gitmem.base.text import printable
@@ -81,6 +81,9 @@ class Root(click.Group):
                 if (workspace := find_workspace()).set_up:
                     log.report(workspace, f"command {ctx.invoked_subcommand}", error)
                     message += f", and {workspace.state / layout.LOG} has the trace"
+        finally:
+            for warning in skipped.take():
+                click.echo(f"warning: {printable(warning)}", err=True)
         click.echo(f"error: {printable(message)}", err=True)
         raise click.exceptions.Exit(code)
 

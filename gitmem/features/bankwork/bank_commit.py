@@ -10,7 +10,7 @@ from gitmem.adapters.git.commit import guards
 from gitmem.adapters.git.commit.by_cli import IN_BANK_COMMIT
 from gitmem.adapters.git.commit.folder_status import FolderStatus
 from gitmem.adapters.git.engine import EngineChoice
-from gitmem.base import files, frontmatter, layout
+from gitmem.base import files, frontmatter, layout, skipped
 from gitmem.base.errors import GitError
 from gitmem.base.layout import BANK
 from gitmem.base.private import hide_private, private_spans
@@ -71,7 +71,7 @@ def _unusable_bank(status: FolderStatus) -> str | None:
 
 def _text(status: FolderStatus, path: str) -> str:
     file = status.worktree.root / path
-    return files.read_text(file) if status.exists(path) and not file.is_symlink() else ""
+    return files.read_lossy(file) if status.exists(path) and not file.is_symlink() else ""
 
 
 class _Selection:
@@ -112,7 +112,9 @@ class _Selection:
         for path in self.untracked:
             if path in self.sources or self._is_transient(path) or PurePosixPath(path).name == _RECENT:
                 continue
-            text = _text(self.status, path)
+            text = ""
+            with skipped.if_unreadable():
+                text = files.read_text(self.status.worktree.root / path)
             session, _ = _part_of_session(text)
             if not session or session_key(session) in busy:
                 continue
@@ -138,6 +140,8 @@ def _default_subject(status: FolderStatus) -> str:
 def _added_private_text(status: FolderStatus, sources: dict[str, str]) -> Iterator[str]:
     for path, source in sorted(sources.items()):
         text = _text(status, path)
+        if "\0" in text and path.lower().endswith(".md"):
+            yield f"{path} is not UTF-8 text, so it was not checked for <private> text; save it as UTF-8"
         spans = private_spans(text)
         before = status.committed_text(source).replace("\r\n", "\n") if spans else ""
         for start, end in spans:

@@ -64,11 +64,10 @@ def _section(path: str, lines: list[str], start: int, end: int, date: str) -> Cl
 
 def _claims(workspace: Workspace) -> Iterator[Claim]:
     worktree = workspace.worktree
-    for path in sorted(notes.note_stamps(worktree)):
-        if not path.startswith(f"{layout.NOTES}/archive/"):
-            note = notes.read_note(workspace, path)
+    for note in notes.read_notes(workspace, sorted(notes.note_stamps(worktree))):
+        if not note.path.startswith(notes.ARCHIVE):
             live = [f"{note.title}\n{part.body}" for part in notes.parts_of(note) if not part.superseded]
-            yield Claim(path, 1, "", _date_in(path) or _date_in(note.body), "".join(live))
+            yield Claim(note.path, 1, "", _date_in(note.path) or _date_in(note.body), "".join(live))
     if (worktree.bank / layout.LESSONS).is_file():
         lines = shown_lines(workspace, layout.LESSONS)
         starts = [index for index, line in enumerate(lines) if re.match(r"#{2,3} ", line)]

@@ -45,7 +45,7 @@ def _movable(writer: Writer) -> list[Session]:
 
 def _already_noted(writer: Writer) -> set[str]:
     paths = [path for path in notes.note_stamps(writer.workspace.worktree) if _NOTE_MARK in path]
-    lines = (notes.read_note(writer.workspace, path).body.partition(SESSIONS_LINE)[2] for path in paths)
+    lines = (note.body.partition(SESSIONS_LINE)[2] for note in notes.read_notes(writer.workspace, paths))
     return {name.strip() for line in lines for name in line.partition("\n")[0].split(",")}
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gitmem.adapters.git.engine import open_engine
 from gitmem.adapters.models.backends import backend_name
-from gitmem.base import files, layout, log, worker_socket
-from gitmem.base.errors import GitmemError
+from gitmem.base import files, layout, log, skipped, worker_socket
+from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_CAPTURE, Settings, spell
 from gitmem.base.text import age, count
@@ -24,6 +24,7 @@ from gitmem.features.install import git_hooks, other_tools
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
+from gitmem.stores.bank.textfile import TextFile
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.store import Store
@@ -68,7 +69,7 @@ def doctor(location: Location) -> Iterator[Check]:
     else:
         yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
     parts: dict[str, Callable[[Workspace], Iterator[tuple[str, str]]]]
-    parts = {"git": _git, "store": _store, "search": _search}
+    parts = {"git": _git, "store": _store, "files": _unreadable_files, "search": _search}
     if workspace.enabled:
         parts |= {"hooks": client_checks.check, "git hooks": _git_hooks}
     parts |= {"install": _install, "upkeep": _repairable}
@@ -116,6 +117,21 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
                 yield WARN, f"{copies.folder / entry.name} is not a readable session, or is a spare copy"
     if missing := sum(session.key not in listed for session in sessions):
         yield WARN, f"{count(missing, 'session')} without a file in session/; `git mem restore` writes them"
+
+
+def _unreadable_files(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Name the bank's files that cannot be read. The check of the store has already tried the sessions."""
+    bank = workspace.worktree.bank
+    for name in (*files.markdown_stamps(bank), layout.CATALOG, layout.WORKFLOWS):
+        if not name.startswith(f"{layout.COPIES}/") and (bank / name).is_file():
+            try:
+                TextFile(workspace.worktree, name)
+            except EncodingError as error:
+                skipped.add(error)
+            except GitmemError as error:
+                yield WARN, str(error)
+    for message in skipped.take():
+        yield WARN, message
 
 
 def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:

@@ -20,11 +20,11 @@ def erase(writer: Writer) -> None:
     leftovers.clear(writer.workspace)
     recent_file.update(writer)
     snapshot.save(writer.workspace)
-    drop_unsupported(writer)
     if has_mirror(writer.workspace):
         writer.queue.hand_over(JobKind.LINK)  # which rebuilds the mirror
     writer.with_index(Index.scrub)
     drop_unused_vectors(writer)
+    drop_unsupported(writer)  # last, because it fails while a MEMORY.md is not UTF-8
 
 
 def bank_mentions(workspace: Workspace, *texts: str) -> list[str]:

@@ -21,8 +21,7 @@ def header_end(lines: list[str]) -> int:
 
 def _public(lines: list[str]) -> list[str]:
     """Return the lines with private text hidden. Each line keeps its number."""
-    text = hide_private_lines("\n".join(lines), HIDDEN, HIDDEN)
-    return text.encode(errors="surrogateescape").decode(errors="replace").split("\n")
+    return hide_private_lines("\n".join(lines), HIDDEN, HIDDEN).split("\n")
 
 
 class Outline:

@@ -97,7 +97,7 @@ class PlanFile:
         file = TextFile(worktree, str(worktree.root / path))
         if not file.exists:
             raise GitmemError(f"the plan {path} is gone; {_BRING_IT_BACK}")
-        if any("\0" in line or "\r" in line for line in file.lines):
+        if any("\r" in line for line in file.lines):
             raise GitmemError(f"{path} is not UTF-8 text with LF or CRLF line ends; save it as that")
         self.outline = outline = Outline(file)
         if not any(line.strip() for line in outline.public[outline.body :]):

@@ -5,6 +5,7 @@ import time
 from typing import NamedTuple
 
 from gitmem.adapters.git.discovery import at_head
+from gitmem.base import skipped
 from gitmem.base.errors import AmbiguousIdError, GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count, local_time, parse_time
@@ -137,8 +138,10 @@ def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
 
 
 def text_of(reader: Reader, hit: Hit) -> str:
-    texts = _texts(reader, hit.entry)
-    return texts.get(hit.anchor, texts[""]).text
+    with skipped.if_unreadable():
+        texts = _texts(reader, hit.entry)
+        return texts.get(hit.anchor, texts[""]).text
+    return hit.summary  # from the last text that the index could read
 
 
 def expand(reader: Reader, wanted: str) -> Expanded:

@@ -47,7 +47,7 @@ def read_drafts(answer: str) -> list[DraftNote]:
 def _known_notes(writer: Writer) -> list[DraftNote]:
     """Return the bank's notes and those that wait to be written to it, newest last."""
     workspace = writer.workspace
-    written = (notes.read_note(workspace, path) for path in sorted(notes.note_stamps(workspace.worktree)))
+    written = notes.read_notes(workspace, sorted(notes.note_stamps(workspace.worktree)))
     waiting = (session for key in writer.store.deferred.all() if (session := writer.load(key)))
     pending = [draft for session in waiting for draft in drafts_in(session.text.public())]
     return [DraftNote(note.title, note.body) for note in written] + pending

@@ -5,8 +5,8 @@ import re
 import time
 from typing import Any
 
-from gitmem.base import layout
-from gitmem.base.errors import DamagedError
+from gitmem.base import layout, skipped
+from gitmem.base.errors import DamagedError, EncodingError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import utc_time
@@ -61,12 +61,27 @@ def _note_entry(note: notes.Note) -> dict[str, Any]:
 
 
 def contents(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
-    """Return the notes and lessons that index.json should list."""
-    text = "\n".join(TextFile(workspace.worktree, layout.LESSONS).lines)
-    lessons = re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", sanitize(text, workspace.settings[REDACT_SECRETS]))
+    """Return the notes and lessons that index.json should list. An unreadable file keeps its entries."""
     paths = sorted(notes.note_stamps(workspace.worktree))
-    entries = [_note_entry(notes.read_note(workspace, path)) for path in paths]
-    return {"notes": entries, "lessons": [{"id": number, "title": name.strip()} for number, name in lessons]}
+    entries = {note.path: _note_entry(note) for note in notes.read_notes(workspace, paths)}
+    if len(entries) < len(paths):
+        entries = {str(entry.get("path")): entry for entry in _listed(workspace.worktree, "notes")} | entries
+    return {"notes": [entries[path] for path in paths if path in entries], "lessons": _lessons(workspace)}
+
+
+def _listed(worktree: Worktree, key: str) -> list[dict[str, Any]]:
+    entries = (read(worktree) or {}).get(key)
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+
+
+def _lessons(workspace: Workspace) -> list[dict[str, Any]]:
+    try:
+        text = "\n".join(TextFile(workspace.worktree, layout.LESSONS).lines)
+    except EncodingError as error:
+        skipped.add(error)
+        return _listed(workspace.worktree, "lessons")
+    lessons = re.findall(r"(?m)^#{2,3} +(L-\d+):(.*)", sanitize(text, workspace.settings[REDACT_SECRETS]))
+    return [{"id": number, "title": name.strip()} for number, name in lessons]
 
 
 def rebuild(workspace: Workspace) -> bool:

@@ -25,7 +25,7 @@ class DatedEntry(NamedTuple):
 
     @property
     def link(self) -> dict[str, str]:
-        text = "".join(f"{line}\n" for line in self.lines).encode(errors="surrogateescape")
+        text = "".join(f"{line}\n" for line in self.lines).encode(errors="replace")
         return {"heading": self.lines[0], "sha256": hashlib.sha256(text).hexdigest()}
 
 

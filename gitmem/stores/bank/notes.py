@@ -1,10 +1,10 @@
 """The bank's notes, as search sees them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitmem.base import files, frontmatter, layout
+from gitmem.base import files, frontmatter, layout, skipped
 from gitmem.base.private import private_spans
 from gitmem.base.records import SUPERSEDED, Document, Entry, Part
 from gitmem.base.sanitize import sanitize
@@ -52,6 +52,13 @@ def read_note(workspace: Workspace, path: str) -> Note:
     return Note(path, header, body.strip(), when or file.stat().st_mtime, bool(private_spans(text)))
 
 
+def read_notes(workspace: Workspace, paths: Iterable[str]) -> Iterator[Note]:
+    """Yield the notes at these paths, except any that is not UTF-8."""
+    for path in paths:
+        with skipped.if_unreadable():
+            yield read_note(workspace, path)
+
+
 def parts_of(note: Note) -> Iterator[Part]:
     """Yield the note's current text as one part, and each superseded section or item as another."""
     top, *sections = re.split(r"(?m)^(?=##+ )", note.body)
@@ -93,8 +100,10 @@ def slug_of(title: str) -> str:
 def add_note(worktree: Worktree, stem: str, text: str) -> str:
     """Write a new note and return its path. Writing the same note again gives the first one's path."""
     lines = text.rstrip("\n").split("\n")
-    names = files.numbered_names(f"{layout.NOTES}/{stem}")
-    file = next(file for name in names if (file := TextFile(worktree, name)).lines in ([], lines))
+    for name in files.numbered_names(f"{layout.NOTES}/{stem}"):
+        with skipped.if_unreadable():
+            if (file := TextFile(worktree, name)).lines in ([], lines):
+                break
     file.replace(0, len(file.lines), lines)
     file.save()
     return file.name

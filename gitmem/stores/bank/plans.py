@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitmem.base import files, frontmatter, layout
+from gitmem.base import files, frontmatter, layout, skipped
 from gitmem.base.private import hide_private
 from gitmem.base.workspace import Worktree
 from gitmem.stores.bank.textfile import bank_file
@@ -33,5 +33,8 @@ def unfinished_paths(worktree: Worktree) -> list[str]:
 
 
 def _status(worktree: Worktree, path: str) -> str:
-    header, _ = frontmatter.split_header(hide_private(files.read_text(bank_file(worktree, path))))
+    text = ""
+    with skipped.if_unreadable():
+        text = files.read_text(bank_file(worktree, path))
+    header, _ = frontmatter.split_header(hide_private(text))
     return read_fields(header).get("status", "")

@@ -1,10 +1,10 @@
 """Showing the bank: text search, tag search, and the context for a task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitmem.base import files, layout
+from gitmem.base import files, layout, skipped
 from gitmem.base.errors import GitmemError
 from gitmem.base.private import hide_private_lines, keep_private
 from gitmem.base.sanitize import sanitize
@@ -44,10 +44,11 @@ def _searched(workspace: Workspace, folder: str, archived: bool) -> list[str]:
 def _matching_lines(workspace: Workspace, name: str, query: str, show_private: bool) -> list[tuple[int, str]]:
     wanted = query.casefold()
     # Redacting is the slow part, so only files that could match get it.
-    if wanted not in files.read_or_empty(bank_file(workspace.worktree, name)).casefold():
-        return []
-    lines = enumerate(shown_lines(workspace, name, show_private), 1)
-    return [(number, line) for number, line in lines if wanted in line.casefold()]
+    with skipped.if_unreadable(), suppress(FileNotFoundError):
+        if wanted in files.read_text(bank_file(workspace.worktree, name)).casefold():
+            lines = enumerate(shown_lines(workspace, name, show_private), 1)
+            return [(number, line) for number, line in lines if wanted in line.casefold()]
+    return []
 
 
 def search_text(workspace: Workspace, query: str, show_private: bool, archived: bool) -> Iterator[Excerpt]:
@@ -67,8 +68,9 @@ def core_files_holding(workspace: Workspace, query: str) -> Iterator[str]:
 def search_tag(
     workspace: Workspace, tag: str, query: str, show_private: bool, archived: bool
 ) -> Iterator[Excerpt]:
-    for name in _searched(workspace, layout.NOTES, archived):
-        if catalog.kebab_case(tag) in catalog.tags_of(notes.read_note(workspace, name).fields):
+    for note in notes.read_notes(workspace, _searched(workspace, layout.NOTES, archived)):
+        if catalog.kebab_case(tag) in catalog.tags_of(note.fields):
+            name = note.path
             lines = shown_lines(workspace, name, show_private)
             if query.casefold() in "\n".join(lines).casefold():
                 yield Excerpt(name, list(enumerate(lines[:SHOWN_LINES], 1)), max(len(lines) - SHOWN_LINES, 0))
@@ -77,18 +79,22 @@ def search_tag(
 def context(workspace: Workspace, deep: bool) -> Iterator[tuple[str, list[str]]]:
     """Yield titled sections: the core files, the newest plans, the codebase pages and the latest note."""
     present = {name.lower(): name for name in files.names_in(workspace.worktree.bank)}
-    for name in (present[core] for core in _CORE_FILES if core in present):
-        if workspace.worktree.in_bank(name):
-            yield name, shown_lines(workspace, name)
+    core_files = (present[core] for core in _CORE_FILES if core in present)
+    yield from _sections(workspace, filter(workspace.worktree.in_bank, core_files))
     if active := plans.unfinished_paths(workspace.worktree):
         yield "Active plans", [f"- {name}" for name in reversed(active[-3:])]
-    pages = {name: shown_lines(workspace, name) for name in _markdown(workspace, "codebase")}
+    pages = dict(_sections(workspace, _markdown(workspace, "codebase")))
     if deep:
         yield from pages.items()
     elif pages:
         yield "Codebase", [f"- {name}: {_first_prose(lines)}" for name, lines in pages.items()]
-    if latest := _searched(workspace, layout.NOTES, archived=False)[-1:]:
-        yield latest[0], shown_lines(workspace, latest[0])
+    yield from _sections(workspace, _searched(workspace, layout.NOTES, archived=False)[-1:])
+
+
+def _sections(workspace: Workspace, names: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+    for name in names:
+        with skipped.if_unreadable():
+            yield name, shown_lines(workspace, name)
 
 
 def _first_prose(lines: list[str]) -> str:

@@ -44,7 +44,7 @@ class TextFile:
         self.name, self.path = name, place / name if isinstance(place, Path) else bank_file(place, name)
         self.exists = self.path.is_file()
         self._read = self.path.read_bytes() if self.exists else b""
-        text = self._read.decode("utf-8-sig", "surrogateescape")
+        text = files.decode(self._read, self.path)
         self._encoding = "utf-8-sig" if self._read.startswith(BOM_UTF8) else "utf-8"
         self._raw: list[str] = re.findall(r"[^\n]*\n|[^\n]+", text)
         self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
@@ -65,7 +65,7 @@ class TextFile:
 
     def save(self) -> bool:
         """Write the file if it changed, and return whether it did."""
-        content = "".join(self._raw).encode(self._encoding, "surrogateescape")
+        content = "".join(self._raw).encode(self._encoding, "replace")
         if content == self._read:
             return False
         self.path.parent.mkdir(parents=True, exist_ok=True)

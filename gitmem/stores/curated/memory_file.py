@@ -5,13 +5,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.base import files
-from gitmem.base.errors import GitmemError
+from gitmem.base import files, skipped
+from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.private import hide_private_lines
 from gitmem.base.text import one_line
 from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact, with_source
 
 NAME = "MEMORY.md"
+LAST_GOOD = ".last-good"  # beside MEMORY.md: its public text, which stands in while it is not UTF-8
 SIZE_LIMIT = 1024 * 1024
 TEMPLATE = """\
 # Memory
@@ -31,7 +32,8 @@ _NO_ENTRY = r"(?:\[PRIVATE\]|\W)*$|<!--.*-->$|Explicit user memories\.|Automatic
 
 
 class MemoryFile:
-    def __init__(self, scope: str, folder: Path, name: str = NAME) -> None:
+    def __init__(self, scope: str, folder: Path, name: str = NAME, may_write: bool = False) -> None:
+        """Read the file. Only if gitmem `may_write` does reading it also update its last good text."""
         self.scope, self.name, self.path = scope, name, folder / name
         self.facts: list[Fact] = []
         self.problems: list[str] = []  # any of these blocks consolidation
@@ -41,17 +43,38 @@ class MemoryFile:
             if (content := stream.read(SIZE_LIMIT + 1)).strip():
                 self._raw = content
         self._lines = self._raw.splitlines(keepends=True)
-        self.readable = len(self._raw) <= SIZE_LIMIT and b"\0" not in self._raw
-        if self.readable:
-            self._parse()
-        else:
+        self.readable = False
+        if len(self._raw) > SIZE_LIMIT:
             self._report(0, f"it is not UTF-8 text of at most {SIZE_LIMIT >> 20} MB; save it as that")
+            return
+        try:
+            text = self._decode(self._raw)
+        except EncodingError as error:
+            skipped.add(error)
+            self._parse(files.read_or_empty(folder / LAST_GOOD) if name == NAME else "")
+            self.problems = [str(error)]
+            return
+        self.readable = True
+        self._parse(text)
+        if may_write:
+            self._keep_as_last_good(text)
+
+    def _decode(self, content: bytes) -> str:
+        return files.decode(b"\n".join(content.splitlines()), self.path)
+
+    def _keep_as_last_good(self, text: str) -> None:
+        if self.name != NAME:
+            return
+        copy = self.path.with_name(LAST_GOOD)
+        public = "" if text == TEMPLATE.rstrip() else hide_private_lines(text)
+        if public != files.read_or_empty(copy):
+            with suppress(OSError):  # a read-only home must not stop the reading
+                files.write_atomic(copy, public)
 
     def _report(self, place: int, problem: str) -> None:
         self.problems.append(f"{self.path}:{place + 1}: {problem}")
 
-    def _parse(self) -> None:
-        text = b"\n".join(self._raw.splitlines()).decode("utf-8-sig", "replace")
+    def _parse(self, text: str) -> None:
         public = hide_private_lines(text + "\n\0").split("\n")
         if public.pop() != "\0":
             self._report(text[: text.lower().rfind("<private>")].count("\n"), "close this <private> tag")
@@ -106,7 +129,7 @@ class MemoryFile:
 
     def rewrite(self, without: Collection[Fact] = (), adding: Collection[Fact] = ()) -> None:
         """Remove some entries and add others, all to one section. The caller holds the scope's lock."""
-        if adding and self.problems:
+        if (adding and self.problems) or not self.readable:
             raise GitmemError(f"{self.problems[0]}, and try again")
         lines, dropped = list(self._lines), {place for fact in without for place in fact.lines}
         if adding:
@@ -121,6 +144,7 @@ class MemoryFile:
             raise GitmemError(f"{self.path} is full at {SIZE_LIMIT >> 20} MB; remove some entries")
         if content.strip() or self.name == NAME:
             files.write_atomic(self.path.resolve(), content)
+            self._keep_as_last_good(self._decode(content))
         else:
             self.path.unlink(missing_ok=True)
 

@@ -12,7 +12,7 @@ from gitmem.base.paths import data_home
 from gitmem.base.text import checksum
 from gitmem.base.workspace import PROJECT_KEY, Location
 from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
-from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
+from gitmem.stores.curated.memory_file import LAST_GOOD, NAME, TEMPLATE, MemoryFile
 
 GLOBAL, PROJECT = "global", "project"
 FORMAT = "1"
@@ -37,17 +37,18 @@ def scopes_of(location: Location) -> dict[str, "Scope"]:
     if (version := files.read_or_empty(root() / "version").strip()) not in ("", FORMAT):
         raise GitmemError(f"{root()} has format {version[:20]!r}, not {FORMAT}; upgrade gitmem")
     return {
-        PROJECT: Scope(PROJECT, root() / "projects" / project_key(location)),
-        GLOBAL: Scope(GLOBAL, root()),
+        PROJECT: Scope(PROJECT, root() / "projects" / project_key(location), location.settings.may_write),
+        GLOBAL: Scope(GLOBAL, root(), location.settings.may_write),
     }
 
 
 class Scope:
-    def __init__(self, name: str, folder: Path) -> None:
+    def __init__(self, name: str, folder: Path, may_write: bool = False) -> None:
         self.name, self.folder, self.path = name, folder, folder / NAME
+        self.may_write = may_write
 
     def file(self, name: str = NAME) -> MemoryFile:
-        return MemoryFile(self.name, self.folder, name)
+        return MemoryFile(self.name, self.folder, name, self.may_write)
 
     def candidate_files(self) -> list[MemoryFile]:
         names = files.names_in(self.folder / CANDIDATES)
@@ -131,6 +132,7 @@ class Scope:
             for file in self.candidate_files():
                 file.path.unlink(missing_ok=True)
             files.write_atomic(self.path.resolve(), TEMPLATE)
+            (self.folder / LAST_GOOD).unlink(missing_ok=True)
 
 
 def _merged(facts: list[Fact]) -> list[Fact]:

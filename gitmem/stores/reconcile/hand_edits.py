@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitmem.adapters.git.command import Git
-from gitmem.base import files, layout
+from gitmem.base import files, layout, skipped
+from gitmem.base.errors import EncodingError
 from gitmem.base.private import keep_private
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import REDACT_SECRETS
@@ -20,6 +21,7 @@ from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.session import Session, start_of
 
 FILE_LIMIT = 32 * 1024 * 1024
+_UNTIL_READABLE = "Until then, your edits to it do not count"
 
 
 class HandEdits:
@@ -54,7 +56,13 @@ class HandEdits:
     def _take_file(self, name: str) -> None:
         path = self.copies.folder / name
         stamp = files.stamp(path)
-        copy = _parse(files.read_text(path) if stamp and path.stat().st_size <= FILE_LIMIT else "")
+        try:
+            text = files.read_text(path) if stamp and path.stat().st_size <= FILE_LIMIT else ""
+        except EncodingError as error:
+            # Its stamp stays unlike the manifest's, so nothing writes over it, and it is tried again.
+            skipped.add(error, f"{path} is not a readable session: it is {error.problem}. {_UNTIL_READABLE}")
+            return
+        copy = _parse(text)
         before = self.manifest.entry(name)
         key = _key_of(copy, name, before)
         if key and Claims(self.workspace).is_forgotten(key):
@@ -66,7 +74,7 @@ class HandEdits:
                 if files.stamp(path) != stamp:
                     return
                 entry = self.manifest.entry(name)
-                seen = ManifestEntry(name, key, stamp, str(start_of(copy)), checksum(files.read_text(path)))
+                seen = ManifestEntry(name, key, stamp, str(start_of(copy)), checksum(text))
                 self.manifest.put(self._take_text(seen, copy, entry if entry and entry.key == key else None))
         if before and before.key and before.key != key:
             self._delete(before)

@@ -1,10 +1,8 @@
 """Keeping the index in step with a worktree's notes."""
 
-from collections.abc import Iterator
-
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import log
-from gitmem.base.errors import GitmemError
+from gitmem.base import log, skipped
+from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.records import Document
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank import notes
@@ -26,15 +24,21 @@ def _update(workspace: Workspace, index: Index, hurried: bool) -> None:
         index.set(notes_flag(name), "")
     if (wanted := (names & existing) | {worktree.name}) != names:
         index.set(WORKTREES, "\n".join(sorted(wanted)))
-    if index.get(notes_flag(worktree.name)) != state_of(present):
+    unreadable_flag = f"unreadable {notes_flag(worktree.name)}"
+    try_again = not hurried and index.get(unreadable_flag)  # so that each command names such a note
+    if try_again or index.get(notes_flag(worktree.name)) != state_of(present):
         indexed = index.stamps("note", worktree.name)
         if hurried:
             # A hook has no time to load PyYAML. It skips tags, and its stamps make the next run read them.
             present |= {path: stamp + UNTAGGED for path, stamp in present.items() - indexed.items()}
-        _drop_notes(workspace, index, worktree.name, [p for p in indexed if present.get(p) != indexed[p]])
         changed = {p: present[p] for p in present if indexed.get(p) != present[p]}
-        index.put(_note_documents(workspace, changed))
+        # A note that is not UTF-8 keeps its last good text in the index.
+        documents, unreadable = _note_documents(workspace, changed)
+        outdated = [p for p in indexed if present.get(p) != indexed[p] and p not in unreadable]
+        _drop_notes(workspace, index, worktree.name, outdated)
+        index.put(documents)
         index.set(notes_flag(worktree.name), state_of(present))
+        index.set(unreadable_flag, "yes" if unreadable else "")
 
 
 def _drop_notes(workspace: Workspace, index: Index, worktree: str, paths: list[str]) -> None:
@@ -43,12 +47,18 @@ def _drop_notes(workspace: Workspace, index: Index, worktree: str, paths: list[s
         index.remove("note", paths, worktree)
 
 
-def _note_documents(workspace: Workspace, stamps: dict[str, str]) -> Iterator[Document]:
+def _note_documents(workspace: Workspace, stamps: dict[str, str]) -> tuple[list[Document], set[str]]:
+    """Return the documents of these notes, and the paths of those that are not UTF-8."""
+    documents, unreadable = [], set()
     for path, stamp in stamps.items():
         try:
             note = notes.read_note(workspace, path)
             if stamp.endswith(UNTAGGED):
                 note = note._replace(header="")
-            yield notes.document(note, workspace.worktree, stamp)
+            documents.append(notes.document(note, workspace.worktree, stamp))
+        except EncodingError as error:
+            skipped.add(error)
+            unreadable.add(path)
         except (GitmemError, OSError) as error:
             log.report(workspace, "notes", error)
+    return documents, unreadable

@@ -42,7 +42,7 @@ def save(workspace: Workspace) -> None:
 
 def _public_files(store: Store, paths: list[str]) -> Iterator[tuple[str, bytes]]:
     for path in paths:
-        text = files.read_text(store.folder / path)
+        text = files.read_lossy(store.folder / path)
         if path.startswith(f"{SESSIONS}/"):
             try:
                 text = Session.decode(PurePosixPath(path).stem, text).public().encode()

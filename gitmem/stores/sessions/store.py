@@ -52,7 +52,7 @@ class Store:
 
     def load(self, key: str) -> Session | None:
         try:
-            return Session.decode(key, files.read_text(self.path(key)))
+            return Session.decode(key, files.read_lossy(self.path(key)))
         except FileNotFoundError:
             return None
         except ValueError as error:

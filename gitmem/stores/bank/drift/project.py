@@ -100,4 +100,4 @@ class Project:
     def source(self, path: str) -> str:
         """Return the text of a file in the repository, or "" if there is no such file."""
         file = self.worktree.root / path
-        return files.read_text(file) if self.contains(path) and file.is_file() else ""
+        return files.read_lossy(file) if self.contains(path) and file.is_file() else ""
