@@ -3,6 +3,7 @@
 import json
 import tempfile
 from contextlib import suppress
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -16,11 +17,11 @@ from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.turn_builder import TurnBuilder, open_turn
 from gitmem.features.inject.relevance import relevant
 from gitmem.features.pipeline.workflows import Workflows
-from gitmem.features.recall.past import parse_since
 from gitmem.stores.curated.facts import PINNED, Fact
 from gitmem.stores.curated.memory_file import MemoryFile
 from gitmem.stores.curated.rules import asks_for_a_change, plain_statement
 from gitmem.stores.curated.statements import lasting_sentences
+from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.matching import Hidden
 from gitmem.stores.index.ranking import search
@@ -150,7 +151,7 @@ def query(data):
     [plain_statement(sentence) for sentence in lasting_sentences(text)]
     asks_for_a_change(text)
     with suppress(GitmemError):
-        parse_since(text)
+        parse_since(text, datetime.now())
 
 
 def redaction(data):

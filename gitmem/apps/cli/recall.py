@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from gitmem.base.text import age, clip, one_line
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
+from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Filters
 from gitmem.stores.sessions.ids import public_id
 
@@ -25,7 +27,7 @@ def filter_options(command: F) -> F:
     for option in (
         click.option("--file", metavar="PATH", help="Only turns that touched this file or folder."),
         click.option("--branch", metavar="NAME", help="Only turns made on this branch."),
-        click.option("--since", metavar="WHEN", help="Only since a date, or 7d, 2w, 3mo, yesterday."),
+        click.option("--since", metavar="WHEN", help="Only since a date, or 7d, 2w, 3mo, last monday."),
         click.option(
             "-k", "--top-k", "limit", type=click.IntRange(min=1), metavar="N", help="How many rows."
         ),
@@ -37,7 +39,9 @@ def filter_options(command: F) -> F:
 def _filters(location: Location, since: str | None, branch: str | None, file: str | None) -> Filters:
     if file and (os.path.exists(file) or os.path.isabs(file)):
         file = os.path.relpath(Path(file).resolve(), location.folder)
-    return Filters(past.parse_since(since) if since else None, branch, None if file == "." else file)
+    return Filters(
+        parse_since(since, datetime.now()) if since else None, branch, None if file == "." else file
+    )
 
 
 def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:

@@ -1,14 +1,12 @@
 """Answering questions about the past: ranked rows, the newest sessions, and the text behind an id."""
 
-import re
-import time
 from typing import NamedTuple
 
 from gitmem.adapters.git.discovery import at_head
 from gitmem.base import skipped
 from gitmem.base.errors import AmbiguousIdError, GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
-from gitmem.base.text import count, local_time, parse_time
+from gitmem.base.text import count
 from gitmem.features.provenance import fates
 from gitmem.features.semantic.nearest import neighbours
 from gitmem.stores.bank import notes
@@ -20,25 +18,11 @@ from gitmem.stores.reconcile.writer import Writer
 
 _SPARE = 3  # hits that their fate may lift into the list
 QUERY_LIMIT = 100_000
-_UNITS = {"min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 
 
 class Expanded(NamedTuple):
     hit: Hit
     text: str
-
-
-def parse_since(text: str) -> float:
-    text = text.strip().lower()
-    if text in ("today", "yesterday"):
-        text = local_time(time.time() - 86400 * (text == "yesterday"), "%Y-%m-%d")
-    if span := re.fullmatch(r"(?:last|(\d{1,5}))[ .]?(?:(min|h|d|w|mo|y)[a-z]*)?(?:[ .]ago)?", text):
-        return time.time() - int(span[1] or 1) * _UNITS[span[2] or "d"]
-    if when := parse_time(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text.upper()):
-        return when
-    raise UsageError(
-        f"cannot read --since {text!r}; give a date such as 2026-11-02, or 7d, 2w, 3mo, yesterday"
-    )
 
 
 def as_hit(entry: Entry) -> Hit:

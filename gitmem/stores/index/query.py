@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Container
-from datetime import date
+from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
     if len(text) > QUERY_CHARS:
         # What a person typed is before or after what they pasted.
         text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
-    dates, spent = named_dates(text, date.today())
+    dates, spent = named_dates(text, datetime.now())
     written = words(text)
     groups = analyse(written)
     kept = (group for word, group in zip(written, groups, strict=True) if word.lower() not in spent)

@@ -15,9 +15,7 @@ _WORD = re.compile(rf"\w[\w{_ANY_MARK}]*")
 # The marks that writers may leave out, by how their Unicode names begin. Hindi's are not among them.
 _OPTIONAL = ("COMBINING", "ARABIC", "HEBREW", "SYRIAC", "VARIATION", "ZERO WIDTH", "SOFT HYPHEN")
 # Vietnamese đ, Arabic's alef wasla and its stretching line have no marks to take off.
-_SAME_LETTERS = str.maketrans(
-    {"đ": "d", "\u0671": "\u0627", "\u0640": ""}
-)
+_SAME_LETTERS = str.maketrans({"đ": "d", "\u0671": "\u0627", "\u0640": ""})
 
 
 def normalized(text: str) -> str:

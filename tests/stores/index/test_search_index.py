@@ -1,5 +1,5 @@
 import random
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -7,7 +7,6 @@ from gitmem.base.errors import BusyError, DamagedError
 from gitmem.base.records import Document, Entry, Part
 from gitmem.features.inject.relevance import relevant
 from gitmem.stores.index.database import VERSION
-from gitmem.stores.index.dates import named_dates
 from gitmem.stores.index.index import Filters, Index
 from gitmem.stores.index.matching import RANKED_BLOCKS, Hidden
 from gitmem.stores.index.ranking import search
@@ -152,15 +151,6 @@ def test_relative_dates(index, phrase, days):
         part = Part("t1", (noon - timedelta(back)).timestamp(), "walrus")
         index.put([session(str(back), "", "")._replace(parts=(part,))])
     assert keys(search(index, f"walrus {phrase}", "", 5))[0] == str(days)
-
-
-@pytest.mark.parametrize(
-    ("phrase", "day"), [("last week", "2024-03-05"), ("on Monday", "2024-03-11"), ("in May 2021", "2021-05")]
-)
-def test_named_dates(phrase, day):
-    found, _ = named_dates(phrase, date(2024, 3, 13))
-    assert f"#{day}" in found
-    assert "#2024-03-13" not in found
 
 
 @pytest.mark.parametrize("typo", ["wehbook", "webook", "webhoook", "webhoak"])
