@@ -86,9 +86,11 @@ class History:
         """Return the commits under `tips`, parents first. Raises GitError if one of them is gone."""
         if not tips:
             return []
-        limit = [f"--since-as-filter=@{max(since, 0):.0f} +0000"] if since else []
         revisions = [*tips, *(f"^{tip}" for tip in without)]
-        return self._run("rev-list", "--reverse", *limit, "--stdin", lines=revisions).decode().split()
+        # --since stops at the first commit with a wrong date, and --since-as-filter needs git 2.37.
+        listing = self._run("rev-list", "--reverse", "--timestamp", "--stdin", lines=revisions)
+        rows = map(bytes.split, io.BytesIO(listing))
+        return [name.decode() for committed, name in rows if int(committed) >= int(since)]
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self._run("merge-base", older, newer, check=False).decode().strip() == older

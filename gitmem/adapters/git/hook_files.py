@@ -29,7 +29,8 @@ def content(path: Path) -> bytes:
 
 
 def runs_config_hooks(workspace: Workspace) -> bool:
-    probe = ("-c", "hook.gitmem-probe.event=pre-commit", "-c", "hook.gitmem-probe.command=true")
+    probe = ["-c", "hook.gitmem-probe.event=pre-commit", "-c", "hook.gitmem-probe.command=true"]
+    probe += ["-c", "help.autocorrect=0"]  # or a git without `git hook` runs a command of a like name
     return "gitmem-probe" in Git(workspace.worktree).text(*probe, "hook", "list", "pre-commit", check=False)
 
 

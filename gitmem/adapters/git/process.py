@@ -45,7 +45,7 @@ class GitProcess:
                 setsigdef=[SIGPIPE],  # Python ignores it, which the user's hooks do not expect
             )
         except FileNotFoundError:
-            raise GitError("git is not on PATH; install git 2.39 or newer") from None
+            raise GitError("git is not on PATH; install git 2.34 or newer") from None
         finally:
             for end in its_ends:
                 os.close(end)

@@ -103,13 +103,14 @@ def _reverted_by(history: History, message: str) -> Iterator[str]:
 def _store(links: Links, history: History, names: list[str], cut_off: list[str], live: bool) -> set[int]:
     db, numbers = links.db, set()
     insert = """INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)
-                ON CONFLICT (id) DO UPDATE SET keys = excluded.keys RETURNING number"""
+                ON CONFLICT (id) DO UPDATE SET keys = excluded.keys"""
     for commit in history.read(names, cut_off):
         keys: set[int] = set()
         for path, lines in commit.added.items():
             keys |= line_keys(checksum(path), hash_content(b"".join(lines)))
         message = sanitize(commit.message)[:MESSAGE_CHARS]
-        numbers.add(db.execute(insert, (commit.id, commit.when, message, live, pack(keys))).fetchall()[0][0])
+        db.execute(insert, (commit.id, commit.when, message, live, pack(keys)))
+        numbers.add(db.execute("SELECT number FROM commits WHERE id = ?", (commit.id,)).fetchone()[0])
         if commit.whole:
             db.execute("DELETE FROM unread WHERE id = ?", (commit.id,))
         else:
