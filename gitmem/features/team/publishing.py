@@ -1,136 +1,116 @@
-"""Working out what this clone's shared ref should hold, and pushing it."""
+"""Working out what this clone's shared ref should hold."""
 
-import json
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
-from gitmem.adapters.git.engine import open_engine
-from gitmem.adapters.git.remote import Remote, local_refs, tree_files
-from gitmem.base import files, layout
+from gitmem.adapters.git.remote import tree_files
+from gitmem.base import files
 from gitmem.base.errors import GitError
-from gitmem.base.settings import NOTES
-from gitmem.features.provenance import notes_mirror
-from gitmem.features.team import wire
-from gitmem.features.team.identity import Identity, family_of
-from gitmem.stores.links import git_notes
+from gitmem.features.team import versions, wire
+from gitmem.features.team.identity import family_of
+from gitmem.features.team.own_ref import OwnRef, key_of, session_path
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.session import Session
 
-_NOTE_ATTEMPTS = 8
+
+def is_emptied(writer: Writer, key: str) -> bool:
+    """Tell whether the user has deleted one of this clone's sessions, or made all of it private."""
+    session = writer.load(key)
+    return bool(session and not session.public().has_content)
 
 
-class Publication(NamedTuple):
-    base: str | None  # the commit that this clone last published
-    changed: list[Session]
-    other_changes: dict[str, bytes | None]  # by path; None removes the file
-    withheld: int  # imported sessions that only --all sends
-    stamps: dict[str, str]  # for each session that the ref will hold, the stamp of its file
-
-    @property
-    def removed(self) -> int:
-        return sum(content is None for content in self.other_changes.values())
+class _Unsent(NamedTuple):
+    session: Session
+    blob: str | None  # of the version that the ref holds
 
 
-class Publisher:
-    def __init__(self, writer: Writer, remote: Remote, me: Identity) -> None:
-        self.writer, self.remote, self.ref = writer, remote, me.ref
-        self.workspace, self.engine = writer.workspace, open_engine(writer.workspace.worktree)
-        self._record = self.workspace.state / layout.PUBLISHED
+class Publication:
+    """What one sync sends: the changes that bring the ref up to date with the store."""
 
-    def plan(self, everything: bool) -> Publication:
-        store, base, record = self.writer.store, self.engine.resolve(self.ref), files.read_state(self._record)
-        listed = {file.path for file in tree_files(self.remote.git, base)} if base else set()
-        sent = record.get("stamps", {}) if record.get("commit") == base else {}
-        stamps, changed, withheld = {}, [], 0
-        for key in store.all_keys():
-            stamp, was_shared = files.stamp(store.path(key)), f"sessions/{key}.md" in listed
-            if not (was_shared and sent.get(key) == stamp):
-                session = self.writer.load(key)
-                if not (session and session.public().has_content):
-                    continue
-                if session.ledger["imported"] and not (everything or was_shared):
-                    withheld += 1
-                    continue
-                changed.append(session)
-            stamps[key] = stamp
-        fixed = {f"forgotten/{key}": b"" for key in store.forgotten.all()}
+    def __init__(self, writer: Writer, own: OwnRef, everything: bool) -> None:
+        self.writer, self.own = writer, own
+        self.edited = writer.store.edited.stamps()
+        self.stamps: dict[str, str] = {}  # for each session that the ref will hold, the stamp of its file
+        self.changed: dict[str, bytes] = {}  # by session
+        self.diverged = set(own.diverged)
+        self.withheld = 0  # imported sessions that only --all sends
+        self.sends_imported = False
+        self._takes_text_back = False
+        listed = own.blobs()
+        unsent = list(self._unsent(listed, everything))
+        published = own.git.blobs([each.blob for each in unsent if each.blob])
+        for session, blob in unsent:
+            self._add(session, next(published) if blob else None)
+        # A session that the store lacks is a twin's, or was lost. Neither is the user's taking it back.
+        stored, claims = writer.store.key_set(), Claims(writer.workspace)
+        for key in (key_of(path) for path in listed if path.startswith("sessions/")):
+            if key not in stored and not claims.is_forgotten(key):
+                self.stamps[key] = ""
+        self.diverged &= stored | self.stamps.keys()
+        fixed = {f"forgotten/{key}": b"" for key in writer.store.forgotten.all()}
         fixed["version"] = f"{wire.FORMAT}\n".encode()
-        others: dict[str, bytes | None] = {path: fixed[path] for path in fixed if path not in listed}
-        others |= dict.fromkeys(listed - fixed.keys() - {f"sessions/{key}.md" for key in stamps})
-        return Publication(base, changed, others, withheld, stamps)
+        self._added = {path: fixed[path] for path in fixed if path not in listed}
+        self.removed = listed.keys() - fixed.keys() - set(map(session_path, self.stamps))
 
-    def left_behind(self, refs: dict[str, str]) -> list[str]:
-        """Return the refs from before this clone was moved or copied that hold text it has taken back."""
-        store, family = self.writer.store, family_of(self.ref)
-        own, taken_back = set(store.all_keys()), {*store.forgotten.all(), *store.edited.all()}
-
-        def is_taken_back(path: str) -> bool:
-            key = path.removeprefix("sessions/").removesuffix(".md")
-            return key in taken_back or (key in own and self._is_emptied(key))
-
-        trees = {ref: tree_files(self.remote.git, refs[ref]) for ref in refs if family_of(ref) == family}
-        return [ref for ref, tree in trees.items() if any(is_taken_back(file.path) for file in tree)]
-
-    def _changes(self, plan: Publication) -> Iterator[tuple[str, bytes | None]]:
-        yield from plan.other_changes.items()
-        for session in plan.changed:
-            yield f"sessions/{session.key}.md", wire.outgoing(self.workspace, session)
-
-    def push(self, plan: Publication, on_remote: str | None) -> bool:
-        """Push the plan, and return whether the remote changed."""
-        commit, erased = plan.base, self.writer.store.edited.stamps()
-        if plan.changed or plan.other_changes or not commit:
-            starts_over = plan.removed or any(session.key in erased for session in plan.changed)
-            parent = None if starts_over else plan.base  # after an erasure, no history may keep the old text
-            commit = self.engine.write_commit(plan.base, self._changes(plan), parent)
-        if commit != on_remote:
-            self.remote.push(commit, self.ref, on_remote)
-            self.remote.git.replace_ref(self.ref, commit)
-        files.write_atomic(self._record, json.dumps({"commit": commit, "stamps": plan.stamps}))
-        self.writer.store.edited.discard_unchanged(erased)
-        return commit != on_remote
-
-    def push_notes(self, shared: set[str]) -> None:
-        """Replace this clone's blocks in the remote's notes. If another clone was quicker, merge again."""
-        ours = notes_mirror.own_blocks(self.writer, shared, partial(wire.for_others, self.workspace))
-        # Only its owner describes a session, so one that came here in a tracked file is left alone.
-        own = shared | set(self.writer.store.forgotten.all()) | self._withdrawn()
-        theirs = self.engine.resolve(layout.FETCHED_NOTES_REF)
-        for attempt in range(1, _NOTE_ATTEMPTS + 1):
-            before = git_notes.read_mirror(self.engine, theirs)
-            merged = git_notes.joined(git_notes.without(before, own), ours)
-            if not self.workspace.settings[NOTES]:
-                merged = git_notes.within(merged, before)
-            if merged == before:
-                return
-            only_adds = git_notes.joined(merged, before) == merged
-            commit = git_notes.write_mirror(self.engine, merged, theirs if only_adds else None)
-            try:
-                self.remote.push(commit, layout.NOTES_REF, theirs)
-            except GitError:
-                moved = fetch_notes(self.remote)
-                if moved == theirs or attempt == _NOTE_ATTEMPTS:
-                    raise
-                theirs = moved
+    def _unsent(self, listed: dict[str, str], everything: bool) -> Iterator[_Unsent]:
+        """Choose the stored sessions that the ref will hold, and yield those that may have changed."""
+        store = self.writer.store
+        for key in store.all_keys():
+            stamp, blob = files.stamp(store.path(key)), listed.get(session_path(key))
+            if blob and self.own.stamps.get(key) == stamp:
+                self.stamps[key] = stamp
+            elif not ((session := self.writer.load(key)) and session.public().has_content):
+                if blob and key in self.diverged and key not in self.edited:
+                    self.stamps[key] = stamp  # a twin has restored it
+                else:
+                    self.diverged.discard(key)
+            elif key in self.diverged and not blob:
+                continue  # a twin has withdrawn it
+            elif session.ledger["imported"] and not (everything or blob):
+                self.withheld += 1
             else:
-                self.remote.git.replace_ref(layout.FETCHED_NOTES_REF, commit)
-                return
+                self.stamps[key] = stamp
+                self.sends_imported |= session.ledger["imported"] and not blob
+                yield _Unsent(session, blob)
 
-    def _withdrawn(self) -> set[str]:
-        fetched = git_notes.read_mirror(self.engine, self.engine.resolve(layout.FETCHED_NOTES_REF))
-        keys = {key for blocks in fetched.values() for key in blocks} & set(self.writer.store.all_keys())
-        return set(filter(self._is_emptied, keys))
+    def _add(self, session: Session, published: bytes | None) -> None:
+        key, content = session.key, wire.outgoing(self.writer.workspace, session)
+        if published and published != content:
+            old, new = wire.incoming(key, published, ""), wire.incoming(key, content, "")
+            if old and new and key in self.diverged:
+                merged = versions.joined(new, old, key in self.edited)
+                if merged is not new:
+                    self._replace(key, published, wire.outgoing(self.writer.workspace, merged))
+                    return
+            # The mark alone would do, but a restored backup or a lost folder leaves none.
+            self._takes_text_back |= not (old and new) or versions.loses_text(old, new)
+        self.diverged.discard(key)
+        self._replace(key, published, content)
 
-    def _is_emptied(self, key: str) -> bool:
-        session = self.writer.load(key)
-        return bool(session and not session.public().has_content)
+    def _replace(self, key: str, published: bytes | None, content: bytes) -> None:
+        if content != published:
+            self.changed[key] = content
+            self._takes_text_back |= key in self.edited or key in self.diverged
 
+    def write_commit(self) -> str:
+        base = self.own.commit
+        changes: dict[str, bytes | None] = {session_path(key): text for key, text in self.changed.items()}
+        changes |= self._added | dict.fromkeys(self.removed)
+        if base and not changes:
+            return base
+        # After an erasure, no history may keep the old text.
+        parent = None if self.removed or self._takes_text_back else base
+        return self.own.engine.write_commit(base, changes.items(), parent)
 
-def fetch_notes(remote: Remote) -> str | None:
-    """Fetch the remote's notes and return their commit. A ref of their own keeps unpushed notes safe."""
-    if not remote.refs(layout.NOTES_REF):
-        remote.git.delete_refs(layout.FETCHED_NOTES_REF)
-        return None
-    remote.fetch({layout.NOTES_REF: layout.FETCHED_NOTES_REF})
-    return local_refs(remote.git, layout.FETCHED_NOTES_REF)[layout.FETCHED_NOTES_REF]
+    def left_behind(self, refs: dict[str, str]) -> Iterator[str]:
+        """Yield those of the refs that are of this clone's family and hold text that it has taken back."""
+        store = self.writer.store
+        stored, taken_back = store.key_set(), {*store.forgotten.all(), *self.edited}
+        for ref in (ref for ref in refs if family_of(ref) == family_of(self.own.ref)):
+            try:
+                keys = {key_of(file.path) for file in tree_files(self.own.git, refs[ref])}
+            except GitError:
+                continue  # receiving has named it
+            if keys & taken_back or any(is_emptied(self.writer, key) for key in keys & stored):
+                yield ref

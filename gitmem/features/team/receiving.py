@@ -35,18 +35,20 @@ class Received(NamedTuple):
     skipped: list[str]
 
 
-def _offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | None:
+def read_offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | None:
+    """Return what a clone's ref offers, or None if it cannot be read. Problems are added to `skipped`."""
+    ref = layout.SHARED_REFS + clone
     try:
         listed = {file.path: file for file in tree_files(git, commit)} if re.fullmatch(_CLONE, clone) else {}
-    except GitError:
-        listed = {}
+    except GitError as error:
+        skipped.append(f"{ref}: {error}")
+        return None
     version = listed.pop("version", None)
     said = next(git.blobs([version.blob]), None) if version and version.size < 20 else None
     if (said or b"").strip() != wire.FORMAT.encode():
-        ref = layout.SHARED_REFS + clone
         skipped.append(f"{ref}: not in format {wire.FORMAT}; a newer gitmem may read it")
         return None
-    offer = Offer({}, set())
+    offer, blobs = Offer({}, set()), set()
     for path, file in listed.items():
         named = re.fullmatch(r"sessions/(.+)\.md|forgotten/(.+)", path)
         key = (named[1] or named[2]) if named else ""
@@ -54,7 +56,10 @@ def _offer(git: Git, clone: str, commit: str, skipped: list[str]) -> Offer | Non
             skipped.append(f"{clone}: {path[:80]!r} is not a session file")
         elif file.size > wire.FILE_LIMIT:
             skipped.append(f"{clone}: {path} is over {wire.FILE_LIMIT >> 20} MB")
+        elif named[1] and file.blob in blobs:  # a session holds its own id, so no two are alike
+            skipped.append(f"{clone}: {path} repeats another session")
         elif named[1]:
+            blobs.add(file.blob)
             offer.sessions[key] = file
         else:
             offer.tombstones.add(key)
@@ -67,12 +72,13 @@ def _obey_tombstones(
     """Erase the sessions that teammates have forgotten. Only a session's owner can ask for that."""
     claims = Claims(writer.workspace)
     published = files.read_state(writer.workspace.state / layout.PUBLISHED).get("stamps", {})
+    families = {key: {family_of(source.clone)} for key, source in known.items()}
+    for clone, offer in offers.items():
+        for key in offer.sessions:
+            families.setdefault(key, set()).add(family_of(clone))
     for clone, offer in offers.items():
         for key in offer.tombstones:
-            publishers = {other for other, theirs in offers.items() if key in theirs.sessions}
-            if key in known:
-                publishers.add(known[key].clone)
-            owners = set(map(family_of, publishers))
+            owners = families.get(key, set())
             if (own := writer.load(key)) and (key in published or not own.ledger["imported"]):
                 owners = {me.family}
             if (family_of(clone) in owners or not owners) and (own or not claims.is_forgotten(key)):
@@ -80,19 +86,24 @@ def _obey_tombstones(
 
 
 def receive(writer: Writer, me: Identity) -> Received:
-    """Make the team store match the fetched refs. This clone's own version of a session wins."""
+    """Make the team store match the fetched refs. This clone's own version of a session wins.
+
+    Its own ref counts too, for the sessions that a twin has put there. They are trusted no more than a
+    teammate's, because anyone who can push can write that ref.
+    """
     git, record = Git(writer.workspace.worktree), writer.workspace.state / layout.RECEIVED
     known = {key: Source(*source) for key, source in files.read_state(record).items()}
     held = set(writer.team.all_keys())
     skipped: list[str] = []
     refs = local_refs(git, layout.SHARED_REFS)
-    clones = {ref.removeprefix(layout.SHARED_REFS): commit for ref, commit in refs.items() if ref != me.ref}
-    offers = {clone: offer for clone in clones if (offer := _offer(git, clone, clones[clone], skipped))}
+    clones = {ref.removeprefix(layout.SHARED_REFS): commit for ref, commit in refs.items()}
+    offers = {clone: offer for clone in clones if (offer := read_offer(git, clone, clones[clone], skipped))}
     _obey_tombstones(writer, me, offers, known)
     own, claims = set(writer.store.all_keys()), Claims(writer.workspace)
     # Sessions from a clone whose format is now unknown are kept. A session stays with the family that
     # published it first, and within a family the newest ref wins, because it comes last.
-    wanted = {key: source for key, source in known.items() if source.clone in clones.keys() - offers.keys()}
+    unreadable = clones.keys() - offers.keys()
+    wanted = {key: source for key, source in known.items() if source.clone in unreadable}
     for clone, offer in offers.items():
         for key, file in offer.sessions.items():
             owner = (known.get(key) or wanted.get(key) or Source(clone, file.blob)).clone

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from harness import code
 
+from gitmem.base import layout
+
 REDIS = "Cache the product pages in Redis"
 QUESTION = "How do we cache the product pages in Redis?"
 
@@ -340,3 +342,168 @@ def test_a_deleted_chat_that_goes_on_leaves_no_old_text(repo, remote):
     chat.turn("Groom the giraffe")
     repo.mem("sync")
     assert "walrus" not in published(remote) and "giraffe" in published(remote)
+
+
+def bare(repo, name):
+    repo.git("init", "-q", "--bare", repo.root.with_name(name))
+    return repo.at(repo.root.with_name(name))
+
+
+def test_every_push_url_is_named_and_a_new_one_is_asked_about(repo, remote):
+    repo.mem("config", "set", "notes", "on")
+    chat = repo.build("Feed the walrus", "zoo.py", code("zoo"))
+    repo.commit()
+    repo.mem("sync", "--yes")
+    second = bare(repo, "a=second.git")
+    repo.git("remote", "set-url", "--add", "origin", second.root)
+    asked = repo.run("git", "mem", "sync", code=1).stdout
+    assert str(remote.root) in asked and str(second.root) in asked and second.git("for-each-ref") == ""
+    repo.mem("sync", "--yes")
+    assert "walrus" in noted(second) and "Nothing new" in repo.mem("sync")
+
+    repo.mem("forget", "--id", chat.id, "--yes")
+    away = remote.root.rename(remote.root.with_name("away"))
+    repo.git("config", "--replace-all", "remote.origin.url", second.root)
+    repo.git("config", "--add", "remote.origin.url", remote.root)
+    assert f"cannot push to origin at {remote.root};" in repo.refusal("sync")
+    assert "walrus" not in published(second)
+    away.rename(remote.root)
+    repo.mem("sync")
+    assert "walrus" not in published(remote)
+
+
+@pytest.mark.parametrize("how", ["pushurl", "pushInsteadOf", "insteadOf", "two pushurls"])
+def test_only_the_url_that_git_would_push_to_is_named_and_written(repo, remote, how):
+    fork, decoy = bare(repo, "fork.git"), bare(repo, "decoy.git")
+    repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    if "pushurl" in how:
+        repo.git("remote", "set-url", "--push", "origin", fork.root)
+    else:
+        repo.git("config", f"url.{fork.root}.{how}", remote.root)
+    if how == "two pushurls":
+        repo.git("remote", "set-url", "--push", "--add", "origin", bare(repo, "third.git").root)
+    # Git rewrites a URL once, and a pushurl not by this rule.
+    repo.git("config", f"url.{decoy.root}.pushInsteadOf", fork.root)
+    assert str(fork.root) in repo.run("git", "mem", "sync", code=1).stdout
+    for word in ("giraffe", "okapi"):
+        repo.remember(f"Groom the {word}")
+        repo.mem("sync", "--yes")
+        assert word in published(fork) and word not in published(remote)
+    assert decoy.git("for-each-ref") == ""
+
+
+def test_a_url_that_is_no_longer_pushed_to_is_named_if_it_holds_forgotten_text(repo, remote):
+    chat = repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    repo.git("remote", "set-url", "--push", "origin", bare(repo, "fork.git").root)
+    repo.mem("forget", "--id", chat.id, "--yes")
+    assert f"git push {remote.root} --delete" in repo.run("git", "mem", "sync", "--yes").stderr
+
+
+def back_up(repo):
+    """Return a function that swaps the clone with a copy of it as it is now, at the same path."""
+    repo.mem("flush")
+    other, moving = repo.root.with_name("backup"), repo.root.with_name("moving")
+    repo.run("cp", "-a", repo.root, other)
+
+    def swap():
+        repo.mem("flush")
+        repo.root.rename(moving)
+        other.rename(repo.root)
+        moving.rename(other)
+
+    return swap
+
+
+def test_a_restored_clone_undoes_nothing_that_it_published_since(repo, remote, join):
+    words = ("walrus", "giraffe", "okapi", "lemur")
+    edited, deleted, forgotten, longer = (repo.remember(f"Feed the {word}") for word in words)
+    repo.mem("sync", "--yes")
+    swap = back_up(repo)
+    edited.hand_edit("walrus", "animal")
+    deleted.file.unlink()
+    repo.mem("forget", "--id", forgotten.id, "--yes")
+    longer.turn("Groom the quokka")
+    newer = repo.remember("Wash the pelican")
+    repo.mem("sync")
+    swap()
+    assert "restored from a backup" in repo.mem("sync") and "Nothing new" in repo.mem("sync")
+    assert repo.found("pelican") == [newer.id] and repo.found("okapi") == []
+    assert "pelican" not in repo.chat().start()
+
+    edited.turn("Count the penguins")
+    longer.hand_edit("lemur", "ape")
+    repo.remember("Brush the zebra")
+    repo.mem("sync")
+    swap()
+    repo.mem("sync")
+    other = join("other")
+    other.mem("sync", "--fetch")
+    assert not [word for word in words if word in published(remote)]
+    assert all(other.found(word) for word in ("animal", "quokka", "pelican", "penguins", "zebra"))
+
+    swap()
+    repo.mem("forget", "--id", newer.id, "--yes")
+    repo.mem("sync")
+    assert "pelican" not in published(remote)
+
+
+def test_a_second_remote_that_is_behind_is_no_twin(repo, remote):
+    public = bare(repo, "public.git")
+    repo.git("remote", "add", "public", public.root)
+    chat = repo.remember("Feed the walrus")
+    repo.mem("sync", "public", "--yes")
+    chat.file.unlink()
+    repo.remember("Groom the giraffe")
+    repo.mem("sync", "origin", "--yes")
+    assert "backup" not in repo.mem("sync", "public")
+    assert "walrus" not in published(public) and "giraffe" in published(public)
+
+
+def test_its_own_ref_in_a_newer_format_is_left_alone(repo, remote):
+    repo.mem("sync", "--yes")
+    ref = remote.git("for-each-ref", "--format=%(refname)", "refs/gitmem").strip()
+    remote.git("update-ref", ref, newer := commit_of(remote, {"version": "2\n"}))
+    assert "upgrade gitmem" in repo.refusal("sync") and remote.git("rev-parse", ref).strip() == newer
+
+
+def commit_of(remote, files, folders=""):
+    rows = (
+        f"100644 blob {remote.git('hash-object', '-w', '--stdin', stdin=text).strip()}\t{name}\n"
+        for name, text in files.items()
+    )
+    return remote.git(
+        "commit-tree", "-m", "x", remote.git("mktree", stdin="".join(rows) + folders).strip()
+    ).strip()
+
+
+def test_folders_that_repeat_without_end_are_skipped(repo, remote):
+    repo.mem("config", "set", "notes", "on")
+    commit = commit_of(remote, {"a.md": "x"})
+    for _ in range(12):
+        tree = remote.git("rev-parse", f"{commit}^{{tree}}").strip()
+        commit = commit_of(
+            remote, {"version": "1\n"}, "".join(f"040000 tree {tree}\t{n}\n" for n in range(10))
+        )
+    for ref in ("refs/gitmem/shared/abc", "refs/notes/gitmem"):
+        remote.git("update-ref", ref, commit)
+    chat = repo.remember("Feed the walrus")
+    assert repo.run("git", "mem", "sync", "--yes").stderr.count("folders repeat") == 2
+    repo.mem("forget", "--id", chat.id, "--yes")
+
+
+@pytest.mark.parametrize("roles", [(layout.CACHE, layout.SCRATCH), ()])
+def test_removed_text_leaves_the_remote_whatever_was_deleted_here(repo, remote, roles):
+    chat = repo.remember("Feed the walrus fish").end()
+    repo.mem("sync", "--yes")
+    chat.hand_edit("walrus ", "")
+    repo.mem("flush")
+    names = [name for _, name, role, _ in layout.TABLE if role in roles] or [layout.EDITED, layout.PUBLISHED]
+    repo.run("rm", "-rf", *(repo.state / name for name in names))
+    for ref in repo.git("for-each-ref", "--format=%(refname)", "refs/gitmem").split():
+        repo.git("update-ref", "-d", ref) if roles else None
+    repo.mem("sync")
+    assert "walrus" not in published(remote) and "fish" in published(remote)
+    repo.mem("update")
+    assert chat.id[:8] in repo.read(".memory-bank/progress.md")
