@@ -143,6 +143,11 @@ def _stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def modified_at(stamp: str) -> float:
+    """Return when the file with this stamp was last written."""
+    return int(stamp.split(":")[1]) / 1e9
+
+
 def markdown_stamps(folder: Path | str, prefix: str = "") -> dict[str, str]:
     """Return the stamp of each Markdown file below a folder, skipping symlinks, which may lead anywhere."""
     if os.path.islink(folder) or not os.path.isdir(folder):

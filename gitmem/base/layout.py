@@ -78,6 +78,7 @@ MANIFEST = _worktree("manifest", TRUTH, "What gitmem last saw in `session/`, whi
 PIPELINE_RUN = _worktree("work.json", TRUTH, "Where `work` stands")
 MANIFEST_LOCK = _worktree("manifest.lock", SCRATCH, "Held while the manifest changes")
 PIPELINE_LOCK = _worktree("work.lock", SCRATCH, "Held by `work`")
+DUE_FOR_BANK = _worktree("due", SCRATCH, "Sessions whose automatic stub waits for a rebase or merge to end")
 BANK_LOCK = _worktree("bank.lock", SCRATCH, "Held while tracked bank files change")
 COMMIT_LOCK = _worktree("commit.lock", SCRATCH, "Held during a bank commit")
 COMMIT_DRAFT = _worktree("commit", SCRATCH, "The name of the temporary folder in which a commit is built")

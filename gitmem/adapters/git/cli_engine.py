@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from stat import S_ISREG
 from typing import NamedTuple
 
-from gitmem.adapters.git.command import AGAINST_SLOW_DIFF, Git, literal, split_names
+from gitmem.adapters.git.command import AGAINST_SLOW_DIFF, PLAIN_LOG, Git, literal, split_names
 from gitmem.adapters.git.freshness import CommitsBehind, Freshness, UncommittedLines
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import layout
@@ -21,7 +21,7 @@ _INDEX_FEATURES = ("core.sparseCheckout", "index.sparse", "core.splitIndex", "co
 _PLAIN_INDEX = [word for key in _INDEX_FEATURES for word in ("-c", f"{key}=false")]
 _PLAIN_PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-cr-at-eol", "-U0")
 # No path begins with a slash, so that marks a commit's row.
-_PLAIN_LOG = ("--format=/%H %ct %P", "--name-only", "-z", "--no-renames", "--no-show-signature", "--no-color")
+_CHANGED_FILES = ("--format=/%H %ct %P", "--name-only", "-z")
 
 
 class LastChange(NamedTuple):
@@ -106,7 +106,8 @@ class CliEngine:
             paths = (literal(path), AGAINST_SLOW_DIFF)
             patch = self.git.run("diff-index", "-p", *_PLAIN_PATCH, "HEAD", "--", *paths)
         else:
-            patch = self.git.run("diff", "--no-index", *_PLAIN_PATCH, "--", os.devnull, path, check=False)
+            as_new = ("diff", "--no-index", f"-O{os.devnull}", "--src-prefix=a/", "--dst-prefix=b/")
+            patch = self.git.run(*as_new, *_PLAIN_PATCH, "--", os.devnull, path, check=False)
         return read_patch(path, patch.decode(errors="replace"))
 
     def last_changes(self, paths: Collection[str], since: float) -> dict[str, LastChange]:
@@ -118,8 +119,8 @@ class CliEngine:
         if not head or not paths:
             return {}
         shallow = self.git.text("rev-parse", "--is-shallow-repository") == "true"
-        walk = ("-c", "--root", "--full-history", f"--since=@{max(int(since), 0)} +0000", head, "--")
-        log = self.git.look_up("-c", "log.follow=false", "log", *_PLAIN_LOG, *walk, *map(literal, paths))
+        walk = ("-c", "--full-history", f"--since=@{max(int(since), 0)} +0000", head, "--")
+        log = self.git.look_up(*PLAIN_LOG, *_CHANGED_FILES, *walk, *map(literal, paths))
         found: dict[str, LastChange] = {}
         for row in split_names(log.output()):
             if row.startswith("/"):

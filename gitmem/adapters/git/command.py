@@ -11,6 +11,11 @@ OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # a partial clon
 # Matches nothing. Without a wildcard, `diff-index` on a path in the index's first folder takes quadratic
 # time in git 2.39: six seconds for 50,000 files.
 AGAINST_SLOW_DIFF = ":(glob).git/*"
+# These outweigh the user's settings, so that `git log` prints only what its format asks for.
+PLAIN_LOG = (
+    "-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-notes", "--no-renames",
+    "--root", "--encoding=UTF-8", f"-O{os.devnull}",
+)  # fmt: skip
 _BATCH = 200
 
 
@@ -74,7 +79,7 @@ class Git:
 
     def latest_commits(self, limit: int, without: str) -> list[tuple[str, str]]:
         """Return the short id and subject of each commit that changed anything outside a folder."""
-        log = ("log", f"-{limit}", "--no-merges", "--no-show-signature", "--format=%h %s", "HEAD", "--", ".")
+        log = (*PLAIN_LOG, f"-{limit}", "--no-merges", "--format=%h %s", "HEAD", "--", ".")
         rows = self.text(*log, f":(exclude){without}", check=False).split("\n")
         return [(name, subject) for name, _, subject in (row.partition(" ") for row in rows if row)]
 
@@ -87,10 +92,33 @@ class Git:
         rows = split_names(self.run(*status, "--", literal(folder)))
         return {row[3:] for row in rows if not row.endswith("/")}
 
+    def staged(self, folder: str) -> set[str]:
+        """Return the files that the index adds, changes or removes, or that have a conflict."""
+        compare = ("diff-index", "--cached", "--name-only", "-z", "HEAD", "--", literal(folder))
+        return set(split_names(self.run(*compare, AGAINST_SLOW_DIFF, check=False)))
+
     def ever_tracked(self, folder: str) -> set[str]:
         """Return the files that some commit holds or held, on any branch or in a reflog."""
-        log = ("log", "--exclude=refs/gitmem/*", "--all", "--reflog", "--format=", "--name-only", "-z")
-        return set(split_names(self.run(*log, "--no-renames", "--", literal(folder), check=False)))
+        commits = ("--ignore-missing", "--exclude=refs/gitmem/*", "--all", "--reflog", "--full-history")
+        names = ("--format=", "--name-only", "-z", "--", literal(folder))
+        without = "".join(f"^{commit}\n" for commit in self._untracked_in_stashes()).encode()
+        return set(split_names(self.run(*PLAIN_LOG, *commits, "--stdin", *names, stdin=without, check=False)))
+
+    def _untracked_in_stashes(self) -> list[str]:
+        """Return the commits in which stashes keep untracked files. Each is a stash's third parent."""
+        stashes = self.text("rev-list", "-g", "--format=%P", "refs/stash", "--", check=False).split("\n")
+        return [parents[2] for parents in map(str.split, stashes) if len(parents) == 3]
+
+    def stashed_untracked(self, folder: str) -> Iterator[tuple[int, set[str]]]:
+        """Yield the time of each stash that took untracked files from a folder, and those files."""
+        holders = "".join(f"{commit}\n" for commit in self._untracked_in_stashes())
+        if not holders:
+            return
+        listing = ("--no-walk", "--stdin", "--format=/%ct", "--name-only", "-z", "--", literal(folder))
+        printed = os.fsdecode(self.run(*PLAIN_LOG, *listing, stdin=holders.encode()))
+        for stash in f"\0{printed}".split("\0/")[1:]:  # no path begins with a slash
+            when, *paths = stash.split("\0")
+            yield int(when), {path.removeprefix("\n") for path in paths if path}
 
     def earlier_versions(self, path: str, limit: int = 10) -> list[bytes]:
         commits = self.text("rev-list", f"-{limit}", "--skip=1", "HEAD", "--", literal(path), check=False)

@@ -23,6 +23,11 @@ def _config(lookup: GitProcess) -> dict[str, str]:
     return config
 
 
+def _fatal_line(errors: str) -> str:
+    """Return why git gave up, without the warnings that it printed first."""
+    return errors.partition("fatal: ")[2].partition("\n")[0] or errors.partition("\n")[0]
+
+
 def read_settings() -> Settings:
     """Return the settings that apply here, inside a repository or not."""
     return Settings(os.environ, _config(GitProcess(None, *READ_SETTINGS)))
@@ -36,7 +41,7 @@ def find_location(
     answer, settings = lookup.folders_and_head, Settings(variables, _config(lookup.settings))
     lines = os.fsdecode(answer.output(accept=ANY_CODE)).rstrip("\n").split("\n")
     if answer.exit_code not in (0, 1):  # 1 is for an unborn branch
-        why_not = os.fsdecode(answer.errors).partition("\n")[0].removeprefix("fatal: ")
+        why_not = _fatal_line(os.fsdecode(answer.errors))
         return Location(Path(lookup.folder or "").resolve(), settings, why_not=why_not)
     head = "" if answer.exit_code else lines.pop()
     root, git_dir, common_dir = map(Path, lines[-3:])  # git has resolved their symlinks

@@ -132,11 +132,11 @@ class History:
 
     def blame(self, path: str, line: int | None) -> list[BlamedLine]:
         """Return the commit that wrote each line, looking through changes of whitespace alone."""
-        span = ["-L", f"{line},{line}"] if line else []
+        options = ["--porcelain", "--encoding=UTF-8", "-w", *(["-L", f"{line},{line}"] if line else [])]
         try:
-            rows = self._run("blame", "--porcelain", "-w", *span, "--", path)
+            rows = self._run("blame", *options, "--", path)
         except GitError:  # a global blame.ignoreRevsFile names a file that many repositories lack
-            rows = self._run("blame", "--porcelain", "-w", "--no-ignore-revs-file", *span, "--", path)
+            rows = self._run("blame", *options, "--no-ignore-revs-file", "--", path)
         paths: dict[str, str] = {}
         blamed, commit = [], ""
         for row in rows.split(b"\n"):

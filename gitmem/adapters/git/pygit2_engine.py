@@ -93,19 +93,20 @@ class Pygit2Engine(CliEngine):
     def resolve(self, ref: str) -> str | None:
         try:
             return str(self.repository.revparse_single(ref).peel(pygit2.Commit).id)
-        except (KeyError, pygit2.GitError):
+        except (KeyError, ValueError, pygit2.GitError):
             return None
 
     def branch_ref(self) -> str:
         target = self.repository.references["HEAD"].raw_target
         return os.fsdecode(target) if isinstance(target, bytes) else ""
 
+    @as_git_error("cannot read a commit: ")
     def list_files(self, commit: str, path: str = "") -> dict[str, TreeEntry]:
         tree = self._tree(commit)
         return dict(_walk(tree[path] if path else tree, path)) if not path or path in tree else {}
 
     def _read_blobs(self, blobs: list[str]) -> Iterator[bytes | None]:
-        return (self.repository[blob].read_raw() for blob in blobs)
+        return (None if item is None else item.read_raw() for item in map(self.repository.get, blobs))
 
     def write_commit(self, base: str | None, changes: Changes, parent: str | None = None) -> str:
         index = pygit2.Index()

@@ -18,8 +18,8 @@ class StagedFile(NamedTuple):
 
 
 def staged_in_bank(worktree: Worktree, index: str | None) -> list[StagedFile]:
-    diff = ("diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-color", "-M", "--", f"{BANK}/")
-    fields = iter(split_names(Git(worktree).look_up(*diff, index=index).output()))
+    diff = ("diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-color", "-M", f"-O{os.devnull}")
+    fields = iter(split_names(Git(worktree).look_up(*diff, "--", f"{BANK}/", index=index).output()))
     staged = []
     for header in fields:
         _, _, old, new, status = header.split()

@@ -6,7 +6,9 @@ They wait with their session until the user asks, because a changed bank would b
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from gitmem.base import files, layout
+from gitmem.adapters.git.operations import require_no_operation, unfinished_operation
+from gitmem.base import files, layout, log
+from gitmem.base.errors import EncodingError
 from gitmem.base.settings import AUTO_CAPTURE
 from gitmem.base.text import local_date, local_time
 from gitmem.base.workspace import Workspace
@@ -15,6 +17,7 @@ from gitmem.stores.bank.progress import Progress
 from gitmem.stores.reconcile.note_index import index_notes
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.documents import started
+from gitmem.stores.sessions.marks import Marks
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.summary import DraftNote, drafts_in, mark_emitted
 
@@ -40,8 +43,13 @@ class Written(NamedTuple):
     notes: list[str]
 
 
-def bank_lock(workspace: Workspace) -> AbstractContextManager[None]:
-    """Return the lock on this worktree's tracked bank files. Take it before any session's lock."""
+def bank_lock(workspace: Workspace, even_mid_merge: bool = False) -> AbstractContextManager[None]:
+    """Return the lock on this worktree's tracked bank files. Take it before any session's lock.
+
+    It is refused during a rebase, a merge or the like, which a changed file would keep from going on.
+    """
+    if not even_mid_merge:
+        require_no_operation(workspace.worktree)
     return files.locked(workspace.worktree.state / layout.BANK_LOCK)
 
 
@@ -88,3 +96,22 @@ def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
         catalog.rebuild(workspace)
         index_notes(writer)
     return Written(stubs, paths)
+
+
+def write_automatically(writer: Writer, key: str = "") -> None:
+    """Under MB_AUTO_CAPTURE=auto, write what session `key` has for the bank, once git's work allows it.
+
+    This also writes for the sessions that had to wait before.
+    """
+    workspace, due = writer.workspace, Marks(writer.workspace.worktree, layout.DUE_FOR_BANK)
+    if key and workspace.settings[AUTO_CAPTURE] == "auto":
+        due.add(key)
+    if not (keys := due.all()) or unfinished_operation(workspace.worktree):
+        return
+    try:
+        with bank_lock(workspace):
+            write_deferred(writer, keys)
+    except EncodingError as error:  # it must not keep the session from being saved
+        log.report(workspace, "auto-capture", error)
+    for written in keys:
+        due.discard(written)

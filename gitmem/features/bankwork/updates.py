@@ -132,7 +132,7 @@ def update(writer: Writer) -> Updated:
 
 def rebuild_catalog(workspace: Workspace, rechain: bool) -> bool:
     """Rebuild index.json, and return whether it changed. `rechain` accepts progress.md as it is now."""
-    with bank_lock(workspace):
+    with bank_lock(workspace, even_mid_merge=True):  # this is how a conflict in index.json is resolved
         changed = catalog.rebuild(workspace)
         if rechain or chain.recorded_tail(workspace.worktree) is None:
             chain.record(workspace.worktree, TextFile(workspace.worktree, layout.PROGRESS).lines)

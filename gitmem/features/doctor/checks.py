@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.adapters.git import broken_refs
 from gitmem.adapters.git.engine import open_engine
 from gitmem.adapters.models.backends import backend_name
 from gitmem.base import files, layout, log, skipped, worker_socket
@@ -27,6 +28,7 @@ from gitmem.features.semantic.vector_cache import lacking_vectors
 from gitmem.stores.bank.textfile import TextFile
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.manifest import STASHED
 from gitmem.stores.sessions.store import Store
 
 SHOWN_FAILURES = 10
@@ -97,6 +99,11 @@ def _git(workspace: Workspace) -> Iterator[tuple[str, str]]:
     saved = engine.resolve(layout.LOCAL_REF)
     backup = f"{layout.LOCAL_REF} holds the last save" if saved else "nothing is saved yet"
     yield OK, f"engine: {engine.name}; {backup}"
+    for ref in broken_refs.broken_under(workspace, layout.REFS):
+        yield (
+            FAIL,
+            f"{ref} has lost objects, so `git gc` and `git fetch` fail; run `git mem doctor --fix`",
+        )
 
 
 def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -107,11 +114,16 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     reconcile_and_erase(writer)
     writer.with_index(writer.fill_index)
     yield OK, f"{count(len(writer.store.all_keys()), 'session')} in {abbreviate_home(workspace.state)}"
-    listed = set()
+    listed: set[str] = set()
     for copies in writer.copies.values():
         if not copies.worktree.in_bank(layout.COPIES):
             yield FAIL, f"{copies.folder} is behind a symlink and gets no copies; make it a plain folder"
-        for entry in copies.manifest.entries().values():
+        entries = copies.manifest.entries().values()
+        if stashed := [entry for entry in entries if copies.is_stashed(entry.name)]:
+            listed.update(entry.key for entry in stashed)
+            held = count(len(stashed), "session file")
+            yield WARN, f"a stash holds {held}, which cannot be edited until you pop or drop it"
+        for entry in (entry for entry in entries if entry.stamp != STASHED):
             listed.add(entry.key)
             if not entry.key:
                 yield WARN, f"{copies.folder / entry.name} is not a readable session, or is a spare copy"

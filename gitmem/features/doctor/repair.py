@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem.adapters.git import broken_refs
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import local_config
 from gitmem.adapters.git.discovery import worktrees
@@ -22,7 +23,7 @@ from gitmem.stores.bank.merging import install_drivers
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile import restoring
 from gitmem.stores.reconcile.writer import Writer
-from gitmem.stores.sessions import leftovers
+from gitmem.stores.sessions import leftovers, snapshot
 from gitmem.stores.sessions.copies import IN_GIT
 
 _FOR_OTHERS = 0o077
@@ -76,6 +77,16 @@ def _clear_leftovers(workspace: Workspace) -> Iterator[str]:
         yield f"Removed {abbreviate_home(path)}, which a killed process left"
 
 
+def _mend_refs(workspace: Workspace) -> Iterator[str]:
+    for ref in broken_refs.broken_under(workspace, layout.REFS):
+        if ref == layout.LOCAL_REF:
+            snapshot.save(Writer(workspace).workspace)  # a Writer first recovers what it can of a lost store
+            yield f"Saved {ref} again, because it had lost objects"
+        else:
+            broken_refs.delete(workspace, ref)
+            yield f"Removed {ref}, which had lost objects; `git mem sync` brings it back"
+
+
 def rebuild_indexes(writer: Writer, discarded: list[Path]) -> None:
     """Delete the `discarded` caches, then bring the search index and the links up to date."""
     if discarded:
@@ -126,7 +137,8 @@ def _install_drivers(workspace: Workspace) -> Iterator[str]:
 def repair(workspace: Workspace, failed: Callable[[str], None]) -> Iterator[str]:
     """Run every repair, and yield what each changed. An error goes to `failed`, and the rest still run."""
     workspace.settings.require_writing()
-    steps: list[Callable[[Workspace], Iterator[str]]] = [_clear_leftovers, _rebuild_caches, _close_modes]
+    steps: list[Callable[[Workspace], Iterator[str]]]
+    steps = [_clear_leftovers, _mend_refs, _rebuild_caches, _close_modes]
     if workspace.enabled:  # what `uninstall` took away is not missing
         steps += [_write_copies, _retry_jobs, _install_drivers, git_hooks.install, clients.reconnect]
     for step in steps:

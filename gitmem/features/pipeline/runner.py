@@ -3,6 +3,7 @@
 from gitmem.adapters.git.commit import guards
 from gitmem.adapters.git.commit.folder_status import FolderStatus
 from gitmem.adapters.git.engine import open_engine
+from gitmem.adapters.git.operations import unfinished_operation
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.sanitize import sanitize
@@ -29,7 +30,7 @@ def _require_clean_worktree(workspace: Workspace, ignored: str = "") -> None:
     """Raise if an unfinished git operation or an uncommitted file would stop the bank commit."""
     # A detached HEAD passes, because committing would not mend it.
     status = FolderStatus(open_engine(workspace.worktree), BANK)
-    if reason := guards.unsettled_head(status) if status.branch else guards.unfinished_operation(status):
+    if reason := guards.unsettled_head(status) if status.branch else unfinished_operation(status.worktree):
         raise GitmemError(reason)
     if status.branch and (dirty := [path for path in status.dirty_outside() if path != ignored]):
         names = clip(", ".join(dirty), 200)

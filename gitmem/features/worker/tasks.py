@@ -8,7 +8,7 @@ from gitmem.adapters.models import calls
 from gitmem.base import layout
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import data_home
-from gitmem.base.settings import AUTO_CAPTURE, CATCHUP_MAX
+from gitmem.base.settings import CATCHUP_MAX
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import deferred
 from gitmem.features.capture.recording import record, record_open_chat
@@ -32,9 +32,7 @@ Task = Callable[[Writer, str], None]
 
 
 def _hand_to_bank(writer: Writer, key: str) -> None:
-    if writer.workspace.settings[AUTO_CAPTURE] == "auto":
-        with deferred.bank_lock(writer.workspace):
-            deferred.write_deferred(writer, [key])
+    deferred.write_automatically(writer, key)
     writer.queue.add(JobKind.LINK)
     recent_file.update(writer)
     snapshot.save(writer.workspace)
@@ -109,6 +107,7 @@ def sweep(writer: Writer, _: str) -> None:
     already_given.drop_old(data_home() / layout.GIVEN_FACTS)
     already_given.drop_old(data_home() / layout.WRITE_PERMITS)
     leftovers.clear(writer.workspace)
+    deferred.write_automatically(writer)
 
 
 def erase(writer: Writer, _: str) -> None:

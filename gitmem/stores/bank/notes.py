@@ -14,6 +14,7 @@ from gitmem.base.workspace import Workspace, Worktree
 from gitmem.stores.bank.textfile import TextFile, bank_file
 
 ARCHIVE = f"{layout.NOTES}/archive/"
+_DAY = 86400
 _ITEM_START = r"\n(?=[-*+] |\d+\. )|\n\s*\n"
 _LONE_MARKER = r"(?m)^\W*?\[SUPERSEDED[^\]\n]*\]\W*?$"
 
@@ -49,7 +50,10 @@ def read_note(workspace: Workspace, path: str) -> Note:
     # The name's date, because a fresh clone gives every file today's.
     named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", file.name)
     when = parse_time("{}T{}:{}".format(*named.groups("00"))) if named else None
-    return Note(path, header, body.strip(), when or file.stat().st_mtime, bool(private_spans(text)))
+    written = file.stat().st_mtime
+    if not when or when > written + _DAY:  # no time zone explains a date so far ahead
+        when = written
+    return Note(path, header, body.strip(), when, bool(private_spans(text)))
 
 
 def read_notes(workspace: Workspace, paths: Iterable[str]) -> Iterator[Note]:

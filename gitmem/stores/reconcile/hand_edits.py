@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.operations import unfinished_operation
 from gitmem.base import files, layout, skipped
 from gitmem.base.errors import EncodingError
 from gitmem.base.private import keep_private
@@ -16,7 +17,7 @@ from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.copies import IN_GIT, Copies
 from gitmem.stores.sessions.ids import session_key
-from gitmem.stores.sessions.manifest import ManifestEntry
+from gitmem.stores.sessions.manifest import STASHED, ManifestEntry, is_marker
 from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.session import Session, start_of
 
@@ -39,7 +40,11 @@ class HandEdits:
         listed = self.manifest.stamps(self.store.key_set())
         present = files.markdown_stamps(self.copies.folder)
         unlike = {name for name, _ in listed.items() ^ present.items()}
-        gone = [entry for name in sorted(unlike.difference(present)) if (entry := self.manifest.entry(name))]
+        if unlike and unfinished_operation(self.copies.worktree):
+            # Git may be half way through changing these. They are looked at when it has finished.
+            unlike = {name for name in unlike if f"{IN_GIT}/{name}" not in self._changed_by_operation}
+        missing = sorted(name for name in unlike.difference(present) if listed[name] != STASHED)
+        gone = [entry for name in missing if (entry := self.manifest.entry(name))]
         if differing := sorted(name for name in unlike if name in present and name[0] != "_"):
             self.copies.prepare()
         for name in differing:
@@ -94,6 +99,8 @@ class HandEdits:
         elif not entry and self._is_spare_copy(session, seen):
             return ManifestEntry(seen.name, "", seen.stamp)
         elif entry and entry.text == seen.text:
+            if entry.stamp == STASHED:
+                self.store.stale.add(seen.key)  # the chat may have gone on meanwhile
             return entry._replace(stamp=seen.stamp)
         else:
             came_back = session.ledger["deleted"] and not entry and start_of(copy) < session.ledger["after"]
@@ -132,6 +139,10 @@ class HandEdits:
     def _ever_tracked(self) -> set[str]:
         return self.git.ever_tracked(IN_GIT)
 
+    @cached_property
+    def _changed_by_operation(self) -> set[str]:
+        return self.git.staged(IN_GIT)
+
     def _is_checkout(self, name: str, entry: ManifestEntry | None) -> bool:
         path = f"{IN_GIT}/{name}"
         if not self.copies.is_tracked(name) or path in self._uncommitted:
@@ -142,9 +153,21 @@ class HandEdits:
         return not (entry and entry.text in map(checksum, texts))
 
     def _take_removal(self, entry: ManifestEntry) -> None:
+        if entry.stamp == STASHED or self._is_stashed(entry):
+            self.manifest.put(entry._replace(stamp=STASHED))
+            return
         if entry.key and self.manifest.has_marker and not self._removed_by_git(entry.name):
             self._delete(entry)
         self.manifest.put(ManifestEntry(entry.name))
+
+    def _is_stashed(self, entry: ManifestEntry) -> bool:
+        """Tell whether a stash took the file. One that was applied since, and kept, holds it too."""
+        if not self.manifest.has_marker:
+            return self.copies.is_stashed(entry.name)
+        # The marker is here, so only a stash of single files can have done it, after their last change.
+        since = int(files.modified_at(entry.stamp))
+        later = (names for when, names in self.copies.stashes if when >= since)
+        return any(entry.name in names and not any(map(is_marker, names)) for names in later)
 
     def _removed_by_git(self, name: str) -> bool:
         path = f"{IN_GIT}/{name}"

@@ -33,9 +33,11 @@ def write(copies: Copies, entries: list[Entry]) -> Path:
 
 
 def update(writer: Writer) -> None:
-    """Rewrite the file here, and in each other worktree that has one. A tracked one is left alone."""
+    """Rewrite the file here, and in other worktrees that have one. A tracked or stashed one is left alone."""
     entries = writer.with_index(lambda index: window(writer.workspace, index))
     for name, copies in writer.copies.items():
         wanted = files.stamp(copies.folder / NAME) or (entries and name == writer.workspace.worktree.name)
-        if wanted and copies.worktree.in_bank(layout.COPIES) and not copies.is_tracked(NAME):
+        if not (wanted and copies.worktree.in_bank(layout.COPIES)):
+            continue
+        if not (copies.is_tracked(NAME) or copies.is_stashed(NAME)):
             write(copies, entries)

@@ -8,7 +8,7 @@ from gitmem.base.errors import AmbiguousIdError, UnknownIdError
 from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
-from gitmem.stores.sessions.copies import IN_GIT
+from gitmem.stores.sessions.copies import IN_GIT, Copies
 from gitmem.stores.sessions.ids import public_id
 
 
@@ -27,6 +27,10 @@ def _one_key(keys: list[str], prefix: str) -> str:
     return prefix if prefix in matches else matches[0]
 
 
+def _lacks_copy(copies: Copies, name: str) -> bool:
+    return not (name and (files.stamp(copies.folder / name) or copies.is_stashed(name)))
+
+
 def write_missing_copies(writer: Writer) -> int:
     """Write the missing copies and count them, except those that the user deleted or that git tracks."""
     reconcile(writer)
@@ -42,7 +46,7 @@ def write_missing_copies(writer: Writer) -> int:
             home, name = session.ledger["home"], session.ledger["name"]
             if home not in writer.copies or f"{IN_GIT}/{name}" in in_git[home]:
                 continue
-            if not (name and files.stamp(writer.copies[home].folder / name)):
+            if _lacks_copy(writer.copies[home], name):
                 writer.copies[home].write(session)
                 writer.update_copy_and_index(session)
                 written += 1
@@ -71,7 +75,7 @@ def restore(writer: Writer, prefix: str | None = None) -> Restored:
                 ledger["home"] = here if homeless else ledger["home"]
                 store.save(session)
             copies = writer.copies[ledger["home"]]
-            missing = not (ledger["name"] and files.stamp(copies.folder / ledger["name"]))
+            missing = _lacks_copy(copies, ledger["name"])
             if was_deleted or (missing and session.has_content):
                 copies.prepare()
                 writer.update_copy_and_index(session)

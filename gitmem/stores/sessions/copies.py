@@ -5,12 +5,13 @@ from pathlib import Path
 
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import add_lines
+from gitmem.adapters.git.operations import require_no_operation, unfinished_operation
 from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.text import checksum, local_time, parse_time
 from gitmem.base.workspace import Worktree
-from gitmem.stores.sessions.manifest import Manifest, ManifestEntry
+from gitmem.stores.sessions.manifest import STASHED, Manifest, ManifestEntry
 from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.store import Store
@@ -34,13 +35,26 @@ class Copies:
     def is_tracked(self, name: str) -> bool:
         return f"{IN_GIT}/{name}" in self.tracked
 
+    @cached_property
+    def stashes(self) -> list[tuple[int, set[str]]]:
+        """The time of each stash that took files from this folder, and their names."""
+        common = self.store.state.parent
+        if not ((common / "logs/refs/stash").exists() or (common / "reftable").exists()):
+            return []  # which saves a hook from starting git
+        found = Git(self.worktree).stashed_untracked(IN_GIT)
+        return [(when, {path.removeprefix(f"{IN_GIT}/") for path in paths}) for when, paths in found]
+
+    def is_stashed(self, name: str) -> bool:
+        """Return whether a file is away in a stash. Writing it would make `git stash pop` fail."""
+        return not files.stamp(self.folder / name) and any(name in names for _, names in self.stashes)
+
     def in_step(self, key: str, own_name: str, stored: bool) -> bool:
         """Return whether a session's files in this worktree are all as gitmem last saw them."""
         listed = self.manifest.entries_of(key)
         unlisted = own_name and own_name not in listed and files.stamp(self.folder / own_name)
         if unlisted or (listed and not stored):
             return False
-        return all(files.stamp(self.folder / name) == entry.stamp for name, entry in listed.items())
+        return all(entry.has_stamp(files.stamp(self.folder / name)) for name, entry in listed.items())
 
     def prepare(self) -> None:
         if self._prepared:
@@ -50,11 +64,11 @@ class Copies:
                 f"{self.folder} is behind a symlink; make it a plain folder, then run `git mem restore`"
             )
         for name, text in _IGNORE_FILES.items():
-            if not files.stamp(self.folder / name) and not self.is_tracked(name):
+            if self._is_free(name):
                 files.write_atomic(self.folder / name, text)
         if "*" not in files.read_or_empty(self.folder / ".gitignore").split():
             add_lines(self.store.state.parent / "info/exclude", [f"/{IN_GIT}/"])
-        self.manifest.mark_folder(self.tracked)
+        self.manifest.mark_folder(self.tracked, self.is_stashed)
         self._prepared = True
 
     def write(self, session: Session, even_tracked: bool = False) -> bool:
@@ -66,12 +80,15 @@ class Copies:
             return False
         if not session.has_content or (entry and entry.stored == checksum(session.copy_text())):
             return True
+        if ledger["name"] and self.is_stashed(ledger["name"]):
+            return True  # it catches up when it comes back
         self.prepare()
-        if entry and not even_tracked and self.is_tracked(ledger["name"]):
+        may_rewrite = even_tracked and not unfinished_operation(self.worktree)
+        if entry and not may_rewrite and self.is_tracked(ledger["name"]):
             # Adding to a tracked file would dirty the tree, so the session goes on in a new one.
             frozen = SessionText.parse(files.read_text(self.folder / ledger["name"]))
             ledger["after"], ledger["name"] = session.last_number_in(frozen) or 0, ""
-        elif (exists and not entry) or not self.worktree.in_bank(f"{layout.COPIES}/{ledger['name']}"):
+        elif ledger["name"] and not self._may_keep_name(ledger["name"], is_listed=bool(entry)):
             ledger["name"] = ""
         text = session.copy_text()
         with self.manifest.lock():
@@ -85,14 +102,28 @@ class Copies:
         self.manifest.put(entry)
         return True
 
+    def _may_keep_name(self, name: str, is_listed: bool) -> bool:
+        """Return whether a session's file may be written again under the name that it had."""
+        if not self.worktree.in_bank(f"{layout.COPIES}/{name}"):
+            return False
+        if files.stamp(self.folder / name):
+            return is_listed
+        if not self.is_tracked(name):
+            return True
+        # Only if the user removed it, and not a sparse checkout, a merge or the like.
+        is_removed = f"{IN_GIT}/{name}" in Git(self.worktree).changed(IN_GIT)
+        return is_removed and not unfinished_operation(self.worktree)
+
     def move(self, key: str, name: str, folder: str) -> str:
         """Move all of a session's files into a folder, and return the new name of the one called `name`."""
         if not self.worktree.in_bank(f"{layout.COPIES}/{folder}"):
             raise GitmemError(f"{self.folder / folder} is behind a symlink; make it a plain folder")
         files.make_private_folder(self.folder / folder)
-        moved = {}
-        for entry in self.manifest.entries_of(key).values():
-            if not entry.name.startswith(folder):
+        moved, entries = {}, self.manifest.entries_of(key)
+        if any(map(self.is_tracked, entries)):
+            require_no_operation(self.worktree)
+        for entry in entries.values():
+            if not entry.name.startswith(folder) and entry.stamp != STASHED:
                 target = moved[entry.name] = self._free_name(folder + entry.name.rpartition("/")[2])
                 (self.folder / entry.name).rename(self.folder / target)
                 renamed = entry._replace(name=target, stamp=files.stamp(self.folder / target))
@@ -100,8 +131,10 @@ class Copies:
         return moved.get(name, name)
 
     def _free_name(self, wanted: str) -> str:
-        names = files.numbered_names(wanted.removesuffix(".md"))
-        return next(name for name in names if not (files.stamp(self.folder / name) or self.is_tracked(name)))
+        return next(filter(self._is_free, files.numbered_names(wanted.removesuffix(".md"))))
+
+    def _is_free(self, name: str) -> bool:
+        return not (files.stamp(self.folder / name) or self.is_tracked(name) or self.is_stashed(name))
 
 
 def usual_name(session: Session) -> str:

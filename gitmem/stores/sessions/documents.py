@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from gitmem.base import layout
+from gitmem.base import files, layout
 from gitmem.base.layout import BANK
 from gitmem.base.records import SUPERSEDED, Document, Entry, Part
 from gitmem.base.text import clip, one_line, parse_time, short_code
@@ -15,6 +15,7 @@ from gitmem.stores.sessions.markdown import LIVE_LOG, SUMMARY, SessionText, head
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
 
+CLOCK_SLACK = 600  # seconds
 _EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
 _BOOKKEEPING = r"\s*(?:- (?:Tools|Outcome|Turn \d+):|ended:|turns:|\[PRIVATE\]\s*$|$)"
 _UNSEARCHED = (SUMMARY.lower(), "## auto-notes emitted")
@@ -85,6 +86,10 @@ def document(session: Session, stamp: str) -> Document:
     text = session.text.public()
     parts = tuple(part for part, _ in parts_of(session, text)) if session.has_content else ()
     last = max(parts, key=lambda part: part.when, default=Part("", 0))
+    if stamp and last.when > (recorded := int(files.modified_at(stamp))) + CLOCK_SLACK:
+        # A wrong clock must not keep a session first in every list.
+        last, *clamped = (part._replace(when=min(part.when, recorded)) for part in (last, *parts))
+        parts = tuple(clamped)
     entry = Entry(
         id=public_id(session.key),
         kind="session",

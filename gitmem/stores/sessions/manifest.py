@@ -1,7 +1,7 @@
 """What gitmem last saw in one worktree's session/ folder."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from mmap import ACCESS_READ, mmap
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from gitmem.base.workspace import Worktree
 
 _HEADER = "gitmem manifest 1\t"
 _MARKER_TEXT = "While this file is here, deleting a session file counts.\n"
+# The stamp of a file that `git stash --all` took. Its entry stays, to know the file when it comes back.
+STASHED = "stashed"
 
 
 class ManifestEntry(NamedTuple):
@@ -21,6 +23,9 @@ class ManifestEntry(NamedTuple):
     after: str = ""  # the turn that the file continues after
     text: str = ""  # checksum of the file
     stored: str = ""  # checksum of the store's version when the two last agreed
+
+    def has_stamp(self, stamp: str) -> bool:
+        return self.stamp == (stamp or STASHED)
 
 
 _WIDTH = len(ManifestEntry._fields)
@@ -57,7 +62,7 @@ class Manifest:
         stamps = {}
         for name, key, stamp, _, _, _ in self._rows():
             if stamp:
-                stamps[name] = stamp if key in stored or not key else ""
+                stamps[name] = stamp if key in stored or not key or stamp == STASHED else ""
             else:
                 stamps.pop(name, None)
         return stamps
@@ -89,7 +94,7 @@ class Manifest:
 
     def unchanged(self, key: str) -> bool:
         entries = self.entries_of(key).values()
-        return all(files.stamp(self.folder / entry.name) == entry.stamp for entry in entries)
+        return all(entry.has_stamp(files.stamp(self.folder / entry.name)) for entry in entries)
 
     def _marker(self) -> str:
         with self._mapped() as content:
@@ -101,14 +106,19 @@ class Manifest:
         """Whether the marker is in session/, so that a missing file counts as deleted on purpose."""
         return bool(marker := self._marker()) and (self.folder / marker).exists()
 
-    def mark_folder(self, tracked: set[str]) -> None:
+    def mark_folder(self, tracked: set[str], is_stashed: Callable[[str], bool]) -> None:
         """Put a marker in session/ if it has none, or only a tracked one, which would outlive `git clean`."""
         with self.lock():
             if self.has_marker and f"{BANK}/{layout.COPIES}/{self._marker()}" not in tracked:
                 return
             marker = os.path.basename(layout.FOLDER_MARK).replace("*", os.urandom(4).hex())
-            present = [entry for entry in self.entries().values() if (self.folder / entry.name).exists()]
-            files.write_atomic(self._path, _HEADER + marker + _encode(present))
+            kept = []
+            for entry in self.entries().values():
+                if (self.folder / entry.name).exists():
+                    kept.append(entry)
+                elif is_stashed(entry.name):
+                    kept.append(entry._replace(stamp=STASHED))
+            files.write_atomic(self._path, _HEADER + marker + _encode(kept))
             files.write_atomic(self.folder / marker, _MARKER_TEXT)
 
     def compact(self, listed: int) -> None:
@@ -120,6 +130,10 @@ class Manifest:
         """Drop one session's entries, or all, so that their files are read again."""
         if names := self.entries_of(key) if key else self.entries():
             self.put(*map(ManifestEntry, names))
+
+
+def is_marker(name: str) -> bool:
+    return name.startswith(os.path.basename(layout.FOLDER_MARK).removesuffix("*"))
 
 
 def _encode(entries: Iterable[ManifestEntry]) -> str:

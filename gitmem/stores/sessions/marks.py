@@ -1,12 +1,12 @@
 """Sets of sessions that need something done, kept as files so that nobody scans the store."""
 
 from gitmem.base import files
-from gitmem.base.workspace import Workspace
+from gitmem.base.workspace import Workspace, Worktree
 
 
 class Marks:
-    def __init__(self, workspace: Workspace, name: str) -> None:
-        self._folder = workspace.state / name
+    def __init__(self, place: Workspace | Worktree, name: str) -> None:
+        self._folder = place.state / name
 
     def add(self, key: str) -> None:
         files.append(self._folder / key, ".")

@@ -10,8 +10,8 @@ from pygit2.enums import FileMode
 
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.commit.folder_status import FolderStatus
-from gitmem.adapters.git.commit.guards import unfinished_operation
 from gitmem.adapters.git.commit.locking import index_lock
+from gitmem.adapters.git.operations import unfinished_operation
 from gitmem.adapters.git.pygit2_engine import Pygit2Engine, as_git_error
 from gitmem.base import files, layout
 from gitmem.base.errors import GitError
@@ -30,7 +30,7 @@ def commit(status: FolderStatus, paths: list[str], subject: str) -> str:
     # All that can fail comes before the branch moves; after that, only a rename is left.
     with index_lock(worktree.git_dir), files.scratch_folder(worktree.state / layout.COMMIT_DRAFT) as scratch:
         moved = engine.branch_ref() != status.branch or engine.resolve("HEAD") != status.tip
-        if moved or unfinished_operation(status):
+        if moved or unfinished_operation(status.worktree):
             raise GitError("another git command got in between; run `git mem commit --force`")
         draft = Path(scratch, "index")
         _draft_index(status.git, draft, entries)

@@ -5,38 +5,14 @@ import tempfile
 from gitmem.adapters.git.command import Git, literal, split_names
 from gitmem.adapters.git.commit.by_cli import PATHS_ON_STDIN, pathspecs
 from gitmem.adapters.git.commit.folder_status import FolderStatus
+from gitmem.adapters.git.operations import unfinished_operation
 from gitmem.adapters.git.process import ANY_CODE
 
-_UNFINISHED = "{0} is in progress; finish it, or run `git {1}`"
-_STATE_FILES = (
-    ("rebase-apply/applying", _UNFINISHED.format("`git am`", "am --abort")),
-    ("rebase-apply", _UNFINISHED.format("a rebase", "rebase --abort")),
-    ("rebase-merge", _UNFINISHED.format("a rebase", "rebase --abort")),
-    ("MERGE_HEAD", _UNFINISHED.format("a merge", "merge --abort")),
-    ("BISECT_LOG", _UNFINISHED.format("a bisect", "bisect reset")),
-    ("SQUASH_MSG", "a squash is pending; commit it, or run `git reset --merge`"),
-    ("sequencer", _UNFINISHED.format("a cherry-pick or revert of several commits", "cherry-pick --quit")),
-)
-# Under reftable these are not files.
-_STATE_REFS = (
-    ("CHERRY_PICK_HEAD", _UNFINISHED.format("a cherry-pick", "cherry-pick --abort")),
-    ("REVERT_HEAD", _UNFINISHED.format("a revert", "revert --abort")),
-)
 _MOST_NAMED = 3
 
 
-def unfinished_operation(status: FolderStatus) -> str | None:
-    for name, reason in _STATE_FILES:
-        if (status.worktree.git_dir / name).exists():
-            return reason
-    for name, reason in _STATE_REFS:
-        if status.engine.resolve(name):
-            return reason
-    return None
-
-
 def unsettled_head(status: FolderStatus) -> str | None:
-    if reason := unfinished_operation(status):
+    if reason := unfinished_operation(status.worktree):
         return reason
     if not status.branch:
         return "HEAD is detached; switch to a branch"
