@@ -2,6 +2,7 @@
 
 import re
 
+from gitmem.base.frontmatter import header_end
 from gitmem.base.private import hide_private_lines
 from gitmem.stores.bank.textfile import TextFile, with_fences
 
@@ -9,14 +10,6 @@ HIDDEN = "[PRIVATE]"
 _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
 _OPEN = re.compile(rf"^({_BULLET})\[ ?\](?![(\[])|^({_BULLET}|\s*)⬜\ufe0f?")
 _TICKED = re.compile(rf"^{_BULLET}\[[xX]\](?![(\[])|^(?:{_BULLET}|\s*)✅")
-
-
-def header_end(lines: list[str]) -> int:
-    """Return the number of lines that the frontmatter takes."""
-    filled = [(row, line.strip()) for row, line in enumerate(lines) if line.strip()]
-    if not filled or filled[0][1] != "---":
-        return 0
-    return next((row + 1 for row, line in filled[1:] if line == "---"), 0)
 
 
 def _public(lines: list[str]) -> list[str]:

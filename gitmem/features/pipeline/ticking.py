@@ -5,9 +5,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from gitmem.base import layout
+from gitmem.base.frontmatter import header_end
 from gitmem.base.private import private_spans
 from gitmem.base.workspace import Worktree
-from gitmem.features.pipeline.outline import Outline, header_end
+from gitmem.features.pipeline.outline import Outline
 from gitmem.features.pipeline.stages import PlanFile, Stage, label_in, name_in, words_in
 from gitmem.stores.bank.textfile import TextFile
 

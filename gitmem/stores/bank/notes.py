@@ -17,6 +17,7 @@ ARCHIVE = f"{layout.NOTES}/archive/"
 _DAY = 86400
 _ITEM_START = r"\n(?=[-*+] |\d+\. )|\n\s*\n"
 _LONE_MARKER = r"(?m)^\W*?\[SUPERSEDED[^\]\n]*\]\W*?$"
+_TWO_WORDS = r"[^\s\d,] [^\W\d]"
 
 
 class Note(NamedTuple):
@@ -67,14 +68,17 @@ def parts_of(note: Note) -> Iterator[Part]:
     """Yield the note's current text as one part, and each superseded section or item as another."""
     top, *sections = re.split(r"(?m)^(?=##+ )", note.body)
     ends_marked = re.match(_LONE_MARKER, note.body.rpartition("\n")[2]) and len(sections) < 2
-    tags = note.fields.get("tags", "") if note.header else ""
+    fields = note.fields if note.header else {}
+    tags = fields.pop("tags", "")
+    # A title or a description is the author's text. One word, such as a type or a date, is bookkeeping.
+    prose = [value for name, value in fields.items() if name == "title" or re.search(_TWO_WORDS, value)]
     heading = f"{note.title} {tags.strip('[]').replace('session-memory', '')}".strip()
     if ends_marked or SUPERSEDED in note.title or re.search(_LONE_MARKER, top):
         yield Part("", note.when, heading, note.body, superseded=True)
         return
     live: list[str] = []
     old: list[str] = []
-    for section in (re.sub(r"(?m)^# .*", "", top, count=1), *sections):
+    for section in (re.sub(r"(?m)^# .*", "", top, count=1), *sections, *prose):
         whole = re.search(_LONE_MARKER, section) or re.match(rf"#.*{re.escape(SUPERSEDED)}", section)
         for item in [section] if whole else re.split(_ITEM_START, section):
             if SUPERSEDED in item:

@@ -15,7 +15,7 @@ STATUSES = (*OPEN_STATUSES, "done", "blocked", "paused")
 
 class PlanFile(NamedTuple):
     path: str  # within the bank
-    status: str  # as its frontmatter has it; empty without one
+    status: str  # from its frontmatter, spelled as in STATUSES; empty without one
 
 
 def active_paths(worktree: Worktree) -> list[str]:
@@ -37,4 +37,4 @@ def _status(worktree: Worktree, path: str) -> str:
     with skipped.if_unreadable():
         text = files.read_text(bank_file(worktree, path))
     header, _ = frontmatter.split_header(hide_private(text))
-    return read_fields(header).get("status", "")
+    return read_fields(header).get("status", "").lower().replace("-", "_").replace(" ", "_")

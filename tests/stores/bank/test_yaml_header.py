@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from gitmem.base.frontmatter import split_header
 from gitmem.stores.bank.yaml_header import read_fields
 
 NESTED = "status: in_progress\nreview:\n  status: done"
@@ -40,6 +41,46 @@ def test_no_broken_field_hides_another():
     for _ in range(300):
         noise = "".join(chance.choices(pieces, k=8))
         assert read_fields(f"status: done\nother: {noise}")["status"] == "done", noise
+
+
+@pytest.mark.parametrize("header", [
+    "status: done", "", "# why\n\nstatus:done", "tags:\n\n- a\n\n- b", "why: |\n  a\n\n  ---\n  b", "why: a\nwrapped",
+    '"due date": today', "статус: готово",
+])  # fmt: skip
+@pytest.mark.parametrize("close", ["---", "--- ", "..."])
+def test_fields_between_rules_are_a_header(header, close):
+    assert split_header(f"\n---\n{header}\n{close}\nBody\n---\n") == (header, "Body\n---\n")
+
+
+@pytest.mark.parametrize("between", [
+    "**Draft** on the pelican", "# Pelican", "- pelican\n- heron", "https://pelican.example", "  Indented prose",
+    "tags: a\n\n# Never closed\nThe pelican", "status: queued\n\n## Stage 1\n\n- [ ] Feed",
+])  # fmt: skip
+def test_prose_between_rules_is_body(between):
+    text = f"---\n{between}\n---\nMore\n"
+    assert split_header(text) == ("", text)
+
+
+def test_what_a_note_says_between_rules_is_recalled(repo):
+    tops = {
+        "a": "**Draft** on the pelican",
+        "b": "Warning: the heron bites",
+        "c": "title: Ibis",
+        "d": "type: stork",
+    }
+    repo.commit(
+        {f".memory-bank/notes/{name}.md": f"---\r\n{top}\r\n---\r\nMore.\r\n" for name, top in tops.items()}
+    )
+    for word, name in (("pelican", "a"), ("heron", "b"), ("ibis", "c")):
+        assert repo.found(word) == [f"notes/{name}.md"]
+    assert repo.found("stork") == []
+
+
+def test_a_plan_is_read_as_people_write_it(repo):
+    stage = "## Stage 1: Feed\n- [ ] Fish\n"
+    repo.commit({".memory-bank/plans/old.md": f"---\nStatus: Done\n...\n{stage}"})
+    repo.commit({".memory-bank/plans/new.md": f"---\n# Walrus\n{stage}---\nMore\n"})
+    assert "Feed" in repo.mem("work")
 
 
 def test_a_nested_status_does_not_close_a_plan(repo):
