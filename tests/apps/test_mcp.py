@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import subprocess
 
 import pytest
 from harness import BIN, code
@@ -24,6 +25,32 @@ def serve(repo, scenario, *flags):
             await scenario(client, call)
 
     asyncio.run(run())
+
+
+def test_initialize_is_answered_after_a_discover_that_the_client_gave_up_on(repo):
+    client = {"name": "test", "version": "1"}
+    newer = {"protocolVersion": "2026-07-28", "clientInfo": client, "clientCapabilities": {}}
+    envelope = {f"io.modelcontextprotocol/{name}": value for name, value in newer.items()}
+    older = {"protocolVersion": "2025-11-25", "clientInfo": client, "capabilities": {}}
+    messages = [
+        {"id": 1, "method": "server/discover", "params": {"_meta": envelope}},
+        {"id": 2, "method": "initialize", "params": older},
+        {"method": "notifications/initialized"},
+        {"id": 3, "method": "tools/list"},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BIN / "git-mem", "mcp"], cwd=repo.root, env=repo.env, **pipes) as server:
+        print(
+            *(json.dumps({"jsonrpc": "2.0"} | each) for each in messages),
+            sep="\n",
+            file=server.stdin,
+            flush=True,
+        )
+        answers = {
+            answer["id"]: answer for answer in (json.loads(server.stdout.readline()) for _ in range(3))
+        }
+    assert "result" in answers[1] and answers[2]["result"]["protocolVersion"] == "2025-11-25"
+    assert len(answers[3]["result"]["tools"]) == 5 and server.returncode == 0
 
 
 def test_the_tools(repo):

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from typing import ParamSpec
 
-from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from gitmem.apps.mcp.server import Server
 from gitmem.apps.mcp.tools import Tools
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import printable
@@ -35,7 +35,7 @@ def _served(tool: Callable[P, str], lock: threading.Lock) -> Callable[P, str]:
 
 
 def main() -> None:
-    server = MCPServer("gitmem", instructions=_INSTRUCTIONS, log_level="WARNING")
+    server = Server("gitmem", instructions=_INSTRUCTIONS, log_level="WARNING")
     tools, lock = Tools(), threading.Lock()
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     served: list[tuple[Callable[..., str], ToolAnnotations]] = [
