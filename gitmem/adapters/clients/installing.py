@@ -87,6 +87,10 @@ class Installer(ABC):
     def hooks_switched_off(self) -> str:
         """Return the setting with which the user has switched all hooks off, or an empty string."""
 
+    def lacks_tools(self) -> bool:
+        """Return whether the client is known not to find gitmem's MCP server in these settings."""
+        return False
+
     def trust_step(self) -> str:
         """Return what the user must do before the client runs the hooks, or an empty string."""
         return ""

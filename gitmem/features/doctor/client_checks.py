@@ -28,6 +28,8 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
         installers, call = [installer_of(client), installer_of(client, workspace.root)], calls.get(client)
         if installed := [installer for installer in installers if installer.has_hooks()]:
             try:
+                if all(installer.lacks_tools() for installer in installed):
+                    yield WARN, f"{title} lacks gitmem's memory tools; `git mem doctor --fix` adds them"
                 fault = _setup_fault(installers) or _missed_prompt(workspace, installed, call)
             except GitmemError as error:
                 fault = str(error)

@@ -98,3 +98,16 @@ def test_any_json_text_can_be_rewritten_to_any_value():
         text = "".join(line + chance.choice(["\n", "\r\n", ' // "a", {\n', "/* ] */", ""]) for line in lines)
         wanted = any_value(chance)
         assert json.loads(without_comments(rewritten(f"// top\n{text}", wanted))) == wanted
+
+
+def test_claudes_tools_in_a_linked_worktree_are_filed_under_the_repository(plain):
+    side, state = plain.worktree("side"), plain.home / ".claude.json"
+    side.mem("init", "--local")
+    (main, entry), *others = json.loads(state.read_text())["projects"].items()
+    assert (main, others) == (str(plain.root), []) and "memory tools" not in side.mem("doctor")
+    state.write_text(json.dumps({"projects": {str(side.root): entry}}))  # as the first release left it
+    assert "Claude Code lacks gitmem's memory tools" in side.mem("doctor")
+    side.mem("doctor", "--fix")
+    assert json.loads(state.read_text())["projects"] == {main: entry}
+    plain.mem("uninstall")
+    assert not state.exists() or "gitmem" not in state.read_text()

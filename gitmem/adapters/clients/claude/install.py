@@ -2,12 +2,25 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from gitmem.adapters.clients.claude.transcript import config_folder
 from gitmem.adapters.clients.installing import READING_TOOLS, Installer, OwnFile, skills
 from gitmem.adapters.clients.settings_files import JsonFile
+from gitmem.base.files import read_or_empty
 
 _READ_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]
+_SERVER = ["mcpServers", "gitmem"]
+
+
+def _project_key(worktree: Path) -> Path:
+    """Return the path under which Claude Code files a project. A linked worktree has its repository's."""
+    if (link := worktree / ".git").is_file():
+        git_dir = worktree / read_or_empty(link).removeprefix("gitdir:").strip()
+        if pointer := read_or_empty(git_dir / "commondir").strip():
+            common = (git_dir / pointer).resolve()
+            return common.parent if common.name == ".git" else common
+    return worktree
 
 
 class ClaudeInstaller(Installer):
@@ -18,6 +31,15 @@ class ClaudeInstaller(Installer):
         hooks = JsonFile(self.folder / ("settings.local.json" if self.project else "settings.json"))
         return hooks, Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
 
+    def _server_keys(self) -> list[str]:
+        return ["projects", str(_project_key(self.project)), *_SERVER] if self.project else _SERVER
+
+    def lacks_tools(self) -> bool:
+        found: Any = self.read_tools_file()
+        for key in self._server_keys():
+            found = found.get(key) if isinstance(found, dict) else None
+        return not found
+
     def set_tools(self, shim: Path | None) -> bool:
         def permitted(rules: list[str] | None) -> list[str] | None:
             if shim:
@@ -25,8 +47,11 @@ class ClaudeInstaller(Installer):
             return rules and [rule for rule in rules if rule not in _READ_RULES]
 
         server = shim and {"type": "stdio", "command": str(shim), "args": ["mcp"]}
-        scope = ["projects", str(self.project)] if self.project else []
-        registered = JsonFile(self.tools_file).set_at([*scope, "mcpServers", "gitmem"], lambda _: server)
+        state = JsonFile(self.tools_file)
+        registered = state.set_at(self._server_keys(), lambda _: server)
+        if self.project and _project_key(self.project) != self.project:
+            # The first release put the server under the linked worktree's path, where it is never read.
+            registered |= state.set_at(["projects", str(self.project), *_SERVER], lambda _: None)
         return self.hooks_file.set_at(["permissions", "allow"], permitted) or registered
 
     def own_files(self) -> list[OwnFile]:

@@ -65,6 +65,9 @@ class CodexInstaller(Installer):
             raise needs_repair(fault) from None
         return settings
 
+    def lacks_tools(self) -> bool:
+        return "gitmem" not in self.read_tools_file().get("mcp_servers", {})
+
     def set_tools(self, shim: Path | None) -> bool:
         present = self.read_tools_file().get("mcp_servers", {}).get("gitmem")
         wanted = {"command": str(shim), "args": ["mcp"], "env_vars": _VARIABLES}

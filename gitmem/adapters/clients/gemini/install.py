@@ -27,6 +27,10 @@ class GeminiInstaller(Installer):
     def settings_files(self) -> tuple[JsonFile, Path]:
         return JsonFile(self.folder / "settings.json", takes_comments=True), self.folder / "settings.json"
 
+    def lacks_tools(self) -> bool:
+        servers = self.hooks_file.read().get("mcpServers")
+        return not (isinstance(servers, dict) and "gitmem" in servers)
+
     def set_tools(self, shim: Path | None) -> bool:
         server = {"command": str(shim), "args": ["mcp"]}
         return self.hooks_file.set_at(["mcpServers", "gitmem"], lambda old: shim and (old or {}) | server)
