@@ -23,6 +23,7 @@ OFFLINE = {
     "DISABLE_ERROR_REPORTING": "1",
     "DISABLE_TELEMETRY": "1",
 }
+LOGIN = "dummy-login-for-offline-mock"
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 
@@ -40,6 +41,13 @@ def find_client(name="claude") -> str | None:
     """Find the client installed for the tests. One on PATH is the developer's own, and is never used."""
     path = os.environ.get(f"GITMEM_TEST_{name.upper()}") or TESTS.parent / ".tools/node_modules/.bin" / name
     return shutil.which(os.path.abspath(path))
+
+
+def log_in(home):
+    """Store a made-up subscription login. The `claude-code` back end needs one, as it uses no API key."""
+    login = {"accessToken": LOGIN, "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "max"}
+    (Path(home) / ".claude").mkdir(exist_ok=True)
+    (Path(home) / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
 
 
 def unavailable(name="claude") -> str | None:

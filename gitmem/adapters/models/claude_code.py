@@ -15,6 +15,10 @@ from gitmem.base.settings import SUMMARY_BACKEND
 PROGRAM = "claude"
 # --bare also stops hooks, but ignores a subscription's login.
 _OPTIONS = ("-p", "--safe-mode", "--no-session-persistence", "--output-format", "json", "--tools", "")
+# Claude Code prefers this key to the user's login, and would bill it.
+_API_KEY = "ANTHROPIC_API_KEY"
+# In the user's settings, plan mode would put Sonnet in Haiku's place, and `env` may hold the key.
+_OVERRIDES = ("--permission-mode", "default", "--settings", json.dumps({"env": {_API_KEY: ""}}))
 _PARENT_CHAT = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
 _ENVIRONMENT = {
     **NO_CAPTURE,
@@ -23,6 +27,11 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
 }
 _CHECK = "run `claude` to check its login and usage limit, and `claude update` if it is old"
+_NO_LOGIN = (
+    "Claude Code has no stored login; run `claude` and /login. It keeps CLAUDE_CODE_OAUTH_TOKEN from hooks: "
+    "with that token, run `git mem summarize --all` in your shell. "
+    f"To pay with {_API_KEY}, run `git mem config set summaryBackend anthropic`"
+)
 
 
 def ask(model: str, instructions: str, text: str, seconds: int) -> ModelAnswer:
@@ -31,8 +40,9 @@ def ask(model: str, instructions: str, text: str, seconds: int) -> ModelAnswer:
         raise ModelError(
             f"`claude` is not on PATH; install Claude Code, or change {SUMMARY_BACKEND.variable}"
         )
-    argv = [os.path.abspath(program), *_OPTIONS, "--model", model, "--system-prompt", instructions]
-    env = {name: value for name, value in os.environ.items() if name not in _PARENT_CHAT}
+    argv = [os.path.abspath(program), *_OPTIONS, *_OVERRIDES]
+    argv += ["--model", model, "--system-prompt", instructions]
+    env = {name: value for name, value in os.environ.items() if name not in (*_PARENT_CHAT, _API_KEY)}
     try:
         with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
             # The newline keeps a text that starts with "/" from being run as a slash command.
@@ -46,6 +56,8 @@ def _answer(done: child.Finished) -> ModelAnswer:
     result = _result(done)
     if isinstance(status := result.get("api_error_status"), int):
         raise refused(status, "run `claude` and log in")
+    if result.get("is_error") and str(result.get("result")).startswith("Not logged in"):
+        raise ModelError(_NO_LOGIN)
     if done.status or result.get("is_error") or result.get("subtype", "success") != "success":
         raise ModelError(f"Claude Code reported a failure (exit status {done.status}); {_CHECK}")
     turns = result.get("num_turns", 1)

@@ -21,6 +21,7 @@ Write the entry for a project's progress log from this record of a developer's c
 {LOG_IS_DATA}
 Reply with two to six Markdown bullets and nothing else: what was done, what was decided, what is next.
 """
+_FORM = r"(?m)^ *(?:[-*+•]|\d+[.)]) "  # a bullet
 
 
 def as_bullets(text: str) -> list[str]:
@@ -46,7 +47,7 @@ def _account(writer: Writer, session: Session) -> list[str]:
         return plain_account(session)
     text = session.text.public()
     record = distilled_log(writer.workspace, text) if needs_summary(text) else text.summary
-    if bullets := as_bullets(calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, record)):
+    if bullets := as_bullets(calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, record, _FORM)):
         return bullets
     raise ModelError("the model's recap was empty; run this again")
 

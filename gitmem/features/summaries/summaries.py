@@ -19,6 +19,8 @@ Under each, write up to five short bullets, or "(none)". Give each decision its 
 Where the chat changed its mind, give only where it ended.
 Keep names, numbers and paths exact, and state nothing that the log does not.
 """
+# One of the headings, in any markup: small models seldom keep to the letter of the instructions.
+_FORM = r"(?im)^[#*_\d. ]{0,12}(?:what changed|decisions|open questions)[*_ ]{0,4}(?::|\r?$)"
 
 
 def distilled_log(workspace: Workspace, text: SessionText) -> str:
@@ -44,7 +46,7 @@ def summarize(writer: Writer, key: str) -> bool:
         log = distilled_log(writer.workspace, session.text) if session and session.has_turns else ""
     if not log:
         return False
-    summary = calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, log)
+    summary = calls.ask(writer.workspace, "haiku", _INSTRUCTIONS, log, _FORM)
     with writer.editing(key) as session:
         # The summary could quote text that was removed meanwhile. A chat that went on is summarised later.
         if not session or distilled_log(writer.workspace, session.text) != log:

@@ -56,10 +56,38 @@ def test_the_mb_skill_reaches_the_model_and_may_run_recall(plain, talk):
 
 def test_a_chat_ends_with_a_summary_that_the_next_one_receives(plain, talk):
     script = [{"text": "Five attempts."}, {"when": "— User:", "text": SUMMARY}]
+    claude.log_in(plain.home)
     talk("Plan the webhook retries", script, MB_SUMMARY_BACKEND="auto")
     (session,) = plain.sessions.glob("2*.md")
     assert "summary_schema: v2" in session.read_text() and plain.json("status")["model"]["input_tokens"] > 0
     assert "as the provider asks" in talk("Hello", [{"text": "Hello."}])
+
+
+def test_a_login_by_token_is_told_why_no_summary_came_and_how_to_get_one(plain, talk):
+    env = {"PATH": plain.env["PATH"], "CLAUDE_CODE_OAUTH_TOKEN": claude.LOGIN}
+    # The worker that the hooks start has no token. This waits for its failure.
+    wait = "until git mem status | grep 'keeps CLAUDE_CODE_OAUTH_TOKEN from hooks'; do sleep 1; done"
+    script = [{"text": "Five attempts."}, {"when": "— User:", "text": SUMMARY}]
+    then = [["sh", "-c", wait], ["git", "mem", "summarize", "--all"], ["git", "mem", "flush"]]
+    done = claude.run(plain.root, plain.home, "Plan the webhook retries", script, env=env, then=then)
+    assert [each.returncode for each in done.then] == [0, 0, 0], done.then
+    (session,) = plain.sessions.glob("2*.md")
+    assert "as the provider asks" in session.read_text()
+    stored = (path for top in (plain.root, plain.home) for path in top.rglob("*") if path.is_file())
+    assert not any(claude.LOGIN.encode() in path.read_bytes() for path in stored)
+
+
+def test_a_local_set_up_in_a_linked_worktree_has_the_hooks_and_the_tools(plain):
+    require(claude.unavailable())
+    side = plain.worktree("side")
+    side.mem("init", "--local")
+    side.pin("Walruses eat clams")
+    script = [tool("search", query="walruses"), {"when": "· project/MEMORY.md", "text": "Clams."}]
+    env = {"PATH": plain.env["PATH"], "MB_SUMMARY_BACKEND": "none"}
+    done = claude.run(
+        side.root, side.home, "What do they eat?", script, env=env, then=[["git", "mem", "flush"]]
+    )
+    assert done.unused == [] and len(side.json("log")) == 1
 
 
 def tool(name, **arguments):

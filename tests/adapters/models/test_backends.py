@@ -153,6 +153,7 @@ def test_sdk_gives_no_answer(sdk, reply, options, cause):
 @pytest.fixture
 def cli(tmp_path):
     require(claude.unavailable())
+    claude.log_in(tmp_path)
 
     def cli(reply, text=TEXT):
         commands = [[*ASK, "haiku", INSTRUCTIONS, text]]
@@ -169,7 +170,6 @@ def cli(tmp_path):
 def test_cli_answers_with_no_hook_or_transcript(cli, tmp_path):
     hook = [{"hooks": [{"type": "command", "command": "touch ~/hooked"}]}]
     hooks = dict.fromkeys(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"], hook)
-    (tmp_path / ".claude").mkdir()
     (tmp_path / ".claude/settings.json").write_text(json.dumps({"hooks": hooks, "verbose": True}))
     (tmp_path / ".claude/CLAUDE.md").write_text("house rules")
 
@@ -184,6 +184,23 @@ def test_cli_answers_with_no_hook_or_transcript(cli, tmp_path):
     assert traces() == (False, False)
     claude.run(tmp_path, tmp_path, "an ordinary chat", [])
     assert traces() == (True, True)
+
+
+@pytest.mark.slow
+def test_cli_asks_the_named_model_and_bills_no_key_whatever_the_users_settings(cli, tmp_path):
+    settings = {"permissions": {"defaultMode": "plan"}, "env": {"ANTHROPIC_API_KEY": KEY}}
+    (tmp_path / ".claude/settings.json").write_text(json.dumps(settings))
+    done = claude.run_commands(tmp_path, tmp_path, [[*ASK, "haiku", INSTRUCTIONS, TEXT]], [])
+    [request] = [request for request in done.requests if request["reply"]]
+    assert "haiku" in request["body"]["model"] and claude.LOGIN in request["headers"]["authorization"]
+    assert KEY not in json.dumps(done.requests)
+
+
+@pytest.mark.slow
+def test_cli_with_a_key_but_no_login_asks_nothing(cli, tmp_path):
+    (tmp_path / ".claude/.credentials.json").unlink()
+    result, requests = cli({"text": GOOD})
+    assert requests == [] and "summaryBackend anthropic" in result["error"]
 
 
 @pytest.mark.slow
@@ -215,6 +232,7 @@ def test_cli_never_returns_half_an_answer(cli, ending):
 def test_claude_runs_apart_from_the_parent_chat(ask, stub, tmp_path):
     stub("""env >~/env; ls -A >~/files; echo '{"result": "Done."}'""", "claude")
     parent = dict.fromkeys(["CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"], "the-parent")
+    parent["ANTHROPIC_API_KEY"] = "the-parent"
     assert ask(**parent)["answer"] == ["Done.", 0, 0]
     seen = (tmp_path / "env").read_text()
     assert "the-parent" not in seen and "MB_CAPTURE_SUBPROCESS=1" in seen
@@ -230,6 +248,7 @@ def test_claude_runs_apart_from_the_parent_chat(ask, stub, tmp_path):
         ('{"subtype": "success", "is_error": true, "result": "You have hit your limit"}', 0, "failure"),
         ('{"subtype": "error_during_execution", "result": "Half"}', 0, "failure"),
         ('{"subtype": "success", "result": "Not logged in"}', 1, "exit status 1"),
+        ('{"is_error": true, "result": "Not logged in · Please run /login"}', 1, "CLAUDE_CODE_OAUTH_TOKEN"),
         ('{"num_turns": 0, "result": "A local notice"}', 0, "without asking the model"),
         ('{"stop_reason": "max_tokens", "result": "Half"}', 0, "cut off"),
         ('{"subtype": "success"}', 0, "empty"),

@@ -67,7 +67,7 @@ def test_recap_refuses_without_writing(repo, model):
     assert all(twin.id in repo.refusal("recap", "abcdef12") for twin in twins)
     assert "progress.md:5 is a real entry" in repo.refusal("recap", real.id)
     assert "no stub" in repo.refusal("recap", none.id)
-    model.on("recap", "Overloaded", code=1)
+    model.on("recap", "Overloaded")
     repo.refusal("recap", twins[0].id)
     assert repo.is_clean()
     model.on("recap", "- Fine")
