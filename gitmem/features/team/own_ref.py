@@ -76,10 +76,8 @@ class OwnRef:
         """Take in the ref as a remote's URLs have it, and return whether a twin wrote any of them."""
         twins = []
         for commit in dict.fromkeys(commits):
-            if (
-                commit[:_ABBREVIATED] not in self._known
-                and commit_time(self.git, commit) >= self._known_since
-            ):
+            is_known = commit[:_ABBREVIATED] in self._known
+            if not is_known and commit_time(self.git, commit) >= self._known_since:
                 twins.append(commit)
             elif not self.commit:  # the local ref is only a cache
                 self.move(commit, self._stamps if commit == self._recorded else {}, None)
@@ -91,7 +89,7 @@ class OwnRef:
         return bool(twins)
 
     def _take_twins(self, remote: str, commit: str, replaces: bool) -> None:
-        """Build on a twin's commit. It `replaces` ours if the twin had that, and so left out what it lacks."""
+        """Build on a twin's commit. If it `replaces` ours, the twin has withdrawn what it lacks."""
         problems: list[str] = []
         if not (offer := read_offer(self.git, self.ref.removeprefix(layout.SHARED_REFS), commit, problems)):
             raise GitmemError(
@@ -104,10 +102,8 @@ class OwnRef:
         self.diverged.update(map(key_of, changed))
         self.note(commit)
         if replaces or not self.commit:
-            sessions = {path for path in ours if path.startswith("sessions/")} | set(
-                map(session_path, self._stamps)
-            )
-            self.diverged.update(map(key_of, sessions - theirs.keys()))
+            published = {*self._stamps, *(key_of(path) for path in ours if path.startswith("sessions/"))}
+            self.diverged |= published - offer.sessions.keys()
         else:
             changes = dict(zip(changed, self.git.blobs([theirs[path] for path in changed]), strict=True))
             changes |= {f"forgotten/{key}": b"" for key in offer.tombstones}

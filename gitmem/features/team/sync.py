@@ -83,10 +83,8 @@ class _Sync:
         try:
             skipped = list(self._fetch(only_fetch))
         except GitError as error:
-            reason = sanitize(str(error))
-            raise GitError(
-                f"cannot fetch from {self.remote.name}, and nothing changed here. {reason}"
-            ) from None
+            name, reason = self.remote.name, sanitize(str(error))
+            raise GitError(f"cannot fetch from {name}, and nothing changed here. {reason}") from None
         if self.own.take_in(self.remote.name, list(filter(None, self.own_at.values()))):
             yield Message(
                 "This clone was restored from a backup, or has a twin at the same path elsewhere. "
@@ -112,7 +110,8 @@ class _Sync:
         for ref in plan.left_behind(refs):
             yield Message(
                 "text that you took back is still published from before this clone or its remote was moved "
-                f"or copied; run `git push {where} --delete {ref}`, and `git update-ref -d` on it in each clone",
+                f"or copied; run `git push {where} --delete {ref}`, "
+                "and `git update-ref -d` on it in each clone",
                 is_warning=True,
             )
 
@@ -171,7 +170,7 @@ class _Sync:
 def sync(
     writer: Writer, name: str | None, only_fetch: bool, everything: bool, confirm: Callable[[str], None]
 ) -> Iterator[Message]:
-    """Fetch, then publish. Before a first publication to a URL `confirm` gets a preview, and raises to refuse."""
+    """Fetch, then publish. For a URL that is new, `confirm` first gets a preview, and raises to refuse."""
     with files.locked(writer.workspace.lock_file("sync"), wait=600):
         exchange = _Sync(writer, Remote(writer.workspace.worktree, name))
         yield from exchange.receive(only_fetch)

@@ -31,9 +31,8 @@ def loses_text(old: Session, new: Session) -> bool:
 def _reached(session: Session) -> int:
     """Return the number of the last turn that a version has had, even if it was removed since."""
     counted = session.text.fields.get("turns", "")
-    return max(
-        [int(counted) if re.fullmatch(r"[0-9]{1,9}", counted) else 0, *map(number_of, session.text.turns)]
-    )
+    numbers = [number_of(block) for block in session.text.turns]
+    return max([int(counted) if re.fullmatch(r"[0-9]{1,9}", counted) else 0, *numbers])
 
 
 def _added(one: Session, other: Session) -> dict[tuple[int, str], str]:
