@@ -6,7 +6,7 @@ from typing import NamedTuple
 SUPERSEDED = "[SUPERSEDED"
 # How a turn starts in a session file, and the labels of the lines nested under it.
 BULLET = r"(?i:<private>)?[-*] (\d\d?:\d\d)(?::\d\d)? [—–-] (?i:User): "
-TURN_LABELS = ("turn", "request", "also", "answer", "edited", "ran", "reply", "stopped")
+TURN_LABELS = ("turn", "request", "also", "answer", "plan", "edited", "ran", "reply", "stopped")
 
 
 class Part(NamedTuple):

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
 
+UNSTORED = ""  # the label of a remark that only tells capture which words are private
+
 
 class Origin(NamedTuple):
     """Which chat a transcript holds, and in which folder it began."""
@@ -24,11 +26,13 @@ class Request(NamedTuple):
     folder: str
     branch: str
     needs_answer: bool = False  # a slash command is a turn only if the agent took it up
+    pasted: tuple[str, ...] = ()  # the parts of the text that the user did not type; they teach nothing
+    keyed_text: str = ""  # keeps the key as it was, where a reader has come to tidy the text further
 
     @property
     def key(self) -> str:
         """The key names the turn in every transcript that holds a copy of it."""
-        return f"{self.id}/{checksum(f'{self.when}{self.text}')}"
+        return f"{self.id}/{checksum(f'{self.when}{self.keyed_text or self.text}')}"
 
 
 class Wakeup(NamedTuple):
@@ -38,10 +42,17 @@ class Wakeup(NamedTuple):
 
 
 class Remark(NamedTuple):
+    """A labelled line of a turn.
+
+    "also" was typed mid-turn, "answer" answers the agent's question, "plan" is what the agent proposed, and
+    "stopped" says why the turn broke off.
+    """
+
     id: str
-    label: str  # "also": typed mid-turn; "answer": to the agent's question; "stopped": why the turn broke off
+    label: str
     text: str
     failed: bool = False
+    pasted: tuple[str, ...] = ()
 
 
 class Reply(NamedTuple):
@@ -69,13 +80,16 @@ class ToolResult(NamedTuple):
 
 
 class Subagent(NamedTuple):
-    """Work of this turn that is recorded in another transcript."""
+    """Work of this turn that is recorded in another transcript, or in a folder of them."""
 
     transcript: str
 
 
 class Rewind(NamedTuple):
-    """The user took back the chat's latest turns. A reader sets one of the fields."""
+    """The user took back the chat's latest turns. A reader sets one of the fields.
+
+    Any rewind makes capture read the chat from its start, so one that reaches past the cursor may be empty.
+    """
 
     last: int = 0  # this many, of those that still stood
     to: str = ""  # the request with this id, and all after it

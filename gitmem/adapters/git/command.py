@@ -86,6 +86,12 @@ class Git:
     def tracked(self, folder: str) -> set[str]:
         return set(split_names(self.run("ls-files", "-z", "--", literal(folder))))
 
+    def sizes_at_head(self, paths: list[str]) -> dict[str, int]:
+        """Return the size in bytes of each of these files that HEAD holds."""
+        listing = self.look_up("ls-tree", "-l", "-z", "HEAD", "--", *map(literal, paths))
+        rows = (row.partition("\t") for row in split_names(listing.output(accept=ANY_CODE)))
+        return {path: int(size) for about, _, path in rows if (size := about.split()[-1]).isdigit()}
+
     def changed(self, folder: str = ".") -> set[str]:
         """Return the files that are modified, new, deleted or staged. Git is faster at it than libgit2."""
         status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.adapters.clients.events import Event, Reply, Request, Rewind, Subagent, TurnEvents
+from gitmem.adapters.clients.events import Event, Remark, Reply, Request, Rewind, Subagent, TurnEvents
 from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
@@ -21,9 +21,10 @@ from gitmem.stores.curated.statements import lasting_sentences, mark_of
 from gitmem.stores.links.work import record_change
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.session import EVENTS, Session, TurnEntry, new_entry
-from gitmem.stores.sessions.turns import Turn
+from gitmem.stores.sessions.turns import REWOUND, Turn
 
 _MATCHED_CHARS = 60
+_MOST_PASTES = 20  # a message with more teaches nothing
 
 
 class LastWord(NamedTuple):
@@ -99,11 +100,14 @@ class Capture:
         else:
             starts = (Turn.parse(turn).request[:_MATCHED_CHARS] for turn in self.session.text.turns)
             known = tuple(filter(None, (start.removesuffix("…") for start in starts)))
-            covered = [request for request in requests if self.clean(request.text).startswith(known)]
+            covered = [request for request in requests if self._starts_with(request, known)]
         for request in covered:
             self.claims.claim(request.key, self.session.key)
             self.ledger["turns"].setdefault(request.key, new_entry(0))
         self.ledger["adopted_through"] = ""
+
+    def _starts_with(self, request: Request, starts: tuple[str, ...]) -> bool:
+        return any(self.clean(text).startswith(starts) for text in (request.text, request.keyed_text))
 
     def _with_subagents(self, turn: str, events: list[Event], above: tuple[str, ...] = ()) -> Iterator[Event]:
         for event in events:
@@ -113,7 +117,10 @@ class Capture:
                 self.ledger["subagents"][event.transcript] = turn
                 path = Path(event.transcript)
                 reader = self._reader_for(path, self.ledger["cursors"].get(str(path), ()))
-                if path.is_file() and reader.unread_bytes():
+                if path.is_dir():
+                    members = sorted(path.glob(f"*{reader.SUFFIX}"))
+                    yield from self._with_subagents(turn, [Subagent(str(each)) for each in members], above)
+                elif path.is_file() and reader.unread_bytes():
                     for read in self._read(reader):
                         yield from self._with_subagents(turn, read.events, (*above, event.transcript))
 
@@ -148,20 +155,13 @@ class Capture:
 
     def _mark_rewound_turns(self) -> bool:
         """Mark the stored turns that the user took back, and return whether any mark is new."""
-        text, marked = self.session.text, False
-        for key in rewound_turns(self._reader_for(self.transcript).turns()) & self.ledger["turns"].keys():
-            entry = self.ledger["turns"][key]
-            place = text.place_of(entry["number"]) if entry["number"] else None
-            if place is None or text.blocks[place].lower().startswith("<private>"):
-                continue
-            builder = TurnBuilder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
-            if builder.mark_rewound():
-                text.replace_turn(place, builder.turn.render())
-                text.fields["summarized"], marked = "false", True
-        return marked
+        before = self.session.text.render()
+        for key in rewound_turns(self._reader_for(self.transcript).turns()):
+            self._take(TurnEvents(key, "", None, [Remark("rewound", *REWOUND)]))
+        return self.session.text.render() != before
 
     def _may_record(self, request: Request, read: TurnEvents) -> bool:
-        if request.needs_answer and not read.events:
+        if request.needs_answer and all(isinstance(event, Rewind) for event in read.events):
             return False
         is_off_record = self.claims.has_tombstone(request.prompt_id, request.key)
         return not is_off_record and self.claims.claim(request.key, self.session.key)
@@ -174,7 +174,7 @@ class Capture:
         when = self._time_of(request)
         branch = self.clean(request.branch) or (Git(self.workspace.worktree).branch() if self.live else "-")
         entry = self.ledger["turns"][request.key] = new_entry(number)
-        self._mark_statements(entry, request.text)
+        self._mark_statements(entry, request)
         self.session.text.add_turns([open_turn(request, number, when, branch, self.clean).render()])
         fields = self.session.text.fields
         fields.setdefault("transcript", one_line(abbreviate_home(self.transcript)))
@@ -183,9 +183,14 @@ class Capture:
         fields.update(turns=str(number), last_turn=one_line(request.id), summarized="false")
         fields[EVENTS] = "0"
 
-    def _mark_statements(self, entry: TurnEntry, prompt: str) -> None:
+    def _mark_statements(self, entry: TurnEntry, message: Request | Remark) -> None:
         """Mark what may be worth learning. Only the prompt as it was typed shows which words were pasted."""
-        if self.live and self.workspace.settings.learns and (found := lasting_sentences(prompt)):
+        if not (self.live and self.workspace.settings.learns):
+            return
+        typed = message.text
+        for paste in message.pasted[:_MOST_PASTES]:
+            typed = typed.replace(paste, "\n```\n```\n")  # an empty code block keeps its neighbours apart
+        if len(message.pasted) <= _MOST_PASTES and (found := lasting_sentences(typed)):
             entry["said"] = [*entry.get("said", ()), *(mark_of(self.clean(each)) for each in found)]
 
     def _add_shell_edits(self, builder: TurnBuilder) -> None:

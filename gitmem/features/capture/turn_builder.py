@@ -2,16 +2,18 @@
 
 import re
 
-from gitmem.adapters.clients.events import Event, Remark, Reply, Request, ToolCall, ToolResult
+from gitmem.adapters.clients.events import UNSTORED, Event, Remark, Reply, Request, ToolCall, ToolResult
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum, clip, local_time, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
+from gitmem.features.capture.forget_requests import erases_memory, is_forget_command
 from gitmem.stores.curated.statements import sentences
 from gitmem.stores.sessions.session import TurnEntry
-from gitmem.stores.sessions.turns import REWOUND, RUNS_GITMEM, Turn, list_item
+from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, list_item
 
 REQUEST_CHARS = 4000
 REPLY_CHARS = 4000
+PLAN_CHARS = 16000
 NARRATION_CHARS = 2000  # for all of a turn's remarks between tool calls
 SHORTEST_NARRATION = 240  # shorter ones announce a step; longer ones report a finding
 COMMAND_CHARS = 200
@@ -22,7 +24,7 @@ _PENDING = "no result"
 _COMMIT_LINE = r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 # The answer to these is memory itself, which must not come back as new history.
 _READS_MEMORY = r"[/$](?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b"
-_FORGET_COMMAND, _RUNS_FORGET = r"[/$](?:gitmem:)?forget\b", r"\bgit[ -]mem +forget\b"
+_MAY_NAME_THE_FORGOTTEN = ("reply", "answer", "plan")
 _ABOUT_FORGETTING = r"(?i)forget|memor|remove|delete|erase|drop|забудь"
 FORGOTTEN = "[FORGOTTEN]"
 
@@ -34,19 +36,13 @@ def open_turn(request: Request, number: int, when: float, branch: str, clean: Cl
     return turn
 
 
-def _erases_memory(event: Event) -> bool:
-    return isinstance(event, ToolCall) and bool(
-        event.tool.endswith("memory_delete") or re.search(_RUNS_FORGET, event.command)
-    )
-
-
 class TurnBuilder:
     def __init__(self, turn: Turn, entry: TurnEntry, clean: Cleaner, places: RepositoryPaths) -> None:
         self.turn, self.entry, self.clean, self.places = turn, entry, clean, places
         self.seen = set(entry["seen"].split())
         self.changes: list[tuple[FileChange, float | None]] = []
         self.shell_results: list[ToolResult] = []
-        self.remarks: list[str] = []  # what the user typed during the turn
+        self.remarks: list[Remark] = []  # what the user typed during the turn
 
     def _is_new(self, name: str) -> bool:
         mark = checksum(name)
@@ -57,30 +53,38 @@ class TurnBuilder:
         return True
 
     def add_events(self, events: list[Event]) -> None:
-        if re.match(_FORGET_COMMAND, self.turn.request) or any(map(_erases_memory, events)):
+        if self._sets_out_to_forget(events):
             self._keep_out_what_it_forgets()
         last_reply = next((event for event in reversed(events) if isinstance(event, Reply)), None)
         for event, following in zip(events, [*events[1:], None], strict=False):
             if isinstance(event, Reply):
                 final = event is last_reply or (event.final and not isinstance(following, ToolCall))
                 self._reply(event.text, final)
-            elif isinstance(event, Remark) and self._forgets and event.label == "answer":
-                continue
-            elif isinstance(event, Remark) and self._is_new(event.id):
-                self.turn.errors += event.failed
-                if event.label == "also":
-                    self.remarks.append(event.text)
-                self.turn.details.append((event.label, clip(self.clean(event.text), REQUEST_CHARS)))
+            elif isinstance(event, Remark):
+                self._remark(event)
             elif isinstance(event, ToolCall) and self._is_new(event.id):
                 self._call(event)
             elif isinstance(event, ToolResult) and self._is_new(f"{event.call.id}/result"):
                 self._result(event)
 
-    def mark_rewound(self) -> bool:
-        """Mark the turn as taken back, once, so that a mark removed by hand stays away."""
-        if is_new := self._is_new("rewind/"):
-            self.turn.details.append(REWOUND)
-        return is_new
+    def _remark(self, remark: Remark) -> None:
+        label, text = remark.label, self.clean(remark.text)  # cleaning also notes its private words
+        if label == UNSTORED or (self._forgets and label in _MAY_NAME_THE_FORGOTTEN):
+            return
+        detail = (label, clip(text, PLAN_CHARS if label == "plan" else REQUEST_CHARS))
+        # A client may write one typed message in two kinds of record.
+        if self._is_new(remark.id) and not (label == "also" and detail in self.turn.details):
+            self.turn.errors += remark.failed
+            self.turn.details.append(detail)
+            if label == "also":
+                self.remarks.append(remark)
+
+    def _sets_out_to_forget(self, events: list[Event]) -> bool:
+        """Return whether the turn erases a memory, or tries to because the user asked."""
+        calls = {event.id for event in events if isinstance(event, ToolCall) and erases_memory(event)}
+        if calls and not re.search(_ABOUT_FORGETTING, self.turn.whole_request):
+            calls -= {event.call.id for event in events if isinstance(event, ToolResult) and event.failed}
+        return bool(calls) or is_forget_command(self.turn.request)
 
     def _keep_out_what_it_forgets(self) -> None:
         """Blank the words of a turn that erases a fact, which would bring it back into every later chat."""
@@ -89,8 +93,8 @@ class TurnBuilder:
         turn, said = self.turn, sentences(self.turn.whole_request)
         asking = [sentence for sentence in said if re.search(_ABOUT_FORGETTING, sentence)] or said
         kept = " ".join(FORGOTTEN if sentence in asking else sentence for sentence in said)
-        turn.details = [(label, text) for label, text in turn.details if label not in ("reply", "answer")]
-        turn.set_request(FORGOTTEN if re.match(_FORGET_COMMAND, turn.request) else kept)
+        turn.details = [(label, text) for label, text in turn.details if label not in _MAY_NAME_THE_FORGOTTEN]
+        turn.set_request(FORGOTTEN if is_forget_command(turn.request) else kept)
 
     @property
     def _forgets(self) -> bool:

@@ -48,7 +48,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
         anchor=number if number.isdigit() else short_code(block.partition("\n")[0], 3),
         when=parse_time(when) or _at_clock(after, turn.clock),
         request=request,
-        body=one_line(" ".join([*turn.texts("answer", "reply"), *added_by_hand])),
+        body=one_line(" ".join([*turn.texts("answer", "plan", "reply"), *added_by_hand])),
         commands=tuple(line for line in turn.texts("ran") if not re.search(RUNS_GITMEM, line)),
         edited=tuple(edited),
         read=tuple(path for path in listed if path not in edited),

@@ -10,6 +10,12 @@ from gitmem.base.text import parse_time
 
 _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+# The client's words around the reason that the user gave for refusing a call.
+_REFUSAL = (
+    r"(?s)(?:Error: )?(?:The user doesn't want|Permission for this tool use).{0,400}?[Tt]he user said:"
+    r"(?!\s*The user (?:wants to clarify|has indicated))(.*)"
+)
+_AFTER_REFUSAL = "\n\nNote: The user's next message"
 
 
 def blocks_of(content: object, kind: str) -> list[Record]:
@@ -66,13 +72,22 @@ def _change(call: ToolCall, details: Record) -> FileChange:
     return FileChange(call.path, tuple((after - before).elements()), tuple((before - after).elements()))
 
 
-def users_answer(result: ToolResult, record: Record) -> str:
+def users_answer(block: Record, record: Record, tool: str) -> str:
     """Return the user's own words in a result: a choice that they made, or why they refused a call."""
-    if result.failed:
-        return result.output.partition("the user said:")[2].strip()
-    if result.call.tool != "AskUserQuestion":
+    output, details = text_of(block.get("content")), details_of(record)
+    if block.get("is_error"):
+        refusal = re.match(_REFUSAL, output)
+        return refusal[1].partition(_AFTER_REFUSAL)[0].strip() if refusal else ""
+    if tool not in ("AskUserQuestion", ""):  # the tool is unknown if its call lies before the cursor
         return ""
-    answers = details_of(record).get("answers")
-    if isinstance(answers, dict) and answers:
-        return "; ".join(f"{question} → {answer}" for question, answer in answers.items())
-    return result.output
+    answers, notes = details.get("answers"), details.get("annotations") or {}
+    if not isinstance(answers, dict):
+        answers = dict(re.findall(r'"([^"]*)"="([^"]*)"', output)) if tool else {}
+        if tool and not answers:
+            return output
+    said = []
+    for question, answer in answers.items():
+        chosen = answer if isinstance(answer, list) else [answer]
+        parts = [*chosen, notes.get(question, {}).get("notes")]
+        said.append(f"{question} → {', '.join(map(str, filter(None, parts)))}")
+    return "; ".join(said)

@@ -2,22 +2,23 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gitmem.adapters.clients.claude import tools
-from gitmem.adapters.clients.claude.hooks import WAKEUP
-from gitmem.adapters.clients.claude_shaped import without_blocks
+from gitmem.adapters.clients.claude import messages, tools
+from gitmem.adapters.clients.claude.branches import Branches
+from gitmem.adapters.clients.claude.queue import Queue, typed_remark
 from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent, ToolCall, Wakeup
 from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.base.files import names_in
-from gitmem.base.text import checksum, parse_time
+from gitmem.base.text import checksum, clip, parse_time
 
-# Blocks that the client or a hook adds to what the user typed.
-_ADDED = ("system-reminder", "hook_context", "ide_opened_file", "ide_selection", "local-command-caveat")
 _COMMAND_OUTPUT = ("<local-command-std", "<bash-stdout>", "<bash-stderr>")
 _SUBAGENTS = "subagents"  # the folder of a chat's subagents
+_WORKFLOWS = "workflows"  # in it, a folder for the agents of each run of a workflow
 _LONGEST_SLUG = 200
 
 
@@ -27,17 +28,30 @@ def config_folder() -> Path:
 
 def _slug(path: object) -> str:
     """Return the name of a project's folder of chats. Several paths may share one."""
-    return re.sub(r"[^A-Za-z0-9]", "-", str(path))[:_LONGEST_SLUG]
+    # The client writes a dash for each UTF-16 unit, so an emoji gives two.
+    units = re.sub("[\U00010000-\U0010ffff]", "--", str(path))
+    return re.sub(r"[^A-Za-z0-9]", "-", units)[:_LONGEST_SLUG]
 
 
-def _tagged(name: str, text: str) -> str:
-    return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()
+def _plan(text: object) -> Iterator[Remark]:
+    if isinstance(text, str) and text.strip():
+        yield Remark(f"plan/{checksum(text.strip())}", "plan", text)
 
 
-def _typed(text: str) -> str:
-    for name in _ADDED:
-        text = without_blocks(name, text)
-    return text.strip()
+def _users_request(request: Request, record: Record) -> Iterator[Event]:
+    """Yield the request as the user put it, and what came with it. Yield nothing if no word is theirs."""
+    command = messages.command_in(request.text)
+    written = request.text if command is None else command
+    request = request._replace(keyed_text=written, needs_answer=command is not None)
+    plan, comment = messages.approved_plan(written, record)
+    if plan:
+        title = clip(plan.partition("\n")[0].strip("# "), 200)
+        stand_in = f"[approved plan] {title}"
+        yield request._replace(text=stand_in, pasted=(stand_in,))
+        yield from _plan(plan)
+        yield from typed_remark(f"{request.id}/comment", comment, {})
+    elif (words := messages.words_in(written)).text:
+        yield request._replace(text=words.text, pasted=words.pasted)
 
 
 class ClaudeReader(JsonlReader):
@@ -46,13 +60,21 @@ class ClaudeReader(JsonlReader):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.unanswered: dict[str, ToolCall] = {}
+        self.queue = Queue()
+        self.schedule_fired = False  # older versions announce a scheduled prompt, and do not mark it
+
+    @cached_property
+    def branches(self) -> Branches:
+        return Branches(self.transcript, self.position.offset, self.position.turn.rpartition("/")[0])
 
     def is_settled(self) -> bool:
-        return not self.unanswered  # a result can only be read after its call
+        # A result can only be read after its call, and a queued message only from where it was typed.
+        return not (self.unanswered or self.queue.waiting or self.schedule_fired)
 
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
-        projects, slugs = config_folder() / "projects", tuple(map(_slug, roots))
+        spellings = [*roots, *(unicodedata.normalize("NFC", str(root)) for root in roots)]
+        projects, slugs = config_folder() / "projects", tuple(map(_slug, spellings))
         return [projects / name for name in names_in(projects) if _slug(name).startswith(slugs)]
 
     def origin(self, records: Iterable[Record]) -> Origin | None:
@@ -74,13 +96,21 @@ class ClaudeReader(JsonlReader):
             yield from self._assistant(record)
         elif kind == "user":
             yield from self._user(record)
-        elif kind == "attachment" and record["attachment"].get("type") == "queued_command":
-            text = _typed(tools.text_of(record["attachment"].get("prompt")))
-            if text and not text.startswith(WAKEUP):
-                yield Remark(str(record.get("uuid", text)), "also", text)
+        elif kind == "attachment" and (attached := record["attachment"]).get("type") == "queued_command":
+            text = tools.text_of(attached.get("prompt"))
+            yield from typed_remark(str(record.get("uuid", text)), text, record | attached)
+        elif kind == "queue-operation":
+            yield from self.queue.follow(record)
+        elif kind == "progress" and record.get("data", {}).get("type") == "agent_progress":
+            # A copy of a subagent's record. If its own transcript is there too, the calls have the same ids.
+            if (inner := record["data"].get("message") or {}).get("type") in ("user", "assistant"):
+                yield from self.events({"cwd": record.get("cwd"), **inner, "isSidechain": True})
+        elif record.get("subtype") == "scheduled_task_fire":
+            self.schedule_fired = True
+        self.branches.add(record)
 
     def _assistant(self, record: Record) -> Iterator[Event]:
-        message = record["message"]
+        message, self.schedule_fired = record["message"], False
         if record.get("isApiErrorMessage"):
             status = record.get("apiErrorStatus") or ""
             yield Remark(str(record.get("uuid")), "stopped", f"API error {status}", failed=True)
@@ -90,45 +120,71 @@ class ClaudeReader(JsonlReader):
             yield Reply(text, final=message.get("stop_reason") != "tool_use")
         for block in tools.blocks_of(message["content"], "tool_use"):
             call = tools.read_call(block, record)
-            self.unanswered[call.id] = call
+            # Some model back ends number each agent's calls from zero.
+            if self.transcript.parent.parent.name == _WORKFLOWS:
+                call = call._replace(id=f"{self.transcript.stem}/{call.id}")
+            self.unanswered[str(block["id"])] = call
             yield call
+            if call.tool == "ExitPlanMode" and not record.get("isSidechain"):
+                yield from _plan(call.input.get("plan"))
 
     def _user(self, record: Record) -> Iterator[Event]:
         content = record["message"]["content"]
-        results = tools.blocks_of(content, "tool_result")
+        text, results = tools.text_of(content), tools.blocks_of(content, "tool_result")
+        name = str(record.get("uuid") or checksum(f"{record.get('timestamp')}{messages.keyed_text(text)}"))
         for block in results:
-            if call := self.unanswered.pop(block["tool_use_id"], None):
-                yield from self._result(call, block, record)
-        if not (results or any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))):
+            yield from self._result(block, record)
+        if record.get("isCompactSummary") or record.get("isSidechain"):
+            return
+        if text.lstrip().startswith("[Request interrupted by user"):
+            yield Remark(name, "stopped", "interrupted by the user")
+        elif results:
+            yield from typed_remark(name, text, record)
+        else:
             image = "[image]" if tools.blocks_of(content, "image") else ""
-            yield from self._prompt(_typed(tools.text_of(content)) or image, record)
+            yield from self._prompt(name, messages.keyed_text(text) or image, record)
 
-    def _result(self, call: ToolCall, block: Record, record: Record) -> Iterator[Event]:
-        result = tools.read_result(call, block, record)
-        yield result
-        if said := tools.users_answer(result, record):
-            yield Remark(f"{call.id}/answer", "answer", said)
-        agent = str(tools.details_of(record).get("agentId", ""))
-        if re.fullmatch(r"[\w-]+", agent):
-            nested = self.transcript.parent.name == _SUBAGENTS
-            folder = self.transcript.parent if nested else self.transcript.with_suffix("") / _SUBAGENTS
-            yield Subagent(str(folder / f"agent-{agent}.jsonl"))
+    def _result(self, block: Record, record: Record) -> Iterator[Event]:
+        call, details = self.unanswered.pop(block["tool_use_id"], None), tools.details_of(record)
+        if call:
+            yield tools.read_result(call, block, record)
+        if said := tools.users_answer(block, record, call.tool if call else ""):
+            yield from typed_remark(f"{block['tool_use_id']}/answer", said, {}, label="answer")
+        if call and call.tool == "ExitPlanMode" and not record.get("isSidechain"):
+            yield from _plan(details.get("plan"))  # as approved: the user may have edited it
+        if call and re.fullmatch(r"[\w-]+", agent := str(details.get("agentId", ""))):
+            yield Subagent(str(self._subagents_folder / f"agent-{agent}.jsonl"))
+        if call and call.tool == "Workflow" and re.fullmatch(r"[\w-]+", run := str(details.get("runId", ""))):
+            yield Subagent(str(self._subagents_folder / _WORKFLOWS / run))
 
-    def _prompt(self, text: str, record: Record) -> Iterator[Event]:
-        record_id = str(record.get("uuid") or checksum(f"{record.get('timestamp')}{text}"))
+    @property
+    def _subagents_folder(self) -> Path:
+        around = (folder for folder in self.transcript.parents[:3] if folder.name == _SUBAGENTS)
+        return next(around, self.transcript.with_suffix("") / _SUBAGENTS)
+
+    def _prompt(self, name: str, text: str, record: Record) -> Iterator[Event]:
+        author = messages.author_of(text, record)
+        if self.schedule_fired and author == messages.USER and not record.get("promptSource"):
+            author = messages.SCHEDULE
+        if not text or text.startswith(_COMMAND_OUTPUT) or (author == messages.USER and record.get("isMeta")):
+            return
+        self.schedule_fired = False
+        self.queue.note_prompt(text)
         # A fork rewrites promptId in the records that it copies, but not turnPromptId.
         prompt_id = str(record.get("turnPromptId") or record.get("promptId") or "")
-        if text.startswith(WAKEUP):
+        when, folder = parse_time(record.get("timestamp")), str(record.get("cwd") or "")
+        request = Request(name, prompt_id, when, text, folder, str(record.get("gitBranch") or ""))
+        if author == messages.USER:
+            events = list(_users_request(request, record))
+        elif author == messages.CLIENT and self.branches.latest:
+            events = []
+        else:
+            stand_in = messages.PEER if author == messages.CLIENT else author
+            events = [request._replace(text=stand_in, keyed_text=text, needs_answer=True)]
+        if not events:
             yield Wakeup(prompt_id)
-        elif text.startswith("[Request interrupted by user"):
-            yield Remark(record_id, "stopped", "interrupted by the user")
-        elif text and not text.startswith(_COMMAND_OUTPUT):
-            is_command = text.startswith(("<command-name>", "<command-message>", "<bash-input>"))
-            if text.startswith("<bash-input>"):
-                text = "!" + _tagged("bash-input", text)
-            elif is_command:
-                text = f"{_tagged('command-name', text)} {_tagged('command-args', text)}".strip()
-            self.unanswered.clear()
-            folder, branch = str(record.get("cwd") or ""), str(record.get("gitBranch") or "")
-            when = parse_time(record.get("timestamp"))
-            yield Request(record_id, prompt_id, when, text, folder, branch, needs_answer=is_command)
+            return
+        self.unanswered.clear()
+        if rewind := self.branches.begin_turn(name, record):
+            yield rewind
+        yield from events
