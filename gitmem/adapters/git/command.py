@@ -71,6 +71,11 @@ class Git:
         self.run("update-ref", ref, commit)
         self.run("reflog", "expire", "--expire=all", ref, check=False)
 
+    def empty_reflogs(self, prefix: str) -> None:
+        """Empty the reflog of each ref under `prefix`. There are some if core.logAllRefUpdates=always."""
+        if refs := self.text("for-each-ref", "--format=%(refname)", prefix, check=False).split():
+            self.run("reflog", "expire", "--expire=all", *refs, check=False)
+
     def text(self, *arguments: str, check: bool = True) -> str:
         return self.run(*arguments, check=check).decode(errors="replace").rstrip("\n")
 

@@ -7,14 +7,18 @@ import click
 from gitmem.apps.cli.common import current_location
 from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import GitmemError, UsageError
-from gitmem.base.text import clip
+from gitmem.base.private import hide_private
+from gitmem.base.text import clip, one_line
 from gitmem.features.forget.facts import forget_fact
-from gitmem.features.forget.sessions import forget_session
+from gitmem.features.forget.sessions import deleted_with, forget_session, stored_key, with_deleted_text
+from gitmem.features.forget.turns import block_at, forget_part
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.features.remember import curation
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.ids import public_id
+from gitmem.stores.sessions.turns import is_turn
 
 CHOICES = 9
 
@@ -39,11 +43,29 @@ def remember(words: tuple[str, ...], yes: bool) -> None:
     say(f"Pinned {curation.remember(location, scope, text).id} in {scope} memory: {entry}")
 
 
+def _only_turn(memory: Memory, wanted: str, way_out: str) -> str:
+    """Return a session's id if it has one turn. Words alone never erase more than that unseen."""
+    session = memory.reader.load_any(stored_key(memory.reader, wanted) or "")
+    if session and (turns := len(with_deleted_text(session).text.turns)) > 1:
+        raise GitmemError(
+            f"that session has {turns} turns; to erase them all, run `git mem forget --id {wanted} --yes`, "
+            f"or else {way_out}"
+        )
+    return wanted
+
+
 def _choose(memory: Memory, query: str, yes: bool) -> str:
     """Return the id to forget. Without a prompt, only one entry or one-turn session may match."""
     found = memory.find(query, 2 * CHOICES)
     if not (hits := [hit for hit in found if hit.entry.kind != "note"][:CHOICES]):
         notes = f"; {found[0].entry.source} is a note, so edit or delete that file" if found else ""
+        deleted = deleted_with(memory.reader, query) if memory.location.clone else []
+        if len(deleted) == 1:
+            return _only_turn(memory, deleted[0], "restore it and edit its file")
+        if deleted:
+            raise GitmemError(
+                f"only deleted sessions match; name one with --id: {', '.join(deleted[:CHOICES])}"
+            )
         raise GitmemError(f"no entry or session matches, so nothing was forgotten{notes}")
     say_all(f"{number}. {rows.row(hit)}" for number, hit in enumerate(hits, 1))
     if yes or not sys.stdin.isatty():
@@ -52,25 +74,20 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
         entry = exact[0].entry
-        session = memory.reader.load_any(entry.key) if entry.is_session else None
-        if session and len(session.text.turns) > 1:
-            raise GitmemError(
-                f"that session has {len(session.text.turns)} turns; to erase them all, run "
-                f"`git mem forget --id {entry.id} --yes`, or else edit {entry.source}"
-            )
-        return entry.id
+        way_out = f"give --id one turn's id, or edit {entry.source}"
+        return _only_turn(memory, entry.id, way_out) if entry.is_session else entry.id
     chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if len(hits) > 1 else 1
     return hits[chosen - 1].entry.id
 
 
 @click.command()
 @click.argument("query", nargs=-1)
-@click.option("--id", "wanted", metavar="ID", help="An entry or a session. A turn's id names its session.")
+@click.option("--id", "wanted", metavar="ID", help="An entry, a session, or one turn of it (SESSION:N).")
 @yes_option
 def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
-    """Erase a curated entry or a whole session for good.
+    """Erase a curated entry, a session or one turn for good.
 
-    No capture, import, learning or sync brings it back. It lists the copies that it cannot reach.
+    No capture, import, learning or sync brings it back. It lists the copies that are left.
 
     Example: git mem forget pnpm
     """
@@ -86,8 +103,32 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
         confirm(f'Forget "{text}", here and in the chats that state it?', yes)
         say_all(forget_fact(location, fact))
         return
-    entry = past.resolve_session(memory.reader, wanted, team=True)
-    confirm(f'Erase the whole session {entry.id}, "{clip(entry.title, 60)}"?', yes)
-    left = list(forget_session(Writer(memory.reader.workspace), entry.key))
-    say(f"Forgot session {entry.id}. Copies that gitmem cannot reach:")
+    prefix, has_anchor, anchor = wanted.strip().partition(":")
+    key = stored_key(memory.reader, prefix) or past.resolve_session(memory.reader, prefix, team=True).key
+    writer = Writer(memory.reader.workspace)
+    left = _forget_part(writer, key, anchor, yes) if has_anchor else _forget_whole(writer, key, yes)
     say_all(f"- {copy}" for copy in left)
+
+
+def _forget_whole(writer: Writer, key: str, yes: bool) -> list[str]:
+    session = writer.load_any(key)
+    title = writer.document(with_deleted_text(session)).entry.title if session else ""
+    confirm(f'Erase the whole session {public_id(key)}, "{clip(title, 60)}"?', yes)
+    left = list(forget_session(writer, key))
+    say(f"Forgot session {public_id(key)}. Copies that gitmem cannot reach:")
+    return left
+
+
+def _forget_part(writer: Writer, key: str, anchor: str, yes: bool) -> list[str]:
+    if not (session := writer.load(key)):
+        raise GitmemError(
+            "only the clone that recorded a session can erase a part of it; "
+            f"`git mem forget --id {public_id(key)}` removes all of it here"
+        )
+    block = block_at(session, anchor)
+    name = f"{'turn' if is_turn(block) else 'section'} {public_id(key)}:{anchor}"
+    summary = ", and the session's summary" if is_turn(block) and session.text.summary else ""
+    confirm(f"Erase {name}{summary}? It begins: {clip(one_line(hide_private(block)), 80)}", yes)
+    left = list(forget_part(writer, key, anchor))
+    say(f"Forgot {name}{summary}. Copies that gitmem cannot reach:")
+    return left

@@ -10,7 +10,7 @@ from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.demo.scenes import scenes
 from gitmem.features.install import clients, lifecycle
-from gitmem.features.team.identity import published_ref
+from gitmem.features.team.identity import still_published
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
 
@@ -65,8 +65,7 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
     changed = False
     if workspace:
         if purge:
-            if ref := published_ref(workspace):
-                say(f"What you published stays on the remote until you run: git push REMOTE --delete {ref}")
+            say_all(still_published(workspace))
             confirm(f"Delete every session, and the curated memory, of {workspace.root}?", yes)
         elif workspace.enabled:
             loop.flush(workspace)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from gitmem.base.private import has_tag
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
-from gitmem.features.forget.derived_text import bank_mentions, copies_elsewhere
 from gitmem.features.forget.pending import reconciled
 from gitmem.features.forget.sessions import drop_derived_text
+from gitmem.features.forget.traces import PHRASE_CHARS, Traces
 from gitmem.features.remember import comparing, curation
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact
 from gitmem.stores.curated.rules import asks_for_a_change
@@ -110,11 +110,10 @@ def forget_fact(location: Location, fact: Fact) -> Iterator[str]:
         writer = reconciled(location.clone)
         keys = _remove_from_sessions(writer, fact)
         drop_derived_text(writer)
-        left = bank_mentions(location.clone, fact.text[:80])
+        left = list(Traces(writer, [fact.text[:PHRASE_CHARS].rstrip(".")], keys).left())
         if keys:
             yield f"Struck the sentences that state it from {', '.join(map(public_id, keys))}"
             left.append("The client's transcripts, and a chat that you resume")
-            left += copies_elsewhere(location.clone)
         yield from (f"Not reached: {copy}" for copy in left)
     if fact.scope == GLOBAL:
         yield "Chats in other repositories that stated it are unchanged"

@@ -10,7 +10,9 @@ from gitmem.adapters.git.config import remove_section, set_config
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.adapters.models.backends import backend_name
 from gitmem.base import layout
+from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
+from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import TRACK_SESSIONS
 from gitmem.base.text import count
 from gitmem.base.workspace import ENABLED_KEY, Location, Workspace, Worktree
@@ -19,7 +21,8 @@ from gitmem.features.install import clients, git_hooks, other_tools
 from gitmem.features.remember.curation import keep_project_key
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
 from gitmem.stores.bank.skeleton import create_bank
-from gitmem.stores.curated.scopes import PROJECT, scopes_of
+from gitmem.stores.curated import sharing
+from gitmem.stores.curated.scopes import GLOBAL, PROJECT, scopes_of
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
@@ -88,18 +91,47 @@ def _delete_untracked_copies(worktree: Worktree) -> None:
                 path.rmdir()
 
 
+def _delete_curated(workspace: Workspace) -> Iterator[str]:
+    location = Location.of(workspace)
+    folder = scopes_of(location)[PROJECT].folder
+    if not sharing.leave(workspace, folder):
+        if folder.exists():
+            shutil.rmtree(folder)
+        yield "Deleted the project's curated memory"
+    elif scopes_of(location)[PROJECT].facts():
+        yield (
+            "Kept the project's curated memory, which a copy or the original of this clone may use. "
+            f"If none does, delete {abbreviate_home(folder)}"
+        )
+
+
+def _left_by_purge(workspace: Workspace, keys: set[str]) -> Iterator[str]:
+    """Yield the places that still hold something of these sessions."""
+    scope = scopes_of(Location.of(workspace))[GLOBAL]
+    with suppress(GitmemError):  # `doctor` names a file that cannot be read
+        if learned := sum(bool(fact.source and fact.source.session in keys) for fact in scope.facts()):
+            yield f"{count(learned, 'fact')} that global memory learned here: {abbreviate_home(scope.path)}"
+    if committed := sum(path.endswith(".md") for path in Git(workspace.worktree).ever_tracked(IN_GIT)):
+        yield f"{count(committed, 'session file')} in commits or stashes: git log --all --reflog -- {IN_GIT}"
+    yield f"The rest of {BANK}/, with any notes and entries that were made from sessions"
+    yield "The clients' transcripts, which `git mem init` would import again"
+    yield "Unreachable git objects, until `git gc --prune=now`"
+
+
 def purge(workspace: Workspace) -> Iterator[str]:
     """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
+    git, keys = Git(workspace.worktree), Store(workspace).key_set()
     with Queue(workspace).without_worker():
         for worktree in worktrees(workspace).values():
             _delete_untracked_copies(worktree)
             if worktree.name != "." and worktree.state.exists():
                 shutil.rmtree(worktree.state)
-        Git(workspace.worktree).delete_refs(layout.REFS)
-        if (curated := scopes_of(Location.of(workspace))[PROJECT].folder).exists():
-            shutil.rmtree(curated)
+        git.delete_refs(layout.REFS)
+        git.delete_refs(layout.NOTES_REF)
+        curated = list(_delete_curated(workspace))
         remove_section(workspace.worktree, "gitmem")
         shutil.rmtree(workspace.state)
-    deleted = f"the sessions, the project's curated memory and {layout.REFS}*"
-    yield f"Deleted {deleted}. The tracked files in {BANK}/ stay"
-    yield "Git drops the saved copies at its next prune: git gc --prune=now"
+    yield f"Deleted the sessions, {layout.REFS}* and {layout.NOTES_REF}"
+    yield from curated
+    yield "These stay:"
+    yield from (f"- {place}" for place in _left_by_purge(workspace, keys))

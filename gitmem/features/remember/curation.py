@@ -10,6 +10,7 @@ from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line, utc_time
 from gitmem.base.workspace import PROJECT_KEY, Location
+from gitmem.stores.curated import sharing
 from gitmem.stores.curated.facts import ID_PREFIX, LEARNED, PINNED, Fact
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, project_key, scopes_of
 from gitmem.stores.index.terms import STOP, terms
@@ -19,8 +20,12 @@ KIND = "memory"
 
 
 def keep_project_key(location: Location) -> None:
-    if location.workspace and PROJECT_KEY not in location.settings.config:
+    """Store the project's key in the clone, and list the clone as a user of that project's memory."""
+    if not location.workspace:
+        return
+    if PROJECT_KEY not in location.settings.config:
         set_config(location.workspace.worktree, PROJECT_KEY, project_key(location))
+    sharing.join(location.workspace, scopes_of(location)[PROJECT].folder)
 
 
 def default_scope(location: Location) -> str:

@@ -1,9 +1,12 @@
 """The id under which a clone publishes. Each clone is the only writer of its own ref."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import set_config
+from gitmem.adapters.git.remote import local_refs
 from gitmem.base import layout
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace
@@ -26,9 +29,22 @@ def identity(workspace: Workspace) -> Identity:
     return Identity(f"{family}-{checksum(str(workspace.common_dir))}", family)
 
 
-def published_ref(workspace: Workspace) -> str:
-    """Return this clone's shared ref, or "" if it has published nothing."""
-    return identity(workspace).ref if (workspace.state / layout.PUBLISHED).exists() else ""
+def still_published(workspace: Workspace) -> Iterator[str]:
+    """Yield a line for each ref on the remote that this clone has written, and how to delete it."""
+    if not (workspace.state / layout.PUBLISHED).exists():
+        return
+    me, git = identity(workspace), Git(workspace.worktree)
+    # A clone that was moved has published under its old id. For a copy, that id is the original's.
+    earlier = [ref for ref in local_refs(git, layout.SHARED_REFS) if family_of(ref) == family_of(me.ref)]
+    if me.ref in earlier or not earlier:
+        yield f"What you published stays on the remote until you run: git push REMOTE --delete {me.ref}"
+    for ref in (ref for ref in earlier if ref != me.ref):
+        yield f"What this clone published from another path stays too: git push REMOTE --delete {ref}"
+    if local_refs(git, layout.FETCHED_NOTES_REF):
+        yield (
+            f"Your summaries stay in the remote's {layout.NOTES_REF}, which the team shares. "
+            "To take them out, first delete the session files and run `git mem sync`"
+        )
 
 
 def family_of(clone: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
 from gitmem.base.text import checksum
-from gitmem.stores.sessions.markdown import NOTE, SessionText
+from gitmem.stores.sessions.markdown import NOTE, SUMMARY, SessionText, heading_of
 from gitmem.stores.sessions.turns import Turn, is_turn, number_of
 
 ARCHIVED = "archive/"
@@ -44,6 +44,7 @@ class Ledger(TypedDict):
     last_number: int
     turns: dict[str, TurnEntry]
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
+    erased: NotRequired[list[str]]  # names of the forgotten turns, which an old copy must not bring back
     subagents: dict[str, str]  # transcript -> the turn that it works for
 
 
@@ -93,7 +94,7 @@ class Session:
         return SessionText(self.text.fields | {CONTINUES_AFTER: str(after)}, "".join(blocks)).render()
 
     def take_edit(self, copy: SessionText) -> bool:
-        """Take an edited copy's text, keeping the turns it never held. Return whether any are newer."""
+        """Take an edited copy's text, keeping the turns it never held. Return whether it is outdated."""
         after, through = start_of(copy), self.last_number_in(copy)
         earlier = [turn for turn in self.text.turns if after and number_of(turn) <= after]
         later = [turn for turn in self.text.turns if through and number_of(turn) > through]
@@ -108,7 +109,30 @@ class Session:
             self._adopt_turns(fields.get("last_turn", ""))
         elif (events := copy.fields.get(EVENTS, "")).isdecimal():
             self._reread_rest_of_turn(through, int(events[:9]))
-        return bool(later)
+        return self._drop_erased(self.text) or bool(later)
+
+    def erase(self, block: str) -> None:
+        """Remove a turn or section, also from the deleted text. With a turn, the model's text goes too."""
+        if is_turn(block):
+            self.ledger["erased"] = [*self.ledger.get("erased", ()), _name_of(block)]
+        deleted = SessionText.parse(self.ledger["deleted"])
+        for text in (self.text, deleted):
+            text.blocks = [other for other in text.blocks if other.strip() != block.strip()] or ["\n"]
+            if is_turn(block) or heading_of(block) == SUMMARY.lower():
+                _drop_model_text(text)
+        if self.ledger["deleted"]:
+            self.ledger["deleted"] = deleted.render()
+
+    def _drop_erased(self, text: SessionText) -> bool:
+        erased = self.ledger.get("erased", ())
+        kept = [
+            block for block in text.blocks if not (erased and is_turn(block) and _name_of(block) in erased)
+        ]
+        if len(kept) == len(text.blocks):
+            return False
+        text.blocks = kept
+        _drop_model_text(text)
+        return True
 
     def _reread_rest_of_turn(self, number: int, known: int) -> None:
         """Make the next capture read the end of a turn again, because the copy was opened mid-turn."""
@@ -152,6 +176,19 @@ class Session:
     @property
     def owes_bank(self) -> bool:
         return self.ledger["progress"] == "owed" or any(block.startswith(NOTE) for block in self.text.blocks)
+
+
+def _name_of(turn: str) -> str:
+    """Return a turn's number or, as Memory Bank's turns have none, a checksum of its first line."""
+    return str(number_of(turn) or checksum(turn.partition("\n")[0]))
+
+
+def _drop_model_text(text: SessionText) -> None:
+    """Remove the summary and the draft notes, which may repeat any turn."""
+    headings = (SUMMARY.lower(), NOTE.lower())
+    text.blocks = [block for block in text.blocks if not heading_of(block).startswith(headings)] or ["\n"]
+    text.fields["summarized"] = "false"
+    text.fields.pop("summary_schema", None)
 
 
 def start_of(copy: SessionText) -> int:
