@@ -19,7 +19,8 @@ from gitmem.features.inject.relevance import relevant
 from gitmem.features.pipeline.workflows import Workflows
 from gitmem.stores.curated.facts import PINNED, Fact
 from gitmem.stores.curated.memory_file import MemoryFile
-from gitmem.stores.curated.rules import asks_for_a_change, plain_statement
+from gitmem.stores.curated.requests import asks_for_a_change
+from gitmem.stores.curated.rules import plain_statement
 from gitmem.stores.curated.statements import lasting_sentences
 from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Index

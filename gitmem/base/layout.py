@@ -87,6 +87,7 @@ WARNED_STALE = _worktree("warned-stale", SCRATCH, "Keeps post-commit from repeat
 _home = _Root("$GITMEM_HOME/")  # data_home()
 MEMORIES = _home("memories", TRUTH, "Curated memory, global and for each project")
 TOMBSTONES = _home("tombstones/v1", TRUTH, "The turns that were made off the record")
+LAUNCHES = _home("tombstones/launches-v1", TRUTH, "Each chat's off-the-record variables and terminals")
 SHIM = _home("bin/git-mem", CACHE, "The script that the clients' hooks run; `init` writes it")
 GIVEN_FACTS = _home("shown", SCRATCH, "The curated facts that each chat was given")
 WRITE_PERMITS = _home("asked", SCRATCH, "The chats whose current prompt asks to change curated memory")

@@ -103,17 +103,24 @@ def run_commands(cwd, home, commands, script, env=None, timeout=60) -> Result:
     return Result(chat.returncode, chat.stdout, chat.stderr, report["requests"], report["unused"], later)
 
 
+def unshared(*command):
+    return ["unshare", "-n" if os.geteuid() == 0 else "-rn", *command]
+
+
 def _in_namespace(command, stdin=""):
-    argv = ["unshare", "-n" if os.geteuid() == 0 else "-rn", *command]
     env = {"PATH": SYSTEM_PATH}
-    return subprocess.run(argv, cwd=TESTS, env=env, input=stdin, capture_output=True, text=True)
+    return subprocess.run(unshared(*command), cwd=TESTS, env=env, input=stdin, capture_output=True, text=True)
 
 
-def _run_job(job):
+def raise_loopback():
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("refusing to start the client: this network namespace holds more than loopback")
     with socket.socket() as handle:  # `ip link set lo up`, which slim images lack
         fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+def _run_job(job):
+    raise_loopback()
     limit = [shutil.which("timeout"), "-k", "3", str(job["timeout"])]
     done = []
     with MockAPI(job["script"]) as mock:

@@ -3,11 +3,20 @@
 import os
 
 from gitmem.adapters.clients.interface import HookCall, Moment
+from gitmem.base.fast_start import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def text_at(payload: dict[str, object], key: str) -> str:
     value = payload.get(key)
     return value.replace("\0", "") if isinstance(value, str) else ""
+
+
+def object_at(payload: dict[str, object], key: str) -> dict[str, object]:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 def without_blocks(tag: str, text: str) -> str:
@@ -39,6 +48,19 @@ class ClaudeShapedHookCall(HookCall):
         self.tool = text_at(payload, "tool_name")
         if isinstance(tool_input := payload.get("tool_input"), dict):
             self.tool_input = tool_input
+
+    def records_with(self, *marks: str) -> "list[dict[str, Any]]":
+        """Return the transcript's records that hold one of the marks. A missing transcript has none."""
+        import json
+        from contextlib import suppress
+
+        found, wanted = [], [mark.encode(errors="replace") for mark in marks]
+        with suppress(OSError), open(self.transcript, "rb") as stream:
+            for line in stream:
+                if any(mark in line for mark in wanted):
+                    with suppress(ValueError, RecursionError):
+                        found.append(json.loads(line))
+        return [record for record in found if isinstance(record, dict)]
 
     def still_in_context(self, transcript_tail: str) -> str:
         return transcript_tail.split(self.COMPACTION_MARK)[-1]

@@ -16,7 +16,7 @@ from abc import ABC, abstractmethod
 from gitmem.base.fast_start import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
     from pathlib import Path
     from typing import Any
 
@@ -37,12 +37,25 @@ class Moment:
     END = "end"
 
 
+class Hosting:
+    """What is known of a chat that runs in its client's background server, apart from the user's terminal."""
+
+    def __init__(self, terminals: dict[int, dict[str, str]]) -> None:
+        self.terminals = terminals  # the variables of each client process that the chat may belong to, by id
+        self.needs_terminal = False  # whether it surely belongs to one of them, if there are any
+        self.server_variables: dict[str, str] = {}  # those that are known to say nothing about the chat
+        self.moved_from = ""  # the chat that it continues
+
+
 class HookCall(ABC):
     """One call of a hook. `read` sets those of the fields below that the client's payload tells."""
 
     MOMENTS: dict[str, str]  # the Moment of each of the client's events
     FOLDER_VARIABLE = ""  # the environment variable that names the project's folder, if there is one
     SESSION_VARIABLE = ""  # the one that gives the chat's id to the agent's commands
+    SERVER_BYPASS: dict[str, str] = {}  # the variables that keep the client from using its background server
+    SERVER_ARGUMENTS: tuple[str, ...] = ()  # the client's flags and subcommands that need the server
+    SERVER_VARIABLE = ""  # the variable that `hosting` reads
 
     session = transcript = folder = ""  # the chat's id, its file, and the folder that the agent is in
     prompt_id = prompt = reply = ""  # the turn's id, what the user typed, and the agent's last words
@@ -56,6 +69,20 @@ class HookCall(ABC):
 
     @abstractmethod
     def read(self, payload: dict[str, object]) -> None: ...
+
+    @classmethod
+    def hosting(
+        cls, child: int, variables: "Mapping[str, str]", folder: str, starting: bool
+    ) -> Hosting | None:
+        """Return None unless the client's background server started the process `child`, such as a hook."""
+        return None
+
+    def turn_messages(self) -> list[tuple[str, bool]]:
+        """Return the prompts of the current turn, each with whether the user typed it.
+
+        A client whose hook tells as much needs none: it leaves `prompt` empty unless the user typed it.
+        """
+        return []
 
     @abstractmethod
     def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:

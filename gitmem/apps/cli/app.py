@@ -10,11 +10,13 @@ from typing import Any
 
 import click
 
+from gitmem.adapters.clients.table import calling_session
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.base import layout, log, skipped
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import EPHEMERAL, NO_MEMORY
 from gitmem.base.text import printable
+from gitmem.features.capture.chat_switches import adopt_for_command
 
 # Each command's module is imported only when it runs.
 GROUPS = {
@@ -95,6 +97,7 @@ class Root(click.Group):
 @click.pass_context
 def root(context: click.Context, no_memory: bool, ephemeral: bool) -> None:
     """A memory for coding agents that lives in git."""
+    adopt_for_command(calling_session())
     for chosen, setting in ((no_memory, NO_MEMORY), (ephemeral, EPHEMERAL)):
         if chosen:
             os.environ[setting.variable] = "1"

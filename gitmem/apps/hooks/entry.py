@@ -37,10 +37,11 @@ def _answered_by_worker(call_type: type[HookCall], arguments: list[str], payload
         return False
     from gitmem.base import worker_socket
 
-    wanted = tuple(filter(None, ("MB_", call_type.FOLDER_VARIABLE, *worker_socket.SHARED_VARIABLES)))
+    of_client = (call_type.FOLDER_VARIABLE, call_type.SERVER_VARIABLE, *call_type.SERVER_BYPASS)
+    wanted = tuple(filter(None, ("MB_", *of_client, *worker_socket.SHARED_VARIABLES)))
     variables = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
     with worker_socket.WorkerCall(state, WORKER_SECONDS) as call:
-        answer = call.ask(("hook", arguments, payload, variables, folder)) and call.answer()
+        answer = call.ask(("hook", arguments, payload, variables, folder, os.getpid())) and call.answer()
         if not isinstance(answer, str):
             return False
         if answer:

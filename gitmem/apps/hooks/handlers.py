@@ -24,10 +24,13 @@ _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 class Handler:
     """Handles one hook call. `nearest` searches by meaning, and only the warm worker has it."""
 
-    def __init__(self, location: Location, client: str, call: HookCall, nearest: Nearest | None) -> None:
+    def __init__(
+        self, location: Location, client: str, call: HookCall, nearest: Nearest | None, notice: str
+    ) -> None:
         self.location, self.call, self.nearest = location, call, nearest
         self.chat = Chat(client, session_key(call.session), call.transcript)
-        self._notice = ""  # for the user, whereas context is for the model
+        # A notice is for the user, whereas context is for the model.
+        self._notice = notice if location.workspace and location.workspace.enabled else ""
         self._records: list[AlreadyGiven] = []
 
     def handle(self, failed: Callable[[Exception], None]) -> dict[str, object]:
@@ -37,7 +40,7 @@ class Handler:
         if not self.call.session:
             raise GitmemError("the hook's input has no session id")
         if self.call.moment == Moment.BEFORE_TOOL:
-            return self.call.spell(denial=write_guard.denial(self.chat, self.call.tool, self.call.planning))
+            return self.call.spell(denial=write_guard.denial(self.chat, self.call))
         contexts = []
         for handle_part in (self._curated, self._sessions):
             try:

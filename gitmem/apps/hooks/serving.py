@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Nearest
 from gitmem.base.workspace import Location, Workspace
+from gitmem.features.capture.chat_switches import adopt_for_hook
 
 
 def _read_call(arguments: list[str], received: bytes) -> HookCall:
@@ -35,13 +36,19 @@ def _read_call(arguments: list[str], received: bytes) -> HookCall:
 
 class _Serving:
     def __init__(
-        self, arguments: list[str], received: bytes, variables: Mapping[str, str], start: RepositoryLookup
+        self,
+        arguments: list[str],
+        received: bytes,
+        variables: MutableMapping[str, str],
+        start: RepositoryLookup,
+        process: int,
     ) -> None:
-        self.arguments, folder = arguments, "."
+        self.arguments, self.notice, folder = arguments, "", "."
         try:
             self.call: HookCall | Exception = _read_call(arguments, received)
             # The payload's folder may follow the agent's `cd`, so it comes second.
             folder = variables.get(self.call.FOLDER_VARIABLE) or self.call.folder or "."
+            self.notice = adopt_for_hook(self.call, process, variables)
         except Exception as error:
             self.call = error  # `serve` logs it, in the repository that is found below
         self.location: Location = find_location(start, variables)
@@ -59,7 +66,7 @@ class _Serving:
             if isinstance(self.call, Exception):
                 raise self.call
             client, event = self.arguments[:2]
-            handler = Handler(self.location, client, self.call, nearest)
+            handler = Handler(self.location, client, self.call, nearest, self.notice)
             answer = handler.handle(self._failed)
             # What a chat never received must not count as given.
             if deliver(f"{json.dumps(answer)}\n" if answer else ""):
@@ -75,7 +82,7 @@ def serve_here(arguments: list[str], received: bytes, start: RepositoryLookup) -
         print(answer, end="", flush=True)
         return True
 
-    _Serving(arguments, received, os.environ, start).serve(deliver, None)
+    _Serving(arguments, received, os.environ, start, os.getpid()).serve(deliver, None)
 
 
 def serve_in_worker(
@@ -84,9 +91,9 @@ def serve_in_worker(
     """Serve a relayed call if it is for this clone. A hook that gets no answer does the work itself."""
     from gitmem.base.worker_socket import SHARED_VARIABLES
 
-    arguments, received, variables, folder = request
+    arguments, received, variables, folder, process = request
     shared = [name for name in (*variables, *os.environ) if name.startswith(SHARED_VARIABLES)]
     if all(variables.get(name) == os.environ.get(name) for name in shared):
-        serving = _Serving(arguments, received, variables, RepositoryLookup(folder))
+        serving = _Serving(arguments, received, variables, RepositoryLookup(folder), process)
         if serving.location.workspace and serving.location.workspace.common_dir == workspace.common_dir:
             serving.serve(deliver, nearest)

@@ -10,7 +10,7 @@ from gitmem.features.forget.sessions import drop_derived_text
 from gitmem.features.forget.traces import PHRASE_CHARS, Traces
 from gitmem.features.remember import comparing, curation
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact
-from gitmem.stores.curated.rules import asks_for_a_change
+from gitmem.stores.curated.requests import asks_for_a_change
 from gitmem.stores.curated.scopes import GLOBAL, scopes_of
 from gitmem.stores.curated.statements import mark_of, marked_sentences, sentences
 from gitmem.stores.index.ranking import search

@@ -9,6 +9,7 @@ from gitmem.base.workspace import Location
 from gitmem.features.remember import comparing
 from gitmem.stores.curated import rules
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact, Source
+from gitmem.stores.curated.requests import asks_for_a_change
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, scopes_of
 from gitmem.stores.curated.statements import LONGEST, marked_sentences
 from gitmem.stores.queue.jobs import JobKind
@@ -60,7 +61,7 @@ def _statements(writer: Writer, key: str) -> list[Statement]:
         if marks := entry.get("said"):
             text, when = requests.get(str(entry["number"]), ("", 0))
             for mark, sentence in marked_sentences(text, marks).items():
-                if entry["number"] not in pinning or not rules.asks_for_a_change(sentence):
+                if entry["number"] not in pinning or not asks_for_a_change(sentence):
                     found.append(Statement(sentence, Source(key, entry["number"], when, mark)))
     return found
 

@@ -106,6 +106,7 @@ def sweep(writer: Writer, _: str) -> None:
     already_given.drop_old(writer.workspace.state / layout.GIVEN_SESSIONS)
     already_given.drop_old(data_home() / layout.GIVEN_FACTS)
     already_given.drop_old(data_home() / layout.WRITE_PERMITS)
+    already_given.drop_old(data_home() / layout.LAUNCHES)
     leftovers.clear(writer.workspace)
     deferred.write_automatically(writer)
 

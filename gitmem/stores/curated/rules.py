@@ -1,10 +1,10 @@
-"""Rules that tell, without a model, whether a sentence states a lasting fact or asks to change memory."""
+"""Rules that tell, without a model, whether a sentence states a lasting fact."""
 
 import re
 
-from gitmem.stores.curated.statements import own_sentences, unquoted
+from gitmem.stores.curated.statements import unquoted
 
-_FILLER = (
+FILLER = (
     r"(?i)^(?:(?:ok(?:ay)?|and|but|also|so|oh|no|yes|yeah|btw|fyi|note|actually|please|thanks"
     r"|(?:important|rule|reminder)(?=:))\b(?!-\w)[^\w`*\"“]+)+"
 )
@@ -39,24 +39,11 @@ _PASSING = (
 _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
 )
-_MEMORY = r"(?:(?:your|the project|project|global|pinned|curated) memor(?:y|ies)|MEMORY\.md|mem\.[g-z]{7})"
-_ASKS = "|".join([
-    r"^/(?:gitmem:|prompts:)?(?:mb )?(?:remember|forget)\b|^\$(?:remember|forget)\b",
-    r"(?:^|[,;:—-] |\b(?:please|and|also|just|now|to|(?:can|could|would|will) you) )"
-    r"(?:remember|memori[sz]e|forget|keep in mind|don'?t forget)\b"
-    r"(?! (?:when|how|why|it\W*$|about it))",
-    r"^(?:update|change|correct|remove|delete) .{0,80}\b(?:entry|fact|rule) (?:in|from) memory\b",
-    r"(?<!n't )(?<!not )(?<!never )"
-    r"\b(?:add|save|store|pin|put|write|update|change|correct|remove|delete|drop|erase)\b"
-    rf".{{0,200}}{_MEMORY}",
-    r"\b(?:add|save|pin|commit) (?:this|that|it) (?:to|in) memory\b|\b(?:запомни|забудь)",
-    r"^(?:add|save) to memory:",
-])  # fmt: skip
 
 
 def plain_statement(sentence: str) -> str:
     """Return the sentence as an entry if its form alone shows that it is meant to last, or else ""."""
-    text = re.sub(_FILLER, "", sentence)
+    text = re.sub(FILLER, "", sentence)
     asked = re.match(_REMEMBER, text)
     text = text[asked.end() :] if asked else text
     bare = unquoted(text).replace("’", "'").replace("*", "")
@@ -66,9 +53,3 @@ def plain_statement(sentence: str) -> str:
 
 def is_global(sentence: str) -> bool:
     return re.search(_EVERYWHERE, sentence) is not None
-
-
-def asks_for_a_change(prompt: str) -> bool:
-    """Return whether the user, in their own words, asks to remember, update or forget something."""
-    said = (re.sub(_FILLER, "", sentence) for sentence in own_sentences(prompt.replace("’", "'")))
-    return any(re.search(_ASKS, unquoted(each.replace("`", "")), re.IGNORECASE) for each in said)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitmem.base import files, layout
 from gitmem.base.records import Chat
 from gitmem.base.workspace import Workspace
+from gitmem.stores.sessions import launches
 
 IDLE_SECONDS = 30 * 60
 
@@ -46,7 +47,9 @@ class OpenChats:
             if os.path.isfile(chat.transcript):
                 size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)
             unread, idle = size != state["read_to"], time.time() - active > IDLE_SECONDS
-            return OpenChat(chat, state["root"], state["variables"], unread, idle, state["ended"])
+            launch = launches.load(chat.id)
+            ended = state["ended"] or bool(launch and launch.was_left)
+            return OpenChat(chat, state["root"], state["variables"], unread, idle, ended)
         except (KeyError, TypeError, FileNotFoundError):
             return None
 

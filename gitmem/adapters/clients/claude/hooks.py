@@ -1,9 +1,27 @@
 """Claude Code's side of a hook call."""
 
-from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, text_at
-from gitmem.adapters.clients.interface import Moment
+from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, object_at, text_at
+from gitmem.adapters.clients.interface import Hosting, Moment
+from gitmem.base.fast_start import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 WAKEUP = "<task-notification>"  # starts a prompt that the client wrote, when a background task ended
+_NO_SERVICE = "CLAUDE_CODE_DISABLE_AGENT_VIEW"
+_QUEUED = "queued_command"  # the record of a prompt that came in the middle of a turn
+
+
+def _is_typed(record: dict[str, object]) -> bool:
+    """The user's own script, which runs `claude -p`, counts as the user."""
+    origins = {text_at(record, "turnOrigin"), text_at(object_at(record, "origin"), "kind")}
+    return origins <= {"", "human", "sdk"} and not record.get("isMeta")
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(text_at(block, "text") for block in content if isinstance(block, dict)).strip()
+    return content if isinstance(content, str) else ""
 
 
 class ClaudeHookCall(ClaudeShapedHookCall):
@@ -11,9 +29,34 @@ class ClaudeHookCall(ClaudeShapedHookCall):
     COMPACTION_MARK = '"compact_boundary"'
     FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
     SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
+    SERVER_BYPASS = {_NO_SERVICE: "1"}
+    SERVER_ARGUMENTS = ("--bg", "--background", "agents", "attach", "respawn")
+    SERVER_VARIABLE = "CLAUDE_JOB_DIR"
+
+    @classmethod
+    def hosting(
+        cls, child: int, variables: "Mapping[str, str]", folder: str, starting: bool
+    ) -> Hosting | None:
+        if not (job_folder := variables.get(cls.SERVER_VARIABLE)):
+            return None
+        from gitmem.adapters.clients.claude import server
+
+        return server.hosting(job_folder, folder, _NO_SERVICE, starting)
 
     def read(self, payload: dict[str, object]) -> None:
         super().read(payload)
         self.prompt_id = text_at(payload, "prompt_id")
-        if self.prompt.lstrip().startswith(WAKEUP):
+        by_agent = text_at(payload, "agent_id") or text_at(payload, "source") not in ("", "user", "sdk")
+        if by_agent or self.prompt.lstrip().startswith(WAKEUP):
             self.prompt = ""
+
+    def turn_messages(self) -> list[tuple[str, bool]]:
+        """A scheduled prompt, or another agent's, reaches the hook as a typed one does."""
+        messages: list[tuple[str, bool]] = []
+        for record in self.records_with(self.prompt_id, _QUEUED) if self.prompt_id else ():
+            attachment = object_at(record, "attachment")
+            if messages and attachment.get("type") == _QUEUED:
+                messages.append((_text_of(attachment.get("prompt")), _is_typed(record | attachment)))
+            elif record.get("type") == "user" and record.get("promptId") == self.prompt_id:
+                messages.append((_text_of(object_at(record, "message").get("content")), _is_typed(record)))
+        return [(text, is_typed) for text, is_typed in messages if text]  # a tool's result has no text

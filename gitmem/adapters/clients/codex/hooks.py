@@ -1,6 +1,14 @@
 """Codex CLI's side of a hook call."""
 
-from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, text_at
+from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, object_at, text_at
+from gitmem.adapters.clients.interface import Hosting
+from gitmem.base.fast_start import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+# While this is set, Codex runs its chats itself. Empty, it chooses no other machine for their commands.
+_EXECUTOR = "CODEX_EXEC_SERVER_URL"
 
 
 def typed(prompt: str) -> str:
@@ -12,8 +20,31 @@ def typed(prompt: str) -> str:
 class CodexHookCall(ClaudeShapedHookCall):
     COMPACTION_MARK = '"type":"compacted"'
     SESSION_VARIABLE = "CODEX_THREAD_ID"
+    SERVER_BYPASS = {_EXECUTOR: ""}
+    SERVER_ARGUMENTS = ("--remote", "agents", "queue")
+
+    @classmethod
+    def hosting(
+        cls, child: int, variables: "Mapping[str, str]", folder: str, starting: bool
+    ) -> Hosting | None:
+        from gitmem.adapters.clients.codex import server
+
+        return server.hosting(child, folder, _EXECUTOR)
 
     def read(self, payload: dict[str, object]) -> None:
         super().read(payload)
         self.prompt_id = text_at(payload, "turn_id")
         self.prompt = "" if text_at(payload, "agent_id") else typed(self.prompt)  # a model prompts a subagent
+        if "gitmem" in self.tool and not self.planning:
+            self.planning = self._mode() == "plan"
+
+    def _mode(self) -> str:
+        """Return the newest mode that the transcript names. The payload says "default" in plan mode too."""
+        mode = ""
+        for record in self.records_with('"collaboration_mode'):
+            payload = object_at(record, "payload")
+            if record.get("type") == "turn_context":
+                mode = text_at(object_at(payload, "collaboration_mode"), "mode") or mode
+            elif payload.get("type") == "task_started":
+                mode = text_at(payload, "collaboration_mode_kind") or mode
+        return mode
