@@ -69,6 +69,7 @@ SAVING = _clone("saving", SCRATCH, "Present while the backup ref is being saved"
 WORKER_SOCKET = _clone("worker.sock", SCRATCH, "Where the warm worker listens")
 LOG = _clone("log", SCRATCH, "Failures, for `status` and `doctor`")
 OLD_LOG = _clone("log.old", SCRATCH, "The log before this one")
+UNREAD = _clone("unread", SCRATCH, "The transcripts that have content but gave no turn")
 LAST_HOOK = _clone("last-hook", SCRATCH, "When each hook last ran")
 MODEL_USAGE = _clone("usage", SCRATCH, "The count of model calls and tokens")
 WRITE_PROBE = _clone("probe", SCRATCH, "`doctor`'s test of whether it can write")

@@ -16,6 +16,10 @@ class Origin(NamedTuple):
     copied: bool = False  # a fork, which starts with another chat's records
 
 
+def key_of(request_id: str, when: float | None, text: str) -> str:
+    return f"{request_id}/{checksum(f'{when}{text}')}"
+
+
 class Request(NamedTuple):
     """The start of a turn."""
 
@@ -28,11 +32,12 @@ class Request(NamedTuple):
     needs_answer: bool = False  # a slash command is a turn only if the agent took it up
     pasted: tuple[str, ...] = ()  # the parts of the text that the user did not type; they teach nothing
     keyed_text: str = ""  # keeps the key as it was, where a reader has come to tidy the text further
+    keys: tuple[str, ...] = ()  # the key, if the fields do not give it; then its keys in other formats
 
     @property
     def key(self) -> str:
         """The key names the turn in every transcript that holds a copy of it."""
-        return f"{self.id}/{checksum(f'{self.when}{self.keyed_text or self.text}')}"
+        return self.keys[0] if self.keys else key_of(self.id, self.when, self.keyed_text or self.text)
 
 
 class Wakeup(NamedTuple):
@@ -93,6 +98,7 @@ class Rewind(NamedTuple):
 
     last: int = 0  # this many, of those that still stood
     to: str = ""  # the request with this id, and all after it
+    keys: tuple[str, ...] = ()  # these turns, which are in an earlier transcript of the chat
 
 
 Event = Request | Wakeup | Remark | Reply | ToolCall | ToolResult | Subagent | Rewind

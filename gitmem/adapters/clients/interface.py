@@ -100,11 +100,14 @@ class TranscriptReader(ABC):
     gitmem stores and only the reader understands. Events that are read twice do no harm.
     """
 
-    SUFFIX: str  # of the transcripts' names, in lower case
+    SUFFIXES: tuple[str, ...]  # of the transcripts' names, in lower case
+    SHARED_FOLDERS = False  # whether `folders` are those of all projects
 
     def __init__(self, transcript: "Path", cursor: "Sequence[Any]" = (), session: str = "") -> None:
         self.transcript, self.cursor, self.session = transcript, cursor, session
         self.broken_lines = 0  # the records that `turns` had to skip
+        self.has_content = False  # `turns` met what looks like a conversation, even in a form it cannot read
+        self.found_turn = False  # it met a request, or more of the turn that was open at the cursor
 
     @staticmethod
     @abstractmethod
@@ -115,9 +118,13 @@ class TranscriptReader(ABC):
         """Return whether only this client writes such a file. What no reader claims is Claude Code's."""
         return False
 
+    def is_subagent(self) -> bool:
+        """Return whether the file holds a subagent's work, which is part of another file's chat."""
+        return False
+
     @abstractmethod
-    def chats(self) -> "list[Origin]":
-        """Return the chats in the file. A subagent's work is not a chat."""
+    def chats(self, roots: "Sequence[Path]" = ()) -> "list[Origin]":
+        """Return the chats in the file. `roots` are where to look for a folder that it names by a hash."""
 
     @abstractmethod
     def unread_bytes(self) -> int:

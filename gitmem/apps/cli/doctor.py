@@ -64,6 +64,9 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
         "Last hook": "; ".join(hooks) or "none yet",
         "Failures": f"{len(failures)} this week; see `git mem doctor`" if failures else "none",
     }
+    if unread := report["unread_transcripts"]:
+        shown = ", ".join(map(abbreviate_home, unread[:3])) + (", …" if unread[3:] else "")
+        lines["Unread"] = f"{count(len(unread), 'transcript')} gave no turn; see `git mem doctor` ({shown})"
     if failures:
         lines["Latest"] = f"{failures[-1]['where']}, {_ago(failures[-1]['when'])}: {failures[-1]['message']}"
     return lines

@@ -1,17 +1,21 @@
 """Importing transcripts that no hook saw."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.adapters.clients.table import CLIENTS, client_of, reader_of
+from gitmem.adapters.clients.jsonl import open_bytes
+from gitmem.adapters.clients.table import CLIENTS, client_of, open_transcript, reader_of
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.base.errors import GitmemError, NotARepositoryError
 from gitmem.base.records import Chat
 from gitmem.base.text import count
 from gitmem.features.capture.cleaning import RepositoryPaths
 from gitmem.features.capture.recording import read_transcript
+from gitmem.features.capture.unread import UnreadTranscripts, describe_unread
 from gitmem.features.provenance.linking import update_links
 from gitmem.features.semantic import model_choice
 from gitmem.stores.index.index import Index
@@ -21,11 +25,14 @@ from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.ids import session_key
 
+_PEEKED_BYTES = 256 * 1024
+
 
 class Found(NamedTuple):
     chats: list[tuple[Chat, str]]  # each with the worktree that it began in
     elsewhere: int  # chats of other repositories
     problems: list[str]
+    strangers: dict[Path, bool]  # files in which no reader finds a chat: is each surely this repository's?
 
 
 class Imported(NamedTuple):
@@ -35,13 +42,25 @@ class Imported(NamedTuple):
     problems: list[str]
 
 
-def _transcripts(paths: Iterable[Path], suffixes: list[str]) -> Iterator[Path]:
+def _transcripts(paths: Iterable[Path], suffixes: tuple[str, ...]) -> Iterator[Path]:
     for path in paths:
         if not path.exists():
             kinds = ", ".join(suffixes)
             raise GitmemError(f"{path} does not exist; name a transcript ({kinds}) or a folder of them")
-        below = (file for file in path.rglob("*") if file.suffix.lower() in suffixes and file.is_file())
+        below = (file for file in path.rglob("*") if file.name.lower().endswith(suffixes) and file.is_file())
         yield from sorted(below) if path.is_dir() else [path]
+
+
+def _names_a_root(transcript: Path, roots: list[Path]) -> bool:
+    with suppress(OSError), open_bytes(transcript) as stream:
+        start = stream.read(_PEEKED_BYTES)
+        return any(re.search(re.escape(bytes(root)) + rb"(?![\w.-])", start) for root in roots)
+    return False
+
+
+def _has_content(transcript: Path) -> bool:
+    reader = open_transcript(transcript)
+    return any(reader.has_content for _ in reader.turns())
 
 
 def find_chats(
@@ -51,8 +70,11 @@ def find_chats(
     workspace = writer.workspace
     worktrees = [copies.worktree for copies in writer.copies.values()]
     places, roots = RepositoryPaths(worktrees), [worktree.root for worktree in worktrees]
-    searched = paths or [folder for client in clients for folder in reader_of(client).folders(roots)]
-    suffixes = sorted({reader_of(client).SUFFIX for client in CLIENTS})
+    suffixes = tuple(sorted({suffix for client in CLIENTS for suffix in reader_of(client).SUFFIXES}))
+    # Each file, and whether it lies among the chats of all projects.
+    searched = dict.fromkeys(_transcripts(paths, suffixes), False)
+    for reader in () if paths else map(reader_of, clients):
+        searched |= dict.fromkeys(_transcripts(reader.folders(roots), reader.SUFFIXES), reader.SHARED_FOLDERS)
 
     @cache
     def home_of(folder: str) -> str | None:
@@ -68,15 +90,16 @@ def find_chats(
 
     chats: list[tuple[Chat, str]] = []
     forks: list[tuple[Chat, str]] = []
-    elsewhere, problems = 0, []
-    for transcript in dict.fromkeys(_transcripts(searched, suffixes)):
+    elsewhere, problems, strangers = 0, [], {}
+    for transcript, is_shared in searched.items():
         try:
             if changed_since and transcript.stat().st_mtime < changed_since:
                 continue
             client = client_of(transcript)
-            origins = reader_of(client)(transcript).chats()
+            opened = reader_of(client)(transcript)
+            origins = opened.chats(roots)
         except OSError as error:
-            problems.append(f"{transcript}: {error.strerror}")
+            problems.append(f"{transcript}: {error.strerror or error}")
             continue
         for origin in origins:
             home = home_of(origin.folder) or (transcript in paths and workspace.worktree.name)
@@ -85,17 +108,26 @@ def find_chats(
                 group.append((Chat(client, session_key(origin.session), str(transcript.absolute())), home))
             else:
                 elsewhere += 1
-        if not origins and transcript in paths:
+        if origins or (opened.is_subagent() and transcript not in paths):
+            continue
+        if opened.is_subagent():
+            problems.append(f"{transcript} holds no chat, but a subagent's work; import the chat that started it")
+        elif transcript in paths:
             kinds, titles = ", ".join(suffixes), ", ".join(CLIENTS.values())
             problems.append(f"{transcript} holds no chat; gitmem reads the {kinds} transcripts of {titles}")
+        elif not (paths or is_shared) or _names_a_root(transcript, roots):
+            strangers[transcript.absolute()] = True
+        elif paths and transcript.suffix.lower() != ".json":
+            strangers[transcript.absolute()] = False
     # A fork comes after the chat that it copied, which thereby keeps its own turns.
-    return Found(chats + forks, elsewhere, problems)
+    return Found(chats + forks, elsewhere, problems, strangers)
 
 
 def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lambda: None) -> Imported:
     added: dict[str, int] = {}
     problems: dict[str, str] = {}
     warnings: list[str] = []
+    unread = UnreadTranscripts(writer.workspace)
 
     def read_all(index: Index) -> None:
         for chat, home in found.chats:
@@ -104,7 +136,9 @@ def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lam
                     writer.take_hand_edits(chat.id)
                 captured = read_transcript(writer, chat, home, live=False, index=index)
                 added[chat.id] = added.get(chat.id, 0) + captured.turns
-                if captured.broken_lines:
+                if Path(chat.transcript) in unread:
+                    warnings.append(describe_unread(Path(chat.transcript)))
+                elif captured.broken_lines:
                     skipped = count(captured.broken_lines, "unreadable line")
                     warnings.append(f"{chat.transcript}: skipped {skipped}")
             except OSError as error:
@@ -114,6 +148,14 @@ def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lam
     reconcile(writer)
     existing = set(writer.store.all_keys())
     writer.with_index(read_all)
+    for transcript, is_ours in found.strangers.items():
+        try:
+            if _has_content(transcript):
+                warnings.append(describe_unread(transcript))
+                if is_ours:
+                    unread.add(transcript)
+        except OSError as error:
+            problems[str(transcript)] = f"{transcript}: {error}"
     snapshot.save(writer.workspace)
     update_links(writer)
     if added and not model_choice.why_off(writer.workspace):

@@ -9,6 +9,7 @@ from gitmem.base.records import Chat
 from gitmem.base.text import count
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.session_update import Capture, Captured, LastWord
+from gitmem.features.capture.unread import UnreadTranscripts
 from gitmem.stores.index.index import Index
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.reconciling import index_sessions
@@ -36,11 +37,20 @@ def read_transcript(
         stored = writer.load(chat.id)
         session = stored or Session.new(chat.id, chat.agent, workspace.author, home, imported=not live)
         reader = open_transcript(transcript, session.ledger["cursors"].get(str(transcript), ()), chat.id)
+        if reader.is_subagent():
+            return Captured(0, 0)  # a hook may name such a file; it is read with the chat that started it
         if writer.hurried and reader.unread_bytes() > HOOK_BYTES:
             writer.queue.hand_over(JobKind.CAPTURE, chat.id)
             return Captured(0, 0)
-        before = session.encode()
+        before, read_before = session.encode(), set(session.ledger["cursors"])
         captured = Capture(workspace, session, reader, live).run(last_word)
+        unread = UnreadTranscripts(workspace)
+        # After a chat's earlier turns, only the end of another shows that there was one to find.
+        expects_turn = last_word or str(transcript) not in read_before or transcript in unread
+        if reader.has_content and not reader.found_turn and expects_turn:
+            unread.add(transcript)
+            return Captured(0, 0)  # the stored cursor stays, for a version that can read on
+        unread.discard(transcript)
         if captured.broken_lines:
             skipped = count(captured.broken_lines, "unreadable line")
             log.report(workspace, "capture", f"skipped {skipped} in {transcript}")

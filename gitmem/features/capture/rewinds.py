@@ -16,5 +16,6 @@ def rewound_turns(whole_chat: Iterable[TurnEvents]) -> set[str]:
             ids = [request.id for request in standing]
             kept = ids.index(rewind.to) if rewind.to in ids else max(len(ids) - rewind.last, 0)
             rewound.update(request.key for request in standing[kept:])
+            rewound.update(rewind.keys)
             del standing[kept:]
     return rewound

@@ -163,6 +163,8 @@ class Capture:
     def _may_record(self, request: Request, read: TurnEvents) -> bool:
         if request.needs_answer and all(isinstance(event, Rewind) for event in read.events):
             return False
+        if any(map(self.claims.is_claimed, request.keys[1:])):
+            return False
         is_off_record = self.claims.has_tombstone(request.prompt_id, request.key)
         return not is_off_record and self.claims.claim(request.key, self.session.key)
 

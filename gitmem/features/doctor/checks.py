@@ -73,7 +73,11 @@ def doctor(location: Location) -> Iterator[Check]:
     parts: dict[str, Callable[[Workspace], Iterator[tuple[str, str]]]]
     parts = {"git": _git, "store": _store, "files": _unreadable_files, "search": _search}
     if workspace.enabled:
-        parts |= {"hooks": client_checks.check, "git hooks": _git_hooks}
+        parts |= {
+            "hooks": client_checks.check,
+            "transcripts": client_checks.check_transcripts,
+            "git hooks": _git_hooks,
+        }
     parts |= {"install": _install, "upkeep": _repairable}
     for name, checks in parts.items():
         try:

@@ -1,8 +1,9 @@
-"""What `doctor` says of each client's hooks."""
+"""What `doctor` says of each client's hooks and transcripts."""
 
 import shlex
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.text import age
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.importing import find_chats
+from gitmem.features.capture.unread import UnreadTranscripts, describe_unread
 from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.install import clients
 from gitmem.stores.reconcile.writer import Writer
@@ -41,6 +43,13 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
             yield WARN, f"{title} has no gitmem hooks; `git mem init --agent {client}` adds them"
         if call:
             yield OK, f"{client} last called {call.message}, {age(call.when)} ago"
+
+
+def check_transcripts(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Name the unread transcripts. A recent one is a failure, because new chats are being lost too."""
+    for transcript in UnreadTranscripts(workspace).all():
+        is_recent = transcript.stat().st_mtime > time.time() - log.SHOWN_FOR
+        yield FAIL if is_recent else WARN, describe_unread(transcript)
 
 
 def _setup_fault(installers: list[Installer]) -> str:

@@ -8,6 +8,7 @@ from gitmem.base import log
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import age, count, parse_time, utc_time
 from gitmem.base.workspace import Location
+from gitmem.features.capture.unread import UnreadTranscripts
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.stores.queue.jobs import JobKind
@@ -53,6 +54,7 @@ def status(writer: Writer) -> dict[str, Any]:
             {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}
             for hook in log.last_hooks(workspace)
         ],
+        "unread_transcripts": [str(path) for path in UnreadTranscripts(workspace).all()],
         "failures": [
             {"where": failure.where, "message": failure.message, "when": utc_time(failure.when)}
             for failure in log.failures(workspace)

@@ -20,6 +20,7 @@ _COMMAND_OUTPUT = ("<local-command-std", "<bash-stdout>", "<bash-stderr>")
 _SUBAGENTS = "subagents"  # the folder of a chat's subagents
 _WORKFLOWS = "workflows"  # in it, a folder for the agents of each run of a workflow
 _LONGEST_SLUG = 200
+_BOOKKEEPING = ("system", "attachment", "progress", "summary", "queue-operation", "api-request")
 
 
 def config_folder() -> Path:
@@ -77,9 +78,18 @@ class ClaudeReader(JsonlReader):
         projects, slugs = config_folder() / "projects", tuple(map(_slug, spellings))
         return [projects / name for name in names_in(projects) if _slug(name).startswith(slugs)]
 
+    def is_subagent(self) -> bool:
+        return _SUBAGENTS in self.transcript.parts[-4:-1]
+
+    def is_bookkeeping(self, record: Record) -> bool:
+        if record.get("isSidechain") or record["type"].startswith(_BOOKKEEPING):
+            return True
+        message = record["message"]
+        if record["type"] == "user":  # its text is either a prompt or known to be none
+            return bool(tools.text_of(message["content"]))
+        return bool(message.get("model") == "<synthetic>")
+
     def origin(self, records: Iterable[Record]) -> Origin | None:
-        if self.transcript.parent.name == _SUBAGENTS:
-            return None
         origin = None
         for record in records:
             if record.get("type") not in ("user", "assistant") or record.get("isSidechain"):

@@ -1,46 +1,93 @@
 """Gemini CLI's chat records, as events. A record is written again, under its id, whenever it changes."""
 
+import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cache, cached_property
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
-from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, ToolCall, ToolResult
+from gitmem.adapters.clients.events import (
+    Event,
+    Origin,
+    Remark,
+    Reply,
+    Request,
+    Rewind,
+    Subagent,
+    ToolCall,
+    ToolResult,
+    key_of,
+)
+from gitmem.adapters.clients.gemini import prompts
 from gitmem.adapters.clients.gemini.hooks import turn_id, typed
-from gitmem.adapters.clients.jsonl import JsonlReader, Record
+from gitmem.adapters.clients.jsonl import JsonlReader, Record, open_bytes
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import files
 from gitmem.base.text import parse_time
 
 _OUTCOMES = {"success": "ok", "error": "failed", "cancelled": "interrupted"}
-_WRITTEN_BY_THE_CLIENT = r"<session_context>|System: |Please continue\.$"
-_USERS_COMMAND = r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```"
-_STEERING = r"(?s)User (?:steering update|hints):\n<user_input>(.*?)</user_input>"
+_DOCUMENT_LIMIT = 256 * 1024 * 1024
+_HASHED_DEPTH = 3  # how far below a root to look for the folder that a hash stands for
+_PLAN_FILE = r"/\.gemini/tmp/.+/plans/"
 
 
 def config_folder() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 
-def _project_of(chats: Path) -> str:
-    """Return the folder in which the chats of a `chats` folder began. No record names it."""
-    return files.read_or_empty(chats.parent / ".project_root").strip()
+@cache
+def _folders_by_hash(root: Path) -> dict[str, str]:
+    from hashlib import sha256
+
+    found = {}
+    for folder, below, _ in os.walk(root):
+        found[sha256(os.fsencode(folder)).hexdigest()] = folder
+        may_descend = len(Path(folder).parts) - len(root.parts) < _HASHED_DEPTH
+        below[:] = [name for name in below if may_descend and name[0] != "." and name != "node_modules"]
+    return found
 
 
-def _text_of(content: str | list[Record]) -> str:
-    if isinstance(content, str):
-        return content
-    return "".join(part.get("text", "") for part in content)
+def _project_of(chats: Path, roots: Sequence[Path]) -> str:
+    """Return the folder in which the chats of a `chats` folder began. Older versions keep only its hash."""
+    named, name = files.read_or_empty(chats.parent / ".project_root").strip(), chats.parent.name
+    if named or not re.fullmatch("[0-9a-f]{64}", name):
+        return named
+    return next(filter(None, (_folders_by_hash(root).get(name) for root in roots)), "")
+
+
+def _as_lines(transcript: Path) -> bytes | None:
+    """Return an older version's chat, which is one JSON document, as a header line and a line per message."""
+    with open_bytes(transcript) as stream:
+        start = stream.read(2000)
+        if not (b'"projectHash"' in start and re.search(rb'"messages":\s*\[', start.partition(b"}")[0])):
+            return None
+        document = start + stream.read(_DOCUMENT_LIMIT)
+        if stream.read(1):
+            raise OSError(f"it is one JSON document of over {_DOCUMENT_LIMIT >> 20} MB")
+    try:
+        header = json.loads(document.decode("utf-8-sig", "replace"))
+        messages = header.pop("messages")
+        return "".join(json.dumps(record) + "\n" for record in (header, *messages)).encode()
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return None
+
+
+def _output(details: Record) -> str:
+    parts = prompts.parts_of(details.get("result") or [])
+    answers = [part["functionResponse"] for part in parts if "functionResponse" in part]
+    return "".join(str(answer["response"].get("output", "")) for answer in answers)
 
 
 def _result(call: ToolCall, details: Record) -> ToolResult:
     outcome, shown = _OUTCOMES[details["status"]], details.get("resultDisplay")
-    answers = [part["functionResponse"] for part in details.get("result") or () if "functionResponse" in part]
-    said = "".join(str(answer["response"].get("output", "")) for answer in answers)
+    said = _output(details)
     # A command that fails still has the status "success".
     if call.command and (code := re.search(r"\nExit Code: (-?\d+)\n(?:.*\n?){0,4}\Z", f"{said[-1000:]}\n")):
-        outcome = f"exit {code[1]}"
+        outcome = outcome if code[1] == "0" else f"exit {code[1]}"
     diff = shown.get("fileDiff") if isinstance(shown, dict) and outcome == "ok" and call.path else None
     output = shown if isinstance(shown, str) else said.partition("Output: ")[2].partition("\nExit Code: ")[0]
     change = read_patch(call.path, diff) if diff else None
@@ -48,11 +95,24 @@ def _result(call: ToolCall, details: Record) -> ToolResult:
 
 
 class GeminiReader(JsonlReader):
+    SUFFIXES = (".jsonl", ".json")
+
     replied = ""  # the id of the last record that gave a reply
+    answering = False  # the last prompt has no final reply yet
 
     @cached_property
     def folder(self) -> str:
-        return _project_of(self.transcript.parent)
+        return _project_of(self.transcript.parent, self.roots)
+
+    @cached_property
+    def _document(self) -> bytes | None:
+        return _as_lines(self.transcript)
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        return BytesIO(self._document) if self._document else super().open()
+
+    def is_settled(self) -> bool:
+        return not self._document  # the client changes a document's messages in place
 
     @cached_property
     def _header(self) -> Record:
@@ -62,14 +122,23 @@ class GeminiReader(JsonlReader):
     def folders(roots: list[Path]) -> list[Path]:
         projects = config_folder() / "tmp"
         chats = filter(Path.is_dir, (projects / name / "chats" for name in files.names_in(projects)))
-        return [path for path in chats if any(map(Path(_project_of(path)).is_relative_to, roots))]
+        return [path for path in chats if any(map(Path(_project_of(path, roots)).is_relative_to, roots))]
 
     def is_own_format(self) -> bool:
         return "sessionId" in self._header and "projectHash" in self._header
 
+    def is_subagent(self) -> bool:
+        return self._header.get("kind") == "subagent"
+
+    def is_bookkeeping(self, record: Record) -> bool:
+        if record.get("type") == "user":  # its text is either a prompt or known to be none
+            return bool(prompts.text_of(record["content"]))
+        if isinstance(snapshot := record.get("$set", {}).get("messages"), list):
+            return all(map(self.is_bookkeeping, snapshot))
+        return record.get("type") in ("info", "warning", "error") or "$set" in record or "$patch" in record
+
     def origin(self, records: Iterable[Record]) -> Origin | None:
-        is_subagent = self._header.get("kind") == "subagent"
-        return None if is_subagent else Origin(str(self._header["sessionId"]), self.folder)
+        return Origin(str(self._header["sessionId"]), self.folder)
 
     @cached_property
     def _copies(self) -> set[str]:
@@ -89,31 +158,58 @@ class GeminiReader(JsonlReader):
         return copies
 
     def events(self, record: Record) -> Iterator[Event]:
-        if record.get("type") in ("user", "gemini") and str(record["id"]) not in self._copies:
-            yield from self._user(record) if record["type"] == "user" else self._model(record)
+        kind = record.get("type")
+        if "$rewindTo" in record:
+            yield Rewind(to=str(record["$rewindTo"]))
+        elif kind == "gemini" and str(record["id"]) not in self._copies:
+            yield from self._model(record)
+        elif self.is_subagent():
+            return  # its prompts are another agent's words
+        elif kind == "user" and str(record["id"]) not in self._copies:
+            yield from self._user(record)
+        elif self.answering and kind == "error":
+            yield Remark(str(record["id"]), "stopped", "API error", failed=True)
+        elif self.answering and kind == "info" and record["content"] == "Request cancelled.":
+            yield Remark(str(record["id"]), "stopped", "interrupted by the user")
 
     def _user(self, record: Record) -> Iterator[Event]:
         name, stamp = str(record["id"]), str(record.get("timestamp"))
-        text = typed(_text_of(record["content"]))
-        if steering := re.match(_STEERING, text):
-            yield Remark(name, "also", steering[1].strip())
-        elif text and not re.match(_WRITTEN_BY_THE_CLIENT, text):
-            command = re.match(_USERS_COMMAND, text)
-            request = f"!{command[1]}" if command else text
-            prompt_id = turn_id(str(self._header.get("sessionId", "")), stamp, text)
-            yield Request(name, prompt_id, parse_time(stamp), request, self.folder, branch="")
+        if steering := prompts.steering(record["content"]):
+            yield Remark(name, "also", steering)
+        elif prompt := prompts.prompt_in(record):
+            # The turn is named after the message as it was sent, which is what a hook sees.
+            sent, when = typed(prompts.text_of(record["content"])), parse_time(stamp)
+            prompt_id = turn_id(str(self._header.get("sessionId", "")), stamp, sent)
+            key = key_of(name, when, prompt if prompt.startswith("!") else sent)
+            self.answering = True
+            yield Request(name, prompt_id, when, prompt, self.folder, branch="", keys=(key,))
 
     def _model(self, record: Record) -> Iterator[Event]:
         calls, when = record.get("toolCalls") or (), parse_time(record.get("timestamp"))
         # What the model said is one string; a list of parts is the client's own filling.
-        if record["id"] != self.replied and isinstance(text := record["content"], str) and text.strip():
+        said = record["content"] if isinstance(record["content"], str) else ""
+        self.answering = bool(calls) or not said.strip()
+        if record["id"] != self.replied and said.strip() and not self.is_subagent():
             self.replied = record["id"]
-            yield Reply(text, final=not calls)
-        for details in calls:
+            yield Reply(said, final=not calls)
+        for place, details in enumerate(calls):
             tool, arguments = str(details["name"]), details.get("args") or {}
-            path = "" if tool.startswith("mcp_") else str(arguments.get("file_path") or "")
+            named = arguments.get("file_path") or arguments.get("absolute_path") or ""
+            path = "" if tool.startswith("mcp_") else str(named)
             command = str(arguments.get("command", "")) if tool == "run_shell_command" else ""
-            call = ToolCall(str(details["id"]), tool, arguments, when, self.folder, path, command)
+            name = str(details.get("id") or f"{record['id']}/{place}")
+            call = ToolCall(name, tool, arguments, when, self.folder, path, command)
             yield call
             if details.get("status") in _OUTCOMES:
                 yield _result(call, details)
+                yield from self._besides_result(call, details)
+
+    def _besides_result(self, call: ToolCall, details: Record) -> Iterator[Event]:
+        if answer := prompts.answer_in(call.tool, call.input, _output(details)):
+            yield Remark(f"{call.id}/answer", "answer", answer)
+        if call.tool == "write_file" and re.search(_PLAN_FILE, call.path):
+            yield Reply(str(call.input["content"]), final=True)
+        agent, chat = str(details.get("agentId") or ""), str(self._header.get("sessionId"))
+        if re.fullmatch(r"[\w-]+/[\w-]+", f"{chat}/{agent}"):
+            chats = self.transcript.parents[1] if self.is_subagent() else self.transcript.parent
+            yield Subagent(str(chats / chat / f"{agent}.jsonl"))

@@ -1,0 +1,32 @@
+"""Where Codex keeps its transcripts, or rollouts: sessions/YYYY/MM/DD/rollout-TIME-THREAD.jsonl."""
+
+import os
+import re
+from pathlib import Path
+
+_FOLDERS = ("sessions", "archived_sessions")
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def all_folders() -> list[Path]:
+    return [folder for name in _FOLDERS if (folder := config_folder() / name).is_dir()]
+
+
+def rollouts_of(thread: str, near: Path) -> list[Path]:
+    """Return a thread's files, oldest first, from the tree of folders that holds the rollout `near`."""
+    if not re.fullmatch(r"[\w-]+", thread):
+        return []
+    home = next((folder.parent for folder in near.parents[:4] if folder.name in _FOLDERS), None)
+    folders = [home / name for name in _FOLDERS] if home else []
+    pattern = f"rollout-*-{thread}*.jsonl*"
+    found = {*near.parent.glob(pattern), *(path for folder in folders for path in folder.rglob(pattern))}
+    whole = (path for path in found if path.name.endswith((".jsonl", ".jsonl.zst")))
+    return sorted(whole, key=lambda path: path.name)
+
+
+def rollout_id(rollout: Path) -> str:
+    """Return the id in a file's name. It is the thread's, unless a rewind moved the thread to this file."""
+    return rollout.name.partition(".")[0][-36:]
