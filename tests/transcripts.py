@@ -1,8 +1,9 @@
 """Made-up transcripts of Codex CLI and Gemini CLI, in the shapes that the real clients write."""
 
 import json
+from datetime import UTC, datetime
 
-STAMP = "2026-12-01T09:00:00.000Z"
+STAMP = datetime.now(UTC).isoformat()
 
 
 def dump(path, records):
@@ -42,7 +43,9 @@ class CodexChat(_Chat):
 
     def __init__(self, repo, forms="item", thread="chat", file=None, **meta):
         self.repo, self.forms, self.id, self.turns, self.items = repo, forms.split(), thread, 0, 0
-        self.path = repo.home / f".codex/sessions/2026/12/01/rollout-2026-12-01T09-00-00-{file or thread}.jsonl"
+        self.path = (
+            repo.home / f".codex/sessions/2026/12/01/rollout-2026-12-01T09-00-00-{file or thread}.jsonl"
+        )
         meta = {"id": thread, "cwd": str(repo.root), "base_instructions": {"text": "Be good"}, **meta}
         self.records = [{"timestamp": STAMP, "type": "session_meta", "payload": meta}]
 
@@ -65,7 +68,9 @@ class CodexChat(_Chat):
 
     def turn(self, prompt, *between, reply="Done.", turn=None):
         self.turns += 1
-        start, end = (event(kind, turn_id=turn or f"t{self.turns}") for kind in ("task_started", "task_complete"))
+        start, end = (
+            event(kind, turn_id=turn or f"t{self.turns}") for kind in ("task_started", "task_complete")
+        )
         return self.add(start, *self.message(prompt), *between, *self.message(reply, "AgentMessage"), end)
 
 
@@ -90,5 +95,10 @@ class GeminiChat(_Chat):
 
     def call(self, tool, arguments, output="", **fields):
         result = [{"functionResponse": {"response": {"output": output}}}]
-        call = {"id": f"{self.id}-call-{len(self.records)}", "name": tool, "args": arguments, "status": "success"}
+        call = {
+            "id": f"{self.id}-call-{len(self.records)}",
+            "name": tool,
+            "args": arguments,
+            "status": "success",
+        }
         return self._message("gemini", "", toolCalls=[call | {"result": result, **fields}])

@@ -60,6 +60,13 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
             raise OSError(f"its compressed data is damaged ({error})") from error
 
 
+def first_bytes(path: Path) -> bytes:
+    """Return the start of a transcript, for clues about one that no reader understands."""
+    with suppress(OSError), open_bytes(path) as stream:
+        return stream.read(_CHUNK)
+    return b""
+
+
 def _has_speech(record: Record) -> bool:
     """Return whether a record has text, at any depth, under a key that clients use for what is said."""
     unseen: list[tuple[str, object]] = [("", record)]

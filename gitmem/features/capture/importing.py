@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.adapters.clients.jsonl import open_bytes
+from gitmem.adapters.clients.jsonl import first_bytes
 from gitmem.adapters.clients.table import CLIENTS, client_of, open_transcript, reader_of
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.base.errors import GitmemError, NotARepositoryError
@@ -24,8 +23,6 @@ from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.ids import session_key
-
-_PEEKED_BYTES = 256 * 1024
 
 
 class Found(NamedTuple):
@@ -52,10 +49,8 @@ def _transcripts(paths: Iterable[Path], suffixes: tuple[str, ...]) -> Iterator[P
 
 
 def _names_a_root(transcript: Path, roots: list[Path]) -> bool:
-    with suppress(OSError), open_bytes(transcript) as stream:
-        start = stream.read(_PEEKED_BYTES)
-        return any(re.search(re.escape(bytes(root)) + rb"(?![\w.-])", start) for root in roots)
-    return False
+    start = first_bytes(transcript)
+    return any(re.search(re.escape(bytes(root)) + rb"(?![\w.-])", start) for root in roots)
 
 
 def _has_content(transcript: Path) -> bool:
@@ -111,7 +106,9 @@ def find_chats(
         if origins or (opened.is_subagent() and transcript not in paths):
             continue
         if opened.is_subagent():
-            problems.append(f"{transcript} holds no chat, but a subagent's work; import the chat that started it")
+            problems.append(
+                f"{transcript} holds no chat, but a subagent's work; import its parent chat"
+            )
         elif transcript in paths:
             kinds, titles = ", ".join(suffixes), ", ".join(CLIENTS.values())
             problems.append(f"{transcript} holds no chat; gitmem reads the {kinds} transcripts of {titles}")
@@ -150,7 +147,7 @@ def import_chats(writer: Writer, found: Found, advance: Callable[[], None] = lam
     writer.with_index(read_all)
     for transcript, is_ours in found.strangers.items():
         try:
-            if _has_content(transcript):
+            if _has_content(transcript) and not unread.is_off_record(transcript):
                 warnings.append(describe_unread(transcript))
                 if is_ours:
                     unread.add(transcript)

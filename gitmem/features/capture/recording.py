@@ -48,7 +48,8 @@ def read_transcript(
         # After a chat's earlier turns, only the end of another shows that there was one to find.
         expects_turn = last_word or str(transcript) not in read_before or transcript in unread
         if reader.has_content and not reader.found_turn and expects_turn:
-            unread.add(transcript)
+            if live or not unread.is_off_record(transcript):
+                unread.add(transcript)
             return Captured(0, 0)  # the stored cursor stays, for a version that can read on
         unread.discard(transcript)
         if captured.broken_lines:
@@ -98,6 +99,9 @@ def keep_turns_off_record(workspace: Workspace, chat: Chat) -> None:
     claims, session = Claims(workspace), Store(workspace).load(chat.id)
     cursor = session.ledger["cursors"].get(chat.transcript, ()) if session else ()
     if Path(chat.transcript).is_file():
-        for read in open_transcript(Path(chat.transcript), cursor, chat.id).turns():
+        reader = open_transcript(Path(chat.transcript), cursor, chat.id)
+        for read in reader.turns():
             if read.request and not claims.is_claimed(read.turn):
                 claims.add_tombstone(read.turn)
+        if reader.has_content and not reader.found_turn:
+            UnreadTranscripts(workspace).keep_off_record(reader.transcript)

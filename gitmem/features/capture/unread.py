@@ -1,10 +1,15 @@
 """The transcripts that have content but gave no turn, which is how a change in a client's format shows."""
 
+import re
 from pathlib import Path
 
+from gitmem.adapters.clients.jsonl import first_bytes
 from gitmem.base import files, layout
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace
+from gitmem.stores.sessions.claims import Claims
+
+_UUID = rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def describe_unread(transcript: Path) -> str:
@@ -19,6 +24,7 @@ class UnreadTranscripts:
 
     def __init__(self, workspace: Workspace) -> None:
         self._folder = workspace.state / layout.UNREAD
+        self._claims = Claims(workspace)
 
     def _mark(self, transcript: Path) -> Path:
         return self._folder / checksum(str(transcript))
@@ -31,6 +37,14 @@ class UnreadTranscripts:
 
     def __contains__(self, transcript: Path) -> bool:
         return self._mark(transcript).exists()
+
+    def keep_off_record(self, transcript: Path) -> None:
+        self._claims.add_tombstone(f"unread/{transcript.name}")
+
+    def is_off_record(self, transcript: Path) -> bool:
+        """Return whether the file, or a prompt whose id is in it, was meant to give no turn."""
+        ids = {found.decode() for found in re.findall(_UUID, first_bytes(transcript))}
+        return self._claims.has_tombstone(f"unread/{transcript.name}", *ids)
 
     def all(self) -> list[Path]:
         """Return those that still exist."""

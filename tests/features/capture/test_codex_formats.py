@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from harness import bullets_of
-from transcripts import CodexChat, dump, event, raw, stored_text
+from transcripts import STAMP, CodexChat, dump, event, raw, stored_text
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -40,8 +40,12 @@ def older_turn(chat):
     twice.insert(1, event("exec_command_end", call_id="twice", command=["sh", "-lc", "ls"], exit_code=0))
     chat.turn(
         "Fix the cart",
-        *called("shell", {"command": ["sh", "-lc", "make"]}, '{"output":"no rule","metadata":{"exit_code":2}}'),
-        *called("shell", {"command": ["apply_patch", PATCH]}, '{"output":"","metadata":{"exit_code":0}}', "p"),
+        *called(
+            "shell", {"command": ["sh", "-lc", "make"]}, '{"output":"no rule","metadata":{"exit_code":2}}'
+        ),
+        *called(
+            "shell", {"command": ["apply_patch", PATCH]}, '{"output":"","metadata":{"exit_code":0}}', "p"
+        ),
         *twice,
         *called("exec_command", {"cmd": "pytest"}, "Process running with session ID 7\nOutput:\n"),
         said("user", "And the tax"),
@@ -93,7 +97,7 @@ def test_a_rollout_that_codex_converts_compresses_or_forks_adds_no_turn(repo):
     CodexChat(repo, "event").turn("Port it")
     repo.mem("import")
     fork = CodexChat(repo, "event", "fork", forked_from_id="chat").turn("Port it")
-    fork.path.write_text(fork.path.read_text().replace("T09:00", "T11:30"))
+    fork.path.write_text(fork.path.read_text().replace(STAMP, "2026-12-02T09:00:00Z"))
     chat = CodexChat(repo, "item").turn("Port it").turn("Test it")
     chat.path.with_suffix(".jsonl.zst").write_bytes(zstd.compress(chat.path.read_bytes()))
     chat.path.unlink()
@@ -111,7 +115,12 @@ def test_the_earliest_rollouts_hold_only_raw_records(repo):
     context = f"<environment_context>\n<cwd>{repo.root}</cwd>\n</environment_context>"
     turn = [said("user", "Go on"), said("assistant", "Went on.")]
     header = {"id": "chat", "timestamp": "2025-08-20T09:00:00Z", "instructions": None}
-    records = [said("user", "<user_instructions>Obey</user_instructions>"), said("user", context), *turn, *turn]
+    records = [
+        said("user", "<user_instructions>Obey</user_instructions>"),
+        said("user", context),
+        *turn,
+        *turn,
+    ]
     dump(CodexChat(repo).path, [header, {"record_type": "state"}, *(each["payload"] for each in records)])
     repo.mem("import")
     assert requests(repo) == ["Go on", "Go on"] and stored_text(repo).count("reply: Went on.") == 2
@@ -154,7 +163,9 @@ def test_plans_and_answers_are_kept_but_no_secret_answer(repo):
     answers = {"a": {"answers": ["Dragonfly", "user_note: for now"]}, "b": {"answers": ["zebra"]}}
     late = '<send_user_message_question_reply>[{"question":"Port?","answer":"6379"}]</send_user_message_question_reply>'
     asked = called("request_user_input", {"questions": questions}, json.dumps({"answers": answers}))
-    chat.turn("Plan the cache", *asked, *chat.message(late), chat.item("Plan", text="Evict with tinylfu"), reply="")
+    chat.turn(
+        "Plan the cache", *asked, *chat.message(late), chat.item("Plan", text="Evict with tinylfu"), reply=""
+    )
     repo.mem("import")
     assert "answer: Which store? → Dragonfly, for now\n  - answer: Port? → 6379\n" in stored_text(repo)
     assert repo.found("tinylfu") == ["chat"] and "zebra" not in stored_text(repo)
@@ -164,9 +175,14 @@ def test_plans_and_answers_are_kept_but_no_secret_answer(repo):
 def test_a_subagents_work_joins_its_parents_turn(repo, form):
     thread, before, after = (f"01a2b182-{time}-7000-8000-000000000000" for time in ("0002", "0001", "0003"))
     parent, child = CodexChat(repo, form), CodexChat(repo, form, thread, source={"subagent": {}})
-    child.turn("Copied", child.edit("copied.py"), turn=before).turn("FOREIGN", child.edit("sub.py"), turn=after)
+    child.turn("Copied", child.edit("copied.py"), turn=before).turn(
+        "FOREIGN", child.edit("sub.py"), turn=after
+    )
     spawned = called("spawn_agent", {}, json.dumps({"agent_id": thread}))
-    parent.turn("Delegate", *(spawned if form == "event" else [parent.item("SubAgentActivity", agent_thread_id=thread)]))
+    parent.turn(
+        "Delegate",
+        *(spawned if form == "event" else [parent.item("SubAgentActivity", agent_thread_id=thread)]),
+    )
     child.fire("Stop", session_id="chat")
     assert "gave no turn" not in repo.refusal("import", code=0)
     assert bullets_of(stored_text(repo)) == ['"Delegate" · tools: apply_patch · files: sub.py · ok · +1/-0']
@@ -177,7 +193,7 @@ def test_a_rolled_back_turn_is_marked_and_teaches_nothing(repo, form):
     chat = CodexChat(repo, form).turn("Always sign the tags.")
     kept = chat.path.stat().st_size
     chat.turn("Always indent with tabs.").fire("Stop")
-    assert "with tabs" in repo.memory_file().read_text()
+    assert "with tabs" in repo.mem("facts")
     if form == "event":
         chat.add(event("thread_rolled_back", num_turns=1))
     else:  # the thread goes on in a new file
@@ -186,4 +202,4 @@ def test_a_rolled_back_turn_is_marked_and_teaches_nothing(repo, form):
     chat.turn("Tidy the footer", turn="t3").fire("Stop")
     repo.mem("flush")
     assert ["rewound" in turn for turn in stored_text(repo).split("User: ")[1:]] == [False, True, False]
-    assert "sign the tags" in (memory := repo.memory_file().read_text()) and "with tabs" not in memory
+    assert "sign the tags" in (memory := repo.mem("facts")) and "with tabs" not in memory

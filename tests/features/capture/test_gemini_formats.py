@@ -39,7 +39,9 @@ def test_only_the_users_own_words_are_a_request(repo):
     chat.user("You are a FOREIGN reviewer", displayContent=[{"text": "/review cart"}]).reply()
     chat.user("Fix it").reply().user("A hook says FOREIGN", displayContent=[{"text": "Fix it"}])
     chat.user("[System: FOREIGN]").user("Background execution update:\nFOREIGN")
-    chat.user("Background execution update:\nFOREIGN", "User hints:\n<user_input>Be quick</user_input> FOREIGN")
+    chat.user(
+        "Background execution update:\nFOREIGN", "User hints:\n<user_input>Be quick</user_input> FOREIGN"
+    )
     chat.call("ask_user", {"questions": [{"question": "Which store?"}]}, '{"answers": {"0": "Dragonfly"}}')
     chat.call("exit_plan_mode", {}, "Plan rejected. User feedback: Too big\n\nThe plan is stored at: FOREIGN")
     repo.mem("import")
@@ -63,8 +65,8 @@ def test_a_rewound_turn_is_marked_and_teaches_nothing(repo):
     chat = GeminiChat(repo).user("Always sign the tags.").reply().user("Always indent with tabs.")
     target = chat.records[-1]["id"]
     chat.reply().fire("AfterAgent")
-    assert "with tabs" in repo.memory_file().read_text()
+    assert "with tabs" in repo.mem("facts")
     chat.add({"$rewindTo": target}).user("Tidy the footer").reply().fire("AfterAgent")
     repo.mem("flush")
     assert ["rewound" in turn for turn in stored_text(repo).split("User: ")[1:]] == [False, True, False]
-    assert "sign the tags" in (memory := repo.memory_file().read_text()) and "with tabs" not in memory
+    assert "sign the tags" in (memory := repo.mem("facts")) and "with tabs" not in memory

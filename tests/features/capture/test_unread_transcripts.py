@@ -11,12 +11,16 @@ from transcripts import CodexChat, GeminiChat, dump, raw, stored_text
 NEW_NAMES = r'"(user|assistant|gemini|item_completed|session_meta|projectHash)"'
 
 
+def claude_chat(repo):
+    return repo.chat(folder=repo.home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(repo.root)))
+
+
 class Subject:
     """A chat in one of the clients."""
 
     def __init__(self, repo, client):
         self.repo, self.client = repo, client
-        self.chat = {"claude": lambda _: repo.chat(), "codex": CodexChat, "gemini": GeminiChat}[client](repo)
+        self.chat = {"claude": claude_chat, "codex": CodexChat, "gemini": GeminiChat}[client](repo)
         self.path = self.chat.transcript if client == "claude" else self.chat.path
 
     def say(self, prompt):
@@ -82,14 +86,16 @@ def test_a_chat_off_the_record_is_not_named(subject, repo, new_format):
 
 
 def test_empty_chats_and_those_of_other_projects_are_not_named(repo):
-    claude, gemini = repo.chat(), GeminiChat(repo)
+    claude, gemini = claude_chat(repo), GeminiChat(repo)
     claude.user("<command-name>/model</command-name>")
     claude.user("<local-command-stdout>Set model</local-command-stdout>")
     dump(claude.transcript.with_name("titles.jsonl"), [{"type": "summary", "summary": "A title"}])
     claude.transcript.with_name("blank.jsonl").write_text("\n")
     gemini.add({"id": "1", "type": "info", "content": "An update is ready"})
     context = [{"type": "input_text", "text": "<environment_context>Bash</environment_context>"}]
-    codex = CodexChat(repo).add(*(raw("message", role=role, content=context) for role in ("developer", "user")))
+    codex = CodexChat(repo).add(
+        *(raw("message", role=role, content=context) for role in ("developer", "user"))
+    )
     foreign = {"type": "new_meta", "cwd": f"{repo.root}-two", "text": "Hello"}
     codex.path.with_name("rollout-other.jsonl").write_text(json.dumps(foreign) + "\n")
     claude.end(), codex.fire("SessionEnd"), gemini.fire("SessionEnd")
