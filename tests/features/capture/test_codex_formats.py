@@ -193,7 +193,7 @@ def test_a_rolled_back_turn_is_marked_and_teaches_nothing(repo, form):
     chat = CodexChat(repo, form).turn("Always sign the tags.")
     kept = chat.path.stat().st_size
     chat.turn("Always indent with tabs.").fire("Stop")
-    assert "with tabs" in repo.mem("facts")
+    assert "with tabs" in str(repo.chat().start())
     if form == "event":
         chat.add(event("thread_rolled_back", num_turns=1))
     else:  # the thread goes on in a new file
@@ -202,4 +202,4 @@ def test_a_rolled_back_turn_is_marked_and_teaches_nothing(repo, form):
     chat.turn("Tidy the footer", turn="t3").fire("Stop")
     repo.mem("flush")
     assert ["rewound" in turn for turn in stored_text(repo).split("User: ")[1:]] == [False, True, False]
-    assert "sign the tags" in (memory := repo.mem("facts")) and "with tabs" not in memory
+    assert "sign the tags" in (memory := str(repo.chat().start())) and "with tabs" not in memory

@@ -65,8 +65,8 @@ def test_a_rewound_turn_is_marked_and_teaches_nothing(repo):
     chat = GeminiChat(repo).user("Always sign the tags.").reply().user("Always indent with tabs.")
     target = chat.records[-1]["id"]
     chat.reply().fire("AfterAgent")
-    assert "with tabs" in repo.mem("facts")
+    assert "with tabs" in str(repo.chat().start())
     chat.add({"$rewindTo": target}).user("Tidy the footer").reply().fire("AfterAgent")
     repo.mem("flush")
     assert ["rewound" in turn for turn in stored_text(repo).split("User: ")[1:]] == [False, True, False]
-    assert "sign the tags" in (memory := repo.mem("facts")) and "with tabs" not in memory
+    assert "sign the tags" in (memory := str(repo.chat().start())) and "with tabs" not in memory

@@ -201,12 +201,15 @@ class CodexReader(JsonlReader):
     def _message(self, form: str, message: str, when: float | None, item_id: str = "") -> Iterator[Event]:
         """Yield the events of a message that stands in the user's name, whoever wrote it."""
         (last_form, last_message), self.unreported = self.last_report, ""
-        if self.reviewing or (message == last_message and form != last_form):
+        if message == last_message and form != last_form:
             self.last_report = ("", "")
             return
         self.form, self.last_report = form, (form, message)
         answer = prompts.late_answers(message)
-        text = "" if answer else prompts.own_words(message) if message else "[image]"
+        if self.reviewing:
+            text, self.command = self.command, ""
+        else:
+            text = "" if answer else prompts.own_words(message) if message else "[image]"
         name = item_id or f"{self.turn}/{checksum(message)}"
         if not (self.opened and self.turn):
             request = self._request(text or ("[answer]" if answer else "[automatic message]"), when)
