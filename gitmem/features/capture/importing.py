@@ -106,9 +106,7 @@ def find_chats(
         if origins or (opened.is_subagent() and transcript not in paths):
             continue
         if opened.is_subagent():
-            problems.append(
-                f"{transcript} holds no chat, but a subagent's work; import its parent chat"
-            )
+            problems.append(f"{transcript} holds no chat, but a subagent's work; import its parent chat")
         elif transcript in paths:
             kinds, titles = ", ".join(suffixes), ", ".join(CLIENTS.values())
             problems.append(f"{transcript} holds no chat; gitmem reads the {kinds} transcripts of {titles}")

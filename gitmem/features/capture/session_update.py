@@ -118,7 +118,7 @@ class Capture:
                 path = Path(event.transcript)
                 reader = self._reader_for(path, self.ledger["cursors"].get(str(path), ()))
                 if path.is_dir():
-                    members = sorted(path.glob(f"*{reader.SUFFIX}"))
+                    members = sorted(each for each in path.iterdir() if each.name.endswith(reader.SUFFIXES))
                     yield from self._with_subagents(turn, [Subagent(str(each)) for each in members], above)
                 elif path.is_file() and reader.unread_bytes():
                     for read in self._read(reader):

@@ -78,8 +78,12 @@ class ClaudeReader(JsonlReader):
         projects, slugs = config_folder() / "projects", tuple(map(_slug, spellings))
         return [projects / name for name in names_in(projects) if _slug(name).startswith(slugs)]
 
+    def is_own_format(self) -> bool:
+        return self.record_at(0).keys() >= {"type", "sessionId"}  # which spares loading the other readers
+
     def is_subagent(self) -> bool:
-        return _SUBAGENTS in self.transcript.parts[-4:-1]
+        folders = self.transcript.parent.parts
+        return folders[-1:] == (_SUBAGENTS,) or folders[-3:-1] == (_SUBAGENTS, _WORKFLOWS)
 
     def is_bookkeeping(self, record: Record) -> bool:
         if record.get("isSidechain") or record["type"].startswith(_BOOKKEEPING):

@@ -267,7 +267,8 @@ class CodexReader(JsonlReader):
         elif kind == "AgentMessage":
             yield from self._reply(prompts.text_of(item["content"]), item, began)
         elif kind == "Plan":
-            yield from self._reply(item["text"], item, began)
+            yield from self._agent_acts(began)
+            yield Remark(f"plan/{checksum(item['text'])}", "plan", item["text"].strip())
         elif kind == "EnteredReviewMode":
             self.command, self.reviewing = f"/review {item.get('user_facing_hint') or ''}".strip(), True
         elif kind == "ExitedReviewMode":

@@ -20,7 +20,6 @@ from gitmem.adapters.clients.events import (
     Subagent,
     ToolCall,
     ToolResult,
-    key_of,
 )
 from gitmem.adapters.clients.gemini import prompts
 from gitmem.adapters.clients.gemini.hooks import turn_id, typed
@@ -180,9 +179,9 @@ class GeminiReader(JsonlReader):
             # The turn is named after the message as it was sent, which is what a hook sees.
             sent, when = typed(prompts.text_of(record["content"])), parse_time(stamp)
             prompt_id = turn_id(str(self._header.get("sessionId", "")), stamp, sent)
-            key = key_of(name, when, prompt if prompt.startswith("!") else sent)
+            keyed = prompt if prompt.startswith("!") else sent
             self.answering = True
-            yield Request(name, prompt_id, when, prompt, self.folder, branch="", keys=(key,))
+            yield Request(name, prompt_id, when, prompt, self.folder, branch="", keyed_text=keyed)
 
     def _model(self, record: Record) -> Iterator[Event]:
         calls, when = record.get("toolCalls") or (), parse_time(record.get("timestamp"))
@@ -208,7 +207,7 @@ class GeminiReader(JsonlReader):
         if answer := prompts.answer_in(call.tool, call.input, _output(details)):
             yield Remark(f"{call.id}/answer", "answer", answer)
         if call.tool == "write_file" and re.search(_PLAN_FILE, call.path):
-            yield Reply(str(call.input["content"]), final=True)
+            yield Remark(f"{call.id}/plan", "plan", str(call.input["content"]))
         agent, chat = str(details.get("agentId") or ""), str(self._header.get("sessionId"))
         if re.fullmatch(r"[\w-]+/[\w-]+", f"{chat}/{agent}"):
             chats = self.transcript.parents[1] if self.is_subagent() else self.transcript.parent
