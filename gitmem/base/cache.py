@@ -12,6 +12,21 @@ from gitmem.base.errors import BusyError, DamagedError, GitmemError
 
 _FLAGS = "CREATE TABLE flags (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
 _STATE = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+_LACKING = ("no such module: fts5", "no such table: json_", "no such function: json_")
+_WAYS_OUT = {
+    sqlite3.SQLITE_FULL: "free some space on its disk, and in the folder for temporary files",
+    sqlite3.SQLITE_IOERR: "check its disk and the free space; SQLite needs a local file system",
+    sqlite3.SQLITE_NOLFS: "move the repository to a file system that takes large files",
+    sqlite3.SQLITE_READONLY: "check its owner and permissions, and those of its folder",
+    sqlite3.SQLITE_PERM: "check its owner and permissions, and those of its folder",
+    sqlite3.SQLITE_CANTOPEN: "check its permissions and the free space",
+}
+
+
+def _code(error: sqlite3.Error) -> int:
+    """Return SQLite's primary result code, or 0 for an error of Python's own."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _open(path: Path, wait: float) -> sqlite3.Connection:
@@ -62,9 +77,9 @@ def _create(db: sqlite3.Connection, wait: float, version: int, schema: str) -> N
         try:
             db.execute("PRAGMA journal_mode = WAL")
             break
-        except sqlite3.OperationalError:
+        except sqlite3.OperationalError as error:
             # SQLite ignores the busy timeout when two processes make this switch at once.
-            if time.monotonic() >= deadline:
+            if _code(error) not in _BUSY or time.monotonic() >= deadline:
                 raise
             time.sleep(0.01)
     with db:
@@ -89,27 +104,28 @@ def is_damaged(path: Path) -> bool:
         with closing(_open(path, 60)) as db:
             return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok")
     except sqlite3.DatabaseError as error:
-        if isinstance(failure := _explain(error, path), DamagedError):
+        if isinstance(failure := explain(error, path), DamagedError):
             return True
         raise failure or error from None
 
 
-def busy(path: Path) -> BusyError:
+def busy(path: Path | str) -> BusyError:
     return BusyError(f"another process is using {path}; try again in a moment")
 
 
-def _explain(error: BaseException | None, path: Path) -> GitmemError | None:
+def explain(error: BaseException | None, path: Path | str) -> GitmemError | None:
     """Return the expected failure that an SQLite error stands for, if any."""
     if not isinstance(error, sqlite3.DatabaseError):
         return None
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
+    if (code := _code(error)) in _BUSY:
         return busy(path)
+    if str(error).startswith(_LACKING):
+        return GitmemError(f"this Python's SQLite lacks FTS5 or JSON ({error}); install gitmem with another")
     signs = ("no such table", "no such column", "vtable constructor", "file format", "Could not decode")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs):
         return DamagedError(f"{path} is damaged ({error}); run `git mem doctor --fix`")
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-        return GitmemError(f"cannot use {path} ({error}); check its permissions and the free space")
+    if code in _WAYS_OUT:
+        return GitmemError(f"cannot use {path} ({error}); {_WAYS_OUT[code]}")
     return None
 
 
@@ -132,7 +148,7 @@ class Cache:
             if self.in_memory:
                 _create(self.db, wait, self.VERSION, self.SCHEMA)
         except sqlite3.DatabaseError as error:
-            if failure := _explain(error, path):
+            if failure := explain(error, path):
                 raise failure from error
             raise
 
@@ -141,7 +157,7 @@ class Cache:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.db.close()
-        if failure := _explain(error, self.path):
+        if failure := explain(error, self.path):
             raise failure from error
 
     @contextmanager

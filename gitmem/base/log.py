@@ -24,12 +24,15 @@ def report(workspace: Workspace, where: str, problem: BaseException | str) -> st
     """Log a failure and return its message. If the log cannot be written, `doctor` says so."""
     import traceback
 
+    from gitmem.base.faults import explain
     from gitmem.base.sanitize import sanitize
 
-    entry = {"when": time.time(), "where": where, "message": sanitize(str(problem))[:500]}
+    expected = problem if isinstance(problem, str) else explain(problem)
+    entry = {"when": time.time(), "where": where, "message": sanitize(str(expected or problem))[:500]}
     if not isinstance(problem, GitmemError | str):
-        entry["message"] = f"{type(problem).__name__}: {entry['message']}"
         entry["trace"] = "".join(traceback.format_tb(problem.__traceback__))
+    if expected is None:
+        entry["message"] = f"{type(problem).__name__}: {entry['message']}"
     log = workspace.state / layout.LOG
     with suppress(OSError):
         if log.exists() and log.stat().st_size > LOG_LIMIT:

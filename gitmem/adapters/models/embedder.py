@@ -1,4 +1,4 @@
-"""The local embedding model. Only `download` uses the network, and only `reindex` calls it."""
+"""The local embedding model. It never uses the network."""
 
 import os
 from collections.abc import Sequence
@@ -7,54 +7,37 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gitmem.base import files
+from gitmem.adapters.models.hub import POOLING, PROMPTS
+from gitmem.base import faults, files
 from gitmem.base.errors import ModelError
 from gitmem.base.paths import WEIGHTS
 
-_POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
-_NEEDED = ("tokenizer.json", "tokenizer_config.json")
-_OPTIONAL = ("config.json", "special_tokens_map.json", _POOLING, _PROMPTS)
 _UNRELATED = ("Retry the webhook", "Tulips flower in spring", "She sold her violin", "The tide is low")
 _BATCH = 4  # larger ones are no faster on a CPU, and hold more memory
 
 
-def download(name: str) -> Path:
-    """Return the model's folder: the one named, or else its copy in the hub's lasting cache."""
-    if (folder := Path(name).expanduser()).is_dir() or name.startswith(("/", ".", "~")):
-        if not any((folder / file).is_file() for file in WEIGHTS):
-            raise ModelError(
-                f"{folder} has no {' or '.join(WEIGHTS)}; set MB_SEMANTIC_MODEL to a model's folder"
-            )
-        return folder.resolve()
-    from huggingface_hub import hf_hub_download
-
-    failures: list[Exception] = []
-
-    def fetch(file: str) -> str | None:
-        try:
-            return hf_hub_download(name, file)
-        except (OSError, ValueError) as error:
-            failures.append(error)
-            return None
-
-    if not (all(paths := [fetch(file) for file in _NEEDED]) and any(map(fetch, WEIGHTS))):
+def check_runtime() -> None:
+    """Raise ModelError unless the libraries that run a model load on this machine."""
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    try:
+        import fastembed  # noqa: F401
+    except (ImportError, OSError) as error:
         raise ModelError(
-            f"cannot download the model {name!r} ({str(failures[0]).strip().splitlines()[0][:160]}). "
-            "MB_SEMANTIC_MODEL takes a folder, or a hub model with ONNX weights; keyword search still works"
-        )
-    for file in _OPTIONAL:
-        fetch(file)
-    return Path(str(paths[0])).parent
+            f"search by meaning needs fastembed and ONNX Runtime, which do not load here ({error}); "
+            "keyword search still works. ONNX Runtime has builds for Python 3.11 to 3.14 on Linux with glibc "
+            "and on recent Macs. Install gitmem with such a Python or, if this is one, "
+            f"{faults.how_to_install('fastembed')}"
+        ) from error
 
 
 class Embedder:
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+        check_runtime()
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
-        first_token = files.read_state(folder / _POOLING).get("pooling_mode_cls_token")
-        self._prompts = files.read_state(folder / _PROMPTS).get("prompts") or {}
+        first_token = files.read_state(folder / POOLING).get("pooling_mode_cls_token")
+        self._prompts = files.read_state(folder / PROMPTS).get("prompts") or {}
         name = f"gitmem/{os.urandom(4).hex()}"
         try:
             TextEmbedding.add_custom_model(

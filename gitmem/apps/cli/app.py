@@ -6,13 +6,12 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import click
 
 from gitmem.adapters.clients.table import calling_session
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.base import layout, log, skipped
+from gitmem.base import faults, layout, log
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import EPHEMERAL, NO_MEMORY
 from gitmem.base.text import printable
@@ -68,27 +67,6 @@ class Root(click.Group):
             with formatter.section(title):
                 formatter.write_dl([(name, item.get_short_help_str(100)) for name, item in commands if item])
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
-            raise
-        except GitmemError as error:
-            message, code = str(error), error.exit_code
-        except OSError as error:
-            message, code = f"{error}; check the path, its permissions and the free space", 1
-        except Exception as error:
-            message, code = f"unexpected {type(error).__name__}: {error}; this is a bug in gitmem", 1
-            with suppress(GitmemError):
-                if (workspace := find_workspace()).set_up:
-                    log.report(workspace, f"command {ctx.invoked_subcommand}", error)
-                    message += f", and {workspace.state / layout.LOG} has the trace"
-        finally:
-            for warning in skipped.take():
-                click.echo(f"warning: {printable(warning)}", err=True)
-        click.echo(f"error: {printable(message)}", err=True)
-        raise click.exceptions.Exit(code)
-
 
 @click.group(cls=Root, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--no-memory", is_flag=True, help="Read nothing and write nothing in this run.")
@@ -115,8 +93,35 @@ def help_command(command: tuple[str, ...]) -> None:
     root.main([*command, "--help"], prog_name="git mem")
 
 
+def _report_bug(error: Exception) -> GitmemError:
+    message = f"unexpected {type(error).__name__}: {error}; this is a bug in gitmem"
+    with suppress(GitmemError, OSError):
+        if (workspace := find_workspace()).set_up:
+            command = next((word for word in sys.argv[1:] if word in MODULES), "")
+            log.report(workspace, f"command {command}", error)
+            message += f", and {workspace.state / layout.LOG} has the trace"
+    return GitmemError(message)
+
+
+def _drop_unwritten_output() -> None:
+    """Keep Python from failing on a full disk once more, when it flushes its output at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(launch: Callable[[str], None]) -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    root.main(prog_name="git mem", obj=launch, color=False if os.environ.get("NO_COLOR") else None)
+    try:
+        root.main(prog_name="git mem", obj=launch, color=False if os.environ.get("NO_COLOR") else None)
+    except Exception as error:  # click has dealt with usage errors and a closed pipe
+        failure = faults.explain(error) or _report_bug(error)
+        _drop_unwritten_output()
+        click.echo(f"error: {printable(str(failure))}", err=True)
+        sys.exit(failure.exit_code)

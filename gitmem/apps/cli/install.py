@@ -9,7 +9,7 @@ from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.demo.scenes import scenes
-from gitmem.features.install import clients, lifecycle
+from gitmem.features.install import clients, lifecycle, requirements
 from gitmem.features.team.identity import still_published
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
@@ -29,6 +29,7 @@ def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: 
 
     Example: git mem init
     """
+    requirements.check()
     workspace = require_writing(find_workspace())
     installers = clients.choose(agents, workspace if local else None)
     changed = say_all(lifecycle.switch_on(workspace, installers, track_sessions))

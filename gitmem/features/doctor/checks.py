@@ -5,13 +5,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.git import broken_refs
 from gitmem.adapters.git.engine import open_engine
 from gitmem.adapters.models.backends import backend_name
-from gitmem.base import files, layout, log, skipped, worker_socket
+from gitmem.base import faults, files, layout, log, skipped, worker_socket
 from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_CAPTURE, Settings, spell
@@ -21,7 +22,7 @@ from gitmem.features.doctor import client_checks, repair
 from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.doctor.reports import describe_scope
 from gitmem.features.forget.pending import reconcile_and_erase
-from gitmem.features.install import git_hooks, other_tools
+from gitmem.features.install import git_hooks, other_tools, requirements
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
@@ -60,6 +61,11 @@ def summary(location: Location) -> Iterator[Check]:
 
 
 def doctor(location: Location) -> Iterator[Check]:
+    try:
+        requirements.check()
+    except GitmemError as error:
+        yield Check("machine", FAIL, str(error))
+        return
     yield from summary(location)
     try:
         workspace = location.require_clone()
@@ -83,8 +89,10 @@ def doctor(location: Location) -> Iterator[Check]:
         try:
             for level, message in checks(workspace):
                 yield Check(name, level, message)
-        except (GitmemError, OSError) as error:
-            yield Check(name, FAIL, str(error))
+        except Exception as error:
+            if not (fault := faults.explain(error)):
+                raise
+            yield Check(name, FAIL, str(fault))
     yield Check("model", OK, f"back end: {backend_name(workspace.settings)}")
     for message in (*other_tools.memory_bank_hooks(workspace), *other_tools.memsearch_summariser(workspace)):
         yield Check("other tools", WARN, message)
@@ -152,6 +160,8 @@ def _unreadable_files(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
     chosen, reason = model_choice.choice(workspace), model_choice.why_off(workspace)
+    if workspace.settings[SEMANTIC] and not (find_spec("fastembed") and find_spec("onnxruntime")):
+        reason = "search by meaning needs fastembed and ONNX Runtime; `git mem reindex` says how to get them"
     if reason or not chosen:
         yield WARN if chosen and workspace.settings[SEMANTIC] else OK, f"keywords only: {reason}"
         return

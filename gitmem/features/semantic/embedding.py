@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitmem.adapters.models.embedder import Embedder, download
+from gitmem.adapters.models.embedder import Embedder, check_runtime
+from gitmem.adapters.models.hub import download
 from gitmem.base import files, layout
 from gitmem.base.cache import discard
 from gitmem.base.errors import DamagedError, ModelError
@@ -110,6 +111,7 @@ def embed_new(writer: Writer, seconds: float) -> bool:
 
 def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) -> str:
     """Switch search by meaning on, or change its model, and return the model's name. It can be resumed."""
+    check_runtime()  # before any download
     workspace, before = writer.workspace, model_choice.choice(writer.workspace)
     name = workspace.settings[SEMANTIC_MODEL] or (before.model if before else DEFAULT_MODEL)
     in_place = before and before.model == name and not model_choice.why_off(workspace)

@@ -41,7 +41,7 @@ def outside_sparse_cone(status: FolderStatus, paths: list[str]) -> str | None:
 
 
 def _addable(git: Git, paths: list[str]) -> bool:
-    """Git 2.39 has no command that only tests the sparse patterns, so `add` is tried on an empty index."""
+    """Git 2.34 has no command that only tests the sparse patterns, so `add` is tried on an empty index."""
     with tempfile.TemporaryDirectory(prefix="gitmem-") as scratch:
         add = ("add", "--dry-run", "-N", "-f", *PATHS_ON_STDIN)
         attempt = git.start(*add, stdin=pathspecs(paths), GIT_INDEX_FILE=f"{scratch}/index")
