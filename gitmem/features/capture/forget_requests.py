@@ -4,7 +4,7 @@ import re
 
 from gitmem.adapters.clients.events import ToolCall
 
-_HERE_DOCUMENT = r"""(?s)(?<!<)<<-? ?\\?['"]?([A-Za-z_]\w*)['"]?([^\n]*\n).*?(?:(?<![^\n])[ \t]*\1\b|\Z)"""
+_HERE_DOCUMENT = r"""(?s)(?<!<)<<-? ?\\?['"]?([A-Za-z_]\w*)['"]?([^\n]*\n?).*?(?:(?<![^\n])[ \t]*\1\b|\Z)"""
 _QUOTED_OR_COMMENT = r"""(?s)((?:sh -[a-z]*c|\beval) )?('[^']*'|"(?:\\.|[^"\\])*"?)|\\.|(?<!\S)#[^\n]*"""
 _OPTIONS = r"(?: +-[\w-]+(?:[ =][^\s-]\S{0,300})?){0,5}"
 _FORGET = rf"(?<![\w-])git(?:-|{_OPTIONS} +)mem(?: +--[\w-]+){{0,5}} +forget(?!\S)"

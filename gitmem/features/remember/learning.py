@@ -18,7 +18,7 @@ from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.documents import parts_of
 from gitmem.stores.sessions.session import Session, TurnEntry
-from gitmem.stores.sessions.turns import REWOUND, Turn, is_turn, number_of
+from gitmem.stores.sessions.turns import Turn, is_rewound, is_turn, number_of
 
 MAX_PENDING = 20
 LISTED_FACTS = 100
@@ -42,7 +42,7 @@ def _requests(session: Session) -> dict[str, tuple[str, float]]:
     return {
         part.anchor: (part.request, part.when)
         for part, block in parts_of(session, session.text.public())
-        if not (part.superseded and is_turn(block) and REWOUND in Turn.parse(block).details)
+        if not is_rewound(block)
     }
 
 

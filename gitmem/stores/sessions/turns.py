@@ -20,6 +20,10 @@ def is_turn(block: str) -> bool:
     return re.match(BULLET, block) is not None
 
 
+def is_rewound(block: str) -> bool:
+    return SUPERSEDED in block and is_turn(block) and REWOUND in Turn.parse(block).details
+
+
 def number_of(block: str) -> int:
     """Return a turn's number in its session. Memory Bank's bullets have none, and count as 0."""
     found = re.search(r"\n\s+- turn: (\d{1,9})\b", block)

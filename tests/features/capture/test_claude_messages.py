@@ -10,8 +10,11 @@ from harness import Chat, Repo
 from gitmem.adapters.clients.claude.messages import words_in
 from gitmem.adapters.clients.claude.transcript import ClaudeReader
 from gitmem.adapters.clients.events import Remark, Reply, Rewind
+from gitmem.adapters.git.discovery import find_workspace
 from gitmem.base.text import checksum
 from gitmem.features.capture.rewinds import rewound_turns
+from gitmem.features.summaries.summaries import distilled_log
+from gitmem.stores.sessions.markdown import SessionText
 
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
@@ -87,6 +90,15 @@ def test_every_rewind_is_noticed_wherever_the_cursor_stands(chat, seed):
             cursor, rewound_since_cursor = reader.cursor, False
     turns = list(ClaudeReader(chat.transcript).turns())
     assert {turn.request.text for turn in turns if turn.turn in rewound_turns(turns)} == gone
+
+
+def test_the_model_is_not_shown_a_rewound_turn(repo):
+    chat = repo.chat()
+    first = exchange(chat, "Sign the tags", None)
+    exchange(chat, "Indent with tabs", first)
+    exchange(chat, "Tidy the footer", first)
+    log = distilled_log(find_workspace(repo.root), SessionText.parse(chat.stop().text))
+    assert "footer" in log and "tabs" in chat.text and "tabs" not in log
 
 
 def test_a_compaction_or_a_lost_chain_is_no_rewind_but_a_new_first_prompt_is(chat):
