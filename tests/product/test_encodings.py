@@ -47,6 +47,19 @@ def test_a_note_keeps_its_place_in_recall_and_in_the_catalog(repo, encoding):
     assert (repo.root / NOTE).read_bytes() == saved
 
 
+def test_no_break_spaces_leave_a_turn_a_turn(repo):
+    chat = repo.remember("Retry the webhook")
+    (line,) = (line for line in chat.text.split("\n") if "User:" in line)
+    chat.hand_edit(line, line.replace(" ", "\xa0"))
+    assert repo.found("webhook") == [chat.id]
+
+
+def test_a_pipeline_is_refused(repo):
+    repo.write({".memory-bank/pipeline.yaml": "version: 1\n# Zürich\n".encode("cp1252")})
+    repo.write({".memory-bank/plans/a.md": "# Plan\n\nBuild it.\n"})
+    assert "pipeline.yaml:2: the file is not UTF-8" in repo.refusal("work", "a")
+
+
 def test_a_core_file_is_not_added_to(repo):
     progress = repo.root / ".memory-bank/progress.md"
     progress.write_bytes(saved := "# Progress\n\n### Zürich\n".encode("cp1252"))

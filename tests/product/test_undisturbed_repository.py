@@ -114,6 +114,16 @@ def test_a_session_that_a_merge_removes_is_not_deleted(repo, chat):
     assert repo.found("walrus") == [chat.id]
 
 
+def test_checking_out_an_old_version_does_not_undo_an_edit(repo, chat):
+    track(repo, chat)
+    chat.hand_edit("Walrus", "Zebra")
+    repo.git("add", "-u")
+    assert repo.found("zebra") == [chat.id]
+    repo.git("commit", "-qm", "Edit it")
+    repo.git("checkout", "HEAD~", "--", ".")
+    assert repo.found("walrus") == [] and repo.found("zebra") == [chat.id]
+
+
 def test_a_session_outside_a_sparse_checkout_goes_on_in_a_new_file(repo, chat):
     track(repo, chat)
     repo.git("sparse-checkout", "set", "--no-cone", "/README.md")
@@ -131,7 +141,6 @@ def test_no_setting_of_the_users_changes_what_is_parsed(repo, chat):
     signature = "gpgsig -----BEGIN SSH SIGNATURE-----\n x\n -----END SSH SIGNATURE-----"
     signed = repo.git("hash-object", "-wt", "commit", "--stdin", stdin=f"{head}\n{signature}\n\n{message}")
     repo.git("reset", "-q", "--soft", signed.strip())
-    repo.git("reflog", "expire", "--expire=all", "--all")
     repo.git("switch", "-q", "main")
     repo.build("Add the cache", "cache.py", "entries_by_address = load_every_entry()\n")
     repo.commit(message="Add the café cache")

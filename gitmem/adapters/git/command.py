@@ -131,6 +131,14 @@ class Git:
             when, *paths = stash.split("\0")
             yield int(when), {path.removeprefix("\n") for path in paths if path}
 
+    def is_checked_out_from_a_commit(self, path: str) -> bool:
+        """Return whether a file is as `git checkout COMMIT -- PATH` leaves it: an old version, staged."""
+        blob = self.text("hash-object", "--", path, check=False)
+        if not blob or blob != self.text("rev-parse", "-q", "--verify", f":0:{path}", check=False):
+            return False
+        search = ("-1", "--format=%H", f"--find-object={blob}", "HEAD", "--branches", "--remotes", "--tags")
+        return bool(self.run(*PLAIN_LOG, *search, "--full-history", "--", literal(path), check=False))
+
     def earlier_versions(self, path: str, limit: int = 10) -> list[bytes]:
         commits = self.text("rev-list", f"-{limit}", "--skip=1", "HEAD", "--", literal(path), check=False)
         return [self.run("cat-file", "blob", f"{commit}:{path}", check=False) for commit in commits.split()]

@@ -42,7 +42,7 @@ class HandEdits:
         unlike = {name for name, _ in listed.items() ^ present.items()}
         if unlike and unfinished_operation(self.copies.worktree):
             # Git may be half way through changing these. They are looked at when it has finished.
-            unlike = {name for name in unlike if f"{IN_GIT}/{name}" not in self._changed_by_operation}
+            unlike -= {path.removeprefix(f"{IN_GIT}/") for path in self.git.staged(IN_GIT)}
         missing = sorted(name for name in unlike.difference(present) if listed[name] != STASHED)
         gone = [entry for name in missing if (entry := self.manifest.entry(name))]
         if differing := sorted(name for name in unlike if name in present and name[0] != "_"):
@@ -139,14 +139,12 @@ class HandEdits:
     def _ever_tracked(self) -> set[str]:
         return self.git.ever_tracked(IN_GIT)
 
-    @cached_property
-    def _changed_by_operation(self) -> set[str]:
-        return self.git.staged(IN_GIT)
-
     def _is_checkout(self, name: str, entry: ManifestEntry | None) -> bool:
         path = f"{IN_GIT}/{name}"
-        if not self.copies.is_tracked(name) or path in self._uncommitted:
+        if not self.copies.is_tracked(name):
             return False
+        if path in self._uncommitted:
+            return self.git.is_checked_out_from_a_commit(path)
         # An edit that was committed at once is told apart by descending from the version last seen.
         versions = self.git.earlier_versions(path) if entry else []
         texts = (version.decode("utf-8-sig", "replace").replace("\r\n", "\n") for version in versions)
@@ -201,7 +199,9 @@ def _key_of(copy: SessionText, name: str, entry: ManifestEntry | None) -> str:
 
 
 def _parse(text: str) -> SessionText:
-    """A private block that opens in the header goes on in the body, so its tag moves there."""
+    """Parse a copy. A private block that opens in the header goes on in the body, so its tag moves there."""
+    # A line pasted from a web page has no-break spaces, which would keep it from being a turn or a heading.
+    text = re.sub(r"(?m)^[ \xa0]*(?:-|##)\xa0.*", lambda line: line[0].replace("\xa0", " "), text)
     header, separator, body = text.partition("\n---\n")
     left_open = header.lower().count("<private>") > header.lower().count("</private>")
     if separator and header.lstrip().startswith("---") and left_open:

@@ -5,7 +5,7 @@ from memory_bank_sample import FILES, SHIPPING
 from progress_chain import PROGRESS, chain_holds
 
 AUTO = {"MB_AUTO_CAPTURE": "auto"}
-BEFORE = "# Прогресс\n\n## 2026-02-01\n\n### Старт  \n- caf\udce9\n\n\n## 2026-03-01\n\n"
+BEFORE = "# Прогресс\n\n## 2026-02-01\n\n### Старт  \n- café\n\n\n## 2026-03-01\n\n"
 STUB = "### Auto-capture 2026-03-01 (session a1b2c3d4)\n- Сессия завершена\n"
 AFTER = "\n### Same day\n- Real work\n\n## 2026-03-09\n\n### Last\n- No final newline"
 
@@ -31,15 +31,12 @@ def test_the_modes_and_no_stub_for_an_empty_session(repo):
 
 @pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_recap_replaces_only_the_stub(repo, model, saved):
-    def encoded(text):
-        return text.encode(errors="surrogateescape")
-
-    repo.commit(FILES | {PROGRESS: encoded(saved(BEFORE + STUB + AFTER))})
+    repo.commit(FILES | {PROGRESS: saved(BEFORE + STUB + AFTER)})
     repo.mem("index", "--rechain")
     model.on("recap", "## Injected\n* Priced parcels\nby volume")
     repo.mem("recap", SHIPPING)
     recap = f"### Recap 2026-03-01 (session a1b2c3d4)\n- Priced parcels\n- by volume\n*Recap of the auto-captured session a1b2c3d4.*\n<!-- session {SHIPPING} -->\n"
-    assert (repo.root / PROGRESS).read_bytes() == encoded(saved(BEFORE + recap + AFTER)) and chain_holds(repo)
+    assert repo.read(PROGRESS) == saved(BEFORE + recap + AFTER) and chain_holds(repo)
     assert "already" in repo.mem("recap", "a1b2") and len(model.calls()) == 1
     assert "recapped: true" in repo.read(".memory-bank/session/2026-03-01_2350_a1b2c3d4.md")
 
