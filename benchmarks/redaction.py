@@ -20,7 +20,8 @@ from timing import seconds
 from gitmem.base.redact import redact
 
 ALPHANUMERIC = string.ascii_letters + string.digits
-WORDS = "amber falcon winter harbor maple tiger copper violet rocket garden monkey summer pepper castle".split()  # noqa: SIM905
+WORDS = """amber falcon winter harbor maple tiger copper violet rocket garden monkey summer pepper
+castle""".split()  # noqa: SIM905
 HALVES = ("tuning", "held-out")
 DRAWS = 10
 
@@ -36,7 +37,8 @@ def chosen_password(chance):
     return chance.choice([
         f"{first}{number}", f"{first.title()}{number}{sign}", f"{first.title()}{sign}{second}{number}",
         f"{first.title()}{second.title()}{number}", f"{first}-{second.title()}-{number}",
-        (first.title() + second).translate(str.maketrans("aeio", "4310")), noise(chance, ALPHANUMERIC, 10, 12, 16),
+        (first.title() + second).translate(str.maketrans("aeio", "4310")),
+        noise(chance, ALPHANUMERIC, 10, 12, 16),
     ])  # fmt: skip
 
 

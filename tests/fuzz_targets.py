@@ -53,7 +53,7 @@ SEEDS = {
         "    steps: [implement, verify, fix, done]\n    loop: {max_cycles: 2, returns_to: verify}\n  c: {<<: *x, consolidate: !!bool no}\n"
     ],
     "query": ['retry "web-hook" src/a.py 3 days ago 2nd of May 2026 last week 用户 C++ NOT a:b 2026-01-02 7d', "Always use pnpm. Remember: x\n```"],
-    "redact": ['password="a1b2c3d4" --token x Bearer y x://u:p@h curl -u a:b sk-' + "a1" * 12 + " -----BEGIN RSA PRIVATE" + " KEY-----\nAAAA"],
+    "redact": ["the key is a1B2c3D4e5F6g7H8i9 login a / Tr0ub4dor echo a | sudo -S https://h/hook/a\n|a|password|\n|b|c1|\n", 'password="a1b2c3d4" --token x Bearer y x://u:p@h curl -u a:b sk-' + "a1" * 12 + " -----BEGIN RSA PRIVATE" + " KEY-----\nAAAA"],
 }  # fmt: skip
 
 

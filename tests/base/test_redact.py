@@ -254,6 +254,18 @@ def test_any_text_is_settled_by_one_call_and_keeps_its_log_line():
         *("password", "API_TOKEN", "--token ", "Bearer ", "curl -u a:", "mysql -p", "x://u:", "@h", "sk-"),
         *("=", ": ", ":", " ", '"', "'", "`", "\\", "\\n", ",", "&", ".", "…", "(", ")", "<", REDACTED),
         *("abc", "hunter22", "A1b2" * 6, "password=", 'password="', "secret: '", BEGIN),
+        *(
+            " is ",
+            " the password",
+            "login ",
+            " / ",
+            "commit ",
+            "Tr0ub4dor",
+            "|",
+            "echo ",
+            " | sudo -S",
+            "-u x -p ",
+        ),
     ]
     for _ in range(5000):
         request = "".join(rng.choices(pieces, k=rng.randint(1, 10)))
@@ -262,3 +274,76 @@ def test_any_text_is_settled_by_one_call_and_keeps_its_log_line():
         line = redact(bullet(once))
         assert line.endswith(bullet("§").split("§")[1]), request
         assert redact(line) == line, request
+
+
+# § stands for any secret: a chosen password, or a random key.
+SAID = r"""
+Secret access key: §
+AWS Secret Access Key [None]: §
+the password for the staging database is §.
+I changed the password to § and it still fails
+§ is the root password
+the admin login is root / §
+Here is the API key:⏎§
+Passwort: §
+password:␣§
+password = “§”
+<apiKey>§</apiKey>
+Authorization: ApiKey §
+ALTER USER app PASSWORD '§';
+echo '§' | sudo -S apt update
+mongosh -u admin -p § shop
+smtp.login("ann", "§")
+os.getenv("DB_PASSWORD", "§")
+| Service | Password |⏎|---|---|⏎| grafana | § |
+web_1  | 09:14:03 INFO connecting with password §
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("form", SAID)
+def test_a_value_near_a_cue_is_judged_by_its_looks(form):
+    rng, form = random.Random(form), form.replace("⏎", "\n").replace("␣", "\xa0")
+    for secret in ("Tr0ub4dor", "Summer.Winter22", "Falcon#2031", noise(rng, 39), rng.randbytes(16).hex()):
+        assert redact(form.replace("§", secret)) == form.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reset password: broken on Safari",
+        "test_reset_password: FAILED",
+        "The token is SHA256-signed",
+        "AWS_SECRET_REGION=us-east-1",
+        "cd mysql && mkdir -pv data",
+        "branch sk-1234-fix-login-redirect-loop",
+        "--- PASS: TestE2E_BasicWorkflow (14.25s)",
+        "the password manager is KeePassXC2",
+        "the token broke in commit {hex}",
+        "cache key: {hex}",
+        "api_key_id: {random}",
+        "public key: {random}",
+        "https://example.invalid/d/{random}/edit",
+        "-----BEGIN CERTIFICATE-----\n{random}{random}\n{random}\n-----END CERTIFICATE-----",
+    ],
+)
+def test_look_alikes_stay(text):
+    rng = random.Random(text)
+    for _ in range(20):
+        filled = text.format(hex=rng.randbytes(20).hex(), random=noise(rng, 32))
+        assert redact(filled) == filled
+
+
+def test_nearly_every_random_key_is_found_with_no_cue():
+    rng = random.Random(4)
+    texts = [f"here you go: {noise(rng, rng.randint(32, 48))}" for _ in range(500)]
+    assert sum(redact(text) == f"here you go: {REDACTED}" for text in texts) >= 490
+
+
+@pytest.mark.parametrize("prefix", ["-", "+", "web_1  | ", "2026-01-02T09:14:03Z INFO ", "key.pem:12:", "# "])
+def test_private_keys_whose_lines_have_a_prefix(prefix):
+    rng = random.Random(prefix)
+    for _ in range(20):
+        lines = key_lines(rng)
+        left = redact("\n".join(prefix + line for line in [BEGIN, *lines, END]) + "\nThen fix it")
+        assert not any(line in left for line in lines)
+        assert left.startswith(prefix + BEGIN) and left.endswith(f"{END}\nThen fix it")
