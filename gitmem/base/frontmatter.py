@@ -44,16 +44,16 @@ def split_header(text: str) -> tuple[str, str]:
 
 def simple_fields(header: str) -> dict[str, str]:
     """Return each `key: value` line, split at its first colon. Session headers have this form, not YAML."""
-    fields: dict[str, str] = {}
+    items: dict[str, list[str]] = {}
     key = ""
     for line in header.split("\n"):
         if line.lstrip().startswith("- ") and key:
-            fields[key] = f"{fields[key]}, {line.strip()[2:]}".lstrip(", ")
+            items[key].append(line.strip()[2:])
         elif ":" in line:
             name, _, value = line.partition(":")
             key = name.strip().lower()
-            fields[key] = value.strip()
-    return fields
+            items[key] = [value.strip()]
+    return {key: ", ".join(filter(None, values)) for key, values in items.items()}
 
 
 def split(text: str) -> tuple[dict[str, str], str]:

@@ -9,6 +9,7 @@ from gitmem.stores.index.spelling import NON_JOINER, normalized, word_spans
 from gitmem.stores.index.terms import EDITED, READ, analyse, path_terms, terms
 
 _MARKUP = "#>|-*:=`"
+_LONGEST_PATH = 4096
 
 
 def summary(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
@@ -86,6 +87,7 @@ def _file(part: Part, weights: dict[str, float], width: int) -> str:
     files = [(EDITED, path) for path in part.edited] + [(READ, path) for path in part.read]
     scores = [_worth({*path_terms(path, mark), *terms(path)}, weights) for mark, path in files]
     mark, path = files[scores.index(max(scores))]
+    path = path[-_LONGEST_PATH:]
     while len(path) > width // 2 and "/" in path[2:]:
         path = "…/" + path[2:].partition("/")[2]
     return f"{'edited' if mark == EDITED else 'read'} {plain(path)}"

@@ -10,7 +10,7 @@ from gitmem.stores.index.terms import EDITED, READ, STOP, path_terms, terms
 BLOCK_CHARS = 16_000
 PASSAGE_CHARS = 500
 PART_BREAK, PASSAGE_BREAK = "\f", "\n"
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s+(?=[-#]+ )|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<!\s)\s+(?=[-#]+ )|\n")
 
 
 def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
@@ -29,12 +29,13 @@ def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 def bounded_sentences(text: str) -> Iterator[str]:
     for sentence in _SENTENCE_END.split(text):
-        while len(sentence) > PASSAGE_CHARS:
-            cut = sentence.rfind(" ", PASSAGE_CHARS // 2, PASSAGE_CHARS) + 1 or PASSAGE_CHARS
-            yield sentence[:cut]
-            sentence = sentence[cut:]
-        if sentence.strip():
-            yield sentence
+        start = 0
+        while (limit := start + PASSAGE_CHARS) < len(sentence):
+            cut = sentence.rfind(" ", start + PASSAGE_CHARS // 2, limit) + 1 or limit
+            yield sentence[start:cut]
+            start = cut
+        if sentence[start:].strip():
+            yield sentence[start:]
 
 
 def passages(part: Part) -> list[str]:

@@ -1,6 +1,7 @@
 """A session as search sees it: public text only, a part for each turn and section."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -18,6 +19,8 @@ from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
 CLOCK_SLACK = 600  # seconds
 _EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
 _BOOKKEEPING = r"\s*(?:- (?:Tools|Outcome|Turn \d+):|ended:|turns:|\[PRIVATE\]\s*$|$)"
+_MOST_MARKS = 9  # an anchor that repeats gains an x each time, and past this many a number
+_LONGEST_BRANCH = 255  # each part holds its branch, so a huge one would be stored again and again
 _UNSEARCHED = (SUMMARY.lower(), "## auto-notes emitted")
 
 
@@ -42,6 +45,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
     edited = [file_name(item) for item in turn.edited]
     if not number and turn.tools & _EDITING_TOOLS:
         edited = listed  # Memory Bank does not say which of them were only read
+    changed = set(edited)
     request = " ".join([turn.whole_request, *turn.texts("also")])
     added_by_hand = [line for line in turn.texts("") if not re.match(_BOOKKEEPING, line)]
     return Part(
@@ -51,7 +55,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
         body=one_line(" ".join([*turn.texts("answer", "plan", "reply"), *added_by_hand])),
         commands=tuple(line for line in turn.texts("ran") if not re.search(RUNS_GITMEM, line)),
         edited=tuple(edited),
-        read=tuple(path for path in listed if path not in edited),
+        read=tuple(path for path in listed if path not in changed),
         branch=on_branch or branch,
         superseded=SUPERSEDED in block,
     )
@@ -59,7 +63,7 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
 
 def parts_of(session: Session, text: SessionText) -> Iterator[tuple[Part, str]]:
     """Yield each part of a session's public text, with the Markdown that it came from."""
-    when, branch, anchors = started(session), text.fields.get("branch", ""), set[str]()
+    when, branch, anchors = started(session), text.fields.get("branch", ""), Counter[str]()
     found = []
     for block in text.turns:
         part = _turn_part(block, when, branch)
@@ -76,10 +80,11 @@ def parts_of(session: Session, text: SessionText) -> Iterator[tuple[Part, str]]:
             found.append((Part(anchor, when, body=body, branch=branch, superseded=SUPERSEDED in body), block))
     for part, block in found:
         anchor = part.anchor
-        while anchor in anchors:
-            anchor += "x"
-        anchors.add(anchor)
-        yield part._replace(anchor=anchor), block
+        while repeats := anchors[anchor]:
+            anchors[anchor] += 1
+            anchor += "x" * repeats if repeats <= _MOST_MARKS else f"x{repeats}"
+        anchors[anchor] = 1
+        yield part._replace(anchor=anchor, branch=part.branch[:_LONGEST_BRANCH]), block
 
 
 def document(session: Session, stamp: str) -> Document:

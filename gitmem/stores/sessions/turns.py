@@ -26,7 +26,7 @@ def is_rewound(block: str) -> bool:
 
 def number_of(block: str) -> int:
     """Return a turn's number in its session. Memory Bank's bullets have none, and count as 0."""
-    found = re.search(r"\n\s+- turn: (\d{1,9})\b", block)
+    found = re.search(r"\n[^\S\n]+- turn: (\d{1,9})\b", block)
     return int(found[1]) if found else 0
 
 

@@ -1,11 +1,13 @@
 """Team sync through a bare remote, and forgetting."""
 
+import json
 import subprocess
 
 import pytest
 from harness import code
 
 from gitmem.base import layout
+from gitmem.base.text import checksum
 
 REDIS = "Cache the product pages in Redis"
 QUESTION = "How do we cache the product pages in Redis?"
@@ -507,3 +509,18 @@ def test_removed_text_leaves_the_remote_whatever_was_deleted_here(repo, remote, 
     assert "walrus" not in published(remote) and "fish" in published(remote)
     repo.mem("update")
     assert chat.id[:8] in repo.read(".memory-bank/progress.md")
+
+
+def test_a_teammates_repetitive_session_stays_in_proportion(repo, remote):
+    """At these sizes, a quadratic step would take hours or fill the disk."""
+    text = f"---\nsession_id: k\nbranch: {'b' * 100_000}\n---\n## Live log\n"
+    text += '- 09:00 — User: "walrus"\n' * 3000 + "\n" * 500_000 + f"## Summary\nwalrus{' ' * 500_000}fed\n"
+    ledger = json.dumps({"checksum": checksum(text), "agent": "claude", "author": "Mate", "turns": {}})
+    stored = f"<!-- gitmem {ledger} -->\n{text}"
+    folder = remote.git("rev-parse", commit_of(remote, {"k.md": stored, "l.md": stored}) + "^{tree}").strip()
+    commit = commit_of(remote, {"version": "1\n"}, f"040000 tree {folder}\tsessions\n")
+    remote.git("update-ref", "refs/gitmem/shared/abc", commit)
+    assert "repeats another session" in repo.run("git", "mem", "sync", "--fetch").stderr
+    (hit,) = repo.recall("walrus")
+    assert len(hit["id"]) < 30 and "walrus" in repo.mem("show", hit["id"])
+    assert (repo.state / layout.INDEX).stat().st_size < 10 * len(text)
