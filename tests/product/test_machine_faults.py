@@ -96,6 +96,7 @@ def test_closed_streams_and_pipes_are_no_error(repo):
 def test_a_disk_that_refuses_the_index_is_named(repo):
     repo.chat().turn("Cache the pages in Redis", "Done.")
     repo.mem("flush")
+    repo.env["PYTHONDONTWRITEBYTECODE"] = "1"  # under the limit, Python would keep half a .pyc file
     said = repo.run("sh", "-c", "ulimit -f 1; git-mem reindex --full", code=1, MB_SEMANTIC="off").stderr
     assert "cannot use" in said and "check its disk" in said
 
