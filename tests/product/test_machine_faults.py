@@ -1,6 +1,7 @@
 """Old tools, missing libraries and failing disks. Each gets its cause and a way out, and is never called a bug."""
 
 import importlib.util
+import random
 import re
 import shutil
 import sqlite3
@@ -52,8 +53,9 @@ def test_a_sqlite_that_is_too_old_is_refused(plain):
     assert "SQLite 3.34 or newer" in plain.refusal("init")
 
 
-def test_missing_git_is_named(repo):
-    assert "git is not on PATH" in repo.run(BIN / "git-mem", "log", code=1, PATH=str(repo.home)).stderr
+@pytest.mark.parametrize("command", ["log", "demo"])
+def test_missing_git_is_named(repo, command):
+    assert "git is not on PATH" in repo.run(BIN / "git-mem", command, code=1, PATH=str(repo.home)).stderr
 
 
 @pytest.mark.parametrize(
@@ -99,6 +101,12 @@ def test_a_disk_that_refuses_the_index_is_named(repo):
     repo.env["PYTHONDONTWRITEBYTECODE"] = "1"  # under the limit, Python would keep half a .pyc file
     said = repo.run("sh", "-c", "ulimit -f 1; git-mem reindex --full", code=1, MB_SEMANTIC="off").stderr
     assert "cannot use" in said and "check its disk" in said
+
+
+def test_a_disk_that_refuses_a_bank_commit_is_named(repo):
+    repo.write({".memory-bank/status.md": random.Random(1).randbytes(90_000).hex()})
+    repo.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    assert "free space" in repo.run("sh", "-c", "ulimit -f 20; git-mem commit --force", code=1).stderr
 
 
 @pytest.mark.parametrize(

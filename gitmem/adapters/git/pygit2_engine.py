@@ -35,7 +35,10 @@ def as_git_error(prefix: str = "") -> Iterator[None]:
     try:
         yield
     except (pygit2.GitError, KeyError, ValueError, OSError) as error:
-        raise GitError(f"{prefix}{error}") from error
+        # libgit2 sets no message when the disk refuses an object.
+        unsaid = str(error) == "no error"
+        said = "git's objects could not be written; check the free space" if unsaid else error
+        raise GitError(f"{prefix}{said}") from error
 
 
 def _walk(item: pygit2.Object, path: str) -> Iterator[tuple[str, TreeEntry]]:

@@ -15,6 +15,7 @@ _NEEDED = ("tokenizer.json", "tokenizer_config.json")
 _OPTIONAL = ("config.json", "special_tokens_map.json", POOLING, PROMPTS)
 _NOT_ON_HUB = (401, 403, 404)  # a hub that hides private models answers with any of these
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
+_OTHER_VARIABLES = ("SSL_CERT_", "HF_ENDPOINT", "HF_HUB_")
 _RETRY_FOR = 2.0
 _OTHER_MODEL = "MB_SEMANTIC_MODEL takes a folder, or a hub model with ONNX weights"
 
@@ -27,10 +28,10 @@ def download(name: str) -> Path:
                 f"{folder} has no {' or '.join(WEIGHTS)}; set MB_SEMANTIC_MODEL to a model's folder"
             )
         return folder.resolve()
-    from huggingface_hub import logging
-
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     try:
+        from huggingface_hub import logging  # it reads the HF_* variables, and may refuse one
+
+        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         return _download_files(name)
     except Exception as error:  # the hub's client, its HTTP library and Xet each have types of their own
         cause = _first_cause(error)
@@ -96,17 +97,21 @@ def _status(error: BaseException) -> int | None:
 
 
 def _way_out(cause: BaseException) -> str:
-    from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
-
-    # Only the variable is named, since its value may hold a password.
-    proxies = [name for name, value in os.environ.items() if value and name.upper() in _PROXY_VARIABLES]
-    if isinstance(cause, OfflineModeIsEnabled):
+    if type(cause).__name__ == "OfflineModeIsEnabled":
         return "Unset HF_HUB_OFFLINE, or set MB_SEMANTIC_MODEL to a model's folder"
-    if isinstance(cause, HFValidationError) or _status(cause) in _NOT_ON_HUB:
+    if type(cause).__name__ == "HFValidationError" or _status(cause) in _NOT_ON_HUB:
         return _OTHER_MODEL
     if isinstance(cause, OSError) and (cause.filename or cause.errno in (errno.ENOSPC, errno.EDQUOT)):
         return "Set HF_HOME to a folder that you can write to, on a disk with free space"
-    if proxies and "socksio" in str(cause):
-        return f"Unset {' and '.join(proxies)}, or {faults.how_to_install('socksio')}"
-    suspect = f"the proxy in {' and '.join(proxies)}" if proxies else "the network"
-    return f"Check {suspect} and run `git mem reindex` again, or set MB_SEMANTIC_MODEL to a model's folder"
+    if "socksio" in str(cause):
+        proxies = " and ".join(_variables_set(_PROXY_VARIABLES)) or "the SOCKS proxy"
+        return f"Unset {proxies}, or {faults.how_to_install('socksio')}"
+    if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+        return "If a proxy signs your traffic, name its authority's certificate in SSL_CERT_FILE"
+    suspects = ", ".join(["the network", *_variables_set(_PROXY_VARIABLES + _OTHER_VARIABLES)])
+    return f"Check {suspects}, and run `git mem reindex` again"
+
+
+def _variables_set(prefixes: tuple[str, ...]) -> list[str]:
+    """Return only the variables' names, since a value may hold a password."""
+    return [name for name, value in os.environ.items() if value and name.upper().startswith(prefixes)]

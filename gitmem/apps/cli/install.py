@@ -91,6 +91,7 @@ def demo() -> None:
 
     Example: git mem demo
     """
+    requirements.check()
     for scene in scenes():
         say(scene.title, bold=True)
         say("".join(f"    {line}".rstrip() + "\n" for line in scene.output.splitlines()))

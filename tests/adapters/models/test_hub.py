@@ -117,6 +117,11 @@ def test_a_failing_proxy_is_named_without_its_password(hub, variable, scheme, ex
     assert expected in said and variable in said and "hunter2" not in said
 
 
+@pytest.mark.parametrize("variable", ["HF_HUB_ETAG_TIMEOUT", "SSL_CERT_FILE"])
+def test_a_variable_with_a_wrong_value_is_named(hub, variable):
+    assert variable in refusal(hub, **{variable: "nonsense"})
+
+
 def test_a_cache_that_cannot_be_written_is_named(hub, tmp_path):
     (tmp_path / "file").touch()
     assert "Set HF_HOME" in refusal(hub, HF_HOME=str(tmp_path / "file"))
