@@ -292,6 +292,8 @@ password = “§”
 Authorization: ApiKey §
 ALTER USER app PASSWORD '§';
 echo '§' | sudo -S apt update
+passwords:⏎  grafana: §
+echo -n '§' | base64
 mongosh -u admin -p § shop
 smtp.login("ann", "§")
 os.getenv("DB_PASSWORD", "§")

@@ -171,7 +171,7 @@ def _names_a_secret(value: str) -> bool:
     if not re.fullmatch(r"[A-Za-z_-]++(?:(?<=[vV])\d)?", value):
         return False
     words = words_in(value)
-    return any(cue in (PASSWORD, TOKEN) for cue in map(cue_in, words, ["", *words]))
+    return words[-1:] == ["key"] or any(cue in (PASSWORD, TOKEN) for cue in map(cue_in, words, ["", *words]))
 
 
 def _columns(text: str) -> Iterator[Span]:

@@ -19,7 +19,7 @@ _CERTAIN = (
 )
 # Programs, and what leads up to a value that is a password if it looks like one.
 _LIKELY = (
-    (" -u | -U |--user|login", r" -[pP] ?"),
+    (" -u | -U |--user|login|usermod", r" -[pP] ?"),
     ("zip |7z|rar |sqlcmd|mosquitto_", r" -[pP] ?"),
     ("ldap|-password", r" -w ?"),
     ("ssh-keygen", r" -[NP] ?"),
@@ -38,8 +38,10 @@ _LIKELY = (
 _REST_OF_COMMAND = r"(?:[^\n|·\\&;]|[&;](?![&\s])|\\\n?)*+"
 # Commands that read a secret from a pipe.
 _READERS = ("sudo -S", "sudo -kS", "chpasswd", "sudo passwd", "-stdin", "--with-token", "kinit", "-fd 0")
+# Commands that are often given one in that way.
+_LIKELY_READERS = ("| base64", " secret ", " secrets ", "passwd", " login")
 _PIPED = (
-    r"""\b(?:echo(?: -[ne]++)?|printf(?: ["']?%s(?:\\n)?["']?)?) ["']?(?:\w{1,32}+:)?"""
+    r"""\b(?:yes|echo(?: -[ne]++)?|printf(?: ["']?%s(?:\\n)?["']?)?) ["']?(?:\w{1,32}+:)?"""
     r"""([^\s"'|\\]{4,256}+)[^\s|]{0,256}+ ?\|(?=([^\n|·]{1,200}))"""
 )
 
@@ -52,9 +54,12 @@ def secrets_in_commands(text: str) -> Iterator[Span]:
                     for start, end in _values_after(text, program, lead):
                         if is_password(text[start:end][:JUDGED_LENGTH]):
                             yield start, end
-    if any(reader in text for reader in _READERS):
+    if ("|" in text or "<<<" in text) and any(reader in text for reader in _READERS + _LIKELY_READERS):
         for piped in re.finditer(_PIPED, text):
-            if any(reader in piped[2] for reader in _READERS) and is_literal(piped[1]):
+            value, command = piped[1], f"|{piped[2]}"
+            is_certain = any(reader in command for reader in _READERS) and is_literal(value)
+            is_likely = any(reader in command for reader in _LIKELY_READERS) and " -d" not in command
+            if is_certain or (is_likely and _could_be_secret(value)):
                 yield piped.span(1)
         for given in re.finditer(r"""<<< ?["']?([^\s"']{4,256}+)""", text):
             if _could_be_secret(given[1]):

@@ -15,7 +15,7 @@ def word_set(text: str) -> frozenset[str]:
 
 _FOREIGN_PASSWORDS = word_set(
     "парол passwort kennwort contraseña senha wachtwoord hasło lösenord 密码 密碼 パスワード 비밀번호"
-) | {"mot de passe"}
+) | {"mot de passe", "p/w"}
 _FOREIGN_TOKENS = word_set("токен ключ секрет schlüssel clave chave clé 密钥 令牌 トークン キー")
 _PASSWORD_ENDINGS = ("password", "passwords", "passwd", "passphrase", "passcode", "pwd", "pw", "psk")
 _PASSWORDS = word_set("pword pswd passw masterauth mnemonic")
@@ -55,7 +55,7 @@ ABOUT = IDENTIFIERS - {"base64"} | word_set(
     expiry field file form format hashed hasher hashing header issuer label len length lifetime limit
     location manager max message method min mode name page path pattern policy prefix project prompt
     provider regex region reset rotation scope size source stdin strength timeout ttl type uri url usage var
-    version"""
+    version contract"""
 )
 # Words that hold a sentence together, and so are seldom in a passphrase.
 GRAMMAR = word_set(

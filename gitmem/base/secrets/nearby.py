@@ -24,13 +24,15 @@ _BARRIERS = (" · ", "[REDACTED]", "[PRIVATE]", _FOUND)
 
 # Words and signs that present the value after them. The loose ones stand before many other things too.
 _PRESENTING = word_set("is are was s be now value default body string ist lautet es est")
-_LOOSELY_PRESENTING = word_set("to use using try with by")
-_PRESENTING_SIGNS = (*":=\"'`>(|/—–→", " -")
+_LOOSELY_PRESENTING = word_set("as by from still to try use using with")
+_PRESENTING_SIGNS = (*":=\"'`>([|/—–→", " -")
 _ANY_PRESENTING = _PRESENTING | _LOOSELY_PRESENTING
 _THINGS_WITH_IDS = word_set("build change container fix head job request row run session tenant user")
+_PUBLIC_PREFIXES = ("sha256-", "sha384-", "sha512-", "pk_", "req_", "msg_", "toolu_", "call_", "cus_", "evt_")
+_TYPING = word_set("enter paste try type use")
 _ARTICLES = word_set("the my our your a its it that this")
 _PAIR_SIGNS = (" / ", ":", '", "', "', '", '","', "','")  # between a user's name and a password
-_ACCOUNT = r"(?:(?<![\w/])(?:admin|root)/|@[\w.-]{1,60}\.[a-z]{2,10}(?: / |:))\Z"
+_ACCOUNT = r"(?:(?<![\w/])(?:admin|root)[/:]|@[\w.-]{1,60}\.[a-z]{2,10}(?: / |:))\Z"
 
 
 def secrets_near_cues(text: str, known: list[Span]) -> Iterator[Span]:
@@ -76,7 +78,9 @@ def _is_secret(text: str, start: int, end: int) -> bool:
     before, after = text[max(0, start - _REACH_CHARACTERS) : start], text[end : end + 80]
     if values.looks_random(value):
         around = _Surroundings(before, after)
-        return not around.says_otherwise and _is_random_secret(value, around)
+        # Some services call the first of two access keys primary, and no table's key is so long.
+        is_access_key = around.words[-2:] == ["primary", "key"] and len(value) >= 40
+        return is_access_key or (not around.says_otherwise and _is_random_secret(value, around))
     may_be_chosen = not _PASSWORD_SIGNS.isdisjoint(value) or (value.count("-") > 2 and "." not in value)
     if not may_be_chosen or after.startswith(("(", "=", "://")):
         return False
@@ -86,17 +90,26 @@ def _is_secret(text: str, start: int, end: int) -> bool:
     return not around.says_otherwise and _is_chosen_password(value, around)
 
 
+def _introducing_line(above: str, start_of_line: str) -> str:
+    """Return the line above, if the value starts its own line or is an entry of that line's section."""
+    lines = (line.strip() for line in reversed(above.split("\n")))
+    line = next((line for line in lines if line.strip("-=") and not line.startswith("```")), "")
+    if not line:
+        return ""
+    is_entry = line.endswith(("secrets:", "credentials:", "tokens:", "passwords:", "keys:", "auth:"))
+    if is_entry and start_of_line[:1].isspace() and start_of_line.rstrip("\"' ").endswith(":"):
+        return line
+    return line if start_of_line.isascii() and _PRESENTING.issuperset(words_in(start_of_line)) else ""
+
+
 class _Surroundings:
-    """The words around a value: those on its line, and on the line above if the value starts its own."""
+    """The words around a value: those on its line, and on the line above if that introduces it."""
 
     def __init__(self, before: str, after: str) -> None:
         for barrier in _BARRIERS:
             before = before.rpartition(barrier)[2]
         above, _, line = before.rpartition("\n")
-        self.line_above = ""
-        if above and line.isascii() and _PRESENTING.issuperset(words_in(line)):
-            lines = (each.strip() for each in reversed(above.split("\n")))
-            self.line_above = next((each for each in lines if each and not each.startswith("```")), "")
+        self.line_above = _introducing_line(above, line)
         self.before = f"{self.line_above}\n{line}".lstrip()
         self.after, _, self.line_below = after.partition("\n")
         words = words_in(cues.in_english(self.before))
@@ -136,6 +149,7 @@ class _Surroundings:
             if (cue := cue_in(word, previous)) in (PASSWORD, TOKEN) or word == "key":
                 lead = words[max(0, place - 4) : place]
                 is_apposed = words[0] in ("is", "for", "that") or self.after.startswith(" (")
+                is_apposed = is_apposed or not _TYPING.isdisjoint(self.words[-1:])
                 is_named = "as" in lead or (is_apposed and _ARTICLES & {*lead})
                 is_whole = place + 1 == len(words) or words[place + 1] in cues.GRAMMAR
                 return cue if is_named and is_whole else ""
@@ -143,7 +157,8 @@ class _Surroundings:
 
 
 def _is_random_secret(value: str, around: _Surroundings) -> bool:
-    if value.startswith(("sha256-", "sha384-", "sha512-", "pk_")):
+    is_wallet_address = value.startswith("0x") and len(value) == 42 and around.words[-1:] != ["key"]
+    if value.startswith(_PUBLIC_PREFIXES) or is_wallet_address or "xxxxxxxx" in value.lower():
         return False
     if not values.is_hexadecimal(value):
         is_cued = around.cue and (around.presents_loosely or "_" not in value)
@@ -154,7 +169,7 @@ def _is_random_secret(value: str, around: _Surroundings) -> bool:
         return False
     if around.cue == LOGIN:
         is_second = around.before.endswith(_PAIR_SIGNS) and not around.before.endswith(":")
-        return is_second or around.between in ([], ["with"])
+        return is_second or around.line_above.endswith(":") or around.between in ([], ["with"])
     is_aside = around.before.endswith(("`", "(")) and around.last_word in cues.GRAMMAR - _PRESENTING - {"to"}
     return bool(around.cue) and (around.presents or around.last_word in ("to", "use")) and not is_aside
 
@@ -204,7 +219,8 @@ def _is_expected(value: str, cue: str, around: _Surroundings) -> bool:
         return (around.presents and is_stated) or (around.presents_loosely and is_fair)
     if cue == TOKEN:
         is_qualified = around.between[:1] == ["for"] or around.before.endswith(("): ", "]: "))
-        is_stated = not around.between or around.last_word in _PRESENTING
+        is_argument = len(around.between) < 2 and around.before.endswith(('("', "('"))
+        is_stated = not around.between or around.last_word in _PRESENTING or is_argument
         return is_fair and (is_stated or (is_qualified and around.before.endswith(": ")))
     if around.words[-1:] == ["pass"]:
         return not {"user", "username", "login"}.isdisjoint(around.words)
@@ -214,6 +230,6 @@ def _is_expected(value: str, cue: str, around: _Surroundings) -> bool:
         is_second = around.before.endswith(_PAIR_SIGNS)
         if is_second or (is_fair and around.last_word in ("with", "and") and len(around.between) > 1):
             return True
-    if around.before.endswith(("admin / ", "root / ", "admin:", "root:")):
+    if around.before.endswith(("admin / ", "root / ")):
         return True
     return is_fair and bool(re.search(_ACCOUNT, around.before[-80:]))

@@ -27,9 +27,9 @@ _CALL = (
     r"[&*!(\[{]{0,3}[A-Za-z_]++(?:\d|(?:32|64|256)[a-z_]*+)?(?:(?:\??\.|::|->)[A-Za-z_]\w{0,40}+){0,9}+"
     r"""(?:[(\[<](?:$|[A-Za-z_.,:]*+(?:$|[)\]>("'=\[])|[:-]{0,2}\d{1,4}(?:$|[)\],]))|!?\{$)|[({]"?[a-z]++$"""
 )
-_ATTRIBUTE = r"[&*(]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?$"
+_ATTRIBUTE = r"[&*(]?[A-Za-z_]++(?:\d[A-Z][a-z]++)?(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?$"
 _LOCATION = (
-    r"(?:~|\.{1,2})/|/(?:[a-z_.-]++/)++[\w.-]*+$|[a-z][a-z0-9]{1,9}://|//[\w-]++\.|arn:|[A-Z]:\\"
+    r"(?:~|\.{1,2})/|/(?:[a-z_.-]++/)++[\w.-]*+$|[a-z][a-z0-9]{1,9}://|//[\w-]++\.|(?:arn|file|vault|env):|[A-Z]:\\"
     r"|[\w.-]{0,40}+(?:/[a-z][a-z_.-]{2,40}+\d{0,2}+){2}(?![A-Za-z0-9+])|.*/\.\./"
     r"|[\w./@+-]*\.(?:com|org|net|io|dev|invalid|local|pem|key|crt|pub|p12|jks|json|ya?ml|toml|env|txt|md|log"
     r"|conf|ini|xml|csv|sql|py|[jt]sx?|go|rs|rb|java|php|sh|html|css|png|zip|gz|git)(?::\d++){0,2}$"
@@ -38,8 +38,8 @@ _LOCATION = (
 _TECHNICAL = (
     r"(?i:(?<![a-z])(?:sha|md|aes|rsa|[ehpr]s|ed|base|utf|argon|pbkdf|blake|chacha|poly|secp|pkcs|fido|oauth|auth"
     r"|saml|ipv|https?|tlsv?|rfc|iso|cve|erc|u?int|float|varchar|python|node|java|php|sqlite|win|arm|amd|gpt|ec"
-    r"|boto|psycopg|log|line|step|nist|ios|windows|[psvx])[-_]?\d++(?:[-.]\d++)*+"
-    r"(?:id|mb4|[kr]1|(?:alpha|beta)\d*+|(?-i:(?=[A-Z][a-z]{3})))?(?-i:(?![a-z]|[A-Z](?![a-z]{3})))"
+    r"|boto|psycopg|log|line|step|nist|uuidv|ios|windows|[psvx])[-_]?\d++(?:[-.]\d++)*+"
+    r"(?:id|mb4|[kr]1|(?:alpha|beta)\d*+|url|(?-i:(?=[A-Z][a-z]{3})))?(?-i:(?![a-z]|[A-Z](?![a-z]{3})))"
     r"|\b(?:1password|2fa|i18n|k8s|e2e|a11y)\b)"
     r"|\d++(?:\.\d++)++|^\d[\d/-]*+(?:T\d\d|[A-Za-z]{1,2}|-?[a-z]{3,12})?$|^[A-Z]{2,10}-\d++$"
     r"|^(?:PR)?#\d++$|^#[\da-fA-F]{6}$"
