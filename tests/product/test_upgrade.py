@@ -11,6 +11,7 @@ import pytest
 from fake_model import FakeModel
 from harness import CHECKOUT, Repo, all_files, code, until
 from installation import Installation, copy_of_checkout
+from transcripts import CodexChat, event
 from warm_worker import NEAR, warm
 
 RELEASES = ["adb0991"]  # add the commit of each release
@@ -149,6 +150,19 @@ def test_what_was_stored_opens_whole_and_queued_jobs_run(user):
     assert "Redis" in user.chat().ask("How do we cache the pages in Redis?")
     assert_healthy(user)
     assert "clean its pool" in user.saved_text()
+
+
+def test_codex_turns_that_the_release_passed_over_are_read_and_no_other_repeats(user):
+    older, mixed = CodexChat(user, "event", "older"), CodexChat(user, thread="mixed")
+    older.turn("Feed the walrus").fire("Stop")
+    mixed.add(event("thread_goal_updated", goal={"objective": "Groom the giraffe"})).turn("", turn="goal")
+    mixed.turn("# Context from my IDE setup:\n## My request for Codex:\nCount the pelicans").fire("Stop")
+    user.mem("flush")
+    user.upgrade()
+
+    user.mem("import")
+    assert user.found("walrus") == ["older"] and user.found("giraffe") == ["mixed"]
+    assert sum(path.read_text().count("pelicans") for path in user.sessions.glob("2*.md")) == 1
 
 
 def test_the_installed_git_hooks_and_merge_drivers_go_on(user):

@@ -85,6 +85,20 @@ def test_readings_of_an_older_rollout_that_stop_anywhere_give_the_same_turns(rep
     assert repo.json("status")["unread_transcripts"] == []
 
 
+def test_odd_values_in_an_older_rollout_cost_only_their_own_record(repo):
+    older_turn(chat := CodexChat(repo, "event"))
+    for odd in (True, 7, [[]], {"a": None}):
+        chat.add(*(each | {"payload": each["payload"] | {key: odd}} for each in chat.records[2:18] for key in each["payload"]))
+    assert "unreadable lines" in repo.refusal("import", code=0) and requests(repo)[0] == "Fix the cart"
+
+
+def test_a_reply_that_only_a_raw_record_holds_is_kept_once(repo):
+    chat = CodexChat(repo, "event").turn("Port it", said("assistant", "Ported."), reply="")
+    chat.turn("Test it", said("assistant", "Tested."), reply="Tested.")
+    repo.mem("import")
+    assert [stored_text(repo).count(f"reply: {text}") for text in ("Ported.", "Tested.")] == [1, 1]
+
+
 @pytest.mark.parametrize("forms", ["event item", "item event"])
 def test_a_message_told_in_both_forms_counts_once(repo, forms):
     CodexChat(repo, forms).turn("Port it").turn("Port it")

@@ -21,6 +21,7 @@ _SCRIPTED_COMMAND = (
     r"""tools\.(?:exec_command|shell_command)\(\s*\{[^{}]{0,500}?\b(?:cmd|command)["']?\s*:\s*"""
     r"""(["'`])((?:\\.|(?!\1)[^\\])*+)\1"""
 )
+_UNKNOWN = "no exit code"
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
@@ -67,9 +68,11 @@ def _result(call: ToolCall, output: str, when: float | None) -> ToolResult:
         outcome = "denied"
     elif "aborted" in header[:200]:
         outcome = "interrupted"
+    elif call.command and not re.search("(?i)failed|error", header[:200]):
+        outcome = _UNKNOWN
     else:
         outcome = "ok" if output.startswith("Success") else "failed"
-    return ToolResult(call, when, outcome != "ok", outcome, str(fields.get("output", text)))
+    return ToolResult(call, when, outcome not in ("ok", _UNKNOWN), outcome, str(fields.get("output", text)))
 
 
 def _script_results(script: ToolCall, parts: list[str], when: float | None) -> Iterator[ToolResult]:
@@ -82,7 +85,7 @@ def _script_results(script: ToolCall, parts: list[str], when: float | None) -> I
         elif broke and call is calls[-1]:
             yield ToolResult(call, when, True, "failed", "")
         else:
-            yield ToolResult(call, when, False, "no exit code", "\n".join(parts))
+            yield ToolResult(call, when, False, _UNKNOWN, "\n".join(parts))
 
 
 class RawCalls:

@@ -31,6 +31,7 @@ from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.base.text import checksum, parse_time
 
 _ORDERED_ID = r"[0-9a-f]{8}-[0-9a-f]{4}-7"  # a UUID of version 7 starts with its time
+_REPLY_TAG = r"</?(?:proposed_plan|oai-mem-citation)>"
 _BOOKKEEPING = ("session_meta", "turn_context", "world_state", "compacted", "error", "warning")
 
 
@@ -63,6 +64,8 @@ class CodexReader(JsonlReader):
     unreported = ""  # the user's words in a raw record, until a report repeats them
     last_report = ("", "")  # the form and text of the user's last message
     form = ""  # how that message was told: "item", "event" or "raw"
+    reports_replies = False
+    last_reply = ""
     inherited = False  # a subagent's file starts with a copy of its parent's turns
 
     def __init__(self, *arguments: Any) -> None:
@@ -110,7 +113,7 @@ class CodexReader(JsonlReader):
 
     def is_settled(self) -> bool:
         """Only a turn's first records name its folder and tell its prompt from a later remark."""
-        return not (self.running or self.command)
+        return not (self.running or self.command or self.unreported)
 
     def events(self, record: Record) -> Iterator[Event]:
         if not self.is_subagent():
@@ -145,7 +148,8 @@ class CodexReader(JsonlReader):
         elif kind == "user_message":
             yield from self._message("event", payload["message"].strip(), when)
         elif kind == "agent_message":
-            yield from self._reply(payload["message"], payload, when)
+            self.reports_replies = True
+            yield from self._reply(payload["message"].strip(), payload, when)
         elif kind in tools.ITEM_OF_EVENT:
             yield from self._item(tools.as_item(payload), payload, when)
         elif kind == "thread_goal_updated":
@@ -192,6 +196,7 @@ class CodexReader(JsonlReader):
     def _request(self, text: str, when: float | None) -> Request:
         """Name a turn without its time, because a fork stamps the records that it copies anew."""
         self.prompt_count += 1
+        self.last_reply = ""
         self.opened, self.running = True, self.running or not self.turn
         name = self.turn or f"{self._meta.get('id')}-{self.prompt_count}"
         return Request(
@@ -244,12 +249,14 @@ class CodexReader(JsonlReader):
             command, self.command = self.command, ""
             yield self._request(command, when)
         elif self.running and self.turn and not self.opened:
-            self.opened = True
+            self.opened, self.last_reply = True, ""
             yield Wakeup(self.turn)
 
     def _reply(self, text: str, details: Record, when: float | None) -> Iterator[Event]:
         yield from self._agent_acts(when)
-        yield Reply(text, final=details.get("phase") != "commentary")
+        if text != self.last_reply:
+            self.last_reply = text
+            yield Reply(text, final=details.get("phase") != "commentary")
 
     def _subagent_files(self, threads: list[str]) -> Iterator[Subagent]:
         for thread in threads:
@@ -292,9 +299,10 @@ class CodexReader(JsonlReader):
             self._raw_message(raw)
         elif raw.get("role") == "assistant":
             yield from self._agent_acts(when)
-            if self.form == "raw":
-                text = re.sub(r"</?proposed_plan>", "", prompts.text_of(raw["content"]))
-                yield from self._reply(text, raw, when)
+            text = prompts.text_of(raw["content"])
+            # A report would give the text without its tags, and so as another reply.
+            if self.form == "raw" or not (has_items or self.reports_replies or re.search(_REPLY_TAG, text)):
+                yield from self._reply(re.sub(_REPLY_TAG, "", text), raw, when)
         elif kind.endswith("_call"):
             self.called = when
             yield from self._agent_acts(when)

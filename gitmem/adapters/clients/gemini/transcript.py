@@ -111,7 +111,8 @@ class GeminiReader(JsonlReader):
         return BytesIO(self._document) if self._document else super().open()
 
     def is_settled(self) -> bool:
-        return not self._document  # the client changes a document's messages in place
+        # The client changes a document's messages in place, and an error belongs to a turn with no reply.
+        return not self._document and (self.is_subagent() or not self.answering)
 
     @cached_property
     def _header(self) -> Record:
