@@ -88,7 +88,13 @@ def test_readings_of_an_older_rollout_that_stop_anywhere_give_the_same_turns(rep
 def test_odd_values_in_an_older_rollout_cost_only_their_own_record(repo):
     older_turn(chat := CodexChat(repo, "event"))
     for odd in (True, 7, [[]], {"a": None}):
-        chat.add(*(each | {"payload": each["payload"] | {key: odd}} for each in chat.records[2:18] for key in each["payload"]))
+        chat.add(
+            *(
+                each | {"payload": each["payload"] | {key: odd}}
+                for each in chat.records[2:18]
+                for key in each["payload"]
+            )
+        )
     assert "unreadable lines" in repo.refusal("import", code=0) and requests(repo)[0] == "Fix the cart"
 
 
