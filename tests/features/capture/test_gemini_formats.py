@@ -13,7 +13,7 @@ def as_document(chat, folder, indent=2):
     header, *messages = chat.records
     chats = chat.path.parents[2] / sha256(bytes(folder)).hexdigest() / "chats"
     chats.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(header | {"messages": messages}, indent=indent)
+    text = json.dumps(header | {"messages": messages}, indent=indent, sort_keys=not indent)
     (chats / "session-1.json").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
     chat.path.unlink()
 

@@ -1,8 +1,8 @@
 """Codex CLI's rollout records, as events.
 
 A rollout holds the model's raw input and output, and reports of what happened. The reports are completed
-*items* in a thread begun by Codex 0.147 or later, *events* such as `user_message` in an earlier one, even
-after it is resumed, and absent in the earliest. Raw records count only for what no report tells.
+*items* in a thread that a current Codex began, *events* such as `user_message` in an older one, even after
+it is resumed, and absent in the oldest. Raw records count only for what no report tells.
 """
 
 import re

@@ -62,7 +62,7 @@ def _as_lines(transcript: Path) -> bytes | None:
     """Return an older version's chat, which is one JSON document, as a header line and a line per message."""
     with open_bytes(transcript) as stream:
         start = stream.read(2000)
-        if not (b'"projectHash"' in start and re.search(rb'"messages":\s*\[', start.partition(b"}")[0])):
+        if not re.match(rb'[^{]{0,20}\{[^{}]*"messages":\s*\[', start):
             return None
         document = start + stream.read(_DOCUMENT_LIMIT)
         if stream.read(1):
