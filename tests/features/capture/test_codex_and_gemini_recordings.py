@@ -205,6 +205,7 @@ def test_the_quick_hooks_load_no_other_client(repo, client):
         assert "payment webhook" in context_of(json.loads(answer))
         package = "gitmem.adapters.clients."
         own = {"interface", "claude_shaped", client, f"{client}.hooks"}
+        own |= {"codex.server", "processes"} if client == "codex" else set()
         assert {name.removeprefix(package) for name in loaded.split() if name.startswith(package)} == own
 
 
