@@ -39,7 +39,7 @@ def still_published(workspace: Workspace) -> Iterator[str]:
     if me.ref in earlier or not earlier:
         yield f"What you published stays on the remote until you run: git push REMOTE --delete {me.ref}"
     for ref in (ref for ref in earlier if ref != me.ref):
-        yield f"What this clone published from another path stays too: git push REMOTE --delete {ref}"
+        yield f"What this clone or a copy published from another path stays: git push REMOTE --delete {ref}"
     if local_refs(git, layout.FETCHED_NOTES_REF):
         yield (
             f"Your summaries stay in the remote's {layout.NOTES_REF}, which the team shares. "

@@ -48,8 +48,8 @@ class OwnRef:
         """For each published session, the stamp that its file had then."""
         return self._stamps if self._recorded == self.commit else {}
 
-    def blobs(self) -> dict[str, str]:
-        return {file.path: file.blob for file in tree_files(self.git, self.commit)} if self.commit else {}
+    def blobs_of(self, commit: str | None) -> dict[str, str]:
+        return {file.path: file.blob for file in tree_files(self.git, commit)} if commit else {}
 
     def note(self, commit: str) -> None:
         if commit[:_ABBREVIATED] not in self._known:
@@ -96,7 +96,7 @@ class OwnRef:
                 f"something else has written this clone's ref on {remote} ({problems[0]}), so it is left "
                 f"alone; upgrade gitmem, or run `git push {remote} --delete {self.ref}`"
             )
-        ours = self.blobs()
+        ours = self.blobs_of(self.commit)
         theirs = {session_path(key): file.blob for key, file in offer.sessions.items()}
         changed = [path for path in theirs if theirs[path] != ours.get(path)]
         self.diverged.update(map(key_of, changed))

@@ -37,7 +37,7 @@ class Publication:
         self.withheld = 0  # imported sessions that only --all sends
         self.sends_imported = False
         self._takes_text_back = False
-        listed = own.blobs()
+        listed = own.blobs_of(own.commit)
         unsent = list(self._unsent(listed, everything))
         published = own.git.blobs([each.blob for each in unsent if each.blob])
         for session, blob in unsent:
@@ -51,7 +51,7 @@ class Publication:
         fixed = {f"forgotten/{key}": b"" for key in writer.store.forgotten.all()}
         fixed["version"] = f"{wire.FORMAT}\n".encode()
         self._added = {path: fixed[path] for path in fixed if path not in listed}
-        self.removed = listed.keys() - fixed.keys() - set(map(session_path, self.stamps))
+        self._removed = listed.keys() - fixed.keys() - set(map(session_path, self.stamps))
 
     def _unsent(self, listed: dict[str, str], everything: bool) -> Iterator[_Unsent]:
         """Choose the stored sessions that the ref will hold, and yield those that may have changed."""
@@ -96,11 +96,11 @@ class Publication:
     def write_commit(self) -> str:
         base = self.own.commit
         changes: dict[str, bytes | None] = {session_path(key): text for key, text in self.changed.items()}
-        changes |= self._added | dict.fromkeys(self.removed)
+        changes |= self._added | dict.fromkeys(self._removed)
         if base and not changes:
             return base
         # After an erasure, no history may keep the old text.
-        parent = None if self.removed or self._takes_text_back else base
+        parent = None if self._removed or self._takes_text_back else base
         return self.own.engine.write_commit(base, changes.items(), parent)
 
     def left_behind(self, refs: dict[str, str]) -> Iterator[str]:

@@ -88,7 +88,7 @@ class _Sync:
         if self.own.take_in(self.remote.name, list(filter(None, self.own_at.values()))):
             yield Message(
                 "This clone was restored from a backup, or has a twin at the same path elsewhere. "
-                "What the other published or took back stays so"
+                "The remote keeps what the other published or took back; the session files here keep their text"
             )
         received = receive(self.writer, self.me)
         reconcile_and_erase(self.writer)
@@ -154,9 +154,12 @@ class _Sync:
             for consent in consents:
                 set_config(self.workspace.worktree, consent, "true")
         if changed := self._push(plan):
+            # A second remote may be further behind than the plan knows.
+            now, before = self.own.blobs_of(self.own.commit), self.own.blobs_of(self.own_at[changed[0]])
+            sent = sum(path.startswith("sessions/") and now[path] != before.get(path) for path in now)
             where = "" if remote.destinations == [remote.source] else f" to {_named(changed)}"
-            withdrawn = f", and withdrew {len(plan.removed)}" if plan.removed else ""
-            yield Message(f"Published {count(len(plan.changed), 'session')}{where}{withdrawn}")
+            withdrawn = f", and withdrew {len(gone)}" if (gone := before.keys() - now.keys()) else ""
+            yield Message(f"Published {count(sent, 'session')}{where}{withdrawn}")
         if self.failures:
             reasons = sanitize("\n".join(map(str, self.failures.values())))
             where = f"{remote.name} at {_named(list(self.failures))}"

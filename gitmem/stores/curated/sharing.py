@@ -21,7 +21,8 @@ def _others(workspace: Workspace, folder: Path) -> list[str]:
     # With no list, the one clone that is known is the one at whose path the key was made.
     listed = folder / _LIST
     lines = files.read_or_empty(listed).splitlines() if listed.exists() else [folder.name.rpartition("-")[2]]
-    return [line for line in lines if line.strip() and set(_names(workspace)).isdisjoint(line.split())]
+    # The inode decides where there is one, because a copy may stand where the original once did.
+    return [line for line in lines if line.strip() and line.split()[-1] not in _names(workspace)]
 
 
 def _write(folder: Path, lines: list[str]) -> None:

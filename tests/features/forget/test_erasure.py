@@ -139,8 +139,8 @@ def test_curated_memory_goes_with_the_last_clone_that_shares_it(repo, first):
     file = repo.memory_file()
     repo.mem("flush")
     moved = repo.at(repo.root.rename(repo.root.with_name("moved")))
-    moved.run("cp", "-a", moved.root, repo.root.with_name("copy"))
-    copy = repo.at(repo.root.with_name("copy"))
+    moved.run("cp", "-a", moved.root, repo.root)
+    copy = repo  # which stands where the original did
     if first == "original":
         copy.pin("Indent with tabs")
     one, other = (moved, copy) if first == "original" else (copy, moved)

@@ -459,7 +459,8 @@ def test_a_second_remote_that_is_behind_is_no_twin(repo, remote):
     chat.file.unlink()
     repo.remember("Groom the giraffe")
     repo.mem("sync", "origin", "--yes")
-    assert "backup" not in repo.mem("sync", "public")
+    said = repo.mem("sync", "public")
+    assert "backup" not in said and "Published 1 session, and withdrew 1" in said
     assert "walrus" not in published(public) and "giraffe" in published(public)
 
 
