@@ -88,7 +88,7 @@ class _Sync:
         if self.own.take_in(self.remote.name, list(filter(None, self.own_at.values()))):
             yield Message(
                 "This clone was restored from a backup, or has a twin at the same path elsewhere. "
-                "The remote keeps what the other published or took back; the session files here keep their text"
+                "What the other published or took back stays so on the remote; the files here keep their text"
             )
         received = receive(self.writer, self.me)
         reconcile_and_erase(self.writer)
