@@ -10,6 +10,7 @@ from drive import claude
 from drive.terminal import Stage
 
 ANSWER = "(unscripted reply)"
+_TOOLS = "[mcp_servers.gitmem]"  # unless they are required, Codex starts a turn without waiting for them
 _CODEX_SETTINGS = """\
 model_provider = "mock"
 model_providers.mock = {{name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY", wire_api = "responses"}}
@@ -44,7 +45,8 @@ def stage_for(repo, script=(), codex_settings=""):
         with Stage(repo.root, env, script) as stage:
             stage.env["ANTHROPIC_BASE_URL"] = stage.url
             settings = _CODEX_SETTINGS.format(url=stage.url, root=json.dumps(str(repo.root)))
-            config.write_text(f"{settings}{codex_settings}\n{config.read_text()}")
+            own = config.read_text().replace(_TOOLS, f"{_TOOLS}\nrequired = true\nstartup_timeout_sec = 120")
+            config.write_text(f"{settings}{codex_settings}\n{own}")
             yield stage
     finally:
         shutil.rmtree(repo.home / ".codex/packages", ignore_errors=True)  # the server's 400 MB copy of Codex

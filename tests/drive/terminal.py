@@ -20,7 +20,7 @@ from contextlib import suppress
 from drive import claude
 from drive.mock_api import MockAPI
 
-_PATIENCE = 100
+_PATIENCE = 180
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P].*?(?:\x07|\x1b\\)"
 # A client asks for the cursor's place and the terminal's kind, and waits for the answers.
 _ANSWERS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c"}

@@ -8,13 +8,10 @@ from typing import ParamSpec
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from gitmem.adapters.clients.interface import hook_call_of
-from gitmem.adapters.clients.table import CLIENTS
 from gitmem.apps.mcp.server import Server
 from gitmem.apps.mcp.tools import Tools
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import printable
-from gitmem.features.capture.chat_switches import adopt_for_tools
 
 P = ParamSpec("P")
 _INSTRUCTIONS = (
@@ -38,8 +35,6 @@ def _served(tool: Callable[P, str], lock: threading.Lock) -> Callable[P, str]:
 
 
 def main() -> None:
-    for client in CLIENTS:
-        adopt_for_tools(hook_call_of(client))
     server = Server("gitmem", instructions=_INSTRUCTIONS, log_level="WARNING")
     tools, lock = Tools(), threading.Lock()
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)

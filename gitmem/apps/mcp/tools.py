@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from gitmem.adapters.clients.table import calling_folder
+from gitmem.adapters.clients.interface import hook_call_of
+from gitmem.adapters.clients.table import CLIENTS, calling_folder, calling_session
 from gitmem.adapters.git.discovery import find_location
 from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import MEMORY_USE
 from gitmem.base.workspace import Location
+from gitmem.features.capture.chat_switches import variables_for_tool
 from gitmem.features.forget.facts import forget_fact
 from gitmem.features.provenance import why
 from gitmem.features.recall import rows
@@ -21,7 +23,8 @@ MAX_LINES, MAX_CHARS = 400, 40_000
 
 def _location() -> Location:
     """Find the location anew for each call, because the user may change a setting while the server runs."""
-    return find_location(calling_folder())
+    variables = variables_for_tool(map(hook_call_of, CLIENTS), calling_session())
+    return find_location(calling_folder(), variables)
 
 
 def _memory() -> Memory:

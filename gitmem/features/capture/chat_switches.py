@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import suppress
 
 from gitmem.adapters.clients.interface import HookCall, Hosting, Moment
@@ -14,6 +14,8 @@ from gitmem.stores.sessions.launches import SWITCHES, Launch, switches_in
 
 
 def _launch(hosting: Hosting, variables: Mapping[str, str], known: Launch | None) -> Launch:
+    if known and known.outlives_its_terminal:
+        return known._replace(switches=switches_in(known.switches, *hosting.terminals.values()))
     if hosting.needs_terminal and hosting.terminals:
         return Launch(switches_in(*hosting.terminals.values()), sorted(hosting.terminals))
     if hosting.needs_terminal:
@@ -50,15 +52,17 @@ def adopt_for_hook(call: HookCall, process: int, variables: MutableMapping[str, 
     """Change the variables of the hook `process` into its chat's. Return a notice for the user, or ""."""
     if not call.session:
         return ""
-    known, starting = launches.load(call.session), call.moment == Moment.START
+    known, starting = launches.load(call.session), call.moment == Moment.START and not call.compacted
     user_is_there = call.moment in (Moment.START, Moment.PROMPT)
     hosting = call.hosting(process, variables, call.folder, starting)
     launch, notice = None, ""
     if hosting:
+        if starting and known and known.outlives_its_terminal:
+            known = known._replace(terminals=[])  # it is being resumed, from one of the open terminals
         # By a later hook, the chat's terminal may have closed, and those that are open are other chats'.
         launch = known if known and not user_is_there else _launch(hosting, variables, known)
         _apply(hosting, launch, variables)
-        if user_is_there and (not known or known.switches != launch.switches):
+        if user_is_there and (not known or known.switches != launch.switches or known.outlives_its_terminal):
             notice = _notice(hosting, launch)
     elif call.SERVER_BYPASS and not call.SERVER_BYPASS.keys() & variables.keys() and switches_in(variables):
         launch = Launch(switches_in(variables), [])  # the chat may yet be moved to the server
@@ -68,10 +72,13 @@ def adopt_for_hook(call: HookCall, process: int, variables: MutableMapping[str, 
     return notice
 
 
-def adopt_for_tools(client: type[HookCall]) -> None:
-    """Change the variables of this process, which the client has started for a new chat, into that chat's."""
-    if hosting := client.hosting(os.getpid(), os.environ, os.getcwd(), starting=True):
-        _apply(hosting, _launch(hosting, os.environ, None), os.environ)
+def variables_for_tool(clients: Iterable[type[HookCall]], session: str) -> dict[str, str]:
+    """Return the variables for one call of a memory tool. Chats may share the tools' process."""
+    variables = dict(os.environ)
+    for client in clients:
+        if hosting := client.hosting(os.getpid(), variables, os.getcwd(), starting=False):
+            _apply(hosting, _launch(hosting, variables, launches.load(session)), variables)
+    return variables
 
 
 def adopt_for_command(session: str) -> None:

@@ -42,6 +42,11 @@ class Launch(NamedTuple):
         """Whether the user has quit the chat, though its server may not have said so yet."""
         return bool(self.terminals) and not any(map(_is_running, self.terminals))
 
+    @property
+    def outlives_its_terminal(self) -> bool:
+        """Whether the switches must stay: the server may go on with a chat after it is quit."""
+        return bool(self.switches) and self.was_left
+
 
 def _is_running(process: int) -> bool:
     try:

@@ -36,18 +36,29 @@ def requests_with(stage, text):
     return [body for body in map(json.dumps, stage.sent_to_model()) if text in body]
 
 
+def calls(prompt, tool, **arguments):
+    """A reply with which Codex calls a tool. Its request for the chat's title may use up one play."""
+    program = f"text(await tools.{tool}({json.dumps(arguments)}))"
+    return {"when": prompt, "times": 2, "tools": [{"name": "exec", "input": program}]}
+
+
 def chat_in_codex(stage, prompt, *command, **env):
     leave(say(open_codex(stage, *command, **env), prompt))
 
 
 def test_codex_stays_off_the_record_while_its_server_runs(repo):
     repo.pin("Feed the quagga")
-    with stage_for(repo) as stage:
+    script = [
+        calls("Wrapped pelican", "exec_command", cmd="touch made"),
+        calls("Handmade heron", "mcp__gitmem__memory_search", query="feed"),
+    ]
+    with stage_for(repo, script) as stage:
         chat_in_codex(stage, "Plain walrus", "codex")
         assert (repo.home / ".codex/app-server-daemon/daemon.pid").exists()
         chat_in_codex(stage, "Wrapped pelican", *NO_MEMORY, "sh", "-c", "env codex")
         chat_in_codex(stage, "Handmade heron", "codex", MB_NO_MEMORY="1")
         chat_in_codex(stage, "Plain otter", "codex")
+        assert (repo.root / "made").exists() and requests_with(stage, "memory is off in this run")
         for prompt, gets_memory in (
             ("Wrapped pelican", False),
             ("Handmade heron", False),
@@ -58,10 +69,12 @@ def test_codex_stays_off_the_record_while_its_server_runs(repo):
 
 
 def test_a_plain_codex_is_recorded_after_a_first_launch_off_the_record(repo):
-    with stage_for(repo) as stage:
+    repo.pin("Feed the quagga")
+    with stage_for(repo, [calls("Plain walrus", "mcp__gitmem__memory_search", query="feed")]) as stage:
         chat_in_codex(stage, "Private pelican", *EPHEMERAL, "codex")
-        chat_in_codex(stage, "Handmade heron", "codex", MB_EPHEMERAL="1")  # this one starts the server
+        chat_in_codex(stage, "Handmade heron", "codex", MB_NO_MEMORY="1")  # this one starts the server
         chat_in_codex(stage, "Plain walrus", "codex")
+        assert requests_with(stage, "project/MEMORY.md") and not requests_with(stage, "memory is off")
     assert recorded(repo) == ["Plain walrus"]
 
 
@@ -81,10 +94,8 @@ def test_a_chat_that_was_quit_ends_without_word_from_codexs_server(repo, model):
 
 
 def test_codex_changes_no_memory_in_plan_mode(repo):
-    add = {"name": "exec", "input": 'text(await tools.mcp__gitmem__memory_add({"text": "Use pnpm"}))'}
-    with stage_for(repo, [{"when": "we use pnpm", "tools": [add], "times": 2}]) as stage:
+    with stage_for(repo, [calls("we use pnpm", "mcp__gitmem__memory_add", text="Use pnpm")]) as stage:
         terminal = open_codex(stage, "codex")
-        until(lambda: "git-mem mcp" in stage.run("ps", "axww").output)
         say(terminal, "Hello").press("\x1b[Z").wait_for("Plan mode").enter("Remember that we use pnpm")
         terminal.wait_until(lambda: requests_with(stage, "Memory cannot be changed in plan mode"))
 

@@ -67,6 +67,17 @@ def test_in_doubt_a_chat_is_off_the_record_and_the_user_is_told_once(repo):
     assert "MB_NO_MEMORY" in without_terminal.ask("Heron") and not without_terminal.is_recorded()
 
 
+def test_a_chat_that_outlives_its_terminal_stays_off_the_record_until_it_is_resumed(repo):
+    hosted = HostedChat(repo)
+    with terminal(repo, MB_EPHEMERAL="1"):
+        hosted.ask("Pelican")
+    with terminal(repo):
+        hosted.fire("SessionStart", source="compact")
+        assert "off the record" in hosted.ask("Heron") and not hosted.is_recorded()
+        hosted.fire("SessionStart", source="resume")
+        assert hosted.ask("Walrus") == "" and hosted.is_recorded() and len(hosted.chat.bullets) == 1
+
+
 def test_a_terminal_that_cannot_be_the_chats_does_not_count(repo):
     off = {"MB_EPHEMERAL": "1"}
     with (
