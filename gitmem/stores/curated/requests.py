@@ -39,8 +39,8 @@ _NO_FACT = r"when|how|why|what|where|whether|if|me|the time|(?:about )?(?:it|tha
 _REMEMBER = "|".join([
     rf"{_OPENING}(?:remember|memori[sz]e|(?:keep|bear) in mind)\b(?![-_.(]\w| (?:{_NO_FACT})(?!\w))",
     rf"{_CLAUSE}(?:remember|memori[sz]e) (?:it|that|this)\W*$",
-    rf"{_CLAUSE}(?:remember|(?:keep|bear) in mind|(?:don'?t|do not|never) forget)"
-    r"(?:[:,]| that| (?:i|we|my|our)) ",
+    rf"{_CLAUSE}(?:remember|(?:keep|bear) in mind)[:,] ",
+    rf"{_CLAUSE}(?:remember|(?:keep|bear) in mind|(?:don'?t|do not|never) forget)[:,]? (?:that|i|we|my|our) ",
     rf"{_CLAUSE}(?:remember|(?:don'?t|do not|never) forget)\b{_LASTING}",
     r"\bзапомни",
 ])  # fmt: skip
@@ -55,13 +55,20 @@ _FORGET = "|".join([
     r"|_"  # a quotation
     rf"|(?:(?!and |then )[\w'./-]+ ){{0,5}}(?:{_ENTRY}|{_DETAIL})"
     r"(?:\W*$|[,;:]| (?:about|on|that|for|of|to|which|saying|and|please|i|we|you)\b| _))",
+    rf"{_ASKING} forget (?:that|this)\W*$",
     r"(?<!не )\bзабудь(?:те)?(?:,? что| .{0,60}(?:правил|факт|памят|предпочтени))",
 ])  # fmt: skip
 _FOR_THE_MOMENT = (
     r"\b(?:for (?:now|today|the moment|a (?:moment|second|minute|while)|this (?:one|task|pr|branch|change))"
     r"|this time|right now)\b"
 )
-_GET_ON_WITH_IT = r"(?:[,;:—-]|\band) ?(?:just|let'?s|simply|focus|go ahead|move on)\b|\b(?:пока|просто)\b"
+# What follows a real request is its reason or the new fact, not the next thing to do.
+_REASON = r"(?:i|we|you|it|that|this|they|the|my|our|use|please|thanks?|because|since|as|which|not|_+)\b"
+_GET_ON_WITH_IT = (
+    rf"\bforget\b.*(?:(?:[,;]| [—-]) (?!{_REASON})\w"
+    r"|\band (?:just|let'?s|focus|go|move|get|make|fix|build|ship|start|write|run|try|do)\b)"
+    r"|\b(?:пока|просто)\b"
+)
 
 
 def _asks(sentence: str) -> bool:

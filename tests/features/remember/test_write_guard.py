@@ -35,6 +35,8 @@ Please forget my preference for short answers
 That's outdated, so forget the convention about semicolons
 Forget my email address
 Forget "Always use pnpm"
+Can you forget that?
+Forget the pnpm rule, use bun instead
 Forget mem.ghijklm
 Forget the tests permanently
 You can forget the note about Redis
@@ -58,6 +60,9 @@ Please forget about performance and make it correct
 Forget Docker, run it locally
 Forget the key handler and fix the scrolling
 Forget the memory leak, the crash matters more
+Forget the release notes, fix the bug
+Forget the lint rules and get it working
+Don't forget: push when done
 Let's forget the refactor
 Don't forget to run the tests
 Add the endpoint and don't forget the docs
