@@ -45,6 +45,13 @@ def _with_fates(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
     return hits
 
 
+def _replace_index(workspace: Workspace) -> None:
+    """Start a new index with the latest sessions. The worker adds the rest."""
+    from gitmem.stores.reconcile.writer import Writer
+
+    Writer(workspace, hurried=True).with_index(lambda _: None)
+
+
 def _current(
     workspace: Workspace, look_up: Callable[[Index], list[T]], entry_of: Callable[[T], Entry]
 ) -> list[T]:
@@ -54,6 +61,9 @@ def _current(
             if not (workspace.state / layout.INDEX).exists():
                 raise DamagedError("the search index is missing; it is being rebuilt")
             with Index(workspace.state / layout.INDEX, wait=0.05, read_only=True) as index:
+                if index.in_memory and may_refresh:  # it is another release's
+                    _replace_index(workspace)
+                    continue
                 stamps = files.markdown_stamps(workspace.worktree.bank / layout.NOTES, f"{layout.NOTES}/")
                 indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
                 if not index.get(COMPLETE) or indexed != state_of(stamps):

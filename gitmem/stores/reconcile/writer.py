@@ -1,7 +1,7 @@
 """Changing one clone's sessions, so that the store, the editable copy and the index stay in step."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -18,6 +18,8 @@ from gitmem.stores.sessions.copies import Copies
 from gitmem.stores.sessions.session import Session
 
 T = TypeVar("T")
+
+FIRST_INDEXED, FIRST_INDEXED_BYTES = 20, 400_000
 
 
 class Writer(Reader):
@@ -92,11 +94,25 @@ class Writer(Reader):
             return attempt()
 
     def _complete(self, index: Index) -> None:
+        if not index.count("session"):
+            index.put(self.document(session) for key in self._latest_keys() if (session := self.load(key)))
         if self.hurried:
             self.queue.hand_over(JobKind.RECONCILE)
         else:
             self.fill_index(index)
             index.set(COMPLETE, "yes")
+
+    def _latest_keys(self) -> Iterator[str]:
+        """Yield the sessions that are indexed first, so that a chat is not blind while the rest follow."""
+        found = {}
+        for key in self.store.all_keys():
+            with suppress(FileNotFoundError):  # it has just been erased
+                found[key] = self.store.path(key).stat()
+        room = FIRST_INDEXED_BYTES
+        for key in sorted(found, key=lambda key: -found[key].st_mtime)[:FIRST_INDEXED]:
+            if found[key].st_size <= room:
+                room -= found[key].st_size
+                yield key
 
     def take_hand_edits(self, key: str | None = None) -> None:
         """Take hand edits into the store. With `key`, only where that session's files have changed."""
