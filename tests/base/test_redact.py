@@ -349,3 +349,22 @@ def test_private_keys_whose_lines_have_a_prefix(prefix):
         left = redact("\n".join(prefix + line for line in [BEGIN, *lines, END]) + "\nThen fix it")
         assert not any(line in left for line in lines)
         assert left.startswith(prefix + BEGIN) and left.endswith(f"{END}\nThen fix it")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "the passphrase for the gpg key is §",
+        "password to my ssh key: §",
+        "PIN for the keystore is §, alias upload",
+        "Client secret (expires in May): §",
+        'connect("shop", "§")  # name, password',
+    ],
+)
+def test_a_cue_reaches_past_its_owner_an_aside_or_the_code(form):
+    assert redact(form.replace("§", "Maple" + "Tiger427")) == form.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize("text", ["token = tokens[i+1]", "password = args[last-2]"])
+def test_a_subscript_with_a_sum_stays(text):
+    assert redact(text) == text

@@ -78,6 +78,7 @@ def may_speak_of_secrets(text: str) -> bool:
 
 def in_english(text: str) -> str:
     """Return the text with the cues of other languages translated."""
+    text = text.replace("PIN for ", "password for ")  # any other pin may be a chip's or a version's
     for foreign_words, english in ((_FOREIGN_PASSWORDS, " password "), (_FOREIGN_TOKENS, " key ")):
         for word in foreign_words:
             text = text.replace(word, english).replace(word.capitalize(), english)

@@ -31,6 +31,8 @@ _THINGS_WITH_IDS = word_set("build change container fix head job request row run
 _PUBLIC_PREFIXES = ("sha256-", "sha384-", "sha512-", "pk_", "req_", "msg_", "toolu_", "call_", "cus_", "evt_")
 _TYPING = word_set("enter paste try type use")
 _ARTICLES = word_set("the my our your a its it that this")
+_OWNER_FOLLOWS = (["for"], ["of"], ["to"], ["on"])
+_COMMENT_ON_A_STRING = r"""["'][),;]{0,3} ++(?:#|//) """
 _PAIR_SIGNS = (" / ", ":", '", "', "', '", '","', "','")  # between a user's name and a password
 _ACCOUNT = r"(?:(?<![\w/])(?:admin|root)[/:]|@[\w.-]{1,60}\.[a-z]{2,10}(?: / |:))\Z"
 
@@ -129,6 +131,9 @@ class _Surroundings:
         last = places[-1]
         if kinds[last] == LOGIN:  # as in "the password for the login page"
             last = next((place for place in reversed(places) if kinds[place] == PASSWORD), last)
+        elif kinds[last] == KEY:  # as in "the passphrase for my SSH key"
+            owned = (place for place in places if self.words[place + 1 : place + 2] in _OWNER_FOLLOWS)
+            last = next((place for place in owned if kinds[place] == PASSWORD), last)
         return kinds[last], self.words[last + 1 :]
 
     @property
@@ -138,7 +143,10 @@ class _Surroundings:
         is_argument = self.before.endswith((".type('", '.type("')) or self.last_word == "value"
         if self.cue and (self.between == ["base64"] or is_argument):
             return False
+        if self.cue == PASSWORD and self.between[:1] in _OWNER_FOLLOWS and label in ("key", "certificate"):
+            return False
         describes_cue = bool(self.cue) and label in ABOUT and self.between[:1] == [label] != ["header"]
+        describes_cue &= not self.before.endswith("): ")  # an aside, as in "secret (expires in May): …"
         return describes_cue or label in cues.IDENTIFIERS or cues.is_harmless(label, previous)
 
     @property
@@ -151,6 +159,7 @@ class _Surroundings:
                 is_apposed = words[0] in ("is", "for", "that") or self.after.startswith(" (")
                 is_apposed = is_apposed or not _TYPING.isdisjoint(self.words[-1:])
                 is_named = "as" in lead or (is_apposed and _ARTICLES & {*lead})
+                is_named = is_named or (bool(cue) and bool(re.match(_COMMENT_ON_A_STRING, self.after)))
                 is_whole = place + 1 == len(words) or words[place + 1] in cues.GRAMMAR
                 return cue if is_named and is_whole else ""
         return ""
@@ -196,7 +205,7 @@ def _is_chosen_password(value: str, around: _Surroundings) -> bool:
         return False
     if around.line_above and any(map(str.isalnum, around.after.partition("<")[0])):
         cue = ""  # the value starts a sentence, and does not answer the line above
-    if cue and between and between[0] in ABOUT and not around.before.endswith(("'", '"')):
+    if cue and between and between[0] in ABOUT and not around.before.endswith(("'", '"', "): ")):
         return False  # as in "the password manager is …"
     if cue == PASSWORD and around.presents and cues.is_passphrase(value.lower().split("-")):
         return around.last_word in ("", "is")
