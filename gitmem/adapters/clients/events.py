@@ -1,5 +1,7 @@
 """What happens in a chat, in terms that no client owns. An `id` is the same at every reading."""
 
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gitmem.base.records import FileChange
@@ -104,6 +106,12 @@ class Rewind(NamedTuple):
 Event = Request | Wakeup | Remark | Reply | ToolCall | ToolResult | Subagent | Rewind
 
 
+def private_texts(events: Iterable[Event | None]) -> list[str]:
+    """Return the texts of the messages that mark something as private."""
+    messages = (event for event in events if isinstance(event, Request | Remark))
+    return [message.text for message in messages if "<private>" in message.text.lower()]
+
+
 class TurnEvents(NamedTuple):
     """The events of one turn that lie after a reader's cursor."""
 
@@ -111,3 +119,15 @@ class TurnEvents(NamedTuple):
     prompt_id: str  # what the client's hooks call the turn now
     request: Request | None  # None if the turn began before the cursor
     events: list[Event]
+    # A turn has a further part after each wakeup. For each part: its prompt id, and its first event's place.
+    parts: tuple[tuple[str, int], ...] = ()
+
+    def events_under(self, is_wanted: Callable[[str], bool]) -> list[Event]:
+        """Return the events of the parts whose prompt id is wanted."""
+        bounds = pairwise([*(self.parts or [(self.prompt_id, 0)]), ("", len(self.events))])
+        wanted = (self.events[start:end] for (name, start), (_, end) in bounds if is_wanted(name))
+        return [event for events in wanted for event in events]
+
+    def woken(self, prompt_id: str) -> "TurnEvents":
+        parts = self.parts or ((self.prompt_id, 0),)
+        return self._replace(prompt_id=prompt_id, parts=(*parts, (prompt_id, len(self.events))))

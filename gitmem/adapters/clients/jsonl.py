@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from gitmem.adapters.clients.events import Event, Origin, Remark, Request, TurnEvents, Wakeup
+from gitmem.adapters.clients.events import Event, Origin, Request, TurnEvents, Wakeup, private_texts
 from gitmem.adapters.clients.interface import TranscriptReader
 
 Record = dict[str, Any]
@@ -39,7 +39,7 @@ class _Position(NamedTuple):
     fingerprint: int = 0
     turn: str = ""  # the turn that is open at the offset
     prompt_id: str = ""
-    private: tuple[int, ...] = ()  # where earlier messages with private text start
+    private: tuple[int, ...] = ()  # where a reader can start, to meet earlier private messages
 
 
 @contextmanager
@@ -183,8 +183,12 @@ class JsonlReader(TranscriptReader):
             if not self._cursor_holds(stream):
                 return
         for offset in self.position.private:
-            events = type(self)(self.transcript, _Position(offset)).events(self.record_at(offset))
-            yield from (event.text for event in events if isinstance(event, Request | Remark))
+            # It can take several records to tell one message, such as a question and then its answer.
+            reader = type(self)(self.transcript, _Position(offset))
+            for line in self.lines(offset):
+                yield from private_texts(reader._events_in(line))
+                if reader.is_settled():
+                    break
 
     def _events_in(self, line: JsonLine) -> list[Event]:
         if line.record is not None:
@@ -204,22 +208,23 @@ class JsonlReader(TranscriptReader):
             if not self._cursor_holds(stream):
                 self.cursor = ()
             reached = self.position
-            line_start, private = stream.seek(reached.offset), set(reached.private)
+            settled_at, private = stream.seek(reached.offset), set(reached.private)
             current = TurnEvents(reached.turn, reached.prompt_id, None, [])
             for line in read_lines(stream):
                 self.has_content = self.has_content or self._is_content(line.record)
                 for event in self._events_in(line):
-                    if isinstance(event, Request | Remark) and "<private>" in event.text.lower():
-                        private.add(line_start)
+                    if private_texts([event]):
+                        private.add(settled_at)
                     if isinstance(event, Request):
                         yield current
                         current = TurnEvents(event.key, event.prompt_id, event, [])
                     elif isinstance(event, Wakeup):
-                        current = current._replace(prompt_id=event.prompt_id)
+                        current = current.woken(event.prompt_id)
                     else:
                         current.events.append(event)
                     self.found_turn |= bool(current.turn) and not isinstance(event, Wakeup)
-                line_start = line.end or line_start
+                if line.end is not None and self.is_settled():
+                    settled_at = line.end
                 # A command that the agent may yet take up must be read again.
                 waiting = current.request and current.request.needs_answer and not current.events
                 if line.end is not None and self.is_settled() and not waiting:

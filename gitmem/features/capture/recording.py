@@ -103,5 +103,8 @@ def keep_turns_off_record(workspace: Workspace, chat: Chat) -> None:
         for read in reader.turns():
             if read.request and not claims.is_claimed(read.turn):
                 claims.add_tombstone(read.turn)
+            names = [prompt_id for prompt_id, _ in read.parts]
+            for name in set(names) - {"", *names[:1]}:  # the parts in which the client went on by itself
+                claims.add_tombstone(name)
         if reader.has_content and not reader.found_turn:
             UnreadTranscripts(workspace).keep_off_record(reader.transcript)

@@ -5,7 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.adapters.clients.events import Event, Remark, Reply, Request, Rewind, Subagent, TurnEvents
+from gitmem.adapters.clients.events import (
+    UNSTORED,
+    Event,
+    Remark,
+    Reply,
+    Request,
+    Rewind,
+    Subagent,
+    TurnEvents,
+    private_texts,
+)
 from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
@@ -24,6 +34,7 @@ from gitmem.stores.sessions.session import EVENTS, Session, TurnEntry, new_entry
 from gitmem.stores.sessions.turns import REWOUND, Turn
 
 _MATCHED_CHARS = 60
+_NO_TURN = ""  # owns the subagents whose work is not recorded
 _MOST_PASTES = 20  # a message with more teaches nothing
 
 
@@ -65,7 +76,7 @@ class Capture:
         before = self.ledger["last_number"]
         if self.ledger["adopted_through"]:
             self._pass_adopted_turns()
-        turns = self._read(self.reader)
+        turns = map(self._without_known_subagents, self._read(self.reader))
         read = next(turns)
         for following in turns:
             self._take(read)
@@ -90,6 +101,14 @@ class Capture:
         yield from reader.turns()
         self.ledger["cursors"][str(reader.transcript)] = reader.cursor
         self._broken_lines += reader.broken_lines
+
+    def _without_known_subagents(self, read: TurnEvents) -> TurnEvents:
+        """Leave a re-read turn's subagents until last, since a later turn may have taken them over."""
+        known = self.ledger["subagents"]
+        for place, event in enumerate(read.events):
+            if isinstance(event, Subagent) and known.get(event.transcript) == read.turn:
+                read.events[place] = Remark("", UNSTORED, "")  # which keeps the other events in their places
+        return read
 
     def _pass_adopted_turns(self) -> None:
         """Claim the turns that came in a session file, so that the transcript does not add them again."""
@@ -131,13 +150,21 @@ class Capture:
             self.places.start_folder = request.folder
         if read.turn not in self.ledger["turns"]:
             if not (request and self._may_record(request, read)):
+                self._pass_over([request, *read.events])
                 return
             self._begin(request)
         entry = self.ledger["turns"][read.turn]
-        events = list(self._with_subagents(read.turn, read.events)) if entry["number"] else []
+        if not entry["number"]:
+            self._pass_over([request, *read.events])
+            return
+        # A recorded turn can go on by itself in a chat that was resumed off the record.
+        self._pass_over([*read.events_under(self.claims.has_tombstone)])
+        on_record = read.events_under(lambda prompt_id: not self.claims.has_tombstone(prompt_id))
+        events = list(self._with_subagents(read.turn, on_record))
         place = text.place_of(entry["number"]) if events else None
         # A turn that was removed or made private by hand stays so.
         if place is None or text.blocks[place].lower().startswith("<private>"):
+            self._pass_over([request, *events])
             return
         seen = entry["seen"]
         builder = TurnBuilder(Turn.parse(text.blocks[place]), entry, self.clean, self.places)
@@ -152,6 +179,12 @@ class Capture:
             if entry["number"] == self.ledger["last_number"]:
                 text.fields[EVENTS] = str(len(entry["seen"].split()))
             self._built.append((builder, self._time_of(request)))
+
+    def _pass_over(self, events: list[Event | None]) -> None:
+        """Keep what is not recorded out of other turns, which may repeat its words or share its subagents."""
+        for text in private_texts(events):
+            self.clean(text)
+        list(self._with_subagents(_NO_TURN, [event for event in events if isinstance(event, Subagent)]))
 
     def _mark_rewound_turns(self) -> bool:
         """Mark the stored turns that the user took back, and return whether any mark is new."""

@@ -289,6 +289,8 @@ class CodexReader(JsonlReader):
             for result in tools.results(item, call, ended):
                 if item.get("source") != "user_shell":
                     yield from self._agent_acts(began)
+                elif self.turn and not self.opened:
+                    yield Wakeup(self.turn)  # the user's own command joins the last turn
                 self.raw_calls.waiting.pop(call.id, None)
                 yield from (result.call, result)
 
