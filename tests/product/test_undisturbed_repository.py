@@ -187,3 +187,18 @@ def test_a_save_lists_only_the_newest_sessions_again_and_all_come_back(repo, cha
     older = next(path for path in paths if "/older/" in path)
     repo.mem("forget", "--id", older.rpartition("/")[2].removesuffix(".md"), "--yes")
     assert older not in repo.git("ls-tree", "-r", "--name-only", REF).split()
+
+
+@pytest.mark.parametrize("state", ["bisect", "abandoned rebase", "discarded squash"])
+def test_what_git_leaves_lying_about_does_not_block_a_command(repo, state):
+    diverge(repo)
+    if state == "bisect":
+        repo.git("bisect", "start")
+    elif state == "abandoned rebase":
+        repo.git("rebase", "topic", code=1)
+        repo.git("checkout", "-qf", "main")
+    else:
+        repo.git("merge", "--squash", "topic", code=1)
+        repo.git("restore", "--staged", "--worktree", "--source=HEAD", ".")
+    repo.mem("done", "-m", "Found the walrus")
+    assert "Found the walrus" in repo.read(".memory-bank/progress.md")

@@ -2,6 +2,7 @@
 
 import re
 
+from gitmem.adapters.git.operations import require_no_operation
 from gitmem.adapters.models import calls
 from gitmem.base.errors import GitmemError, ModelError
 from gitmem.base.text import local_date, one_line
@@ -69,6 +70,7 @@ def recap(writer: Writer, key: str) -> list[str]:
             raise GitmemError(
                 f"session {key[:8]} has no stub in progress.md; only one that ended unaccounted has"
             )
+    require_no_operation(worktree)  # before the model is paid for an answer
     footer = f"*Recap of the auto-captured session {key[:8]}.*"
     lines = session_entry(f"Recap {local_date(started(session))}", key, [*_account(writer, session), footer])
     with bank_lock(writer.workspace):
