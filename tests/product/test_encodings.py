@@ -83,3 +83,27 @@ def test_the_last_facts_stay_in_force_but_not_one_removed_by_hand(repo, encoding
     assert names(repo.refusal("remember", "--yes", "Use uv"), path)
     assert names(repo.refusal("forget", "--id", repo.recall("Zürich")[0]["id"], "--yes"), path)
     assert path.read_bytes() == saved
+
+
+@pytest.mark.parametrize("published_before", [False, True])
+def test_sync_holds_back_a_session_whose_edits_cannot_be_read(repo, tmp_path, published_before):
+    remote = tmp_path / "remote.git"
+    repo.git("init", "-q", "--bare", remote)
+    repo.git("remote", "add", "origin", remote)
+
+    def published():
+        refs = repo.git("-C", remote, "for-each-ref", "--format=%(refname)").split()
+        return repo.git("-C", remote, "grep", "-h", "", *refs)
+
+    chat = repo.remember("Retry the webhook")
+    if published_before:
+        repo.mem("sync", "--yes")
+    path = chat.turn("Bill the walrus").file
+    repo.remember("Feed the narwhal")
+    chat.hand_edit("walrus", "customer")
+    saved = save_as(path, "utf-16")
+    assert f"held back session {chat.id[:8]}" in repo.run("git", "mem", "sync", "--yes").stderr
+    assert "narwhal" in (text := published()) and "walrus" not in text
+    assert ("webhook" in text) == published_before
+    path.write_text(saved.decode("utf-16"))
+    assert repo.run("git", "mem", "sync").stderr == "" and "customer" in published()

@@ -30,11 +30,14 @@ class Publication:
 
     def __init__(self, writer: Writer, own: OwnRef, everything: bool) -> None:
         self.writer, self.own = writer, own
-        self.edited = writer.store.edited.stamps()
         self.stamps: dict[str, str] = {}  # for each session that the ref will hold, the stamp of its file
         self.changed: dict[str, bytes] = {}  # by session
         self.diverged = set(own.diverged)
         self.withheld = 0  # imported sessions that only --all sends
+        # The user may have removed text from these, so the ref keeps what it has of them, and gets no more.
+        self.unreadable = {key for copies in writer.copies.values() for key in copies.unreadable()}
+        edited = writer.store.edited.stamps()
+        self.edited = {key: edited[key] for key in edited.keys() - self.unreadable}
         self.sends_imported = False
         self._takes_text_back = False
         listed = own.blobs_of(own.commit)
@@ -65,6 +68,9 @@ class Publication:
                     self.stamps[key] = stamp  # a twin has restored it
                 else:
                     self.diverged.discard(key)
+            elif key in self.unreadable:
+                if blob:
+                    self.stamps[key] = ""
             elif key in self.diverged and not blob:
                 continue  # a twin has withdrawn it
             elif session.ledger["imported"] and not (everything or blob):

@@ -45,7 +45,7 @@ def push_notes(plan: Publication, destination: Endpoint) -> None:
     # Only its owner describes a session. So one that came here in a tracked file is left alone, and so is
     # a twin's version, until the user takes text out of it here.
     stored = writer.store.key_set()
-    described = (plan.stamps.keys() & stored) - plan.diverged
+    described = (plan.stamps.keys() & stored) - plan.diverged - plan.unreadable
     ours = notes_mirror.own_blocks(writer, described, partial(wire.for_others, writer.workspace))
     replaced = described | set(writer.store.forgotten.all()) | (plan.diverged & plan.edited.keys())
     theirs = _download(destination)

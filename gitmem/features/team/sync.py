@@ -148,6 +148,9 @@ class _Sync:
     def publish(self, everything: bool, confirm: Callable[[str], None]) -> Iterator[Message]:
         remote, plan = self.remote, Publication(self.writer, self.own, everything)
         yield from self._left_behind(plan)
+        for key in sorted(plan.unreadable):
+            earlier = "; the version published before stays" if key in plan.stamps else ""
+            yield Message(f"held back session {key[:8]} until its file is UTF-8{earlier}", is_warning=True)
         consents = {f"gitmem.sync-{checksum(each.url)}.agreed" for each in remote.destinations}
         if plan.sends_imported or not consents <= self.workspace.settings.config.keys():
             confirm(_preview(self.writer, remote, plan))

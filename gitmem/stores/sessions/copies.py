@@ -7,7 +7,7 @@ from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import add_lines
 from gitmem.adapters.git.operations import require_no_operation, unfinished_operation
 from gitmem.base import files, layout
-from gitmem.base.errors import GitmemError
+from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.text import checksum, local_time, parse_time
 from gitmem.base.workspace import Worktree
@@ -55,6 +55,17 @@ class Copies:
         if unlisted or (listed and not stored):
             return False
         return all(entry.has_stamp(files.stamp(self.folder / name)) for name, entry in listed.items())
+
+    def unreadable(self) -> set[str]:
+        """Return the sessions whose file is not UTF-8, and so may hold edits that the store lacks."""
+        keys = set()
+        for name, entry in self.manifest.entries().items():
+            if entry.key and files.stamp(self.folder / name) not in ("", entry.stamp):
+                try:
+                    files.read_text(self.folder / name)
+                except EncodingError:
+                    keys.add(entry.key)
+        return keys
 
     def prepare(self) -> None:
         if self._prepared:
