@@ -11,7 +11,7 @@ import click
 
 from gitmem.adapters.clients.table import calling_session
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.base import faults, layout, log
+from gitmem.base import faults, layout, log, skipped
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import EPHEMERAL, NO_MEMORY
 from gitmem.base.text import printable
@@ -125,3 +125,6 @@ def main(launch: Callable[[str], None]) -> None:
         _drop_unwritten_output()
         click.echo(f"error: {printable(str(failure))}", err=True)
         sys.exit(failure.exit_code)
+    finally:
+        for warning in skipped.take():
+            click.echo(f"warning: {printable(warning)}", err=True)
