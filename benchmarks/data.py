@@ -5,7 +5,7 @@ import sys
 import tempfile
 import uuid
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -32,17 +32,28 @@ def repeated(sessions, size):
         yield session | {"id": copy_name(session["id"], place // len(sessions))}
 
 
+def chat_for(repo, session):
+    """A session that has only a day begins at nine."""
+    date = session["date"] if "T" in session["date"] else f"{session['date']}T09:00:00Z"
+    start = datetime.fromisoformat(date).timestamp()
+    return repo.chat(session_id(session["id"]), when=start, branch=session.get("branch") or "main")
+
+
+def add_turn(chat, turn):
+    chat.user(turn["prompt"])
+    for name in turn["files"]:
+        chat.call("Edit", file_path=str(chat.repo.root / name)).result()
+    if turn["reply"]:
+        chat.reply(turn["reply"])
+    chat.when += 60
+    return chat
+
+
 def write_transcripts(repo, sessions):
     for session in sessions:
-        start = datetime.fromisoformat(session["date"][:10]).replace(hour=9, tzinfo=UTC).timestamp()
-        chat = repo.chat(session_id(session["id"]))
-        for number, turn in enumerate(session["turns"]):
-            chat.when = start + 60 * number
-            chat.user(turn["prompt"])
-            for name in turn["files"]:
-                chat.call("Edit", file_path=str(repo.root / name)).result()
-            if turn["reply"]:
-                chat.reply(turn["reply"])
+        chat = chat_for(repo, session)
+        for turn in session["turns"]:
+            add_turn(chat, turn)
     return repo.home / "transcripts"
 
 

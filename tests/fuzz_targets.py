@@ -15,7 +15,7 @@ from gitmem.base.text import printable
 from gitmem.base.workspace import Worktree
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.turn_builder import TurnBuilder, open_turn
-from gitmem.features.inject.relevance import relevant
+from gitmem.features.inject.relevance import Asker, relevant
 from gitmem.features.pipeline.workflows import Workflows
 from gitmem.stores.curated.facts import PINNED, Fact
 from gitmem.stores.curated.memory_file import MemoryFile
@@ -148,7 +148,7 @@ def pipeline(data):
 def query(data):
     text = data.decode(errors="surrogateescape")
     assert all(len(hit.summary) <= 60 for hit in search(_index(), text, "", 3, width=60))
-    relevant(_index(), text, "", Hidden(), 3)
+    relevant(_index(), text, Asker("", Hidden()), 3)
     [plain_statement(sentence) for sentence in lasting_sentences(text)]
     asks_for_a_change(text)
     with suppress(GitmemError):

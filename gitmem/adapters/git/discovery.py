@@ -59,6 +59,15 @@ def head_of(worktree: Worktree) -> str:
     return lookup.output(accept=ANY_CODE).decode().strip()
 
 
+def branch_of(worktree: Worktree) -> str:
+    """Return the branch that is checked out, or an empty string if there is none."""
+    head = read_or_empty(worktree.git_dir / "HEAD")
+    if head.strip() == "ref: refs/heads/.invalid":  # reftable keeps HEAD elsewhere
+        lookup = GitProcess(worktree.root, "symbolic-ref", "-q", "HEAD")
+        head = os.fsdecode(lookup.output(accept=ANY_CODE))
+    return head.partition("refs/heads/")[2].strip()
+
+
 def at_head(workspace: Workspace) -> Workspace:
     return workspace._replace(head=head_of(workspace.worktree))
 

@@ -35,7 +35,7 @@ class AlreadyGiven:
             stream.seek(max(transcript.stat().st_size - _TRANSCRIPT_TAIL, 0))
             return self._still_in_context(stream.read().decode(errors="replace"))
 
-    def __contains__(self, entry_id: str) -> bool:
+    def __contains__(self, entry_id: object) -> bool:
         return f"> {entry_id}" in self._text
 
     def add(self, entry_ids: list[str]) -> None:

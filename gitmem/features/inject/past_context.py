@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from gitmem.adapters.git.discovery import branch_of
 from gitmem.base import files, layout
 from gitmem.base.errors import DamagedError
 from gitmem.base.records import Chat, Entry, Hit, Nearest
@@ -116,14 +117,15 @@ def start_context(workspace: Workspace, chat: Chat) -> str:
 
 
 def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, nearest: Nearest | None) -> str:
-    from gitmem.features.inject.relevance import relevant
+    from gitmem.features.inject.relevance import Asker, relevant
     from gitmem.stores.index.matching import Hidden
 
+    settings, worktree = workspace.settings, workspace.worktree
+    hidden = Hidden(shown.chat.id, "" if settings[INJECT_TEAM] else "team")
+    asker = Asker(worktree.name, hidden, branch_of(worktree), shown)
+
     def unseen(index: Index) -> list[Hit]:
-        settings, here = workspace.settings, workspace.worktree.name
-        hidden = Hidden(shown.chat.id, "" if settings[INJECT_TEAM] else "team")
-        hits = relevant(index, prompt, here, hidden, settings[SEMANTIC_TOPK], nearest=nearest)
-        return [hit for hit in hits if hit.entry.id not in shown]
+        return relevant(index, prompt, asker, settings[SEMANTIC_TOPK], nearest=nearest)
 
     hits = ranked(_with_fates(workspace, _current(workspace, unseen, lambda hit: hit.entry)))
     rows = fitting([quote(row(hit, ROW_WIDTH)) for hit in hits], CONTEXT_BYTES - 500)

@@ -12,7 +12,7 @@ def completed(index: Index, query: str) -> str:
     start = next((fold(query[at:]) for at, end in word_spans(query) if end == len(query)), "")
     if len(start) < 2 or "_" in start or any(map(str.isdigit, start)):
         return query
-    select = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? ORDER BY doc DESC"
+    select = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? ORDER BY blocks DESC"
     if any(term[0] != STOP and index.db.execute(select, (term, term)).fetchone() for term in terms(start)):
         return query
     # The index holds stems, which a half-typed word may already have outgrown.

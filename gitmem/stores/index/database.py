@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 3
+VERSION = 4
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 
@@ -19,8 +19,11 @@ SCHEMA = """
         edited TEXT, read TEXT, PRIMARY KEY (block, place)) WITHOUT ROWID;
     CREATE TABLE texts (
         block INTEGER, place INTEGER, request TEXT, body TEXT, commands TEXT, PRIMARY KEY (block, place));
-    CREATE VIRTUAL TABLE search USING fts5(terms, tokenize="ascii tokenchars '~#+=/.-'");
-    CREATE VIRTUAL TABLE vocabulary USING fts5vocab(search, row)
+    CREATE VIRTUAL TABLE search USING fts5(terms, tokenize="ascii tokenchars '~#@+=/.-'");
+    CREATE TABLE vocabulary (term TEXT PRIMARY KEY, blocks INTEGER, uses INTEGER) WITHOUT ROWID;
+    CREATE TABLE subjects (block INTEGER PRIMARY KEY, bank_size INTEGER, length REAL, counts TEXT);
+    CREATE INDEX subjects_by_bank_size ON subjects (bank_size);
+    CREATE TABLE key_terms (term TEXT, block INTEGER, weight REAL, PRIMARY KEY (term, block)) WITHOUT ROWID
 """
 
 

@@ -1,12 +1,14 @@
 """The search index: a cache of every session and note, in SQLite."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from gitmem.base.cache import Cache, busy
 from gitmem.base.records import Document, Entry, Part
 from gitmem.base.text import checksum
+from gitmem.stores.index.counting import Changes
 from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
 
 # The index keeps flags on its own freshness, so that a hook can judge it without reading any file.
@@ -56,16 +58,16 @@ class Index(Cache):
 
     def put(self, documents: Iterable[Document]) -> None:
         """Add or replace documents, in one transaction. One with no parts is removed."""
-        with self.writing():
+        with self._changing() as changes:
             for document in documents:
-                self._put(document)
+                self._put(document, changes)
 
     def remove(self, kind: str, keys: Iterable[str], worktree: str = "") -> None:
         select = "SELECT number FROM documents WHERE worktree = ? AND kind = ? AND key = ?"
-        with self.writing():
+        with self._changing() as changes:
             for key in keys:
                 for (number,) in self.db.execute(select, _bind(worktree, kind, key)).fetchall():
-                    self._drop(number)
+                    self._drop(number, changes)
 
     def stamps(self, kind: str, worktree: str = "") -> dict[str, str]:
         select = "SELECT key, stamp FROM documents WHERE worktree = ? AND kind = ?"
@@ -118,15 +120,25 @@ class Index(Cache):
         row = self.db.execute(select, _bind(source)).fetchone()
         return Entry(*row) if row else None
 
-    def _put(self, document: Document) -> None:
-        from gitmem.stores.index.passages import blocks  # the start hook only reads
+    @contextmanager
+    def _changing(self) -> Iterator[Changes]:
+        """Open a transaction, at whose end the vocabulary and the subjects catch up with the blocks."""
+        from gitmem.stores.index.subjects import update_subjects  # the start hook only reads
+
+        with self.writing():
+            yield (changes := Changes())
+            changes.count_into(self.db)
+            update_subjects(self.db, changes.blocks)
+
+    def _put(self, document: Document, changes: Changes) -> None:
+        from gitmem.stores.index.passages import blocks
 
         entry = document.entry
         select = "SELECT number FROM documents WHERE id = ? AND worktree = ?"
         (number,) = self.db.execute(select, _bind(entry.id, entry.worktree)).fetchone() or (None,)
         if not document.parts:
             if number is not None:
-                self._drop(number)
+                self._drop(number, changes)
             return
         replace = f"REPLACE INTO documents VALUES (?{', ?' * (len(entry) + 1)})"
         number = self.db.execute(replace, _bind(number, *entry, document.stamp)).lastrowid
@@ -136,19 +148,20 @@ class Index(Cache):
             old = stored.pop(block, None)
             if old != checksum:
                 if old is not None:
-                    self._drop_block(block)
-                self._add_block(block, parts, checksum)
+                    self._drop_block(block, changes)
+                self._add_block(block, parts, checksum, changes)
         for block in stored:
-            self._drop_block(block)
+            self._drop_block(block, changes)
 
     def _checksums(self, number: int) -> dict[int, int]:
         select = "SELECT id, checksum FROM blocks WHERE id >= ? AND id < ?"
         return dict(self.db.execute(select, (number << BLOCK_BITS, (number + 1) << BLOCK_BITS)))
 
-    def _add_block(self, block: int, parts: list[Part], checksum: int) -> None:
+    def _add_block(self, block: int, parts: list[Part], checksum: int, changes: Changes) -> None:
         from gitmem.stores.index.passages import PASSAGE_BREAK, block_terms
 
         terms = block_terms(parts)
+        changes.add(block, terms)
         self.db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", _bind(block, terms))
         self.db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (block, checksum, terms.count(PASSAGE_BREAK)))
         for place, part in enumerate(parts):
@@ -158,12 +171,14 @@ class Index(Cache):
             texts = (part.request, part.body, _lines(part.commands))
             self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", _bind(block, place, *texts))
 
-    def _drop(self, number: int) -> None:
+    def _drop(self, number: int, changes: Changes) -> None:
         for block in self._checksums(number):
-            self._drop_block(block)
+            self._drop_block(block, changes)
         self.db.execute("DELETE FROM documents WHERE number = ?", (number,))
 
-    def _drop_block(self, block: int) -> None:
+    def _drop_block(self, block: int, changes: Changes) -> None:
+        for (terms,) in self.db.execute("SELECT terms FROM search WHERE rowid = ?", (block,)):
+            changes.drop(block, terms)
         for table, column in (("search", "rowid"), ("blocks", "id"), ("parts", "block"), ("texts", "block")):
             self.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (block,))
 

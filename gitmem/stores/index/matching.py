@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gitmem.base.errors import DamagedError
 from gitmem.base.records import Entry, Part
 from gitmem.stores.index.database import BLOCK_BITS, storable
-from gitmem.stores.index.index import ENTRY_COLUMNS, Filters, Index
+from gitmem.stores.index.index import ENTRY_COLUMNS, NO_FILTERS, Filters, Index
 from gitmem.stores.index.passages import PART_BREAK, PASSAGE_BREAK
 from gitmem.stores.index.query import Query, emphasis, idf
 
@@ -71,8 +71,6 @@ def matches(
     Of blocks that rank exactly alike only `copies` are read, so that repeats do not crowd out the rest.
     """
     weights = query.weights()
-    condition, values = filters.condition()
-    select = f"SELECT place, time, superseded FROM parts WHERE block = ? AND {condition}"
     found = []
     wanted = [
         (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t)) for t, w in weights.items()
@@ -81,23 +79,37 @@ def matches(
     with closing(_shortlist(index, query, worktree, filters, hidden)) as ranked:
         blocks = _choose(ranked, documents, copies)
     for block in blocks:
-        text = _row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0]
+        text = _block_terms(index, block)
         counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
         damping = SATURATION * (1 - BLOCK_LENGTH_EFFECT + BLOCK_LENGTH_EFFECT * len(text) / BLOCK_LENGTH)
         whole = sum(bw * n * (SATURATION + 1) / (n + damping) for _, _, bw, n in counts)
         present = [(term, w) for term, w, _, _ in counts]
         present += [(pair, PAIR_WEIGHT * w) for pair, w in pairs if pair in text]
-        parts = text.split(PART_BREAK)
-        for place, when, superseded in index.db.execute(select, (block, *values)):
-            part = parts[place]
-            held = [(term, w) for term, w in present if term in part]
-            if not held:
-                continue
-            lines = part.split(PASSAGE_BREAK)
-            scores = [_bm25(line, held) for line in lines]
-            best = max(scores)
-            found.append(Match(best + whole, when, block, place, bool(superseded), scores.index(best), lines))
+        for match in _scored_parts(index, block, text, present, filters):
+            found.append(match._replace(score=match.score + whole))
     return sorted(found, reverse=True)
+
+
+def best_passages(index: Index, block: int, weights: list[tuple[str, float]]) -> Iterator[Match]:
+    """Yield each part of a block that holds some of the terms, which are padded with spaces."""
+    return _scored_parts(index, block, _block_terms(index, block), weights, NO_FILTERS)
+
+
+def _scored_parts(
+    index: Index, block: int, text: str, weights: list[tuple[str, float]], filters: Filters
+) -> Iterator[Match]:
+    condition, values = filters.condition()
+    select = f"SELECT place, time, superseded FROM parts WHERE block = ? AND {condition}"
+    parts = text.split(PART_BREAK)
+    for place, when, superseded in index.db.execute(select, (block, *values)):
+        if held := [(term, weight) for term, weight in weights if term in parts[place]]:
+            lines = parts[place].split(PASSAGE_BREAK)
+            scores = [_bm25(line, held) for line in lines]
+            yield Match(max(scores), when, block, place, bool(superseded), scores.index(max(scores)), lines)
+
+
+def _block_terms(index: Index, block: int) -> str:
+    return str(_row(index, "SELECT terms FROM search WHERE rowid = ?", block)[0])
 
 
 def _bm25(line: str, held: list[tuple[str, float]]) -> float:
@@ -155,11 +167,6 @@ def _choose(ranked: Iterable[tuple[int, float]], documents: int, copies: int | N
 def passage_count(index: Index, document: int) -> float:
     select = "SELECT total(passages) FROM blocks WHERE id >= ? AND id < ?"
     return float(_row(index, select, document << BLOCK_BITS, (document + 1) << BLOCK_BITS)[0])
-
-
-def passage_terms(index: Index, match: Match) -> str:
-    text: str = _row(index, "SELECT terms FROM search WHERE rowid = ?", match.block)[0]
-    return text.split(PART_BREAK)[match.place].split(PASSAGE_BREAK)[match.passage]
 
 
 def load(index: Index, match: Match) -> tuple[Entry, Part]:

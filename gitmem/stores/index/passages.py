@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gitmem.base.records import Part
 from gitmem.stores.index.dates import date_terms
-from gitmem.stores.index.terms import EDITED, READ, STOP, path_terms, terms
+from gitmem.stores.index.terms import EDITED, READ, STOP, branch_term, path_terms, terms
 
 BLOCK_CHARS = 16_000
 PASSAGE_CHARS = 500
@@ -50,7 +50,7 @@ def passages(part: Part) -> list[str]:
 
 
 def block_terms(block: Iterable[Part]) -> str:
-    """Return what FTS5 stores for a block: a line of terms per passage, then one for each part's files."""
+    """Return what FTS5 stores for a block: a line of terms per passage, then one for files and branch."""
     return PART_BREAK.join(PASSAGE_BREAK.join(_lines(part)) for part in block)
 
 
@@ -64,4 +64,4 @@ def _lines(part: Part) -> Iterator[str]:
     files = terms(" ".join((*part.edited, *part.read)))
     for mark, paths in ((EDITED, part.edited), (READ, part.read)):
         files += [term for path in paths for term in path_terms(path, mark)]
-    yield " ".join(["", *dict.fromkeys(files), ""])
+    yield " ".join(["", *dict.fromkeys(files), branch_term(part.branch), ""])

@@ -44,10 +44,13 @@ def emphasis(term: str) -> float:
     return {EDITED: 2.0, DATE: 2.0}.get(term[0], 1.0)
 
 
+def both_ends(text: str, chars: int) -> str:
+    """Shorten a text by its middle. What a person typed is before or after what they pasted."""
+    return text if len(text) <= chars else f"{text[: chars // 2]} {text[-chars // 2 :]}"
+
+
 def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[str] = ()) -> Query:
-    if len(text) > QUERY_CHARS:
-        # What a person typed is before or after what they pasted.
-        text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
+    text = both_ends(text, QUERY_CHARS)
     dates, spent = named_dates(text, datetime.now())
     written = words(text)
     groups = analyse(written)
@@ -57,7 +60,7 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
     if not content and not dates and not ignore:
         content = said
     names = [term for term in dict.fromkeys(content) if term not in ignore][:QUERY_TERMS]
-    names += _paths(text)[:QUERY_TERMS] + dates[:QUERY_TERMS]
+    names += named_paths(text)[:QUERY_TERMS] + dates[:QUERY_TERMS]
     found = {name: _look_up(index, name) for name in names}
     if mend_typos:
         unknown = {
@@ -75,7 +78,7 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
     return Query(found, pairs, blocks, int(passages))
 
 
-def _paths(text: str) -> list[str]:
+def named_paths(text: str) -> list[str]:
     """Return the path terms of every word in the text that may name a file."""
     found = []
     pieces = text.split()
@@ -87,7 +90,7 @@ def _paths(text: str) -> list[str]:
 
 
 def _look_up(index: Index, name: str) -> Term:
-    row = index.db.execute("SELECT doc, cnt FROM vocabulary WHERE term = ?", (name,)).fetchone()
+    row = index.db.execute("SELECT blocks, uses FROM vocabulary WHERE term = ?", (name,)).fetchone()
     return Term(*row) if row else Term(0, 0)
 
 
@@ -99,7 +102,7 @@ def _nearest(index: Index, word: str) -> str | None:
         edits.update([head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]])
         edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
     select = """SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value
-                ORDER BY cnt DESC, term LIMIT 1"""
+                ORDER BY uses DESC, term LIMIT 1"""
     stems = {*plain_stems([IRREGULAR.get(edit, edit) for edit in edits - STOP_WORDS])}
     row = index.db.execute(select, (json.dumps([*stems]),)).fetchone()
     return row[0] if row else None

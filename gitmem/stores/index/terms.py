@@ -6,11 +6,12 @@ from functools import cache
 from itertools import groupby, pairwise
 
 from gitmem.base.fast_start import allocate_lock
+from gitmem.base.text import checksum
 from gitmem.stores.index.spelling import NON_JOINER, fold, is_unspaced, is_unspaced_alphabet, letters, words
-from gitmem.stores.index.vocabulary import IRREGULAR, STOP_WORDS
+from gitmem.stores.index.vocabulary import IRREGULAR, ROUTINE_WORDS, STOP_WORDS
 
 # A term's first character says what it is; a plain word has no mark.
-STOP, DATE, EDITED, READ = "~", "#", "+", "="
+STOP, DATE, BRANCH, EDITED, READ = "~", "#", "@", "+", "="
 LONGEST_WORD = 64
 PATH_DEPTH = 5
 _CACHED_WORDS = 100_000
@@ -48,6 +49,15 @@ def path_terms(path: str, mark: str) -> list[str]:
     names = [".".join(words(name)) for name in fold(path).replace("\\", "/").split("/")]
     names = [name.replace("_", "-") for name in names if name][-PATH_DEPTH:]
     return [mark + "/".join(names[-depth:]) for depth in range(1, len(names) + 1)]
+
+
+def branch_term(branch: str) -> str:
+    return BRANCH + checksum(branch)
+
+
+@cache
+def routine_terms() -> frozenset[str]:
+    return frozenset(plain_stems(ROUTINE_WORDS))
 
 
 def _forms(word: str) -> list[str]:

@@ -36,6 +36,16 @@ ROUTINE_WORDS = _words("""
     давай да нет ок продолжай сделай спасибо хорошо
 """)
 
+# Greetings, thanks and assent in other languages. A prompt of nothing else is small talk.
+PLEASANTRIES = _words("""
+    adelante bien bueno buenas buenos claro continúa continua continuar días favor gracias hola listo muchas
+    perfecto por sí si sigue vale bom dia obrigada obrigado olá oi pode sim avanti bene ciao grazie perfetto
+    va bitte danke dank fortfahren gut guten hallo ja mach morgen nein passt sehr vielen weiter weitermachen
+    beaucoup bonjour ça continuez merci non oui parfait salut vas-y bedankt prima dzięki dalej tak devam evet
+    tamam teşekkürler привет 你好 好 好的 可以 是的 继续 请继续 繼續 谢谢 謝謝 はい いいえ ありがとう
+    ありがとうございます お願いします こんにちは 続けて 続けてください 네 감사합니다 계속 고마워 안녕하세요
+""")
+
 # Forms that suffix stripping cannot bring back to their word.
 IRREGULAR = {
     form: forms.split("/")[0]

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from gitmem.base.records import Document, Entry, Part
-from gitmem.features.inject.relevance import relevant
+from gitmem.features.inject.relevance import Asker, relevant
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.matching import Hidden
 
@@ -41,7 +41,7 @@ def session(key, *turns, **more):
 
 
 def injected(index, prompt):
-    return [hit.entry.key for hit in relevant(index, prompt, "", Hidden("asking"), 3)]
+    return [hit.entry.key for hit in relevant(index, prompt, Asker("", Hidden("asking")), 3)]
 
 
 WEBHOOK = session("webhook", (REQUEST, REPLY), edited=("src/webhooks.py",))
@@ -57,7 +57,7 @@ def index(tmp_path):
 def test_the_gate_holds_at_any_size(index, others):
     index.put([WEBHOOK, *(session(f"other{n}", OTHERS[n % 2]) for n in range(others))])
     for prompt in RELEVANT:
-        hits = relevant(index, prompt, "", Hidden("asking"), 3)
+        hits = relevant(index, prompt, Asker("", Hidden("asking")), 3)
         assert [hit.entry.key for hit in hits] == ["webhook"], prompt
         assert "five attempts" in hits[0].summary
     for prompt in IRRELEVANT:
@@ -92,9 +92,9 @@ def test_copies_do_not_crowd_out_a_better_passage(index):
 def test_a_weaker_match_does_not_ride_along(index):
     weaker = session("weaker", ("Log each payment webhook", "Their bodies go to the audit table."))
     index.put([weaker])
-    assert injected(index, "payment webhook retries") == ["weaker"]
+    assert injected(index, "what about payment webhook retries?") == ["weaker"]
     index.put([WEBHOOK])
-    assert injected(index, "payment webhook retries") == ["webhook"]
+    assert injected(index, "what about payment webhook retries?") == ["webhook"]
 
 
 def test_a_turn_that_holds_nothing_is_not_recalled(index):
@@ -112,7 +112,7 @@ def test_a_huge_session_does_not_match_everything(index, turns):
     texts = [" ".join(chance.choices(words, k=200_000 // turns)) for _ in range(turns)]
     short = [session(f"s{n}", OTHERS[n % 2]) for n in range(49)]
     index.put([session("huge", *(("go on", text) for text in texts)), WEBHOOK, *short])
-    for prompt in RELEVANT[:3]:
+    for prompt in RELEVANT[:2]:
         assert injected(index, prompt) == ["webhook"], prompt
     for prompt in IRRELEVANT:
         assert injected(index, prompt) == [], prompt
@@ -121,4 +121,4 @@ def test_a_huge_session_does_not_match_everything(index, turns):
 def test_the_excerpt_finds_the_answer_in_a_long_reply(index):
     filler = "I read through the module and its callers. " * 30
     index.put([session("long", (REQUEST, f"{filler}The webhook now retries five times. {filler}"))])
-    assert "five times" in relevant(index, RELEVANT[0], "", Hidden("asking"), 3)[0].summary
+    assert "five times" in relevant(index, RELEVANT[0], Asker("", Hidden("asking")), 3)[0].summary

@@ -5,7 +5,7 @@ import pytest
 
 from gitmem.base.errors import BusyError, DamagedError
 from gitmem.base.records import Document, Entry, Part
-from gitmem.features.inject.relevance import relevant
+from gitmem.features.inject.relevance import Asker, relevant
 from gitmem.stores.index.database import VERSION
 from gitmem.stores.index.index import Filters, Index
 from gitmem.stores.index.matching import RANKED_BLOCKS, Hidden
@@ -130,7 +130,7 @@ def test_a_note_is_seen_only_in_its_worktree(index):
     index.put([Document(entry, (Part("", 1e9, "Walrus tusks", "They grow all their lives."),), "1")])
     for worktree, seen in (("here", 1), ("there", 0), ("", 0)):
         assert len(search(index, "walrus", worktree, 5)) == seen
-        assert len(relevant(index, "walrus tusks", worktree, Hidden("new"), 3)) == seen
+        assert len(relevant(index, "walrus tusks", Asker(worktree, Hidden("new")), 3)) == seen
         assert len(index.resolve("n", worktree)) == seen
         assert len(index.latest(worktree, 5, kind="note")) == seen
 
@@ -161,14 +161,14 @@ def test_one_slip_is_mended(index, typo):
 def test_cyrillic_case_and_endings(index):
     index.put([session("c", "Почини миграцию базы", "Миграция падала из-за блокировки таблицы.")])
     assert keys(search(index, "МИГРАЦИИ", "", 5)) == ["c"]
-    assert keys(relevant(index, "почему падала миграция базы?", "", Hidden("new"), 3)) == ["c"]
+    assert keys(relevant(index, "почему падала миграция базы?", Asker("", Hidden("new")), 3)) == ["c"]
 
 
 def test_a_question_beside_a_megabyte_of_paste_is_read(index):
     paste = "[error] ... " * 90_000
     for query in (f"payment webhook retries {paste}", f"{paste} payment webhook retries"):
         assert keys(search(index, query, "", 5)) == ["a"]
-        assert keys(relevant(index, query, "", Hidden("new"), 3)) == ["a"]
+        assert keys(relevant(index, query, Asker("", Hidden("new")), 3)) == ["a"]
 
 
 def test_no_text_raises(index):
@@ -198,7 +198,9 @@ def test_no_text_raises(index):
     for n in range(500):
         query = text()
         index.put([session(f"s{n % 20}", query, text(), edited=(text(),), commands=(text(),))])
-        hits = search(index, query, "", 5, width=60) + relevant(index, query, "", Hidden(text()), 3, width=60)
+        hits = search(index, query, "", 5, width=60) + relevant(
+            index, query, Asker("", Hidden(text())), 3, width=60
+        )
         hits += search(index, text(), text(), 5, Filters(file=text()), width=60)
         assert all(len(hit.summary) <= 60 and hit.summary.isprintable() for hit in hits), repr(query)
         index.resolve(query, "")

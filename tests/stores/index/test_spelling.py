@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from gitmem.base.records import Document, Entry, Part
-from gitmem.features.inject.relevance import relevant
+from gitmem.features.inject.relevance import Asker, relevant
 from gitmem.features.remember import comparing
 from gitmem.stores.index.completion import completed
 from gitmem.stores.index.index import Index
@@ -70,8 +70,8 @@ def test_how_accents_were_typed_changes_no_term():
 
 def test_one_shared_word_is_no_reason_to_inject_for_having_vowel_signs(index):
     put(index, book="किताब का पेज ठीक करो और सूची बदलो")
-    assert relevant(index, "किताब", "", Hidden("new"), 3) == []
-    assert relevant(index, "किताब सूची पेज", "", Hidden("new"), 3)
+    assert relevant(index, "किताब", Asker("", Hidden("new")), 3) == []
+    assert relevant(index, "किताब सूची पेज", Asker("", Hidden("new")), 3)
 
 
 def test_a_half_typed_word_is_completed(index):

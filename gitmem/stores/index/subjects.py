@@ -1,0 +1,116 @@
+"""A block's subject: the terms that it uses most and that other blocks use least, called its key terms.
+
+A key term is a word, the name of an edited file, or a pair of neighbouring words with a space between.
+"""
+
+import json
+import math
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from itertools import pairwise
+
+from gitmem.stores.index.counting import bank_size, rarities
+from gitmem.stores.index.database import BLOCK_BITS
+from gitmem.stores.index.passages import PART_BREAK, PASSAGE_BREAK
+from gitmem.stores.index.terms import EDITED, routine_terms, terms
+
+KEY_TERMS = 200
+# Added to a subject's length, so that two chats of a few words each are not alike by chance.
+LEAST_LENGTH = 6.0
+# Key terms are chosen again once the bank is this many times larger, and knows better which words are rare.
+OUTGROWN = 2
+FOLLOW_UP_CHARS = 60
+
+
+def word_counts(passages: Iterable[list[str]]) -> Counter[str]:
+    """Count the words and pairs that can say what a text is about: not routine words, and not numbers."""
+    routine = routine_terms()
+    counts: Counter[str] = Counter()
+    for passage in passages:
+        words = ["" if t in routine else t for t in passage if t[0].isalnum() and not t.isdigit()]
+        counts.update(filter(None, words))
+        counts.update(f"{a} {b}" for a, b in pairwise(words) if a and b and a != b)
+    return counts
+
+
+def file_counts(file_terms: Iterable[str]) -> Counter[str]:
+    """Count each edited file twice, by its name and with its folder, and each other word once."""
+    routine = routine_terms()
+    return Counter(
+        term
+        for term in file_terms
+        if (term[0] == EDITED and term.count("/") < 2) or (term[0].isalpha() and term not in routine)
+    )
+
+
+def key_terms(db: sqlite3.Connection, counts: Mapping[str, int], size: int, limit: int) -> dict[str, float]:
+    """Return the rarity of the `limit` terms that weigh most. A pair has the mean rarity of its words."""
+    rarity = rarities(db, {word for term in counts for word in term.split()}, size)
+    for term in counts.keys() - rarity.keys():
+        first, second = term.split()
+        rarity[term] = (rarity[first] + rarity[second]) / 2
+    heaviest = sorted(counts, key=lambda term: stress(counts[term]) * rarity[term], reverse=True)[:limit]
+    return {term: rarity[term] for term in heaviest}
+
+
+def stress(count: int) -> float:
+    """Return what `count` uses of a term are worth. A term's weight is this times its rarity."""
+    return 1 + math.log(count)
+
+
+def stored_counts(db: sqlite3.Connection, block: int) -> dict[str, int]:
+    """Return how often a block uses each of its key terms."""
+    row = db.execute("SELECT counts FROM subjects WHERE block = ?", (block,)).fetchone()
+    return dict(json.loads(row[0])) if row else {}
+
+
+def update_subjects(db: sqlite3.Connection, changed: Collection[int]) -> None:
+    """Give the changed blocks their subjects, and renew as many subjects that the bank has outgrown."""
+    if not changed:
+        return
+    size = bank_size(db)
+    select = "SELECT block FROM subjects WHERE bank_size <= ? ORDER BY bank_size LIMIT ?"
+    outgrown = [block for (block,) in db.execute(select, (size // OUTGROWN, len(changed)))]
+    for block in sorted({*changed, *outgrown}):
+        _update(db, block, size)
+
+
+def _update(db: sqlite3.Connection, block: int, size: int) -> None:
+    counts = _block_counts(db, block)
+    rarity = key_terms(db, counts, size, KEY_TERMS)
+    old, new = stored_counts(db, block), {term: counts[term] for term in rarity}
+    gone = ((term, block) for term in old.keys() - new.keys())
+    db.executemany("DELETE FROM key_terms WHERE term = ? AND block = ?", gone)
+    fresh = ((term, block, stress(count)) for term, count in sorted(new.items() - old.items()))
+    db.executemany("REPLACE INTO key_terms VALUES (?, ?, ?)", fresh)
+    if new:
+        length = math.hypot(LEAST_LENGTH, *(stress(new[term]) * rarity[term] for term in new))
+        listed = json.dumps(new, ensure_ascii=False, separators=(",", ":"))
+        db.execute("REPLACE INTO subjects VALUES (?, ?, ?, ?)", (block, size, length, listed))
+    else:
+        db.execute("DELETE FROM subjects WHERE block = ?", (block,))
+
+
+def is_short_follow_up(block: int, place: int, request: str) -> bool:
+    """Tell whether a request is short, and not its chat's first.
+
+    Such a request says nothing by itself. If a word of it matters, the reply repeats that word. This sets
+    small talk aside in any language.
+    """
+    return len(request) <= FOLLOW_UP_CHARS and bool(place or block % (1 << BLOCK_BITS))
+
+
+def _block_counts(db: sqlite3.Connection, block: int) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    select = """SELECT place, request FROM parts JOIN texts USING (block, place)
+                WHERE block = ? AND NOT superseded"""
+    for (text,) in db.execute("SELECT terms FROM search WHERE rowid = ?", (block,)).fetchall():
+        parts = text.split(PART_BREAK)
+        for place, request in db.execute(select, (block,)):
+            *passages, files = map(str.split, parts[place].split(PASSAGE_BREAK))
+            counts.update(word_counts(passages))
+            counts.update(file_counts(files))
+            if is_short_follow_up(block, place, request):
+                counts.subtract(word_counts([terms(request)]))
+    return +counts
