@@ -10,10 +10,11 @@ def test_a_copied_repository_is_like_one_where_init_ran(repo):
         files = all_files(repo.root, repo.home)
         # These hold times, or the ids of commits, which depend on the time.
         timed = ("objects", "refs", "logs", "index", "index.sqlite", "index.json")
+        machine = (".clones-v1", ".lock")  # the list of a project's clones holds an inode
         return {
             path: data
             for path, data in files.items()
-            if not set(path.relative_to(repo.root.parent).parts) & set(timed)
+            if not set(path.relative_to(repo.root.parent).parts) & {*timed, *machine}
         }
 
     copied = contents()
