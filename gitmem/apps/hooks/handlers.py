@@ -124,7 +124,7 @@ def _start(workspace: Workspace, chat: Chat) -> str:
 
     wants_banner = workspace.settings.injects and workspace.settings[FRESHNESS_BANNER]
     staleness = Staleness(workspace) if wants_banner else None  # git works while the rest is imported
-    from gitmem.features.inject.past_context import start_context
+    from gitmem.features.inject.start_context import start_context
     from gitmem.stores.sessions.marks import Marks
 
     if workspace.settings.captures:

@@ -1,0 +1,64 @@
+"""Reading the index from a hook, which must be quick and may quote nothing that was since edited away."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from gitmem.base import files, layout
+from gitmem.base.errors import DamagedError
+from gitmem.base.records import Entry, Hit
+from gitmem.base.workspace import Workspace
+from gitmem.features.provenance.fates import with_fates
+from gitmem.stores.index.index import COMPLETE, Index, notes_flag, state_of
+from gitmem.stores.queue.jobs import JobKind, Queue
+from gitmem.stores.reconcile.unchanged import is_unchanged
+
+T = TypeVar("T")
+
+
+def _ask_worker(workspace: Workspace, kind: JobKind) -> None:
+    if workspace.settings.captures:
+        Queue(workspace).hand_over(kind)
+
+
+def with_known_fates(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
+    hits, current = with_fates(workspace, hits) if hits else (hits, True)
+    if not current:
+        _ask_worker(workspace, JobKind.LINK)
+    return hits
+
+
+def _replace_index(workspace: Workspace) -> None:
+    """Start a new index with the latest sessions. The worker adds the rest."""
+    from gitmem.stores.reconcile.writer import Writer
+
+    Writer(workspace, hurried=True).with_index(lambda _: None)
+
+
+def current_items(
+    workspace: Workspace, look_up: Callable[[Index], list[T]], entry_of: Callable[[T], Entry]
+) -> list[T]:
+    """Return what `look_up` finds, once any hand edit to those very files is taken up."""
+    for may_refresh in (workspace.settings.captures, False):
+        try:
+            if not (workspace.state / layout.INDEX).exists():
+                raise DamagedError("the search index is missing; it is being rebuilt")
+            with Index(workspace.state / layout.INDEX, wait=0.05, read_only=True) as index:
+                if index.in_memory and may_refresh:  # it is another release's
+                    _replace_index(workspace)
+                    continue
+                stamps = files.markdown_stamps(workspace.worktree.bank / layout.NOTES, f"{layout.NOTES}/")
+                indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
+                if not index.get(COMPLETE) or indexed != state_of(stamps):
+                    _ask_worker(workspace, JobKind.RECONCILE)
+                found = look_up(index)
+                current = [item for item in found if is_unchanged(workspace, index, entry_of(item))]
+        except DamagedError:
+            _ask_worker(workspace, JobKind.RECONCILE)
+            raise
+        if len(current) == len(found) or not may_refresh:
+            break
+        from gitmem.stores.reconcile.reconciling import reconcile_entries
+        from gitmem.stores.reconcile.writer import Writer
+
+        reconcile_entries(Writer(workspace, hurried=True), [entry_of(item) for item in found])
+    return current
