@@ -68,6 +68,12 @@ class Workspace(NamedTuple):
             return False
 
     @property
+    def stored_project_key(self) -> str:
+        """The name of the folder of its curated memory, or "" if git config has none that is a plain name."""
+        key = self.settings.config.get(PROJECT_KEY, "")
+        return key if key[:1] != "-" and key.replace("-", "a").replace("_", "a").isalnum() else ""
+
+    @property
     def author(self) -> str:
         return self.settings.config.get("user.name", "")
 

@@ -13,6 +13,7 @@ from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.remember import write_guard
+from gitmem.stores.curated import sharing
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.ids import session_key
@@ -85,6 +86,7 @@ class Handler:
             return ""
         if workspace.settings.captures:
             OpenChats(workspace).mark_open(chat, ended=call.moment == Moment.END)
+            sharing.note_use(workspace)
         if call.moment in (Moment.START, Moment.PROMPT) and (workspace.state / layout.MODEL_CHOICE).exists():
             self._use_meaning(workspace)
         if call.moment == Moment.START:

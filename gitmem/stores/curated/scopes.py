@@ -10,7 +10,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.text import checksum
-from gitmem.base.workspace import PROJECT_KEY, Location
+from gitmem.base.workspace import Location
 from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
 from gitmem.stores.curated.memory_file import LAST_GOOD, NAME, TEMPLATE, MemoryFile
 
@@ -25,9 +25,8 @@ def root() -> Path:
 
 def project_key(location: Location) -> str:
     """Return the name of the project's folder. A stored name wins, so a moved clone keeps its memory."""
-    stored = location.settings.config.get(PROJECT_KEY, "")
-    if re.fullmatch(r"\w[\w-]*", stored):
-        return stored
+    if location.workspace and location.workspace.stored_project_key:
+        return location.workspace.stored_project_key
     folder = location.workspace.common_dir if location.workspace else location.folder
     name = folder.parent.name if folder.name.startswith(".") else folder.stem
     return f"{'-'.join(re.findall('[a-z0-9]+', name.lower()))[:40] or 'project'}-{checksum(str(folder))}"

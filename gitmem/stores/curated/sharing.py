@@ -1,38 +1,55 @@
 """Which clones use a project's curated memory. A copy of a clone keeps its project key, and so shares it.
 
-The project's folder lists them, a line each: the checksum of the git folder's path, and that folder's inode.
-A clone that was moved keeps its inode, and a copy does not.
+The project's folder lists them, a line each: the checksum of the git folder's path, its device and its inode.
+A move keeps the last two, and a restart may change the device. A copy has another inode, and a file system's
+snapshot another path and device.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
-from gitmem.base import files
+from gitmem.base import files, layout
+from gitmem.base.paths import data_home
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace
 
 _LIST = ".clones-v1"
 
 
-def _names(workspace: Workspace) -> tuple[str, str]:
-    return checksum(str(workspace.common_dir)), str(workspace.common_dir.stat().st_ino)
+def _line(workspace: Workspace) -> str:
+    status = workspace.common_dir.stat()
+    return f"{checksum(str(workspace.common_dir))} {status.st_dev} {status.st_ino}"
 
 
 def _others(workspace: Workspace, folder: Path) -> list[str]:
+    path, device, inode = _line(workspace).split()
+
+    def is_this_clone(fields: list[str]) -> bool:
+        return fields == [path] or (fields[-1] == inode and (fields[0] == path or device in fields[1:-1]))
+
     # With no list, the one clone that is known is the one at whose path the key was made.
     listed = folder / _LIST
     lines = files.read_or_empty(listed).splitlines() if listed.exists() else [folder.name.rpartition("-")[2]]
-    # The inode decides where there is one, because a copy may stand where the original once did.
-    return [line for line in lines if line.strip() and line.split()[-1] not in _names(workspace)]
+    return [line for line in lines if line.strip() and not is_this_clone(line.split())]
 
 
 def _write(folder: Path, lines: list[str]) -> None:
-    if (text := "".join(f"{line}\n" for line in sorted(lines))) != files.read_or_empty(folder / _LIST):
-        files.write_atomic(folder / _LIST, text)
+    files.write_atomic(folder / _LIST, "".join(f"{line}\n" for line in sorted(lines)))
 
 
 def join(workspace: Workspace, folder: Path) -> None:
-    with files.locked(folder / ".lock"):
-        _write(folder, [*_others(workspace, folder), " ".join(_names(workspace))])
+    if _line(workspace) not in files.read_or_empty(folder / _LIST).splitlines():
+        with files.locked(folder / ".lock"):
+            _write(folder, [*_others(workspace, folder), _line(workspace)])
+
+
+def note_use(workspace: Workspace) -> None:
+    """List a clone in which a hook or a command runs, since nothing else tells gitmem of a copy."""
+    if workspace.stored_project_key and workspace.settings.captures:
+        folder = data_home() / layout.MEMORIES / "projects" / workspace.stored_project_key
+        with suppress(OSError):  # the home may be read-only, as in a client's sandbox
+            if folder.is_dir():
+                join(workspace, folder)
 
 
 def leave(workspace: Workspace, folder: Path) -> bool:

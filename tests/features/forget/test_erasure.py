@@ -157,3 +157,21 @@ def test_a_turn_in_a_tracked_file_leaves_recall_and_the_file_is_named(repo):
     said = forget(repo, f"{chat.id}:1")
     assert f"{name}:" in said and "history" in said and repo.is_clean()
     assert repo.found("walrus") == [] and repo.found("giraffe") == [chat.id]
+
+
+@pytest.mark.parametrize("use", [lambda copy: copy.mem("log"), lambda copy: copy.chat().start()])
+def test_any_use_of_a_copy_keeps_its_curated_memory_from_the_originals_purge(repo, use):
+    repo.pin("Use pnpm, never npm")
+    repo.mem("flush")
+    repo.run("cp", "-a", repo.root, "../copy")
+    use(copy := repo.at(repo.root.with_name("copy")))
+    assert "Kept the project's" in repo.mem("uninstall", "--purge", "--yes") and copy.recall("pnpm")
+
+
+def test_a_snapshot_with_the_same_inode_is_another_clone(repo):
+    repo.pin("Use pnpm, never npm")
+    file = repo.memory_file()
+    with file.with_name(".clones-v1").open("a") as clones:
+        print("0badcafe", -1, (repo.root / ".git").stat().st_ino, file=clones)
+    repo.mem("uninstall", "--purge", "--yes")
+    assert file.exists()
