@@ -84,6 +84,10 @@ class HookCall(ABC):
         """
         return []
 
+    def last_prompt_ids(self, session: str) -> set[str]:
+        """Return the ids of another chat's last answered prompt and any later ones, if chats can be moved."""
+        return set()
+
     @abstractmethod
     def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:
         """Return the JSON that gives the model context, shows the user a notice, or denies a tool call."""

@@ -20,8 +20,14 @@ def _launch(hosting: Hosting, variables: Mapping[str, str], known: Launch | None
         return Launch(switches_in(*hosting.terminals.values()), sorted(hosting.terminals))
     if hosting.needs_terminal:
         return Launch(known.switches if known else switches_in(variables), [])
-    earlier = (each.switches for each in (known, launches.load(hosting.moved_from)) if each)
-    return Launch(switches_in(variables, *hosting.terminals.values(), *earlier), [])
+    return Launch(switches_in(variables, *hosting.terminals.values(), known.switches if known else {}), [])
+
+
+def _switches_before_the_move(call: HookCall, session: str) -> list[dict[str, str]]:
+    from gitmem.stores.sessions.claims import switches_of_turn
+
+    launch = launches.load(session)
+    return [launch.switches if launch else {}, *map(switches_of_turn, call.last_prompt_ids(session))]
 
 
 def _apply(hosting: Hosting, launch: Launch, variables: MutableMapping[str, str]) -> None:
@@ -57,6 +63,8 @@ def adopt_for_hook(call: HookCall, process: int, variables: MutableMapping[str, 
     hosting = call.hosting(process, variables, call.folder, starting)
     launch, notice = None, ""
     if hosting:
+        if hosting.moved_from and not known:
+            variables.update(switches_in(variables, *_switches_before_the_move(call, hosting.moved_from)))
         if starting and known and known.outlives_its_terminal:
             known = known._replace(terminals=[])  # it is being resumed, from one of the open terminals
         # By a later hook, the chat's terminal may have closed, and those that are open are other chats'.
@@ -65,7 +73,14 @@ def adopt_for_hook(call: HookCall, process: int, variables: MutableMapping[str, 
         if user_is_there and (not known or known.switches != launch.switches or known.outlives_its_terminal):
             notice = _notice(hosting, launch)
     elif call.SERVER_BYPASS and not call.SERVER_BYPASS.keys() & variables.keys() and switches_in(variables):
-        launch = Launch(switches_in(variables), [])  # the chat may yet be moved to the server
+        # The chat may yet be moved to the server. Off the record, only its tombstones may tell of it.
+        if _records(variables):
+            launch = Launch(switches_in(variables), [])
+        elif call.moment == Moment.PROMPT and call.prompt_id:
+            from gitmem.stores.sessions.claims import add_switched_off_turn
+
+            with suppress(OSError):
+                add_switched_off_turn(call.prompt_id, switches_in(variables))
     if launch != known and (call.moment == Moment.PROMPT or (hosting and starting)):
         with suppress(OSError):  # the switches hold for this call all the same
             launches.save(call.session, launch)

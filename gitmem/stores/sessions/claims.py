@@ -30,6 +30,19 @@ class _Owners:
         files.append(path, f"{prefix}{owner};")
 
 
+def add_switched_off_turn(turn: str, switches: dict[str, str]) -> None:
+    """Write the tombstone of a turn with its cause: the variables that keep it off the record."""
+    owners = _Owners(data_home() / layout.TOMBSTONES)
+    for owner in (TOMBSTONE, *map("=".join, switches.items())):
+        if owner not in owners.of(turn):
+            owners.add(turn, owner)
+
+
+def switches_of_turn(turn: str) -> dict[str, str]:
+    causes = (owner.partition("=") for owner in _Owners(data_home() / layout.TOMBSTONES).of(turn))
+    return {name: value for name, _, value in causes if value}
+
+
 class Claims:
     """The first session to claim a turn owns it. A tombstone marks a turn that must never be recorded.
 

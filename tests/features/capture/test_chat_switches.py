@@ -7,6 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from harness import all_files
 
 from gitmem.adapters.clients.processes import ProcFolder, PsListing
 
@@ -119,13 +120,28 @@ def test_a_background_chat_keeps_the_switches_of_the_chat_or_terminal_that_it_ca
         chat.start(env=job)
         return bool(chat.turn("Walrus", env=job).files)
 
-    private = repo.chat()
-    private.ask("Pelican", env={"MB_EPHEMERAL": "1"})
-    assert not runs_recorded(movedFromSessionId=private.id)
+    private = repo.chat(folder=repo.home / "elsewhere").user("Pelican").reply("Done.")
+    private.ask("Pelican", env={"MB_EPHEMERAL": "1"}, prompt_id=private.prompt_id)
+    assert not runs_recorded(movedFromSessionId=private.user("/background").id)
+    resumed_on_the_record = private.user("Heron").reply("Done.")
+    assert runs_recorded(movedFromSessionId=resumed_on_the_record.id)
     with terminal(repo, "agents", name="claude", MB_NO_MEMORY="1"):
         assert not runs_recorded()
     with terminal(repo, name="claude", MB_NO_MEMORY="1", CLAUDE_CODE_DISABLE_AGENT_VIEW="1"):
         assert runs_recorded()
+
+
+@pytest.mark.parametrize("switch", ["MB_NO_MEMORY=1", "MB_EPHEMERAL=1", "MB_SESSION_CAPTURE=off"])
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_without_a_server_only_tombstones_are_written_off_the_record(repo, client, switch):
+    repo.pin("Use pnpm")
+    chat = repo.chat().user("Walrus").reply("Done.")
+    before = all_files(repo.home, repo.root).items()
+    for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd"):
+        payload = chat.payload(event, prompt="Walrus", prompt_id=chat.prompt_id, turn_id=chat.prompt_id)
+        repo.run("env", switch, "git-mem", "hook", client, event, stdin=json.dumps(payload))
+    folders = {path.parent for path, _ in all_files(repo.home, repo.root).items() - before}
+    assert folders == {repo.state / "store/turns", repo.home / ".local/share/gitmem/tombstones/v1"}
 
 
 def test_exec_keeps_clients_from_their_servers_only_off_the_record(plain):

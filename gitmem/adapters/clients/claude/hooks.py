@@ -50,6 +50,20 @@ class ClaudeHookCall(ClaudeShapedHookCall):
         if by_agent or self.prompt.lstrip().startswith(WAKEUP):
             self.prompt = ""
 
+    def last_prompt_ids(self, session: str) -> set[str]:
+        from pathlib import Path
+
+        ids: list[str] = []
+        # The chat may have begun in another folder, and each folder has its own transcripts.
+        for folder in Path(self.transcript).parent.parent.glob("*/"):
+            earlier = ClaudeHookCall(self.event, {"transcript_path": f"{folder}/{session}.jsonl"})
+            for record in earlier.records_with('"promptId"', '"assistant"'):
+                if record.get("type") == "assistant":
+                    del ids[:-1]
+                elif prompt_id := text_at(record, "promptId"):
+                    ids.append(prompt_id)
+        return set(ids)
+
     def turn_messages(self) -> list[tuple[str, bool]]:
         """A scheduled prompt, or another agent's, reaches the hook as a typed one does."""
         messages: list[tuple[str, bool]] = []
