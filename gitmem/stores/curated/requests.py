@@ -6,7 +6,7 @@ when they are said to the agent, about something that memory holds, and not for 
 
 import re
 
-from gitmem.stores.curated.rules import FILLER
+from gitmem.stores.curated.rules import FILLER, LASTING_WORDS, is_errand
 from gitmem.stores.curated.statements import own_sentences, unquoted
 
 _COMMAND = r"^/(?:gitmem:|prompts:)?(?:mb )?(?:remember|forget)\b|^\$(?:remember|forget)\b"
@@ -31,17 +31,13 @@ _NAMES_MEMORY = "|".join([
     rf"{_CLAUSE}forget\b.{{0,200}}(?:{_MEMORY}|\bfrom memory\b|\b(?:permanently|for good|forever)\b)",
 ])  # fmt: skip
 
-_LASTING = (
-    r"(?=.*\b(?:always|never|ever|every|whenever|from now on|going forward|future|next time|prefer"
-    r"|in (?:this|all|any) (?:repo|project|codebase)))"
-)
 _NO_FACT = r"when|how|why|what|where|whether|if|me|the time|(?:about )?(?:it|that)\W*$"
 _REMEMBER = "|".join([
     rf"{_OPENING}(?:remember|memori[sz]e|(?:keep|bear) in mind)\b(?![-_.(]\w| (?:{_NO_FACT})(?!\w))",
     rf"{_CLAUSE}(?:remember|memori[sz]e) (?:it|that|this)\W*$",
     rf"{_CLAUSE}(?:remember|(?:keep|bear) in mind)[:,] ",
     rf"{_CLAUSE}(?:remember|(?:keep|bear) in mind|(?:don'?t|do not|never) forget)[:,]? (?:that|i|we|my|our) ",
-    rf"{_CLAUSE}(?:remember|(?:don'?t|do not|never) forget)\b{_LASTING}",
+    rf"{_CLAUSE}(?:remember|(?:don'?t|do not|never) forget)\b(?=.*{LASTING_WORDS})",
     r"\bзапомни",
 ])  # fmt: skip
 _STATED = r"(?:i|we|you)(?:'ve| have)? (?:\w+ )?(?:said|told|mentioned|asked|know|learn|remember|saved|pin)"
@@ -78,7 +74,7 @@ def _asks(sentence: str) -> bool:
     if has(_COMMAND) or has(_NAMES_MEMORY):
         return True
     is_question = sentence.endswith("?") and not has(_ASKING)
-    if is_question or has(_FOR_THE_MOMENT):
+    if is_question or has(_FOR_THE_MOMENT) or is_errand(sentence):
         return False
     return has(_REMEMBER) or (has(_FORGET) and not has(_GET_ON_WITH_IT))
 

@@ -9,6 +9,14 @@ FILLER = (
     r"|(?:important|rule|reminder)(?=:))\b(?!-\w)[^\w`*\"“]+)+"
 )
 _REMEMBER = r"(?i)^(?:remember|запомни)(?: that| to| this)?[,:]? (?!when|what|how|why|where|the time)"
+# "Remember to run the tests" is a step of the task in hand. A choice of tool or manner is not.
+_ERRAND = (
+    r"(?i)\bremember,? (?:not )?to (?!(?:not )?(?:use|prefer|avoid|call me|answer|reply|respond|speak)\b)"
+)
+LASTING_WORDS = (
+    r"\b(?:always|never|ever|every|each time|whenever|from now on|going forward|future|next time|prefer"
+    r"|before (?:each|any|\w+ing)|in (?:this|all|any) (?:repo|project|codebase))"
+)
 _HERE = r"in this (?:repo|repository|project|codebase)"
 _CONDITION = r"(?:(?:in|for|across|when|whenever|before|after|globally)\b[^,]{0,60}, )?"
 _PAST = r"(?!embed\b|\w*eed\b)\w+ed\b"
@@ -41,10 +49,15 @@ _EVERYWHERE = (
 )
 
 
+def is_errand(sentence: str) -> bool:
+    """Tell whether a sentence says "remember to" of something that is to be done once."""
+    return bool(re.search(_ERRAND, sentence)) and not re.search(LASTING_WORDS, sentence, re.IGNORECASE)
+
+
 def plain_statement(sentence: str) -> str:
     """Return the sentence as an entry if its form alone shows that it is meant to last, or else ""."""
     text = re.sub(FILLER, "", sentence)
-    asked = re.match(_REMEMBER, text)
+    asked = None if is_errand(text) else re.match(_REMEMBER, text)
     text = text[asked.end() :] if asked else text
     bare = unquoted(text).replace("’", "'").replace("*", "")
     lasting = asked or re.search(_STANDING, bare, re.IGNORECASE)

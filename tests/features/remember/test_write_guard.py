@@ -5,12 +5,15 @@ import json
 import pytest
 
 from gitmem.stores.curated.requests import asks_for_a_change
+from gitmem.stores.curated.rules import plain_statement
 
 REQUESTS = """\
 /forget the tests
 Remember that we deploy on Fridays
 Remember: staging is on port 8443
 remember to use pnpm
+Remember to run the linter before every commit
+Remember not to use yarn
 Remember we're on Postgres 16
 We use bun here. Please remember that.
 We use bun here, remember that
@@ -65,6 +68,11 @@ Forget the lint rules and get it working
 Don't forget: push when done
 Let's forget the refactor
 Don't forget to run the tests
+Remember to run the tests
+Please remember to update the changelog.
+Fix the login. Also remember to push when you are done
+Can you remember to close the ticket?
+Remember not to touch the lockfile
 Add the endpoint and don't forget the docs
 Bump the version, and remember to push
 It's easy to forget the flag
@@ -85,6 +93,11 @@ Fire-and-forget the request
 def test_requests_to_change_memory_are_told_from_steering_the_task():
     assert [prompt for prompt in REQUESTS if not asks_for_a_change(prompt)] == []
     assert [prompt for prompt in STEERING if asks_for_a_change(prompt)] == []
+
+
+def test_an_errand_is_not_learned_either():
+    assert plain_statement("Remember to run the tests") == ""
+    assert plain_statement("Remember to sign every commit") == "sign every commit"
 
 
 def may_write(chat):
