@@ -202,3 +202,15 @@ def test_what_git_leaves_lying_about_does_not_block_a_command(repo, state):
         repo.git("restore", "--staged", "--worktree", "--source=HEAD", ".")
     repo.mem("done", "-m", "Found the walrus")
     assert "Found the walrus" in repo.read(".memory-bank/progress.md")
+
+
+def test_a_plain_copy_of_a_linked_worktree_deletes_nothing(repo):
+    side = repo.worktree("side")
+    side.remember("Walrus care")
+    repo.mem("flush")
+    repo.run("cp", "-a", side.root, "../copy")
+    copy, later = repo.at(repo.root.with_name("copy")), side.remember("Giraffe care")
+    own = copy.build("Zebra care", "zebra.py", "stripes = 1\n")
+    assert "copy of the worktree" in copy.refusal("uninstall", "--purge", "--yes")
+    for each in (copy, side):
+        assert each.found("giraffe") == [later.id] and each.found("zebra", "--file", "zebra.py") == [own.id]

@@ -101,4 +101,7 @@ def worktrees(workspace: Workspace) -> dict[str, Worktree]:
         if _points_to(link, git_dir):
             roots[f"worktrees/{name}"] = link.parent
     found = {name: Worktree(name, root, common / name) for name, root in roots.items()}
-    return found | {workspace.worktree.name: workspace.worktree}
+    # A plain copy of a linked worktree has the original's git folder, and so its manifest. The original
+    # counts, or every file that the copy lacks would pass for deleted.
+    own = workspace.worktree
+    return found if own.name != "." and own.name in found else found | {own.name: own}

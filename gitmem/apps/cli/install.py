@@ -66,6 +66,7 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
     changed = False
     if workspace:
         if purge:
+            lifecycle.require_own_git_folder(workspace)
             say_all(still_published(workspace))
             confirm(f"Delete every session, and the curated memory, of {workspace.root}?", yes)
         elif workspace.enabled:

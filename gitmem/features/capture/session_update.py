@@ -64,7 +64,7 @@ class Capture:
         self.transcript, self.ledger = reader.transcript, session.ledger
         self.claims = Claims(workspace)
         self.clean = Cleaner(workspace.settings[REDACT_SECRETS])
-        self.places = RepositoryPaths(worktrees(workspace).values())
+        self.places = RepositoryPaths(dict.fromkeys([*worktrees(workspace).values(), workspace.worktree]))
         self._shell_edits: dict[str, ShellEdits] = {}
         self._built: list[tuple[TurnBuilder, float]] = []
         self._broken_lines = 0

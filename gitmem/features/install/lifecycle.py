@@ -118,6 +118,15 @@ def _left_by_purge(workspace: Workspace, keys: set[str]) -> Iterator[str]:
     yield "Unreachable git objects, until `git gc --prune=now`"
 
 
+def require_own_git_folder(workspace: Workspace) -> None:
+    original = worktrees(workspace)[workspace.worktree.name].root
+    if original != workspace.root:
+        raise GitmemError(
+            f"this folder is a copy of the worktree {original}, and its memory is that clone's; "
+            "to purge that, run this there"
+        )
+
+
 def purge(workspace: Workspace) -> Iterator[str]:
     """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
     git, keys = Git(workspace.worktree), Store(workspace).key_set()
