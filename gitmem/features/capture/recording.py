@@ -75,6 +75,8 @@ def record(writer: Writer, chat: Chat, last_word: LastWord | None = None) -> Non
             raise GitmemError(f"the transcript {chat.transcript!r} is not a file, so a turn was not recorded")
         return  # a chat that ends before its first prompt has none
     size = transcript.stat().st_size
+    if chat.id in writer.store.forgotten:
+        keep_turns_off_record(writer.workspace, chat)  # or a fork of the chat would bring them in
     writer.take_hand_edits(chat.id)
     captured = read_transcript(writer, chat, writer.workspace.worktree.name, live=True, last_word=last_word)
     if captured.has_statements and not writer.queue.is_waiting(JobKind.LEARN, chat.id):

@@ -1,9 +1,13 @@
 """Erasing a session for good."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from os.path import expanduser
 
 from gitmem.base import files, layout
-from gitmem.base.errors import AmbiguousIdError
+from gitmem.base.errors import AmbiguousIdError, GitmemError
+from gitmem.base.records import Chat
+from gitmem.features.capture.recording import keep_turns_off_record
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.forget.traces import Traces, phrases_of
 from gitmem.features.provenance import linking
@@ -99,6 +103,14 @@ def transcript_line(session: Session, what: str) -> Iterator[str]:
         yield f"{transcript}: the client's transcript; gitmem will not read {what} again"
 
 
+def absent_worktree_line(writer: Writer, session: Session) -> Iterator[str]:
+    """Name the session's worktree if git still lists it, but it was moved or its disk is not mounted."""
+    home = session.ledger["home"]
+    if home and home not in writer.copies and (writer.workspace.common_dir / home / "gitdir").is_file():
+        name = home.rpartition("/")[2]
+        yield f"Its file in the worktree {name}, which is not where git expects it; delete that file"
+
+
 def is_own(reader: Reader, key: str) -> bool:
     """Tell whether this clone owns a session: it has it in its store, or a twin of it has published it."""
     published = files.read_state(reader.workspace.state / layout.PUBLISHED)
@@ -112,11 +124,15 @@ def forget_session(writer: Writer, key: str) -> Iterator[str]:
     """Erase a session everywhere in this clone, and yield the copies that are left."""
     session, own = writer.load_any(key), is_own(writer, key)
     tracked = erase_session(writer, key, announce=own)
+    if own and session and (transcript := session.text.fields.get("transcript")):
+        with suppress(GitmemError, OSError):  # the turns that no hook has read yet go too
+            keep_turns_off_record(writer.workspace, Chat("", key, expanduser(transcript)))
     drop_derived_text(writer)
     yield from (f"{path}: tracked by git; remove it there" for path in tracked)
     if not own:
         yield "Its owner's copy, and other teammates': it is only hidden in this clone"
     if session:
+        yield from absent_worktree_line(writer, session)
         yield from transcript_line(session, "it")
     phrases = phrases_of(with_deleted_text(session).text.public()) if session else []
     yield from Traces(writer, phrases, [key], is_whole=True).left(ids=[key[:8]])

@@ -9,6 +9,7 @@ from gitmem.base.private import hide_private
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line
 from gitmem.features.forget.sessions import (
+    absent_worktree_line,
     delete_copies,
     drop_derived_text,
     transcript_line,
@@ -80,6 +81,7 @@ def forget_part(writer: Writer, key: str, anchor: str) -> Iterator[str]:
     for copies in writer.copies.values():
         if not copies.manifest.unchanged(key):
             yield f"The session's file in {copies.folder}: gitmem cannot change it; see `git mem doctor`"
+    yield from absent_worktree_line(writer, session)
     if is_turn(block):
         yield from transcript_line(session, "that turn")
     yield from Traces(writer, phrases_of(erased), [key]).left()

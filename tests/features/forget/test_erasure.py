@@ -175,3 +175,26 @@ def test_a_snapshot_with_the_same_inode_is_another_clone(repo):
         print("0badcafe", -1, (repo.root / ".git").stat().st_ino, file=clones)
     repo.mem("uninstall", "--purge", "--yes")
     assert file.exists()
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_the_rest_of_a_forgotten_chat_comes_back_by_no_fork_or_new_set_up(repo, goes_on):
+    chat = repo.remember(WALRUS).user("The walrus had no Stop").reply("Done.")
+    forget(repo, chat.id)
+    if goes_on:
+        chat.turn("The walrus goes on")
+    fork = repo.chat()
+    fork.transcript.write_text(chat.transcript.read_text().replace(chat.id, fork.id))
+    assert len(fork.turn("Groom the giraffe").bullets) == 1
+    repo.mem("uninstall", "--purge", "--yes")
+    repo.init().mem("import", chat.transcript)
+    assert repo.found("walrus") == []
+
+
+@pytest.mark.parametrize("anchor", ["", ":1"])
+def test_a_file_in_a_worktree_that_was_moved_is_named(repo, anchor):
+    side = repo.worktree("side")
+    chat = side.remember(WALRUS)
+    repo.mem("flush")
+    side.root.rename(side.root.with_name("moved"))
+    assert "in the worktree side" in forget(repo, chat.id + anchor)
