@@ -72,6 +72,13 @@ class OwnRef:
             self.git.replace_ref(self.ref, commit)
         self.commit = commit
 
+    def remotes_with_dropped_history(self) -> list[str]:
+        """Return the remotes that were last given a commit from before text was taken back."""
+        older = {name: commit for name, commit in self._at_remote.items() if commit != self.commit}
+        history = self.git.text("rev-list", self.commit).split() if older and self.commit else []
+        known = self.git.text("remote").split() if older else []
+        return [name for name, commit in older.items() if name in known and commit not in history]
+
     def take_in(self, remote: str, commits: list[str]) -> bool:
         """Take in the ref as a remote's URLs have it, and return whether a twin wrote any of them."""
         twins = []

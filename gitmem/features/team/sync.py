@@ -167,6 +167,9 @@ class _Sync:
             reasons = sanitize("\n".join(map(str, self.failures.values())))
             where = f"{remote.name} at {_named(list(self.failures))}"
             raise GitError(f"cannot push to {where}; nothing is lost, so sync again. {reasons}")
+        for name in self.own.remotes_with_dropped_history():
+            warning = f"{name} may still have text that you took back; run `git mem sync {name}`"
+            yield Message(warning, is_warning=True)
         if not changed:
             yield Message("Nothing new to publish")
         if plan.withheld:

@@ -525,3 +525,20 @@ def test_a_teammates_repetitive_session_stays_in_proportion(repo, remote):
     (hit,) = repo.recall("walrus")
     assert len(hit["id"]) < 30 and "walrus" in repo.mem("show", hit["id"])
     assert (repo.state / layout.INDEX).stat().st_size < 10 * len(text)
+
+
+def test_another_remote_that_still_has_forgotten_text_is_named(repo, remote):
+    def warnings():
+        return repo.run("git", "mem", "sync").stderr
+
+    repo.git("init", "-q", "--bare", "../second.git")
+    repo.git("remote", "add", "second", "../second.git")
+    chat = repo.remember("Feed the walrus")
+    repo.mem("sync", "--yes")
+    repo.mem("sync", "second", "--yes")
+    chat.turn(REDIS)
+    assert warnings() == ""
+    repo.mem("forget", "--id", f"{chat.id}:1", "--yes")
+    assert "git mem sync second" in warnings()
+    repo.mem("sync", "second")
+    assert warnings() == "" and "walrus" not in published(repo.at(repo.root.with_name("second.git")))
