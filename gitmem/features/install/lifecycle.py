@@ -120,7 +120,7 @@ def _left_by_purge(workspace: Workspace, keys: set[str]) -> Iterator[str]:
 
 def require_own_git_folder(workspace: Workspace) -> None:
     original = worktrees(workspace)[workspace.worktree.name].root
-    if original != workspace.root:
+    if not original.samefile(workspace.root):
         raise GitmemError(
             f"this folder is a copy of the worktree {original}, and its memory is that clone's; "
             "to purge that, run this there"
