@@ -15,30 +15,47 @@ import numpy as np
 from data import add_turn, chat_for, read_lines, scratch_repository, session_id
 from run import setup
 
+from gitmem.adapters.git.discovery import find_location
+from gitmem.adapters.git.startup import RepositoryLookup
 from gitmem.base import layout
-from gitmem.features.inject.same_subject import signals
+from gitmem.base.records import Meaning
+from gitmem.features.inject.same_subject import BY_KEYWORDS, WITH_MEANING, Signals, closeness_to_chat, signals
+from gitmem.features.semantic.embedding import loaded
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.likeness import most_alike, said_so_far, subject_of
 from gitmem.stores.index.matching import Hidden
 
 
-def candidates(repo, chat, prompt):
+def candidates(repo, chat, prompt, meaning):
     """The signals that the hook sees, by the first digits of each candidate's id."""
     with Index(repo.state / layout.INDEX, read_only=True) as index:
         subject = subject_of(index, said_so_far(index, chat.id), prompt)
         alike = most_alike(index, subject, ".", Hidden(chat.id))
-        return dict(zip((each.entry_id[:8] for each in alike), signals(index, alike, chat.id), strict=False))
+        seen = signals(index, alike, chat.id)
+        blocks = [each.block for each in seen]
+        cosines = closeness_to_chat(index, meaning, chat.id, prompt, blocks) if meaning else {}
+        return {
+            each.entry_id[:8]: row._replace(closeness=cosines.get(each.block, 0))
+            for each, row in seen.items()
+        }
+
+
+def meaning_for(repo):
+    """Load the repository's model in this process too."""
+    model = loaded(find_location(RepositoryLookup(str(repo.root)), repo.env).workspace)
+    return Meaning(model.nearest, model.closeness)
 
 
 def replay(sessions, mode):
     names = {session_id(session["id"])[:8]: session["id"] for session in sessions}
     with scratch_repository() as repo:
         setup(repo, mode)
+        meaning = meaning_for(repo) if mode == "hybrid" else None
         for session in sessions:
             chat = chat_for(repo, session)
             repo.git("symbolic-ref", "HEAD", f"refs/heads/{chat.branch}")
             for number, turn in enumerate(session["turns"], 1):
-                seen = candidates(repo, chat, turn["prompt"])
+                seen = candidates(repo, chat, turn["prompt"], meaning)
                 told = chat.ask(turn["prompt"]).partition("# Relevant Memory")[2]
                 cited = re.findall(r"(?m)^> (\w{8})", told)
                 yield {
@@ -71,20 +88,21 @@ def figures(log, labels):
     }
 
 
-def fit(log, labels):
+def fit(log, labels, mode):
     """Logistic regression, by Newton's method. A pair of chats that recurs counts less at each prompt."""
     related = related_to(labels)
     rows = [(row["chat"], *item) for row in log if row["chat"] in related for item in row["signals"].items()]
     repeats = Counter(row[:2] for row in rows)
     shares = np.array([repeats[row[:2]] ** -0.5 for row in rows])
-    inputs = np.array([[*values, 1] for *_, values in rows])
+    used = np.flatnonzero(WITH_MEANING if mode == "hybrid" else BY_KEYWORDS)
+    inputs = np.array([values for *_, values in rows])[:, used]
     right = np.array([other in related[chat] for chat, other, _ in rows])
-    weights = np.zeros(4)
+    weights = np.zeros(len(used))
     for _ in range(20):
         chance = 1 / (1 + np.exp(-inputs @ weights))
         curvature = (inputs.T * shares * chance * (1 - chance)) @ inputs
         weights += np.linalg.solve(curvature, inputs.T @ (shares * (right - chance)))
-    return dict(zip(("LEAD", "AGE", "SHARED", "BASE"), weights, strict=True))
+    return dict(zip(np.take(Signals._fields, used), weights, strict=True))
 
 
 def main():
@@ -102,7 +120,7 @@ def main():
     first = [label for label in labels if label not in second]
     results = {"all": figures(log, labels), "second half": figures(log, second)}
     if options.fit:
-        results["weights"] = fit(log, first)
+        results["weights"] = fit(log, first, options.mode)
     for title, values in results.items():
         print(f"{title}: " + ", ".join(f"{name} {value:.2f}" for name, value in values.items()))
 

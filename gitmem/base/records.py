@@ -78,7 +78,12 @@ class Neighbour(NamedTuple):
     score: float  # for ranking: what all of the bank has in common counts less
 
 
-Nearest = Callable[[str], list[Neighbour]]
+class Meaning(NamedTuple):
+    """The questions that the embedding model can answer. Only the warm worker has it loaded."""
+
+    nearest: Callable[[str], list[Neighbour]]  # to a query
+    # Takes a prompt, its chat's passages and some blocks' checksums. Gives each embedded block's cosine.
+    closeness: Callable[[str, list[str], list[int]], dict[int, float]]
 
 
 class FileChange(NamedTuple):

@@ -8,7 +8,7 @@ from gitmem.adapters.clients.interface import HookCall, Moment
 from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
-from gitmem.base.records import Chat, Nearest
+from gitmem.base.records import Chat, Meaning
 from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.inject.already_given import AlreadyGiven
@@ -23,12 +23,12 @@ _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 
 
 class Handler:
-    """Handles one hook call. `nearest` searches by meaning, and only the warm worker has it."""
+    """Handles one hook call. Only the warm worker passes a `meaning`."""
 
     def __init__(
-        self, location: Location, client: str, call: HookCall, nearest: Nearest | None, notice: str
+        self, location: Location, client: str, call: HookCall, meaning: Meaning | None, notice: str
     ) -> None:
-        self.location, self.call, self.nearest = location, call, nearest
+        self.location, self.call, self.meaning = location, call, meaning
         self.chat = Chat(client, session_key(call.session), call.transcript)
         # A notice is for the user, whereas context is for the model.
         self._notice = notice if location.workspace and location.workspace.enabled else ""
@@ -107,8 +107,8 @@ class Handler:
         from gitmem.features.semantic import model_choice
 
         if model_choice.why_off(workspace):
-            self.nearest = None
-        elif not self.nearest and workspace.settings.injects:
+            self.meaning = None
+        elif not self.meaning and workspace.settings.injects:
             model_choice.warm_up(workspace)
 
     def _prompt(self, workspace: Workspace) -> str:
@@ -118,7 +118,7 @@ class Handler:
         from gitmem.features.inject.past_context import prompt_context
 
         given = self._given(workspace.state / layout.GIVEN_SESSIONS)
-        return prompt_context(workspace, given, prompt, self.nearest)
+        return prompt_context(workspace, given, prompt, self.meaning)
 
 
 def _start(workspace: Workspace, chat: Chat) -> str:

@@ -12,7 +12,7 @@ from gitmem.adapters.git.startup import RepositoryLookup
 from gitmem.apps.hooks.handlers import Handler
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
-from gitmem.base.records import Nearest
+from gitmem.base.records import Meaning
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.capture.chat_switches import adopt_for_hook
 
@@ -61,12 +61,12 @@ class _Serving:
         if self.logs_in:
             log.report(self.logs_in, " ".join(["hook", *self.arguments[:2]]), error)
 
-    def serve(self, deliver: Callable[[str], bool], nearest: Nearest | None) -> None:
+    def serve(self, deliver: Callable[[str], bool], meaning: Meaning | None) -> None:
         try:
             if isinstance(self.call, Exception):
                 raise self.call
             client, event = self.arguments[:2]
-            handler = Handler(self.location, client, self.call, nearest, self.notice)
+            handler = Handler(self.location, client, self.call, meaning, self.notice)
             answer = handler.handle(self._failed)
             # What a chat never received must not count as given.
             if deliver(f"{json.dumps(answer)}\n" if answer else ""):
@@ -86,7 +86,7 @@ def serve_here(arguments: list[str], received: bytes, start: RepositoryLookup) -
 
 
 def serve_in_worker(
-    workspace: Workspace, nearest: Nearest, request: tuple[Any, ...], deliver: Callable[[str], bool]
+    workspace: Workspace, meaning: Meaning, request: tuple[Any, ...], deliver: Callable[[str], bool]
 ) -> None:
     """Serve a relayed call if it is for this clone. A hook that gets no answer does the work itself."""
     from gitmem.base.worker_socket import SHARED_VARIABLES
@@ -96,4 +96,4 @@ def serve_in_worker(
     if all(variables.get(name) == os.environ.get(name) for name in shared):
         serving = _Serving(arguments, received, variables, RepositoryLookup(folder), process)
         if serving.location.workspace and serving.location.workspace.common_dir == workspace.common_dir:
-            serving.serve(deliver, nearest)
+            serving.serve(deliver, meaning)

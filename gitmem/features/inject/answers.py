@@ -4,7 +4,7 @@ import math
 from itertools import islice
 from typing import NamedTuple
 
-from gitmem.base.records import Nearest, Neighbour
+from gitmem.base.records import Meaning, Neighbour
 from gitmem.stores.index.database import BLOCK_BITS
 from gitmem.stores.index.index import NO_FILTERS, Index
 from gitmem.stores.index.likeness import Likeness
@@ -49,7 +49,7 @@ def answers(
     worktree: str,
     hidden: Hidden,
     limit: int,
-    nearest: Nearest | None,
+    meaning: Meaning | None,
 ) -> tuple[list[Match], dict[str, float]]:
     """Return the answering parts, best first, and the weights of the prompt's terms.
 
@@ -58,7 +58,7 @@ def answers(
     query = parse(index, prompt, ignore=routine_terms())
     topic = _topic(query)
     known = sum(weight for term, weight in topic.weights.items() if query.terms[term.strip()].uses)
-    least = FAINT if nearest else ENOUGH
+    least = FAINT if meaning else ENOUGH
     if not known or known > WIDEST_TOPIC or topic.strength(known, len(topic.pairs)) < least:
         return [], {}
     cosines = {likeness.block >> BLOCK_BITS: likeness.cosine for likeness in alike}
@@ -66,7 +66,7 @@ def answers(
     for match in matches(index, query, worktree, max(CANDIDATES, limit), NO_FILTERS, hidden, copies=limit):
         if (strength := _judge(match, topic, least) / _luck(index, match)) >= least:
             judged.append(match._replace(score=strength * (cosines.get(match.document, 0) + PASSAGE_ALONE)))
-    if judged and nearest and (neighbours := nearest(prompt)):
+    if judged and meaning and (neighbours := meaning.nearest(prompt)):
         judged = _with_meaning(index, judged, neighbours, worktree, hidden)
     judged.sort(reverse=True)
     best = next((match for match in judged if _is_echoed(index, match, topic)), None)

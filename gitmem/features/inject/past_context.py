@@ -1,7 +1,7 @@
 """What a chat is told of the past. This runs before every prompt, so it imports little and scans nothing."""
 
 from gitmem.adapters.git.discovery import branch_of
-from gitmem.base.records import Hit, Nearest
+from gitmem.base.records import Hit, Meaning
 from gitmem.base.settings import INJECT_TEAM, SEMANTIC_TOPK
 from gitmem.base.workspace import Workspace
 from gitmem.features.inject.already_given import AlreadyGiven
@@ -14,7 +14,7 @@ from gitmem.stores.index.index import Index
 ROW_WIDTH = 320
 
 
-def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, nearest: Nearest | None) -> str:
+def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, meaning: Meaning | None) -> str:
     from gitmem.features.inject.relevance import Asker, relevant
     from gitmem.stores.index.matching import Hidden
 
@@ -23,7 +23,7 @@ def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, neare
     asker = Asker(worktree.name, hidden, branch_of(worktree), shown)
 
     def unseen(index: Index) -> list[Hit]:
-        return relevant(index, prompt, asker, settings[SEMANTIC_TOPK], nearest=nearest)
+        return relevant(index, prompt, asker, settings[SEMANTIC_TOPK], meaning=meaning)
 
     hits = ranked(with_known_fates(workspace, current_items(workspace, unseen, lambda hit: hit.entry)))
     rows = fitting([quote(row(hit, ROW_WIDTH)) for hit in hits], CONTEXT_BYTES - 500)

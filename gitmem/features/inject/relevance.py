@@ -5,11 +5,12 @@ chat is about the same thing as this one (same_subject.py). docs/ranking.md expl
 """
 
 from collections.abc import Container
+from functools import partial
 from typing import NamedTuple
 
-from gitmem.base.records import Hit, Nearest
+from gitmem.base.records import Hit, Meaning
 from gitmem.features.inject.prompts import asks_about_the_past, asks_something_new, is_small_talk, own_words
-from gitmem.features.inject.same_subject import best_part, related
+from gitmem.features.inject.same_subject import best_part, closeness_to_chat, related, signals
 from gitmem.stores.index.excerpts import answer
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.likeness import most_alike, said_so_far, subject_of
@@ -30,7 +31,7 @@ class Asker(NamedTuple):
 
 
 def relevant(
-    index: Index, prompt: str, asker: Asker, limit: int, width: int = 240, nearest: Nearest | None = None
+    index: Index, prompt: str, asker: Asker, limit: int, width: int = 240, meaning: Meaning | None = None
 ) -> list[Hit]:
     """Return the parts of the past that the chat should be told of, best first. For most prompts, none."""
     prompt = "" if is_small_talk(prompt) else own_words(prompt)
@@ -51,13 +52,16 @@ def relevant(
 
             alone = subject_of(index, {}, prompt) if so_far else None
             like_prompt = most_alike(index, alone, asker.worktree, asker.hidden) if alone else alike
-            found, weights = answers(index, prompt, like_prompt, asker.worktree, asker.hidden, limit, nearest)
+            found, weights = answers(index, prompt, like_prompt, asker.worktree, asker.hidden, limit, meaning)
             for match in found if asks_about_the_past(prompt) else found[:1]:
                 if match.score >= bar:
                     offer(match._replace(score=1 + match.score), weights)  # above every chance
         has_subject = len(subject.weights) >= FEWEST_SUBJECT_TERMS
-        for chance, likeness in related(index, alike if has_subject else [], asker.hidden.key, asker.branch):
-            if likeness.entry_id not in asker.given and (part := best_part(index, likeness.block, subject)):
+        candidates = signals(index, alike if has_subject else [], asker.hidden.key)
+        unseen = {each: seen for each, seen in candidates.items() if each.entry_id not in asker.given}
+        closeness = partial(closeness_to_chat, index, meaning, asker.hidden.key, prompt) if meaning else None
+        for chance, likeness in related(index, unseen, asker.branch, closeness):
+            if part := best_part(index, likeness.block, subject):
                 offer(part._replace(score=chance), subject.weights)
     return [hit for hit in hits.values() if hit.entry.id not in asker.given][:limit]
 

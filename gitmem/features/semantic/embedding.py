@@ -5,7 +5,11 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gitmem.adapters.models.embedder import Embedder, check_runtime
 from gitmem.adapters.models.hub import download
@@ -20,7 +24,8 @@ from gitmem.base.text import printable
 from gitmem.base.workspace import Workspace
 from gitmem.features.semantic import model_choice
 from gitmem.stores.index.index import Index
-from gitmem.stores.index.scanning import Scanner, packed
+from gitmem.stores.index.query import both_ends
+from gitmem.stores.index.scanning import Scanner, block_cosines, packed
 from gitmem.stores.index.vectors import Vectors, passages_of
 from gitmem.stores.reconcile.writer import Writer
 
@@ -48,6 +53,7 @@ class Model:
     def __init__(self, workspace: Workspace, folder: str, threads: int) -> None:
         self.workspace, self.embedder, self.scanner = workspace, Embedder(Path(folder), threads), Scanner()
         self._seen = ""
+        self._embed_query = lru_cache(1)(self.embedder.query)  # a prompt may be asked about twice
 
     def _embed_block(self, index: Index, vectors: Vectors, checksum: int) -> None:
         passages = passages_of(index, checksum)
@@ -78,12 +84,22 @@ class Model:
                 self.scanner, self._seen = Scanner(), made
             self.scanner.load(vectors)
 
+    def _query(self, text: str) -> NDArray[np.float32]:
+        return self._embed_query(both_ends(" ".join(printable(hide_private(text, "")).split()), QUERY_CHARS))
+
     def nearest(self, query: str) -> list[Neighbour]:
-        text = " ".join(printable(hide_private(query, "")).split())
-        if len(text) > QUERY_CHARS:
-            text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
         with _vectors(self.workspace) as vectors:
-            return self.scanner.nearest(vectors, self.embedder.query(text), self.embedder.unrelated)
+            return self.scanner.nearest(vectors, self._query(query), self.embedder.unrelated)
+
+    def closeness(self, prompt: str, said: list[str], checksums: list[int]) -> dict[int, float]:
+        """Return how near each embedded block is to a chat: the passages that it has `said`, and its prompt.
+
+        Passages that have no vector yet are left out, since embedding them would keep the user waiting.
+        """
+        with _vectors(self.workspace) as vectors:
+            chat = [vector for text in said if (vector := vectors.known(_digest(text)))]
+            chat += [packed(self._query(prompt))] if prompt else []
+            return block_cosines(vectors, chat, checksums, self.embedder.unrelated) if chat else {}
 
 
 def loaded(workspace: Workspace) -> Model:

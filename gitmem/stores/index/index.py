@@ -83,6 +83,9 @@ class Index(Cache):
     def block_checksums(self) -> list[int]:
         return [row[0] for row in self.db.execute("SELECT checksum FROM blocks ORDER BY id DESC")]
 
+    def checksum_of(self, block: int) -> int:
+        return int(self.db.execute("SELECT checksum FROM blocks WHERE id = ?", (block,)).fetchone()[0])
+
     def count(self, kind: str) -> int:
         return int(self.db.execute("SELECT count(*) FROM documents WHERE kind = ?", (kind,)).fetchone()[0])
 

@@ -37,11 +37,17 @@ class Likeness(NamedTuple):
     branch: str
 
 
-def said_so_far(index: Index, chat: str) -> dict[str, int]:
-    """Return the key terms of a chat's latest block, with their counts. A new chat has none."""
+def latest_block(index: Index, chat: str) -> int | None:
     select = f"""SELECT max(block) FROM documents JOIN subjects
         ON block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS} WHERE key = ?"""
-    return stored_counts(index.db, index.db.execute(select, (storable(chat),)).fetchone()[0])
+    block: int | None = index.db.execute(select, (storable(chat),)).fetchone()[0]
+    return block
+
+
+def said_so_far(index: Index, chat: str) -> dict[str, int]:
+    """Return the key terms of a chat's latest block, with their counts. A new chat has none."""
+    block = latest_block(index, chat)
+    return {} if block is None else stored_counts(index.db, block)
 
 
 def subject_of(index: Index, so_far: dict[str, int], prompt: str) -> Subject:

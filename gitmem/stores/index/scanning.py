@@ -42,6 +42,24 @@ def _rows(vectors: Vectors, ids: NDArray[np.int64]) -> list[tuple[int, int, int,
     return vectors.db.execute(select, (json.dumps(ids.tolist()),)).fetchall()
 
 
+def _direction(blobs: list[bytes]) -> NDArray[np.float32]:
+    """Return the mean of some vectors, scaled to length 1."""
+    total = _unit(_matrix(blobs)).sum(0)
+    return np.asarray(total / (np.linalg.norm(total) + 1e-9), np.float32)
+
+
+def block_cosines(
+    vectors: Vectors, chat: list[bytes], checksums: list[int], unrelated: float
+) -> dict[int, float]:
+    """Return the cosine between the mean of a chat's vectors and that of each block that has any."""
+    direction = _direction(chat)
+    return {
+        checksum: (float(_direction(blobs) @ direction) - unrelated) / (1 - unrelated)
+        for checksum in checksums
+        if (blobs := vectors.of_block(checksum))
+    }
+
+
 class _Loaded(NamedTuple):
     ids: NDArray[np.int64]
     signs: NDArray[np.uint64]

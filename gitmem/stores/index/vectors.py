@@ -59,6 +59,9 @@ class Vectors(Cache):
         row = self.db.execute("SELECT vector FROM passages WHERE digest = ? LIMIT 1", (digest,)).fetchone()
         return row[0] if row else None
 
+    def of_block(self, checksum: int) -> list[bytes]:
+        return [row[0] for row in self.db.execute("SELECT vector FROM passages WHERE block = ?", (checksum,))]
+
     def add(self, checksum: int, rows: Iterable[tuple[int, int, int, bytes]]) -> None:
         with self.writing():
             if self.db.execute("INSERT OR IGNORE INTO blocks VALUES (?)", (checksum,)).rowcount:
