@@ -6,8 +6,9 @@ from typing import NamedTuple
 SUPERSEDED = "[SUPERSEDED"
 # How a turn starts in a session file, and the labels of the lines nested under it.
 BULLET = r"(?i:<private>)?[-*] (\d\d?:\d\d)(?::\d\d)? [—–-] (?i:User): "
-TURN_LABELS = ("turn", "request", "also", "answer", "plan", "edited", "ran", "reply", "stopped")
 REPLY_BREAK = "\n\n\n"  # parts the replies of a turn in its `Part.body`
+PROSE_LABELS = ("request", "also", "answer", "plan", "narration", "reply")  # their texts may span lines
+TURN_LABELS = ("turn", "edited", "ran", "stopped", *PROSE_LABELS)
 
 
 class Part(NamedTuple):

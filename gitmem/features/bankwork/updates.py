@@ -23,7 +23,7 @@ from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.ids import session_key
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.summary import HEADINGS, items_under
-from gitmem.stores.sessions.turns import Turn
+from gitmem.stores.sessions.turns import HEAD_CHARS, Turn
 
 SHOWN = 5
 RECENT_DONE = 10
@@ -82,7 +82,7 @@ def _left_open(entry: Entry, session: Session) -> list[str]:
     if text.turns and not text.summary:
         last = Turn.parse(text.turns[-1])
         if last.texts("turn") and (last.texts("stopped") or not last.texts("reply")):
-            items = [f'Unfinished: "{last.request}"']
+            items = [f'Unfinished: "{clip(last.whole_request, HEAD_CHARS)}"']
     return [f"- ⬜ {_safe_line(item, 200)} (session {entry.key[:8]})" for item in items]
 
 

@@ -16,19 +16,30 @@ _OWN_ROW += r"|^\W{0,8}mem\.[g-z]{7} · .*$"
 
 
 class Cleaner:
-    """A cleaner turns text into one line, with no secret or private text, that can forge no bullet."""
+    """A cleaner takes secrets, private text and control characters out of a chat's text."""
 
     def __init__(self, redacts: bool) -> None:
         self.redacts = redacts
         self._private_words = PrivateWords()
 
     def __call__(self, text: str) -> str:
-        text = sanitize_chat(text.replace("\r", "\n"), self.redacts, self._private_words)
+        """Return the text on one line."""
+        return one_line(self._sanitized(text))
+
+    def prose(self, text: str) -> str:
+        """Return the text with its line breaks and indentation, and no padding that would use up a limit."""
+        text = "\n".join(line.rstrip() for line in self._sanitized(text).splitlines())
+        text = re.sub(r"([ \t]{40})[ \t]+", r"\1", re.sub(r"[^\S\n\t ]", " ", text))
+        return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    def _sanitized(self, text: str) -> str:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = sanitize_chat(text, self.redacts, self._private_words)
         if "</" in text:
             text = re.sub(r"(?i)</(private)>", r"‹/\1›", text)  # it could end a block that is opened later
         if " · " in text:
             text = re.sub(_OWN_ROW, "", text)
-        return one_line(text)
+        return text
 
 
 class RepositoryPaths:

@@ -117,7 +117,7 @@ class Capture:
         if self.ledger["adopted_through"] in ids:
             covered = requests[: ids.index(self.ledger["adopted_through"]) + 1]
         else:
-            starts = (Turn.parse(turn).request[:_MATCHED_CHARS] for turn in self.session.text.turns)
+            starts = (Turn.parse(turn).whole_request[:_MATCHED_CHARS] for turn in self.session.text.turns)
             known = tuple(filter(None, (start.removesuffix("…") for start in starts)))
             covered = [request for request in requests if self._starts_with(request, known)]
         for request in covered:

@@ -3,8 +3,8 @@
 import re
 
 from gitmem.adapters.clients.events import UNSTORED, Event, Remark, Reply, Request, ToolCall, ToolResult
-from gitmem.base.records import FileChange
-from gitmem.base.text import checksum, clip, local_time, utc_time
+from gitmem.base.records import PROSE_LABELS, FileChange
+from gitmem.base.text import checksum, clip, local_time, one_line, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.forget_requests import erases_memory, is_forget_command
 from gitmem.stores.curated.statements import sentences
@@ -12,7 +12,7 @@ from gitmem.stores.sessions.session import TurnEntry
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, list_item
 
 REQUEST_CHARS = 4000
-REPLY_CHARS = 4000
+REPLY_CHARS = 16000
 PLAN_CHARS = 16000
 NARRATION_CHARS = 2000  # for all of a turn's remarks between tool calls
 SHORTEST_NARRATION = 240  # shorter ones announce a step; longer ones report a finding
@@ -24,7 +24,7 @@ _PENDING = "no result"
 _COMMIT_LINE = r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] "
 # The answer to these is memory itself, which must not come back as new history.
 _READS_MEMORY = r"[/$](?:gitmem:)?mb (?:recall|search|context|show|log|recent|why)\b"
-_MAY_NAME_THE_FORGOTTEN = ("reply", "answer", "plan")
+_MAY_NAME_THE_FORGOTTEN = ("reply", "narration", "answer", "plan")
 _ABOUT_FORGETTING = r"(?i)forget|memor|remove|delete|erase|drop|забудь"
 FORGOTTEN = "[FORGOTTEN]"
 
@@ -32,8 +32,13 @@ FORGOTTEN = "[FORGOTTEN]"
 def open_turn(request: Request, number: int, when: float, branch: str, clean: Cleaner) -> Turn:
     turn = Turn(local_time(when, "%H:%M"), "")
     turn.details.append(("turn", f"{number} · {utc_time(when)} · {branch}"))
-    turn.set_request(clip(clean(request.text), REQUEST_CHARS))
+    turn.set_request(clip(clean.prose(request.text), REQUEST_CHARS))
     return turn
+
+
+def _words(reply: Reply) -> str:
+    """Name a reply by its words, so that Stop's copy of the last reply and the transcript's are one event."""
+    return "".join(reply.text.split())
 
 
 class TurnBuilder:
@@ -55,11 +60,14 @@ class TurnBuilder:
     def add_events(self, events: list[Event]) -> None:
         if self._sets_out_to_forget(events):
             self._keep_out_what_it_forgets()
-        last_reply = next((event for event in reversed(events) if isinstance(event, Reply)), None)
+        steps = [event for event in events if isinstance(event, Reply | ToolCall)]
+        last_words = next((_words(step) for step in reversed(steps) if isinstance(step, Reply)), None)
+        has_ended = bool(steps) and isinstance(steps[-1], Reply)
         for event, following in zip(events, [*events[1:], None], strict=False):
             if isinstance(event, Reply):
-                final = event is last_reply or (event.final and not isinstance(following, ToolCall))
-                self._reply(event.text, final)
+                is_last = _words(event) == last_words
+                closes = (is_last and has_ended) or (event.final and not isinstance(following, ToolCall))
+                self._reply(event, "reply" if closes else "narration", whole=closes or is_last)
             elif isinstance(event, Remark):
                 self._remark(event)
             elif isinstance(event, ToolCall) and self._is_new(event.id):
@@ -68,9 +76,10 @@ class TurnBuilder:
                 self._result(event)
 
     def _remark(self, remark: Remark) -> None:
-        label, text = remark.label, self.clean(remark.text)  # cleaning also notes its private words
+        label, text = remark.label, self.clean.prose(remark.text)  # cleaning also notes its private words
         if label == UNSTORED or (self._forgets and label in _MAY_NAME_THE_FORGOTTEN):
             return
+        text = text if label in PROSE_LABELS else one_line(text)
         detail = (label, clip(text, PLAN_CHARS if label == "plan" else REQUEST_CHARS))
         # A client may write one typed message in two kinds of record.
         if self._is_new(remark.id) and not (label == "also" and detail in self.turn.details):
@@ -100,14 +109,14 @@ class TurnBuilder:
     def _forgets(self) -> bool:
         return checksum(FORGOTTEN) in self.seen
 
-    def _reply(self, text: str, final: bool) -> None:
-        # Named by its words, so that Stop's copy of the last reply and the transcript's are one event.
-        is_new = self._is_new("".join(text.split()))
+    def _reply(self, reply: Reply, label: str, whole: bool) -> None:
+        is_new = self._is_new(_words(reply))
         if not is_new or self._forgets or re.match(_READS_MEMORY, self.turn.request):
             return
-        room = REPLY_CHARS if final else NARRATION_CHARS - sum(map(len, self.turn.texts("reply")))
-        if (final or min(len(text), room) >= SHORTEST_NARRATION) and (text := self.clean(text)):
-            self.turn.details.append(("reply", clip(text, room)))
+        room = REPLY_CHARS if whole else NARRATION_CHARS - sum(map(len, self.turn.texts("narration")))
+        is_worth_keeping = whole or min(len(reply.text), room) >= SHORTEST_NARRATION
+        if is_worth_keeping and (text := self.clean.prose(reply.text)):
+            self.turn.details.append((label, clip(text, room)))
 
     def _command(self, call: ToolCall) -> str:
         command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command

@@ -1,8 +1,10 @@
 """Forgetting a curated fact. It also leaves the chats that stated it, or injection would bring it back."""
 
+import re
 from collections.abc import Iterator
 
 from gitmem.base.private import has_tag
+from gitmem.base.text import one_line
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
 from gitmem.features.forget.pending import reconciled
@@ -24,6 +26,11 @@ _KEPT = ("turn", "edited")
 SEARCHED_SESSIONS = 50
 
 
+def _struck(text: str, sentence: str) -> str:
+    """Return the text without the sentence, wherever its lines break."""
+    return re.sub(r"\s+".join(map(re.escape, sentence.split())), FORGOTTEN, text)
+
+
 class _FactRemover:
     def __init__(self, fact: Fact, session: Session, spared: set[str]) -> None:
         self.spared = spared  # the marks of sentences that other entries rest on
@@ -42,13 +49,15 @@ class _FactRemover:
 
     def _without(self, text: str, echoes: bool) -> str:
         for sentence in self.stated:
-            text = text.replace(sentence, FORGOTTEN)
-        return " ".join(FORGOTTEN if echoes and self._repeats(each) else each for each in sentences(text))
+            text = _struck(text, sentence)
+        for sentence in filter(self._repeats, sentences(one_line(text)) if echoes else ()):
+            text = _struck(text, sentence)
+        return text
 
     def _turn(self, block: str) -> str:
         """Return a turn without the fact, if the user stated it there, and otherwise unchanged."""
         turn, source = Turn.parse(block), self.fact.source
-        said = [turn.whole_request, *turn.texts("also")]
+        said = [turn.whole_request, *map(one_line, turn.texts("also"))]
         own = source and (source.session, source.turn) == (self.session.key, number_of(block))
         stated = {each for text in said for each in sentences(text) if self._states(each)}
         stated |= set(marked_sentences(" ".join(said), [source.mark]).values()) if source and own else set()
@@ -56,11 +65,12 @@ class _FactRemover:
         if not stated or has_tag(block):
             return block
         self.stated |= stated
+        request = self._without(turn.typed_request, echoes=False)
         turn.details = [
             (label, text if label in _KEPT else self._without(text, echoes=label != "also"))
             for label, text in turn.details
         ]
-        turn.set_request(self._without(said[0], echoes=False))
+        turn.set_request(request)
         return turn.render().rstrip("\n") + block[len(block.rstrip("\n")) :]
 
     def _line(self, line: str) -> str:

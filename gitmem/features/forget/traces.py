@@ -11,6 +11,7 @@ from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.remote import local_refs
 from gitmem.base import layout
 from gitmem.base.paths import abbreviate_home
+from gitmem.base.records import PROSE_LABELS
 from gitmem.base.workspace import Location
 from gitmem.stores.curated.scopes import scopes_of
 from gitmem.stores.reconcile.writer import Writer
@@ -31,11 +32,11 @@ def phrases_of(text: SessionText) -> list[str]:
         if is_turn(block):
             turn = Turn.parse(block)
             short = len(turn.request) < _SHORTEST_REQUEST
-            requests.append(f'"{turn.request}"' if short else turn.request)
-            others += turn.texts("request", "also", "answer", "reply")
+            requests.append(f'"{turn.request}"' if short else turn.request.removesuffix("…"))
+            others += turn.texts(*PROSE_LABELS)
         else:
             others += [line.lstrip("-* ") for line in block.split("\n") if not line.startswith("#")]
-    sentences = (each for line in others for each in re.split(r"(?<=[.!?]) ", line))
+    sentences = (each.strip() for text in others for each in re.split(r"(?<=[.!?]) |\n", text))
     found = [*requests, *(each for each in sentences if len(each) >= _SHORTEST_SENTENCE)]
     return [phrase for phrase in dict.fromkeys(each[:PHRASE_CHARS] for each in found) if phrase != '""']
 

@@ -52,7 +52,7 @@ def _turn_keys(session: Session, block: str) -> list[str]:
     number = number_of(block)
     keys = [key for key, entry in session.ledger["turns"].items() if number and entry["number"] == number]
     transcript = Path(session.text.fields.get("transcript", "")).expanduser()
-    start = Turn.parse(block).request.removesuffix("…")[:PHRASE_CHARS]
+    start = Turn.parse(block).whole_request.removesuffix("…")[:PHRASE_CHARS]
     if start and all(key.endswith("/") for key in keys) and transcript.is_file():
         requests = (read.request for read in open_transcript(transcript, (), session.key).turns())
         keys += [each.key for each in requests if each and one_line(sanitize(each.text)).startswith(start)]

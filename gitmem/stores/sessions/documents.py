@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from gitmem.base import files, layout
 from gitmem.base.layout import BANK
-from gitmem.base.records import SUPERSEDED, Document, Entry, Part
-from gitmem.base.text import clip, one_line, parse_time, short_code
+from gitmem.base.records import REPLY_BREAK, SUPERSEDED, Document, Entry, Part
+from gitmem.base.text import clip, one_line, parse_time, printable, short_code
 from gitmem.stores.sessions.copies import usual_name
 from gitmem.stores.sessions.digest import digest
 from gitmem.stores.sessions.ids import public_id
@@ -46,13 +46,14 @@ def _turn_part(block: str, after: float, branch: str) -> Part:
     if not number and turn.tools & _EDITING_TOOLS:
         edited = listed  # Memory Bank does not say which of them were only read
     changed = set(edited)
-    request = " ".join([turn.whole_request, *turn.texts("also")])
+    request = " ".join([turn.whole_request, *map(one_line, turn.texts("also"))])
     added_by_hand = [line for line in turn.texts("") if not re.match(_BOOKKEEPING, line)]
+    said = ["\n".join(added_by_hand), *turn.texts("answer", "plan", "narration", "reply")]
     return Part(
         anchor=number if number.isdigit() else short_code(block.partition("\n")[0], 3),
         when=parse_time(when) or _at_clock(after, turn.clock),
         request=request,
-        body=one_line(" ".join([*turn.texts("answer", "plan", "reply"), *added_by_hand])),
+        body=printable(REPLY_BREAK.join(filter(None, said))),
         commands=tuple(line for line in turn.texts("ran") if not re.search(RUNS_GITMEM, line)),
         edited=tuple(edited),
         read=tuple(path for path in listed if path not in changed),

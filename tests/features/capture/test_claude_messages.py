@@ -205,7 +205,7 @@ def test_a_plan_is_recalled_by_its_last_words_and_is_not_the_users(repo):
     planning = (
         repo.chat().user("Plan it").call("ExitPlanMode", plan=plan).result("Approved", plan=plan).stop()
     )
-    assert repo.found("quokka") == [planning.id] and planning.text.count("- plan: ") == 1
+    assert repo.found("quokka") == [planning.id] and planning.text.count("- plan:") == 1
     ending = "If you need specific details from before exiting plan mode, read the transcript"
     doing = repo.chat().turn(f"Implement the following plan:\n\n{plan}\n\n{ending}")
     assert doing.bullets[0].startswith('"[approved plan] Cache"') and "specific details" not in doing.text

@@ -15,7 +15,7 @@ _REINDEX = "run `git mem index`"
 _MARKER = r"\[SUPERSEDED(?::|\s+(?=\d))[^\]]*\]?"
 _SHAPE = r"\[SUPERSEDED: +(\d{4}-\d\d-\d\d) +-> +([^\s#][^#]*?) *(?:#.*)?\]"
 # Captured text, where a marker is only quoted: a turn's bullet up to its diffstat, and its nested details.
-_CAPTURED = rf"^{BULLET}(?:.* · \+\d+/-\d+|.*)|^\s+- (?:{'|'.join(TURN_LABELS)}): .*"
+_CAPTURED = rf"^{BULLET}(?:.* · \+\d+/-\d+|.*)|^\s+- (?:{'|'.join(TURN_LABELS)}): .*|^ {{4}}.*"
 
 
 def frontmatter(project: Project) -> Iterator[Finding]:
