@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     """What a listing knows about a session or a note."""
 
     id: str
-    kind: str  # "session", "team" for a teammate's session, or "note"
+    kind: str  # "session", "team" for a teammate's session, or "note", which plans, lessons and progress are too
     key: str  # the client's full session id, or the note's path in the bank
     when: float  # the last activity
     source: str  # the bank-relative file
@@ -38,6 +38,11 @@ class Entry(NamedTuple):
     title: str = ""
     digest: str = ""  # a session's entry under "# Recent Sessions"
     worktree: str = ""  # the only worktree that sees it; empty for all of them
+    retells: str = ""  # for a progress entry: the first 8 characters of its session's id
+    home: str = ""  # the worktree in which a session began
+    left_open: str = ""  # a line for each thing that a session left unfinished
+    opening: str = ""  # for a session of one turn: its first words, which a script's calls have in common
+    one_shot: bool = False  # a session of one turn, which the client says that a program started
 
     @property
     def is_session(self) -> bool:

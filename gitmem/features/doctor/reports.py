@@ -4,7 +4,7 @@ from typing import Any
 
 from gitmem.adapters.models.backends import backend_name
 from gitmem.adapters.models.calls import usage
-from gitmem.base import log
+from gitmem.base import layout, log
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import age, count, parse_time, utc_time
 from gitmem.base.workspace import Location
@@ -30,9 +30,10 @@ def controls(location: Location) -> dict[str, Any]:
 def status(writer: Writer) -> dict[str, Any]:
     workspace, settings = writer.workspace, writer.workspace.settings
     here = workspace.worktree.name
-    sessions, team, notes = writer.with_index(
-        lambda index: (index.count("session"), index.count("team"), len(index.stamps("note", here)))
+    sessions, team, in_bank = writer.with_index(
+        lambda index: (index.count("session"), index.count("team"), index.stamps("note", here))
     )
+    notes = sum(key.startswith(f"{layout.NOTES}/") for key in in_bank)
     return {
         "enabled": workspace.enabled,
         "capture": workspace.enabled and settings.captures,

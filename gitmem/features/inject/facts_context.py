@@ -33,7 +33,7 @@ def _render(title: str, facts: list[Fact]) -> list[str]:
         if own := [line for fact, line in lines.items() if fact.section == section]:
             sections.append(f"## {heading}\n{''.join(own)}")
     if left_out := len(facts) - len(lines):
-        sections.append(f"({count(left_out, 'more item')} left out: `git mem recall WORDS` finds them)\n")
+        sections.append(f"({count(left_out, 'more item')} left out: memory_search finds them)\n")
     return sections
 
 

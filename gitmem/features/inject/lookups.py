@@ -8,6 +8,7 @@ from gitmem.base.errors import DamagedError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.workspace import Workspace
 from gitmem.features.provenance.fates import with_fates
+from gitmem.stores.bank.searched import searched_stamps
 from gitmem.stores.index.index import COMPLETE, Index, notes_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile.unchanged import is_unchanged
@@ -46,7 +47,7 @@ def current_items(
                 if index.in_memory and may_refresh:  # it is another release's
                     _replace_index(workspace)
                     continue
-                stamps = files.markdown_stamps(workspace.worktree.bank / layout.NOTES, f"{layout.NOTES}/")
+                stamps = searched_stamps(workspace.worktree)
                 indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
                 if not index.get(COMPLETE) or indexed != state_of(stamps):
                     _ask_worker(workspace, JobKind.RECONCILE)

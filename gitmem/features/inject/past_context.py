@@ -8,7 +8,7 @@ from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.inject.lookups import current_items, with_known_fates
 from gitmem.features.inject.quoting import CONTEXT_BYTES, FRAME, fitting, quote
 from gitmem.features.provenance.fates import ranked
-from gitmem.features.recall.rows import row
+from gitmem.features.recall.rows import row, without_retellings
 from gitmem.stores.index.index import Index
 
 ROW_WIDTH = 320
@@ -26,8 +26,10 @@ def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, meani
         return relevant(index, prompt, asker, settings[SEMANTIC_TOPK], meaning=meaning)
 
     hits = ranked(with_known_fates(workspace, current_items(workspace, unseen, lambda hit: hit.entry)))
+    hits = without_retellings(hits, shown.chat.id)
+    hits = [hit for hit in hits if not (hit.entry.retells and hit.entry.retells in shown)]
     rows = fitting([quote(row(hit, ROW_WIDTH)) for hit in hits], CONTEXT_BYTES - 500)
     if not rows:
         return ""
     shown.add([hit.entry.id for hit in hits[: len(rows)]])
-    return f"# Relevant Memory\n{FRAME} `git mem show ID` gives the full text.\n{''.join(rows)}".rstrip()
+    return f"# Relevant Memory\n{FRAME} memory_get gives an id's full text.\n{''.join(rows)}".rstrip()

@@ -10,6 +10,8 @@ from gitmem.base.text import count
 from gitmem.features.provenance import fates
 from gitmem.features.semantic.nearest import neighbours
 from gitmem.stores.bank import notes
+from gitmem.stores.bank.searched import JOURNALS
+from gitmem.features.recall.rows import without_retellings
 from gitmem.stores.index.index import Filters
 from gitmem.stores.index.ranking import search
 from gitmem.stores.links.database import Links
@@ -44,8 +46,8 @@ def find(reader: Reader, query: str, limit: int, filters: Filters) -> list[Hit]:
     with neighbours(reader.workspace, query) as near:
         hits = reader.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
     # Superseded hits are listed last, but chosen by their score.
-    chosen = sorted(with_current_fates(reader, hits), key=lambda hit: -fates.weighted_score(hit))[:limit]
-    return fates.ranked(chosen)
+    chosen = sorted(with_current_fates(reader, hits), key=lambda hit: -fates.weighted_score(hit))
+    return fates.ranked(without_retellings(chosen)[:limit])
 
 
 def with_current_fates(reader: Reader, hits: list[Hit]) -> list[Hit]:
@@ -95,6 +97,16 @@ def resolve_session(reader: Reader, prefix: str, team: bool = False) -> Entry:
     return entry
 
 
+def _note(reader: Reader, entry: Entry) -> notes.Note:
+    if entry.source not in JOURNALS:
+        return notes.read_note(reader.workspace, entry.key)
+    from gitmem.stores.bank import journals
+
+    if not (found := journals.read_journal(reader.workspace, entry.source).get(entry.key)):
+        raise _unknown(entry.id)
+    return journals.as_note(reader.workspace, entry.key, found)
+
+
 def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
     """Return a document's public text by anchor (the part of an id after `:`), and all of it under ""."""
     if not reader.may_quote(entry):
@@ -103,7 +115,7 @@ def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
             "run `git mem flush` where it can be written"
         )
     if entry.kind == "note":
-        note = notes.read_note(reader.workspace, entry.key)
+        note = _note(reader, entry)
         whole, parts = note.body, [(part, part.body) for part in notes.parts_of(note)]
     else:
         from gitmem.stores.sessions.documents import parts_of

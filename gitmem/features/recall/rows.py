@@ -8,6 +8,12 @@ ROW_WIDTH = 160
 _SOURCE_WIDTH = 80
 
 
+def without_retellings(hits: list[Hit], own_session: str = "") -> list[Hit]:
+    """Leave out each progress entry whose session has a row too, or is the one that asks."""
+    sessions = {own_session[:8], *(hit.entry.key[:8] for hit in hits if hit.entry.is_session)} - {""}
+    return [hit for hit in hits if hit.entry.retells not in sessions]
+
+
 def cells(hit: Hit, width: int = ROW_WIDTH) -> tuple[str, str, str, str]:
     """Return a row's id, age, summary and source, which fit `width` with their separators."""
     source = one_line(hit.entry.source)

@@ -1,4 +1,4 @@
-"""The bank's notes, as search sees them."""
+"""The bank's notes and plans, as search sees them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -48,13 +48,25 @@ def read_note(workspace: Workspace, path: str) -> Note:
     file = bank_file(workspace.worktree, path)
     text = printable(files.read_text(file))
     header, body = frontmatter.split_header(sanitize(text, workspace.settings[REDACT_SECRETS]))
-    # The name's date, because a fresh clone gives every file today's.
-    named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", file.name)
+    if path.startswith(f"{layout.PLANS}/"):
+        body = without_comments(body)
+    return Note(path, header, body.strip(), dated(file.name, file.stat().st_mtime), bool(private_spans(text)))
+
+
+def dated(name: str, written: float) -> float:
+    """Return the date in a name, or else the file's time, which a fresh clone sets to today."""
+    named = re.search(r"(\d{4}-\d\d-\d\d)(?:_(\d\d)-?(\d\d))?", name)
     when = parse_time("{}T{}:{}".format(*named.groups("00"))) if named else None
-    written = file.stat().st_mtime
-    if not when or when > written + _DAY:  # no time zone explains a date so far ahead
-        when = written
-    return Note(path, header, body.strip(), when, bool(private_spans(text)))
+    return when if when and when <= written + _DAY else written  # no time zone explains a date further ahead
+
+
+def without_comments(text: str) -> str:
+    """Remove HTML comments, which hold a template's hints and the markers of tools."""
+    return re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", "", text)
+
+
+def id_of(key: str) -> str:
+    return f"note.{short_code(key, 7)}"
 
 
 def read_notes(workspace: Workspace, paths: Iterable[str]) -> Iterator[Note]:
@@ -95,7 +107,7 @@ def parts_of(note: Note) -> Iterator[Part]:
 
 def document(note: Note, worktree: Worktree, stamp: str) -> Document:
     entry = Entry(
-        f"note.{short_code(note.path, 7)}", "note", note.path, note.when, note.path,
+        id_of(note.path), "note", note.path, note.when, note.path,
         title=note.title, worktree=worktree.name,
     )  # fmt: skip
     return Document(entry, tuple(parts_of(note)), stamp)

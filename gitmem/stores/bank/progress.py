@@ -9,13 +9,9 @@ from gitmem.base import layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Worktree
 from gitmem.stores.bank.chain import save_progress, without_blank_end
+from gitmem.stores.bank.journals import STUB_BULLETS
 from gitmem.stores.bank.textfile import TextFile
 
-# Memory Bank's consolidate knows a stub by these exact words.
-_STUB_BULLETS = (
-    "- Session ended without an explicit /mb done",
-    "- Summary auto-captured to session/ (searchable via /mb recall); core files were not actualized",
-)
 _SESSION_ID = r"<!-- session (\S+) -->"
 
 
@@ -74,7 +70,7 @@ class Progress:
     def add_stub(self, key: str, date: str) -> bool:
         if self.about(key):
             return False
-        self.add(date, session_entry(f"Auto-capture {date}", key, list(_STUB_BULLETS)))
+        self.add(date, session_entry(f"Auto-capture {date}", key, list(STUB_BULLETS)))
         return True
 
     def replace(self, topic: Topic, lines: list[str]) -> None:

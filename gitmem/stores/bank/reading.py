@@ -58,7 +58,7 @@ def search_text(workspace: Workspace, query: str, show_private: bool, archived: 
 
 
 def core_files_holding(workspace: Workspace, query: str) -> Iterator[str]:
-    """Yield the top-level bank files that contain the query. Recall does not search those."""
+    """Yield the top-level bank files that contain the query. Recall searches only some of them."""
     for name in files.names_in(workspace.worktree.bank):
         with suppress(GitmemError, OSError):  # `doctor` names a file that cannot be read
             if name.lower().endswith(".md") and _matching_lines(workspace, name, query, show_private=False):

@@ -8,10 +8,14 @@ BLOCK_BITS = 24
 SCHEMA = """
     CREATE TABLE documents (
         number INTEGER PRIMARY KEY, id TEXT, kind TEXT, key TEXT, time REAL, source TEXT,
-        branch TEXT, author TEXT, title TEXT, digest TEXT, worktree TEXT, stamp TEXT, UNIQUE (id, worktree));
+        branch TEXT, author TEXT, title TEXT, digest TEXT, worktree TEXT, retells TEXT, home TEXT,
+        left_open TEXT, opening TEXT, one_shot INTEGER, stamp TEXT, UNIQUE (id, worktree));
     CREATE INDEX documents_by_key ON documents (key);
     CREATE INDEX documents_by_time ON documents (time);
     CREATE INDEX documents_by_worktree ON documents (worktree, kind, key, stamp);
+    CREATE INDEX documents_by_opening ON documents (opening, time) WHERE opening != '';
+    CREATE INDEX documents_for_start ON documents (time, kind, one_shot, opening, branch, home)
+        WHERE digest != '';
     CREATE TABLE blocks (id INTEGER PRIMARY KEY, checksum INTEGER, passages INTEGER);
     CREATE INDEX blocks_by_checksum ON blocks (checksum);
     CREATE TABLE parts (

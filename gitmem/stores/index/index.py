@@ -15,11 +15,19 @@ from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
 COMPLETE = "complete"
 UNTAGGED = " untagged"  # ends the stamp of a note that a hook indexed without its tags
 WORKTREES = "worktrees with notes"
-ENTRY_COLUMNS = "id, kind, key, time, source, branch, author, title, digest, worktree"
+ENTRY_COLUMNS = ", ".join("time" if field == "when" else field for field in Entry._fields)
 
 
 def notes_flag(worktree: str) -> str:
     return f"notes of {worktree}"
+
+
+def stamp_flag(worktree: str, file: str) -> str:
+    return f"stamp of {file} in {worktree}"
+
+
+def focus_flag(worktree: str) -> str:
+    return f"focus of {worktree}"
 
 
 def state_of(stamps: dict[str, str]) -> str:
@@ -72,6 +80,10 @@ class Index(Cache):
     def stamps(self, kind: str, worktree: str = "") -> dict[str, str]:
         select = "SELECT key, stamp FROM documents WHERE worktree = ? AND kind = ?"
         return dict(self.db.execute(select, _bind(worktree, kind)))
+
+    def stamp_of(self, entry: Entry) -> str | None:
+        select = "SELECT stamp FROM documents WHERE id = ? AND worktree = ?"
+        return (self.db.execute(select, _bind(entry.id, entry.worktree)).fetchone() or (None,))[0]
 
     def scrub(self) -> None:
         """Leave no byte of dropped text in the files."""

@@ -4,15 +4,18 @@ from gitmem.adapters.git.discovery import worktrees
 from gitmem.base import files, layout
 from gitmem.base.records import Entry
 from gitmem.base.workspace import Workspace
-from gitmem.stores.index.index import UNTAGGED, Index
+from gitmem.stores.index.index import UNTAGGED, Index, stamp_flag
+from gitmem.stores.bank.searched import JOURNALS
 from gitmem.stores.sessions.manifest import Manifest
 from gitmem.stores.sessions.marks import Marks
 
 
 def is_unchanged(workspace: Workspace, index: Index, entry: Entry) -> bool:
     if entry.kind == "note":
-        indexed = index.stamps("note", entry.worktree).get(entry.key, "not indexed")
-        return files.stamp(workspace.worktree.bank / entry.key) == indexed.removesuffix(UNTAGGED)
+        in_journal = entry.source in JOURNALS
+        indexed = index.get(stamp_flag(entry.worktree, entry.source)) if in_journal else index.stamp_of(entry)
+        stamp = files.stamp(workspace.worktree.bank / entry.source)
+        return indexed is not None and stamp == indexed.removesuffix(UNTAGGED)
     if entry.key in Marks(workspace, layout.STALE):
         return False
     return all(Manifest(worktree).unchanged(entry.key) for worktree in worktrees(workspace).values())
