@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     """What a listing knows about a session or a note."""
 
     id: str
-    kind: str  # "session", "team" for a teammate's session, or "note", which plans, lessons and progress are too
+    kind: str  # "session", "team" for a teammate's session, or "note" for any text from the bank
     key: str  # the client's full session id, or the note's path in the bank
     when: float  # the last activity
     source: str  # the bank-relative file

@@ -35,6 +35,7 @@ class Request(NamedTuple):
     pasted: tuple[str, ...] = ()  # the parts of the text that the user did not type; they teach nothing
     keyed_text: str = ""  # keeps the key as it was, where a reader has come to tidy the text further
     keys: tuple[str, ...] = ()  # the key, if the fields do not give it; then its keys in other formats
+    headless: bool = False  # a program sent it, through the client's SDK or its one-shot mode
 
     @property
     def key(self) -> str:

@@ -209,6 +209,8 @@ class Capture:
         when = self._time_of(request)
         branch = self.clean(request.branch) or (Git(self.workspace.worktree).branch() if self.live else "-")
         entry = self.ledger["turns"][request.key] = new_entry(number)
+        if number == 1 and request.headless:
+            self.ledger["headless"] = True
         self._mark_statements(entry, request)
         self.session.text.add_turns([open_turn(request, number, when, branch, self.clean).render()])
         fields = self.session.text.fields

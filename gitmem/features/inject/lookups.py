@@ -1,15 +1,16 @@
 """Reading the index from a hook, which must be quick and may quote nothing that was since edited away."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from gitmem.base import files, layout
-from gitmem.base.errors import DamagedError
+from gitmem.base.errors import DamagedError, GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.workspace import Workspace
 from gitmem.features.provenance.fates import with_fates
 from gitmem.stores.bank.searched import searched_stamps
-from gitmem.stores.index.index import COMPLETE, Index, notes_flag, state_of
+from gitmem.stores.index.index import COMPLETE, Index, focus_flag, notes_flag, stamp_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile.unchanged import is_unchanged
 
@@ -26,6 +27,19 @@ def with_known_fates(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
     if not current:
         _ask_worker(workspace, JobKind.LINK)
     return hits
+
+
+def current_focus(workspace: Workspace, index: Index) -> str:
+    """Return what status.md says of the work in hand: from the index, unless the file has changed since."""
+    here, stamp = workspace.worktree.name, files.stamp(workspace.worktree.bank / layout.STATUS)
+    if stamp == index.get(stamp_flag(here, layout.STATUS)):
+        return index.get(focus_flag(here)) or ""
+    if stamp:
+        from gitmem.stores.bank.focus import read_focus
+
+        with suppress(GitmemError, OSError):  # the worker reports a file that cannot be read
+            return read_focus(workspace)
+    return ""
 
 
 def _replace_index(workspace: Workspace) -> None:

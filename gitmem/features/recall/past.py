@@ -8,10 +8,10 @@ from gitmem.base.errors import AmbiguousIdError, GitmemError, UnknownIdError, Us
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count
 from gitmem.features.provenance import fates
+from gitmem.features.recall.rows import without_retellings
 from gitmem.features.semantic.nearest import neighbours
 from gitmem.stores.bank import notes
 from gitmem.stores.bank.searched import JOURNALS
-from gitmem.features.recall.rows import without_retellings
 from gitmem.stores.index.index import Filters
 from gitmem.stores.index.ranking import search
 from gitmem.stores.links.database import Links

@@ -67,7 +67,7 @@ def _entries(file: str, text: str) -> Iterator[JournalEntry]:
 
 
 def read_journal(workspace: Workspace, file: str) -> dict[str, JournalEntry]:
-    """Return the entries by key, in the file's order. A key outlasts edits to other entries and to its text."""
+    """Return the entries by key, in the file's order. A key stays for as long as the heading does."""
     text = hide_private(printable(files.read_text(bank_file(workspace.worktree, file))))
     found: dict[str, JournalEntry] = {}
     ids: set[str] = set()

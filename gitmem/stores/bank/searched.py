@@ -1,4 +1,4 @@
-"""Which of the bank's files the index holds. Every prompt asks whether they changed, so this imports little."""
+"""Which of the bank's files the index holds. Every prompt checks them, so this imports little."""
 
 import os
 
@@ -13,7 +13,9 @@ def searched_stamps(worktree: Worktree) -> dict[str, str]:
     """Return the stamps of the notes, the plans, the journals and status.md, by path within the bank."""
     if os.path.islink(worktree.bank):
         return {}
-    stamps = {name: stamp for name in (*JOURNALS, layout.STATUS) if (stamp := files.stamp(worktree.bank / name))}
+    stamps = {
+        name: stamp for name in (*JOURNALS, layout.STATUS) if (stamp := files.stamp(worktree.bank / name))
+    }
     for folder in (layout.NOTES, layout.PLANS):
         stamps |= files.markdown_stamps(worktree.bank / folder, f"{folder}/")
     return stamps

@@ -1,4 +1,4 @@
-"""Keeping the index in step with a worktree's bank. Plans, lessons and progress entries are indexed as notes."""
+"""Keeping the index in step with a worktree's bank. Plans, lessons and progress count as notes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -92,7 +92,7 @@ class _Update:
         for path, stamp in changed.items():
             with self._reading(path):
                 note = notes.read_note(self.workspace, path)
-                if self.hurried:  # a hook has no time to load PyYAML; its stamp makes the next run read the tags
+                if self.hurried:  # PyYAML is too slow to load; the stamp makes the next run read the tags
                     note, stamp = note._replace(header=""), stamp + UNTAGGED
                 documents.append(notes.document(note, self.workspace.worktree, stamp))
         outdated = [path for path in indexed if present.get(path) != indexed[path]]

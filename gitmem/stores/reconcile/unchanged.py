@@ -4,8 +4,8 @@ from gitmem.adapters.git.discovery import worktrees
 from gitmem.base import files, layout
 from gitmem.base.records import Entry
 from gitmem.base.workspace import Workspace
-from gitmem.stores.index.index import UNTAGGED, Index, stamp_flag
 from gitmem.stores.bank.searched import JOURNALS
+from gitmem.stores.index.index import UNTAGGED, Index, stamp_flag
 from gitmem.stores.sessions.manifest import Manifest
 from gitmem.stores.sessions.marks import Marks
 

@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from gitmem.base import files, layout
 from gitmem.base.layout import BANK
 from gitmem.base.records import REPLY_BREAK, SUPERSEDED, Document, Entry, Part
-from gitmem.base.text import clip, one_line, parse_time, printable, short_code
+from gitmem.base.text import checksum, clip, one_line, parse_time, printable, short_code
 from gitmem.stores.sessions.copies import usual_name
 from gitmem.stores.sessions.digest import digest
 from gitmem.stores.sessions.ids import public_id
+from gitmem.stores.sessions.left_open import left_open
 from gitmem.stores.sessions.markdown import LIVE_LOG, SUMMARY, SessionText, heading_of
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
@@ -19,6 +20,7 @@ from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
 CLOCK_SLACK = 600  # seconds
 _EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
 _BOOKKEEPING = r"\s*(?:- (?:Tools|Outcome|Turn \d+):|ended:|turns:|\[PRIVATE\]\s*$|$)"
+_OPENING_WORDS = 4
 _MOST_MARKS = 9  # an anchor that repeats gains an x each time, and past this many a number
 _LONGEST_BRANCH = 255  # each part holds its branch, so a huge one would be stored again and again
 _UNSEARCHED = (SUMMARY.lower(), "## auto-notes emitted")
@@ -88,6 +90,13 @@ def parts_of(session: Session, text: SessionText) -> Iterator[tuple[Part, str]]:
         yield part._replace(anchor=anchor, branch=part.branch[:_LONGEST_BRANCH]), block
 
 
+def _opening(request: str) -> str:
+    """Return a checksum of a request's first plain words, without the paths and numbers that vary."""
+    words = [word.rstrip(".,:;?!") for word in request[:400].lower().split()]
+    plain = [word for word in words if word.isalpha()][:_OPENING_WORDS]
+    return checksum(" ".join(plain or words))
+
+
 def document(session: Session, stamp: str) -> Document:
     text = session.text.public()
     parts = tuple(part for part, _ in parts_of(session, text)) if session.has_content else ()
@@ -96,6 +105,7 @@ def document(session: Session, stamp: str) -> Document:
         # A wrong clock must not keep a session first in every list.
         last, *clamped = (part._replace(when=min(part.when, recorded)) for part in (last, *parts))
         parts = tuple(clamped)
+    is_one_turn = len(text.turns) == 1 and bool(parts)
     entry = Entry(
         id=public_id(session.key),
         kind="session",
@@ -106,5 +116,9 @@ def document(session: Session, stamp: str) -> Document:
         author=session.ledger["author"],
         title=clip(one_line(next((part.request or part.body for part in parts), "")), 200),
         digest="" if session.is_archived else digest(text, parts),
+        home=session.ledger["home"],
+        left_open=left_open(text),
+        opening=_opening(parts[0].request) if is_one_turn else "",
+        one_shot=is_one_turn and session.ledger.get("headless", False),
     )
     return Document(entry, parts, stamp)

@@ -45,6 +45,7 @@ class Ledger(TypedDict):
     turns: dict[str, TurnEntry]
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
     erased: NotRequired[list[str]]  # names of the forgotten turns, which an old copy must not bring back
+    headless: NotRequired[bool]  # a program started the chat, as with `claude -p`
     subagents: dict[str, str]  # transcript -> the turn that it works for
 
 

@@ -79,7 +79,10 @@ def test_a_broken_config_stops_only_its_own_client(plain, text):
 def test_the_plugin_has_the_hooks_that_init_installs():
     plugin = (CHECKOUT / "agent-hooks/hooks/hooks.json").read_text()
     plugin = plugin.replace('sh \\"${CLAUDE_PLUGIN_ROOT}/plugin.sh\\"', "git-mem")
-    assert json.loads(plugin)["hooks"] == installer_of("claude").wanted_hooks("git-mem")
+    hooks = json.loads(plugin)["hooks"]
+    approval = hooks["PreToolUse"].pop()  # which `init` gives as permission rules
+    assert approval["matcher"] == "^mcp__plugin_gitmem_gitmem__memory_(search|get|why)$"
+    assert hooks == installer_of("claude").wanted_hooks("git-mem")
 
 
 def any_value(chance, depth=0):

@@ -187,7 +187,9 @@ class ClaudeReader(JsonlReader):
         # A fork rewrites promptId in the records that it copies, but not turnPromptId.
         prompt_id = str(record.get("turnPromptId") or record.get("promptId") or "")
         when, folder = parse_time(record.get("timestamp")), str(record.get("cwd") or "")
-        request = Request(name, prompt_id, when, text, folder, str(record.get("gitBranch") or ""))
+        headless = str(record.get("entrypoint")).startswith("sdk") or record.get("promptSource") == "sdk"
+        branch = str(record.get("gitBranch") or "")
+        request = Request(name, prompt_id, when, text, folder, branch, headless=headless)
         if author == messages.USER:
             events = list(_users_request(request, record))
         elif author == messages.CLIENT and self.branches.latest:

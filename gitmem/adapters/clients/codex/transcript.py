@@ -199,9 +199,9 @@ class CodexReader(JsonlReader):
         self.last_reply = ""
         self.opened, self.running = True, self.running or not self.turn
         name = self.turn or f"{self._meta.get('id')}-{self.prompt_count}"
-        return Request(
-            name, self.turn, when, text, self.folder, self.branch, keys=(key_of(name, None, text),)
-        )
+        headless = self._meta.get("source") == "exec" or self._meta.get("originator") == "codex_exec"
+        keys = (key_of(name, None, text),)
+        return Request(name, self.turn, when, text, self.folder, self.branch, keys=keys, headless=headless)
 
     def _message(self, form: str, message: str, when: float | None, item_id: str = "") -> Iterator[Event]:
         """Yield the events of a message that stands in the user's name, whoever wrote it."""

@@ -182,7 +182,9 @@ class GeminiReader(JsonlReader):
             prompt_id = turn_id(str(self._header.get("sessionId", "")), stamp, sent)
             keyed = prompt if prompt.startswith("!") else sent
             self.answering = True
-            yield Request(name, prompt_id, when, prompt, self.folder, branch="", keyed_text=keyed)
+            # Only under `-p` does the client put the start hook's text in front of the prompt.
+            headless = prompts.text_of(record["content"]).startswith("<hook_context>")
+            yield Request(name, prompt_id, when, prompt, self.folder, "", keyed_text=keyed, headless=headless)
 
     def _model(self, record: Record) -> Iterator[Event]:
         calls, when = record.get("toolCalls") or (), parse_time(record.get("timestamp"))

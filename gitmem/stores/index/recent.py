@@ -1,0 +1,50 @@
+"""Choosing the sessions with which a chat opens."""
+
+from gitmem.base.records import Entry
+from gitmem.stores.index.database import storable
+from gitmem.stores.index.index import ENTRY_COLUMNS, Index
+
+# A burst is this many sessions of one turn that open with the same words, within this time of one of them.
+BURST, BURST_SECONDS = 3, 3600
+_SCRIPTED = f"""(one_shot OR opening != '' AND EXISTS (
+    SELECT 1 FROM documents AS twin WHERE twin.opening != '' AND twin.opening = documents.opening
+    AND twin.time BETWEEN documents.time - {BURST_SECONDS} AND documents.time + {BURST_SECONDS}
+    LIMIT 1 OFFSET {BURST - 1}))"""
+
+
+def recent_sessions(
+    index: Index, worktree: str, branch: str, chat: str, keep: int, team: bool
+) -> list[Entry]:
+    """Return up to `keep` sessions: this branch's, then this worktree's, then the newest from elsewhere.
+
+    Scripted calls get only the places that are left.
+    """
+    values = {
+        "worktree": storable(worktree),
+        "branch": storable(branch),
+        "chat": storable(chat),
+        "team": team,
+    }
+
+    def newest(condition: str) -> list[Entry]:
+        rows = index.db.execute(
+            f"""SELECT {ENTRY_COLUMNS} FROM documents INDEXED BY documents_for_start
+                WHERE digest != '' AND (kind = 'session' OR :team) AND {condition} AND key != :chat
+                ORDER BY time DESC, number DESC LIMIT :keep""",
+            values | {"team": team, "keep": min(keep, 1 << 31)},
+        )
+        return [Entry(*row) for row in rows]
+
+    def own_first(condition: str) -> list[Entry]:
+        on_branch = newest(f"branch = :branch AND {condition}") if branch else []
+        own = list(dict.fromkeys([*on_branch, *newest(f"home = :worktree AND {condition}")]))
+        # Old work on a long-lived branch must leave room for what happened since.
+        chosen = list(dict.fromkeys([*own[: keep - keep // 2], *newest(condition)]))[:keep]
+        return sorted(chosen, key=lambda entry: own.index(entry) if entry in own else len(own))
+
+    chats = own_first(f"NOT {_SCRIPTED}")
+    calls = own_first(_SCRIPTED) if len(chats) < keep else []
+    if chats:  # one call says enough of its script
+        calls = list({entry.opening: entry for entry in reversed(calls)}.values())
+        calls.sort(key=lambda entry: -entry.when)
+    return [*chats, *calls][:keep]
