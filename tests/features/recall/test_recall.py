@@ -117,7 +117,8 @@ def test_a_row_tells_request_from_reply_and_its_source_opens(repo):
 
 def test_finding_nothing_says_where_else_to_look(repo, chats):
     repo.mem("done", "-m", "Chose Stripe over Adyen <private>and Mollie</private>")
-    assert repo.mem("recall", "adyen").endswith("`git mem search` finds it in progress.md, status.md\n")
+    repo.write({".memory-bank/checklist.md": "- [ ] Ask Klarna\n"})
+    assert repo.mem("recall", "klarna").endswith("`git mem search` finds it in checklist.md\n")
     repo.write({".memory-bank/lessons.md": "<private>Mollie</private>\n"})
     assert repo.mem("recall", "mollie") == "no matches for: mollie\n"
     assert repo.mem("log", "--branch", "nope") == "no sessions pass those filters\n"
