@@ -78,9 +78,8 @@ def measure(repo, runs):
         times["unit"].append(seconds(partial(repo.run, *UNIT)))
         topic = TOPICS[run % len(TOPICS)]
         with terminal(repo) as timed:
-            times["start"].append(timed("", "pinned"))
-            times["open Sessions"].append(timed("5", "newest first"))
-            times["move to the next preview"].append(timed("\x1b[B", "Live log"))
+            times["start"].append(timed("", "newest first"))
+            times["move to the next preview"].append(timed("\x1b[B", "Turn 1"))
             timed("/", "Back to the list")
             timed(topic[:3], "best first")
             times["key to its echo"].append(timed(topic[3], topic[:4]))

@@ -50,9 +50,9 @@ def fill(repo):
 async def picture():
     app = Browser()
     async with app.run_test(size=(100, 30)) as pilot:
-        for key in ("5", "down"):
-            await pilot.press(key)
-            await pilot.pause(1)
+        await pilot.pause(3)
+        await pilot.press("down")
+        await pilot.pause(3)
         return app.export_screenshot()
 
 

@@ -52,7 +52,7 @@ def browse(monkeypatch):
         app = Browser()
         app.suspend = nullcontext  # there is no terminal to give up; the last test has one
         async with app.run_test(size=(80, 24), notifications=True) as pilot:
-            await User(pilot).sees(" pinned, ")
+            await User(pilot).sees("Quit")
             yield User(pilot)
         assert app.return_value is None
 
@@ -82,7 +82,10 @@ async def test_curated_files_are_shown_copied_edited_and_reset(repo, browse):
     add_candidate(path, "a", "Tabs are banned")
     second = add_candidate(path, "b $(touch x); 'c", "Deploy on Fridays")
     async with browse(repo, VISUAL=appending("- Edited by hand"), EDITOR="false") as user:
-        await user.sees("Use pnpm", "1 pinned, 0 learned, 2 candidates", "Copy path", "Edit", "Reset", "Quit")
+        await user.sees("No sessions yet")
+        await user.press(
+            "2", then=["Use pnpm", "1 pinned, 0 learned, 2 candidates", "Copy path", "Edit", "Reset"]
+        )
         await user.press("c", then="Copied ~/.local/share/gitmem/memories/projects/shop-")
         assert user.app.clipboard == str(path)
         await user.press("ctrl+o", then=["Edited by hand", "1 learned"])
@@ -109,7 +112,7 @@ async def test_sessions_are_searched_previewed_and_forgotten(repo, browse):
     repo.git("revert", "--no-edit", "HEAD")
     repo.mem("flush")
     async with browse(repo) as user:
-        await user.press("5", then=["2 in the last 7 weeks", "█", "fate:   reverted", "Forget", "Quit"])
+        await user.sees("2 in the last 7 weeks", "█", "fate:   reverted", "Forget", "Quit")
         await user.press(
             *"/invo", then=["1 session, best", "fate:   present", f"{commit[:10]} Round tax once"]
         )
@@ -128,6 +131,20 @@ async def test_sessions_are_searched_previewed_and_forgotten(repo, browse):
 
 
 @piloted
+async def test_a_long_chat_is_read_to_its_end(repo, browse):
+    chat = repo.chat()
+    for number in range(12):
+        chat.user(f"Step {number}").reply("\n".join(f"- item {number}.{item}" for item in range(40)))
+    chat.user("Sum up").reply("| Cache | Fits |\n|---|---|\n| **redis** | yes |").stop()
+    async with browse(repo) as user:
+        await user.sees("User: Step 0")
+        await user.press("enter", then=["  - item 0.0 ", "  - item 0.7 "])
+        await user.pilot.app.workers.wait_for_complete()
+        await user.press("end", then="redis │ yes")
+        await user.press("escape", then="in the last 7 weeks")
+
+
+@piloted
 async def test_the_list_grows_and_a_slow_search_never_lands_late(repo, browse, monkeypatch):
     for number in range(35):
         repo.chat(when=time.time() - 60 * number).user(f"Check parcel{number} migrations").reply("Done.")
@@ -142,7 +159,7 @@ async def test_the_list_grows_and_a_slow_search_never_lands_late(repo, browse, m
 
     monkeypatch.setattr(queries, "find_sessions", held_up)
     async with browse(repo) as user:
-        await user.press("5", then="30+ sessions")
+        await user.sees("30+ sessions")
         await user.press("end", then="35 sessions, newest")
         try:
             await user.press(*"/migrati", then=["migrati ", "35 sessions, newest"])
@@ -160,8 +177,8 @@ async def test_remembered_text_is_data_and_a_malformed_file_names_its_line(repo,
     repo.memory_file().write_text(f"## Pinned\n- {HOSTILE}\n## Learned\n## Learned\n")
     add_candidate(repo.memory_file(), "[red]a", HOSTILE)
     async with browse(repo) as user:
-        await user.sees("Line 4: this is a second `## Learned`")
-        for keys, mark in (("2", "## Pinned"), ("3", "1 - "), ("5", "Live log"), ("f", "Forget session")):
+        await user.press("2", then="Line 4: this is a second `## Learned`")
+        for keys, mark in (("2", "## Pinned"), ("3", "1 - "), ("5", "## Turn 1"), ("f", "Forget session")):
             screen = await user.press(keys, then=[mark, "[bold]odd[/] [/x] [@click=app.quit]y", "[PRIVATE]"])
             assert not [text for text in ("hush", "a1B2", "\x1b", "\x07") if text in screen]
 
@@ -179,6 +196,7 @@ async def test_toggles_are_saved_and_an_override_is_named(repo, browse):
 @piloted
 async def test_outside_git_all_but_sessions_works(plain, browse):
     async with browse(plain, cwd=plain.home, EDITOR="no-such-editor --wait") as user:
+        await user.sees(" pinned, ")
         await user.press("ctrl+o", then="cannot find 'no-such-editor'")
         for editor, notice in (("", "no editor is set"), ("vi '", "check its quotes"), ("false", "status 1")):
             os.environ["EDITOR"] = editor
@@ -224,7 +242,8 @@ def test_in_a_terminal_it_copies_and_lends_the_screen_to_the_editor(repo):
         return output
 
     try:
-        type_until(b"", b"0 pinned")
+        type_until(b"", b"No sessions yet")
+        type_until(b"2", b"0 pinned")
         type_until(b"c", b"\x1b]52;c;" + base64.b64encode(bytes(repo.memory_file())))
         assert b"\x1b[?1049l" in type_until(b"\x0f", b"Your line:")
         assert b"\x1b[?1049h" in type_until(b"Typed in the editor\n", b"1 learned")

@@ -82,7 +82,8 @@ def queued(repo):
 
 
 def shown_without_age(repo, chat):
-    return re.sub(r" \(\d+[sm]\)\n", "\n", repo.mem("show", chat.id), count=1)
+    flags = ["--raw"] if "--raw" in repo.mem("show", "-h") else []  # the first release has no other form
+    return re.sub(r" \(\d+[sm]\)\n", "\n", repo.mem("show", *flags, chat.id), count=1)
 
 
 def assert_healthy(repo):

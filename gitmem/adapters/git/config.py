@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gitmem.adapters.git.command import Git, split_names
-from gitmem.adapters.git.process import GitProcess
+from gitmem.adapters.git.process import ANY_CODE, GitProcess
 from gitmem.base.workspace import Worktree
 
 
@@ -14,6 +14,11 @@ def set_config(worktree: Worktree | None, key: str, value: str) -> None:
         Git(worktree).run("config", "--local", "--replace-all", "--", key, value)
     else:
         GitProcess(os.curdir, "config", "--global", "--replace-all", "--", key, value).output()
+
+
+def pager_command() -> str:
+    """Return the shell command that git would page with here, which is `cat` if paging is off."""
+    return os.fsdecode(GitProcess(None, "var", "GIT_PAGER").output(accept=ANY_CODE)).strip() or "cat"
 
 
 def local_config(worktree: Worktree, prefix: str) -> dict[str, str]:

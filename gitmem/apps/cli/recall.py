@@ -1,10 +1,11 @@
 """The commands `recall`, `log` and `show`."""
 
 import os
+import sys
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -12,13 +13,16 @@ from gitmem.apps.cli.common import current_location, memory_to_read
 from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
-from gitmem.base.text import age, clip, one_line
+from gitmem.base.text import age, clip, one_line, printable
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Filters
 from gitmem.stores.sessions.ids import public_id
+
+if TYPE_CHECKING:  # a search that prints only rows starts faster without it
+    from gitmem.features.recall.reading import Line
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -62,26 +66,42 @@ def _point_to_search(workspace: Workspace, words: str) -> None:
         say(f"`git mem search` finds it in {names}")
 
 
-def _print_text(memory: Memory, hit: Hit, text: str, level: str) -> None:
-    say(f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' if hit.superseded else ''}", bold=True)
-    facts = [f"source: {hit.entry.source}"]
+def _lines(memory: Memory, hit: Hit, text: str, level: str, raw: bool = False) -> list["Line"]:
+    """Return a hit's heading, the facts about it and its text."""
+    from gitmem.features.recall.reading import Line, lines_of
+
+    facts = [f"title: {hit.entry.title}"] if hit.entry.is_session and hit.entry.title and not raw else []
+    facts.append(f"source: {hit.entry.source}")
     if hit.entry.kind == "team":
         facts.append(f"author: {hit.entry.author}")
     if hit.entry.is_session:
         facts += past.commit_lines(memory.reader, hit)
     elif hit.entry.kind == "memory" and hit.entry.key:
         facts.append(f"learned from: {public_id(hit.entry.key)}")
-    say("\n".join([*facts, "", text.strip()]))
+    heading = f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' if hit.superseded else ''}"
+    lines = [Line("heading", printable(heading)), *(Line("typed", printable(fact)) for fact in facts)]
+    return [*lines, Line("typed"), *([Line("typed", text.strip())] if raw else lines_of(hit, text))]
 
 
-def _print_expanded(wanted: str, as_json: bool, listed: bool) -> None:
+def _print_lines(lines: list["Line"], may_page: bool, raw: bool = False) -> None:
+    if raw or not sys.stdout.isatty():
+        say("\n".join(map(str, lines)))
+    else:
+        from gitmem.apps.cli.pager import show_on_terminal
+
+        show_on_terminal(lines, may_page)
+
+
+def _print_expanded(
+    wanted: str, as_json: bool, listed: bool = False, may_page: bool = False, raw: bool = False
+) -> None:
     memory = Memory(current_location())
     hit, text = memory.expand(wanted)
     if as_json:
         item = rows.as_json(hit) | {"text": text}
         say_json([item] if listed else item)
     else:
-        _print_text(memory, hit, text, "#")
+        _print_lines(_lines(memory, hit, text, "#", raw), may_page, raw)
 
 
 @click.command()
@@ -111,7 +131,7 @@ def recall(
         say_json([rows.as_json(hit) | {"text": memory.text_of(hit)} for hit in hits])
     elif full and hits:
         for hit in hits:
-            _print_text(memory, hit, memory.text_of(hit), "###")
+            _print_lines(_lines(memory, hit, memory.text_of(hit), "###"), may_page=False)
             say()
     else:
         print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
@@ -137,12 +157,15 @@ def log(limit: int | None, since: str | None, branch: str | None, file: str | No
 
 @click.command()
 @click.argument("wanted", metavar="ID")
+@click.option("--raw", is_flag=True, help="Print the Markdown as it is stored, with no pager.")
+@click.option("--no-pager", is_flag=True, help="Do not page a long text.")
 @json_option
-def show(wanted: str, as_json: bool) -> None:
+def show(wanted: str, raw: bool, no_pager: bool, as_json: bool) -> None:
     """Print a session, one of its turns, or a note.
 
-    ID is an id from a row, any unique prefix of one, or the client's full session id.
+    ID is an id from a row, any unique prefix of one, or the client's full session id. On a terminal, a
+    long text goes through git's pager.
 
     Example: git mem show 3f9a1c07:2
     """
-    _print_expanded(wanted, as_json, listed=False)
+    _print_expanded(wanted, as_json, may_page=not no_pager, raw=raw)

@@ -13,7 +13,7 @@ from gitmem.base.workspace import Location
 from gitmem.features.capture.chat_switches import variables_for_tool
 from gitmem.features.forget.facts import forget_fact
 from gitmem.features.provenance import why
-from gitmem.features.recall import rows
+from gitmem.features.recall import reading, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.features.remember import curation
 
@@ -50,7 +50,7 @@ class Tools:
             lines = memory.lines_of(path)
         else:
             hit, text = memory.expand(path)
-            lines = text.splitlines()
+            lines = [str(line) for line in reading.lines_of(hit, text)]
             self._returned.add(hit.id)
         if not 0 < start_line <= max(len(lines), 1) or (end_line is not None and end_line < start_line):
             raise UsageError(f"that is no range of lines; {path} has {len(lines)}")

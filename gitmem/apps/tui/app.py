@@ -32,7 +32,8 @@ class Browser(App[Exception]):
         self.theme, self.animation_level = "tokyo-night", "none"
         self.shared = SharedState(find_location())
         tabs = (Tab(f"[dim]{key}[/] {name.title()}", id=name) for key, name in enumerate(VIEWS, 1))
-        self.tabs = Tabs(*tabs, active=default_scope(self.shared.location))
+        location = self.shared.location
+        self.tabs = Tabs(*tabs, active="sessions" if location.clone else default_scope(location))
         self.tabs.can_focus = False
 
     def compose(self) -> ComposeResult:

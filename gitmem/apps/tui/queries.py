@@ -1,31 +1,33 @@
 """The reads and writes that only the browser needs. Text comes back without secrets or private blocks."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.git.config import set_config
-from gitmem.base import files, frontmatter
+from gitmem.base import files
 from gitmem.base.errors import GitmemError
 from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import REDACT_SECRETS, Setting, Settings
 from gitmem.base.workspace import Location
-from gitmem.features.recall import past
+from gitmem.features.recall import past, reading
 from gitmem.features.remember import curation
 from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
 from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.index.completion import completed
 from gitmem.stores.index.index import NO_FILTERS, Index
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.turns import is_turn
 
 
 class Preview(NamedTuple):
     work: list[str]  # the fate and the commits
-    match: str  # the part that a search found, if the session has others
-    log: str
+    match: list[reading.Line]  # the part that a search found, if the session has others
+    log: Iterator[reading.Line]  # made as it is read, since redacting a long chat takes a while
 
 
 class Activity(NamedTuple):
@@ -85,11 +87,13 @@ def _sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
 
 
 def preview(writer: Writer, hit: Hit) -> Preview:
-    log = frontmatter.split(past.text_of(writer, hit._replace(anchor="")))[1].strip()
+    whole = hit._replace(anchor="")
+    blocks = reading.blocks_of(whole, past.text_of(writer, whole))
     match = past.text_of(writer, hit).strip() if hit.anchor else ""
+    is_first = next(filter(is_turn, blocks), match).strip() == match
     work = [sanitize(line) for line in past.commit_lines(writer, hit)]
-    is_first = log.partition("\n")[2].strip().startswith(match)
-    return Preview(work, "" if is_first else sanitize(match), sanitize(log))
+    found = [] if is_first else list(reading.lines_of(hit, sanitize(match)))
+    return Preview(work, found, reading.session_lines(map(sanitize, blocks)))
 
 
 def activity(writer: Writer, days: int) -> Activity:

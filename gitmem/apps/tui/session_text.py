@@ -1,17 +1,16 @@
 """How a session looks: as a row, as a page, and among the others in the chart."""
 
-import re
 from collections.abc import Sequence
 
 from rich.text import Text
 
 from gitmem.apps.tui.queries import Activity, Preview
-from gitmem.apps.tui.styling import BLUE, FATE_COLOURS, GREY, YELLOW, bars, first_lines, markdown_line, plain
-from gitmem.base.records import BULLET, Hit
+from gitmem.apps.tui.styling import BLUE, FATE_COLOURS, GREY, YELLOW, bars
+from gitmem.base.records import Hit
 from gitmem.base.text import age, clip, count, local_time, one_line
+from gitmem.features.recall.reading import Line
 
 DAYS = 49
-_MOST_LINES, _MOST_CHARS = 200, 20_000
 
 
 def rows(hits: Sequence[Hit]) -> list[Text]:
@@ -31,27 +30,18 @@ def _row(hit: Hit, fate_width: int) -> Text:
     )
 
 
-def _log_line(line: str) -> Text:
-    text = markdown_line(line)
-    if start := re.match(rf"{BULLET}|\s+- \w+:", text.plain):
-        text.stylize(GREY, 0, start.end())
-    return text
-
-
-def page(hit: Hit, preview: Preview) -> Text:
+def page_top(hit: Hit, preview: Preview) -> list[Line]:
+    """Return what stands above the chat: its title, its commits, and the part that a search found."""
     entry = hit.entry
     about = " · ".join(filter(None, (local_time(entry.when), entry.branch, entry.author)))
-    lines = [plain(clip(one_line(entry.title), 150), "bold"), plain(one_line(about), GREY)]
+    lines = [Line("heading", clip(one_line(entry.title), 150)), Line("fact", one_line(about))]
     for line in preview.work or ["commit: none"]:
         label, _, value = one_line(line).partition(" ")
-        colour = FATE_COLOURS.get(hit.fate, "") if label == "fate:" else ""
-        lines.append(Text.assemble((f"{label:8}", GREY), (value, colour)))
-    match = f"## Best match\n{clip(preview.match, 2000)}\n\n" if preview.match else ""
-    shown, more = first_lines((match + preview.log).split("\n"), _MOST_LINES, _MOST_CHARS)
-    lines += [Text(), *map(_log_line, shown)]
-    if more:
-        lines.append(plain(f"{more}; `git mem show {entry.id}` prints them all", YELLOW))
-    return Text("\n").join(lines)
+        lines.append(Line("typed", f"{label:8}{value}"))
+    if preview.match:
+        lines += [Line("typed"), Line("heading", "# Best match"), *preview.match]
+        lines += [Line("typed"), Line("heading", "# The whole chat")]
+    return lines
 
 
 def chart(activity: Activity) -> Text:

@@ -1,26 +1,28 @@
 """The Sessions view: search, preview, forget, and a chart of activity."""
 
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.widgets import Input, OptionList, Static
 
 from gitmem.apps.tui import queries, session_text
+from gitmem.apps.tui.chat_page import ChatPage
 from gitmem.apps.tui.dialog import Dialog
-from gitmem.apps.tui.styling import GREY, YELLOW, plain, tidy_message
+from gitmem.apps.tui.styling import tidy_message
 from gitmem.apps.tui.view import FileView
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import clip, count, one_line
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.forget.sessions import forget_session
+from gitmem.features.recall.reading import Line
 
 PAGE = 30
+LINES_AT_ONCE = 200  # a long chat is added to its page in steps, between which keys are answered
 NONE_YET = "No sessions yet. Chat with your agent here, or run `git mem import`."
 
 
@@ -28,7 +30,7 @@ class SessionsView(FileView):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "Search"),
         Binding("f,delete", "forget", "Forget"),
-        Binding("escape", "leave_search", "Back to the list"),
+        Binding("escape", "back_to_list", "Back to the list"),
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
     ]
@@ -38,14 +40,16 @@ class SessionsView(FileView):
 
     def compose(self) -> ComposeResult:
         self.box = Input(placeholder="Press / to search by words, file or id", compact=True)
-        self.listing, self.preview = OptionList(classes="first"), Static()
+        self.listing, self.preview = OptionList(classes="first"), ChatPage()
         yield Static(classes="chart")
         yield self.box
         yield self.listing
-        yield VerticalScroll(self.preview, classes="page")
+        yield self.preview
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.box.has_focus if action in ("leave_search", "move") else True
+        if action == "back_to_list":
+            return not self.listing.has_focus
+        return self.box.has_focus if action == "move" else True
 
     @property
     def chosen(self) -> Hit | None:
@@ -60,7 +64,7 @@ class SessionsView(FileView):
         try:
             self.shared.location.require_clone()
         except GitmemError as error:
-            self.preview.update(plain(f"No sessions: {tidy_message(str(error))}.", YELLOW))
+            self.preview.replace([Line("typed", one_line(f"No sessions: {tidy_message(str(error))}."))])
             return
         if not self.hits:
             self.listing.border_title = "Loading…"
@@ -92,16 +96,23 @@ class SessionsView(FileView):
     @on(OptionList.OptionHighlighted)
     def show_preview(self) -> None:
         async def show() -> None:
-            if hit := self.chosen:
-                try:
-                    preview = await self.shared.ask(lambda writer: queries.preview(writer, hit))
-                except (GitmemError, OSError):
-                    self.preview.update()  # or another session's text would stay
-                    raise
-                self.preview.update(session_text.page(hit, preview))
-            else:
-                self.preview.update(Text("No session matches." if self.searched.strip() else NONE_YET, GREY))
-            self.query_one(".page").scroll_home(animate=False)
+            if not (hit := self.chosen):
+                self.preview.replace(
+                    [Line("fact", "No session matches." if self.searched.strip() else NONE_YET)]
+                )
+                return
+            try:
+                preview = await self.shared.ask(lambda writer: queries.preview(writer, hit))
+            except (GitmemError, OSError):
+                self.preview.replace([])  # or another session's text would stay
+                raise
+
+            async def more() -> list[Line]:
+                return await self.shared.ask(lambda _: list(islice(preview.log, LINES_AT_ONCE)))
+
+            self.preview.replace([*session_text.page_top(hit, preview), Line("typed"), *await more()])
+            while lines := await more():
+                self.preview.extend(lines)
 
         self.attempt(show, replacing="preview")
         if self.has_more and self.listing.highlighted == len(self.hits) - 1:
@@ -111,12 +122,15 @@ class SessionsView(FileView):
         self.box.focus()
 
     @on(Input.Submitted)
-    def action_leave_search(self) -> None:
+    def action_back_to_list(self) -> None:
         self.listing.focus()
 
     @on(OptionList.OptionSelected)
     def read_preview(self) -> None:
-        self.query_one(".page").focus()
+        self.preview.focus()
+
+    def on_descendant_focus(self) -> None:
+        self.set_class(self.preview.has_focus, "reading")  # the page then takes the list's room
 
     def action_move(self, step: int) -> None:
         move = self.listing.action_cursor_down if step > 0 else self.listing.action_cursor_up

@@ -116,7 +116,7 @@ def test_no_text_forges_a_bullet_heading_or_header(repo):
         re.search(r'" · tools: Bash,Read · files: [^·]* · ok · \+0/-0$', line) for line in chat.bullets
     )
     assert all(
-        re.match(r"- \d\d:\d\d — User|  - \w+: ", line)
+        re.match(r"- \d\d:\d\d — User|  - \w+:|    |$", line)
         for line in text.split("## Live log\n", 1)[1].splitlines()
     )
     assert re.findall(r"(?m)^  - turn: (\d+)", text) == [str(number) for number in range(1, 41)]

@@ -37,5 +37,5 @@ def test_importing_its_transcript_adds_only_later_turns(bank, last_turn):
     chat.user("Add insurance").reply("Insured.")
     for _ in range(2):
         bank.mem("import", chat.transcript)
-    assert len(bullets_of(bank.mem("show", SHIPPING))) == 3
+    assert len(bullets_of(bank.mem("show", "--raw", SHIPPING))) == 3
     assert bank.is_clean()

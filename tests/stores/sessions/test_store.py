@@ -241,7 +241,7 @@ class TestTrackedSessions:
         assert [len(bullets_of(path.read_text())) for path in chat.files] == [2, 2]
         tracked.write_text(tracked.read_text().replace("zanzibar", "main"))
         assert repo.found("zanzibar") == []
-        assert len(bullets_of(repo.mem("show", chat.id))) == 4
+        assert len(bullets_of(repo.mem("show", "--raw", chat.id))) == 4
 
     def test_a_checkout_is_not_a_deletion(self, repo, chat, tracked):
         repo.git("checkout", "-q", "HEAD~")
