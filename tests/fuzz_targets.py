@@ -20,7 +20,7 @@ from gitmem.features.pipeline.workflows import Workflows
 from gitmem.stores.curated.facts import PINNED, Fact
 from gitmem.stores.curated.memory_file import MemoryFile
 from gitmem.stores.curated.requests import asks_for_a_change
-from gitmem.stores.curated.rules import plain_statement
+from gitmem.stores.curated.rules import correction, standing_rules
 from gitmem.stores.curated.statements import lasting_sentences
 from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Index
@@ -149,7 +149,8 @@ def query(data):
     text = data.decode(errors="surrogateescape")
     assert all(len(hit.summary) <= 60 for hit in search(_index(), text, "", 3, width=60))
     relevant(_index(), text, Asker("", Hidden()), 3)
-    [plain_statement(sentence) for sentence in lasting_sentences(text)]
+    [correction(sentence) for sentence in lasting_sentences(text)]
+    standing_rules(text)
     asks_for_a_change(text)
     with suppress(GitmemError):
         parse_since(text, datetime.now())

@@ -20,8 +20,8 @@ from gitmem.features.capture.chat_switches import adopt_for_command
 # Each command's module is imported only when it runs.
 GROUPS = {
     "Everyday": {
-        "recall": "recall", "why": "why", "remember": "curated", "forget": "curated", "log": "recall",
-        "show": "recall", "browse": "launch", "sync": "sync", "status": "doctor",
+        "recall": "recall", "why": "why", "remember": "curated", "facts": "curated", "forget": "curated",
+        "log": "recall", "show": "recall", "browse": "launch", "sync": "sync", "status": "doctor",
     },
     "The bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",

@@ -1,11 +1,12 @@
-"""The commands `remember` and `forget`."""
+"""The commands `remember`, `facts` and `forget`."""
 
 import sys
+from itertools import groupby
 
 import click
 
 from gitmem.apps.cli.common import current_location
-from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
+from gitmem.apps.cli.terminal import confirm, json_option, say, say_all, say_json, warn, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.private import hide_private
 from gitmem.base.text import clip, one_line
@@ -41,6 +42,32 @@ def remember(words: tuple[str, ...], yes: bool) -> None:
     entry = curation.as_entry(text)
     confirm(f'Pin "{entry}" in {scope} memory?', yes)
     say(f"Pinned {curation.remember(location, scope, text).id} in {scope} memory: {entry}")
+
+
+@click.command()
+@json_option
+def facts(as_json: bool) -> None:
+    """List the curated facts, pinned and learned, with their ids.
+
+    It lists the project's and the global ones. A candidate is a learned fact that already counts, and has yet
+    to move into MEMORY.md.
+
+    Example: git mem facts
+    """
+    location = current_location()
+    location.settings.require_reading()
+    entries = curation.listing(location)
+    warn(*(problem for scope in curation.status(location).values() for problem in scope["problems"]))
+    if as_json:
+        say_json(entries)
+        return
+    for (scope, section), group in groupby(entries, lambda entry: (entry["scope"], entry["section"])):
+        say(f"{scope.title()}, {section}", bold=True)
+        say_all(f"  {entry['id']}  {entry['text']}" for entry in group)
+    if not entries:
+        say('No facts yet. Pin one with `git mem remember "TEXT"`.')
+    elif not location.settings.injects:
+        warn("chats get none of these, because memory_use is off")
 
 
 def _only_turn(memory: Memory, wanted: str, way_out: str) -> str:

@@ -20,6 +20,7 @@ from gitmem.stores.sessions.ids import session_key
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
+_WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the user a notice
 
 
 class Handler:
@@ -33,6 +34,7 @@ class Handler:
         # A notice is for the user, whereas context is for the model.
         self._notice = notice if location.workspace and location.workspace.enabled else ""
         self._records: list[AlreadyGiven] = []
+        self._told: list[str] = []  # the ids of the learned facts that the notice covers
 
     def handle(self, failed: Callable[[Exception], None]) -> dict[str, object]:
         """Return the answer in the client's spelling. A fault in facts or sessions spares the other."""
@@ -43,7 +45,7 @@ class Handler:
         if self.call.moment == Moment.BEFORE_TOOL:
             return self.call.spell(denial=write_guard.denial(self.chat, self.call))
         contexts = []
-        for handle_part in (self._curated, self._sessions):
+        for handle_part in (self._curated, self._sessions, self._announce):
             try:
                 contexts.append(handle_part())
             except Exception as error:
@@ -53,6 +55,22 @@ class Handler:
     def delivered(self) -> None:
         for record in self._records:
             record.save()
+        if self._told and self.location.workspace:
+            from gitmem.features.remember.announcing import mark_told
+
+            mark_told(self.location.workspace, self._told)
+
+    def _announce(self) -> str:
+        """Add what was learned to the user's notice. The model gets no context from it."""
+        workspace = self.location.workspace
+        if not (self.call.moment in _WATCHED and workspace and workspace.settings.captures):
+            return ""
+        if workspace.enabled and (untold := files.names_in(workspace.state / layout.UNTOLD)):
+            from gitmem.features.remember.announcing import announcement
+
+            self._notice = "\n".join(filter(None, (self._notice, announcement(workspace, untold))))
+            self._told = untold
+        return ""
 
     def _given(self, folder: Path) -> AlreadyGiven:
         self._records.append(

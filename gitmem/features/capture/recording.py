@@ -84,7 +84,7 @@ def record(writer: Writer, chat: Chat, last_word: LastWord | None = None) -> Non
     OpenChats(writer.workspace).mark_read(chat.id, size)
     index_sessions(writer, [chat.id] if chat.id in writer.store.stale else [])
     writer.queue.wake_for(JobKind.ERASE)
-    if captured.has_statements:
+    if captured.has_rules:
         from gitmem.features.remember.learning import learn_by_rule
 
         learn_by_rule(writer, chat.id)  # here, because the next request will not wait for the worker

@@ -54,6 +54,7 @@ class Captured(NamedTuple):
     broken_lines: int
     has_statements: bool = False  # the user said something that is yet to be learned from
     has_rewound: bool = False  # a stored turn was taken back, and so must be what it taught
+    has_rules: bool = False  # some of those statements need no model
 
 
 class Capture:
@@ -89,8 +90,9 @@ class Capture:
             self._take(TurnEvents(turn, "", None, [Subagent(transcript)]))
         self._record_line_hashes()
         rewound = self._saw_rewind and self._mark_rewound_turns()
-        stated = any("said" in entry for entry in self.ledger["turns"].values())
-        return Captured(self.ledger["last_number"] - before, self._broken_lines, stated, rewound)
+        entries = self.ledger["turns"].values()
+        stated, ruled = (any(marks in entry for entry in entries) for marks in ("said", "rules"))
+        return Captured(self.ledger["last_number"] - before, self._broken_lines, stated, rewound, ruled)
 
     def _reader_for(self, transcript: Path, cursor: Sequence[Any] = ()) -> TranscriptReader:
         return type(self.reader)(transcript, cursor, self.reader.session)
@@ -227,8 +229,16 @@ class Capture:
         typed = message.text
         for paste in message.pasted[:_MOST_PASTES]:
             typed = typed.replace(paste, "\n```\n```\n")  # an empty code block keeps its neighbours apart
-        if len(message.pasted) <= _MOST_PASTES and (found := lasting_sentences(typed)):
-            entry["said"] = [*entry.get("said", ()), *(mark_of(self.clean(each)) for each in found)]
+        if len(message.pasted) > _MOST_PASTES or not (found := lasting_sentences(typed)):
+            return
+        from gitmem.stores.curated.rules import correction, standing_rules
+
+        marks = {each: mark_of(self.clean(each)) for each in found}
+        entry["said"] = [*entry.get("said", ()), *marks.values()]
+        if rules := [marks[each] for each in standing_rules(typed)]:
+            entry["rules"] = [*entry.get("rules", ()), *rules]
+        if corrections := [marks[each] for each in found if correction(each)]:
+            entry["corrections"] = [*entry.get("corrections", ()), *corrections]
 
     def _add_shell_edits(self, builder: TurnBuilder) -> None:
         runs: dict[str, list[tuple[float, float]]] = {}

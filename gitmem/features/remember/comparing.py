@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gitmem.base.text import checksum
+from gitmem.stores.curated.rules import RIVALS
 from gitmem.stores.index.similarity import overlap
 from gitmem.stores.index.spelling import is_unspaced_alphabet, normalized, replace_marks, words
 from gitmem.stores.index.terms import STOP, terms
@@ -25,10 +26,6 @@ _CLAUSE = r"[,;—]| - |\bbut\b"
 _CHOICE = r"(?i)\b(?:use|using|prefer|switch(?:ed)? to) +`?((?:[\w.+-]|[^\s\x00-\x7f])+)"
 _FRAME = """always never use prefer please remember forget project repo repository codebase future forward
     instead rather longer stop avoid ever switch decide agree"""
-# A project takes one of each.
-_RIVALS = """npm pnpm yarn bun, pip uv poetry pipenv pdm, tabs spaces, jest vitest mocha,
-    pytest unittest nose, black ruff yapf, eslint biome, maven gradle, webpack vite,
-    postgres postgresql mysql sqlite, docker podman"""
 
 
 class Stance(NamedTuple):
@@ -84,7 +81,7 @@ def contradict(new: str, old: str) -> bool:
         # Two bounds exclude each other; two forbidden ports do not.
         return len(one.signed) > 1 and bool(ours <= one.wanted or re.search(r"(?i)\b(?:exceed|than)\b", new))
     # Rivals for different purposes, such as tabs in Go and spaces in Python, do not contradict.
-    rivals = [set(terms(group)) for group in _RIVALS.split(",")]
+    rivals = [set(terms(group)) for group in RIVALS.split(",")]
     purposes = [stance.wanted.difference(*rivals) for stance in (one, other)]
     same_purpose = not purposes[0] or purposes[0] == purposes[1]
     return same_purpose and any(ours & group and theirs & group for group in rivals)

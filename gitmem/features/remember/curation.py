@@ -54,6 +54,23 @@ def facts(location: Location) -> list[Fact]:
     return [fact for scope in scopes_of(location).values() for fact in scope.facts()]
 
 
+def listing(location: Location) -> list[dict[str, str | None]]:
+    """Return every fact in force as `git mem facts` shows it, by scope and then by section."""
+    return [
+        {
+            "id": fact.id,
+            "scope": fact.scope,
+            "section": fact.section,
+            "text": sanitize(fact.text),
+            "session": fact.source.session if fact.source else None,
+            "learned_at": utc_time(fact.source.when) if fact.source else None,
+            "path": str(scope.folder / fact.file),
+        }
+        for scope in scopes_of(location).values()
+        for fact in scope.facts()
+    ]
+
+
 def as_hit(location: Location, fact: Fact, score: float = 0.0) -> Hit:
     file = scopes_of(location)[fact.scope].folder / fact.file
     when, text = fact.source.when if fact.source else file.stat().st_mtime, sanitize(fact.text)
@@ -80,7 +97,7 @@ def is_id(wanted: str) -> bool:
 def resolve(location: Location, wanted: str) -> Fact:
     found = [fact for fact in facts(location) if fact.id.startswith(wanted.strip().lower())]
     if not found:
-        raise UnknownIdError(f"unknown id {wanted!r}; `git mem recall QUERY` lists ids")
+        raise UnknownIdError(f"unknown id {wanted!r}; `git mem facts` lists ids")
     if len(found) > 1:
         raise AmbiguousIdError(wanted, [fact.id for fact in found])
     return found[0]

@@ -10,7 +10,7 @@ _TYPED_CHARS, _TYPED_LINES = 1500, 15  # nobody types more than this without pas
 # A tag that opens within a line and never closes, as in Result<T>, is a word.
 _NOT_OWN = (
     r"(?sm)(```|~~~).*?(?:\1|\Z)|<([A-Za-z][\w-]*)[^<>]{0,200}>.*?</\2>"
-    r"|(?:^ *<[A-Za-z][^<>]{0,200}>|<[A-Za-z][^<>]{0,200}>$|(?i:<private>)).*"
+    r"|(?:^ *<[A-Za-z][^<>]{0,200}>|(?<![/-])<[A-Za-z][^<>]{0,200}>$|(?i:<private>)).*"
 )
 _CUT = "\0"  # ends a sentence that has lost its rest, and may now say something else
 _QUOTATION = r'["“][^"“”]*["”]|`[^`\n]*`'
@@ -26,13 +26,25 @@ _ANNOUNCES_OWN = (
     r"(?i)^(?:always|never)\b[^:.!?]*: \S|^(?!.*\b(?:says?|said|reads|wrote|pasted?|file|output|readme)\b.*:)"
     r".*\b(?:remember|from now on|in this (?:repo|project)|(?:my|our) (?:rule|pref|convention))"
 )
-_LASTING = (
-    r"(?i)\b(?:always|never(?! ?mind)|don'?t ever|do not ever|from now on|going forward|in (?:the )?future"
-    r"|next time|every time|whenever|wherever|everywhere|prefer|remember|in mind|convention|policy|rule is"
-    r"|we(?:'ve| have)? (?:use|don'?t use|do not use|decided|agreed|switched|moved)|stop \w+ing|no longer"
-    r"|in this (?:repo|repository|project|codebase)|i (?:hate|dislike|don'?t like)"
-    r"|^(?:no\W+)?(?:use|don'?t use)|всегда|никогда|впредь|запомни|предпочитаю)\b"
+_BULLET = r"^(?:[-*]|\d+[.)]) "
+_NEW_THOUGHT = r" - (?=let'?s |we )"
+# The gate. Every Stop compiles it, so it only finds words: rules.py looks at what they do in the sentence.
+_CUE = (
+    r"\b(?:always|never(?! ?mind)|ever|from now on|going forward|in (?:the )?future|next time|must"
+    r"|(?:every|each) (?:time|commit|push|pr|release|change|task)|all commits|whenever|wherever|everywhere"
+    r"|prefer|remember|in mind|convention|policy|rule|principle|directive|no longer|is better to"
+    r"|we(?:'ve| have)? (?:use|decided|agreed|switched|moved)|(?:stop|quit|you keep) \w+ing"
+    r"|i (?:hate|dislike|don'?t (?:like|want))|rather you|told you|you forgot"
+    r"|in (?:this|all my) (?:repo|project|codebase)\w*|всегда|никогда|впредь|запомни|предпочитаю)\b"
+    # These count only where a clause begins.
+    r"|(?:^|[,;:!-] |\b(?:and|but|so|also|please|pls|btw|ok|no|just|only|you|we) )"
+    r"(?:don'?t|do not|avoid|keep|use(?! the)|(?:run|ask|check) .*before)\b"
+    r"|^(?:no \w+ \w|no, (?:use|run|put|write|call|import) |(?:when|before|after) (?:you )?\w+[^,]*, \w"
+    r"|(?!the |th[eo]se )(?:\S+ ){0,3}(?:\w\w+s|code|you|we) (?:should|ha(?:ve|s) to|need)"
+    r"|(?:all|every|each) .*(?:should|has to|needs))"
 )
+# A question that only asks politely: "Could you stop adding comments?"
+POLITE = r"(?i)^(?:can|could|would|will) you (?:please )?(?=stop \w+ing|always|never|avoid)"
 
 
 def unquoted(text: str) -> str:
@@ -60,7 +72,7 @@ def own_sentences(prompt: str) -> Iterator[str]:
         paste = None if re.search(_ANNOUNCES_OWN, bare) else re.search(_ANNOUNCES_PASTE, bare)
         if line.strip() and not re.match(_QUOTED_LINE, line):
             typed = line[: paste.end()] if paste else line
-            yield from sentences(re.sub(r"^(?:[-*]|\d+[.)]) ", "", typed.strip()))
+            yield from sentences(re.sub(_BULLET, "", typed.strip()))
         if paste:
             return
 
@@ -69,9 +81,11 @@ def lasting_sentences(prompt: str) -> list[str]:
     """Return the sentences that may state a preference, a correction, a convention or a decision."""
     if prompt.lstrip().startswith(("/", "!")):
         return []
-    said = own_sentences(prompt.replace("’", "'"))
-    whole = [sentence for sentence in said if len(sentence) <= LONGEST and not sentence.endswith(("?", _CUT))]
-    return [sentence for sentence in whole if re.search(_LASTING, unquoted(sentence))]
+    typed = own_sentences(prompt.replace("’", "'"))
+    said = [part for each in typed for part in re.split(_NEW_THOUGHT, each)]
+    whole = [each for each in said if len(each) <= LONGEST and not each.endswith(_CUT)]
+    stated = [each for each in whole if not each.endswith("?") or re.match(POLITE, each)]
+    return [each for each in stated if re.search(_CUE, unquoted(each).lower())]
 
 
 def _as_stored(text: str) -> str:

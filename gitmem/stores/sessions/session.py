@@ -28,6 +28,8 @@ class TurnEntry(TypedDict):
     files: dict[str, FileLines]  # by checksum of the path, so that a name removed by hand is gone
     commits: list[str]
     said: NotRequired[list[str]]  # marks of the user's sentences that are yet to be learned from
+    rules: NotRequired[list[str]]  # those of them that are standing rules by their form
+    corrections: NotRequired[list[str]]  # marks of corrections, which stay in case another chat repeats one
 
 
 class Ledger(TypedDict):

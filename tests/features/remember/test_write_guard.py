@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gitmem.stores.curated.requests import asks_for_a_change
-from gitmem.stores.curated.rules import plain_statement
+from gitmem.stores.curated.rules import standing_rules
 
 REQUESTS = """\
 /forget the tests
@@ -96,8 +96,8 @@ def test_requests_to_change_memory_are_told_from_steering_the_task():
 
 
 def test_an_errand_is_not_learned_either():
-    assert plain_statement("Remember to run the tests") == ""
-    assert plain_statement("Remember to sign every commit") == "sign every commit"
+    assert standing_rules("Remember to run the tests") == []
+    assert standing_rules("Remember to sign every commit") == ["Remember to sign every commit"]
 
 
 def may_write(chat):
