@@ -68,6 +68,7 @@ class Hit(NamedTuple):
     score: float = 0.0
     fate: str = "unknown"
     commits: tuple[str, ...] = ()
+    reversed_by: str = ""  # the id of a later part that takes its decision back
 
     @property
     def id(self) -> str:

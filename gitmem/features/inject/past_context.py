@@ -8,7 +8,7 @@ from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.inject.lookups import current_items, with_known_fates
 from gitmem.features.inject.quoting import CONTEXT_BYTES, FRAME, fitting, quote
 from gitmem.features.provenance.fates import ranked
-from gitmem.features.recall.rows import row, without_retellings
+from gitmem.features.recall.rows import later_first, row, without_retellings
 from gitmem.stores.index.index import Index
 
 ROW_WIDTH = 320
@@ -25,11 +25,17 @@ def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, meani
     def unseen(index: Index) -> list[Hit]:
         return relevant(index, prompt, asker, settings[SEMANTIC_TOPK], meaning=meaning)
 
-    hits = ranked(with_known_fates(workspace, current_items(workspace, unseen, lambda hit: hit.entry)))
-    hits = without_retellings(hits, shown.chat.id)
+    found = ranked(with_known_fates(workspace, current_items(workspace, unseen, lambda hit: hit.entry)))
+    hits = without_retellings(found, shown.chat.id)
     hits = [hit for hit in hits if not (hit.entry.retells and hit.entry.retells in shown)]
-    rows = fitting([quote(row(hit, ROW_WIDTH)) for hit in hits], CONTEXT_BYTES - 500)
-    if not rows:
+    needed = {hit.reversed_by for hit in hits}
+    hits = later_first([hit for hit in found if hit in hits or hit.id in needed])
+    rows = [quote(row(hit, ROW_WIDTH)) for hit in hits[: settings[SEMANTIC_TOPK]]]
+    if not (rows := fitting(rows, CONTEXT_BYTES - 500)):
         return ""
-    shown.add([hit.entry.id for hit in hits[: len(rows)]])
+    told = {hit.id: hit for hit in hits[: len(rows)]}
+    for hit in hits[len(rows) :]:
+        if hit.reversed_by in told:  # or else it would bring the later row again at each prompt
+            told[hit.id] = hit
+    shown.add([hit.entry.id for hit in told.values()])
     return f"# Relevant Memory\n{FRAME} memory_get gives an id's full text.\n{''.join(rows)}".rstrip()

@@ -63,7 +63,17 @@ def relevant(
         for chance, likeness in related(index, unseen, asker.branch, closeness):
             if part := best_part(index, likeness.block, subject):
                 offer(part._replace(score=chance), subject.weights)
-    return [hit for hit in hits.values() if hit.entry.id not in asker.given][:limit]
+        chosen = [hit for hit in hits.values() if hit.entry.id not in asker.given][:limit]
+        return _with_reversals(index, chosen, asker) if chosen else []
+
+
+def _with_reversals(index: Index, hits: list[Hit], asker: Asker) -> list[Hit]:
+    """Add what reverses the hits, beyond the limit. Leave out what the asking chat has itself reversed."""
+    from gitmem.features.recall.rows import later_first
+    from gitmem.stores.index.reversals import with_reversals  # most prompts have no hits
+
+    paired = with_reversals(index, hits, asker.worktree, asker.hidden.kind)
+    return later_first([hit for hit in paired if hit.entry.key != asker.hidden.key])
 
 
 def _bar_for_answers(prompt: str, so_far: dict[str, int]) -> float | None:

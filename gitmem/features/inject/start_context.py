@@ -8,6 +8,7 @@ from gitmem.base.text import clip, count, local_time, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.features.inject.lookups import current_focus, current_items, with_known_fates
 from gitmem.features.inject.quoting import CONTEXT_BYTES, FRAME, fitting, quote
+from gitmem.features.inject.reversed_digests import with_reversal
 from gitmem.features.provenance.fates import mark_of
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.recent import recent_sessions
@@ -70,7 +71,8 @@ def start_context(workspace: Workspace, chat: Chat) -> str:
     def look_up(index: Index) -> list[Entry]:
         nonlocal focus
         focus = current_focus(workspace, index)
-        return recent_sessions(index, here, branch, chat.id, settings[RECENT_KEEP], settings[INJECT_TEAM])
+        listed = recent_sessions(index, here, branch, chat.id, settings[RECENT_KEEP], settings[INJECT_TEAM])
+        return [with_reversal(workspace, index, entry) for entry in listed]
 
     entries = current_items(workspace, look_up, lambda entry: entry)
     recent = with_known_fates(workspace, [Hit(entry, "", entry.when, "", False) for entry in entries])

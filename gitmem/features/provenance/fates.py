@@ -59,4 +59,6 @@ def ranked(hits: list[Hit]) -> list[Hit]:
 
 
 def mark_of(hit: Hit) -> str:
+    if hit.reversed_by:
+        return "[reversed later] " + mark_of(hit._replace(reversed_by=""))
     return f"[{MARKS[hit.fate]}] " if hit.fate in MARKS else ""

@@ -8,12 +8,13 @@ from gitmem.base.errors import AmbiguousIdError, GitmemError, UnknownIdError, Us
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count
 from gitmem.features.provenance import fates
-from gitmem.features.recall.rows import without_retellings
+from gitmem.features.recall.rows import later_first, without_retellings
 from gitmem.features.semantic.nearest import neighbours
 from gitmem.stores.bank import notes
 from gitmem.stores.bank.searched import JOURNALS
 from gitmem.stores.index.index import Filters
 from gitmem.stores.index.ranking import search
+from gitmem.stores.index.reversals import with_reversals
 from gitmem.stores.links.database import Links
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
@@ -47,7 +48,9 @@ def find(reader: Reader, query: str, limit: int, filters: Filters) -> list[Hit]:
         hits = reader.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
     # Superseded hits are listed last, but chosen by their score.
     chosen = sorted(with_current_fates(reader, hits), key=lambda hit: -fates.weighted_score(hit))
-    return fates.ranked(without_retellings(chosen)[:limit])
+    chosen = fates.ranked(without_retellings(chosen)[:limit])
+    paired = reader.with_index(lambda index: with_reversals(index, chosen, here))
+    return chosen if paired == chosen else later_first(with_current_fates(reader, paired))[:limit]
 
 
 def with_current_fates(reader: Reader, hits: list[Hit]) -> list[Hit]:

@@ -25,6 +25,19 @@ def cells(hit: Hit, width: int = ROW_WIDTH) -> tuple[str, str, str, str]:
     return hit.id, since, clip(summary, width - len(hit.id + since + source) - 9), source
 
 
+def later_first(hits: list[Hit]) -> list[Hit]:
+    """Put what reverses a hit before it, so that no cut of the list leaves the earlier alone."""
+    by_id = {hit.id: hit for hit in hits}
+    ordered: dict[str, Hit] = {}
+    for hit in hits:
+        chain = [hit]
+        while (later := by_id.get(chain[-1].reversed_by)) and later not in chain:
+            chain.append(later)
+        if not chain[-1].reversed_by:  # or else the later one may not be quoted
+            ordered |= {link.id: link for link in reversed(chain)}
+    return list(ordered.values())
+
+
 def row(hit: Hit, width: int = ROW_WIDTH) -> str:
     return " · ".join(cells(hit, width))
 
@@ -43,4 +56,5 @@ def as_json(hit: Hit) -> dict[str, object]:
         "superseded": hit.superseded,
         "fate": hit.fate,
         "commits": list(hit.commits),
+        "reversed_by": hit.reversed_by or None,
     }

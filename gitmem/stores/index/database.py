@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 5
+VERSION = 6
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 
@@ -27,6 +27,10 @@ SCHEMA = """
     CREATE TABLE vocabulary (term TEXT PRIMARY KEY, blocks INTEGER, uses INTEGER) WITHOUT ROWID;
     CREATE TABLE subjects (block INTEGER PRIMARY KEY, bank_size INTEGER, length REAL, counts TEXT);
     CREATE INDEX subjects_by_bank_size ON subjects (bank_size);
+    CREATE TABLE stances (
+        term TEXT, block INTEGER, place INTEGER, kind INTEGER, thing TEXT, scope TEXT, sentence TEXT);
+    CREATE INDEX stances_by_term ON stances (term);
+    CREATE INDEX stances_by_block ON stances (block);
     CREATE TABLE key_terms (term TEXT, block INTEGER, weight REAL, PRIMARY KEY (term, block)) WITHOUT ROWID
 """
 

@@ -174,6 +174,7 @@ class Index(Cache):
 
     def _add_block(self, block: int, parts: list[Part], checksum: int, changes: Changes) -> None:
         from gitmem.stores.index.passages import PASSAGE_BREAK, block_terms
+        from gitmem.stores.index.stances import stored_stances
 
         terms = block_terms(parts)
         changes.add(block, terms)
@@ -185,6 +186,9 @@ class Index(Cache):
             self.db.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _bind(block, place, *facts))
             texts = (part.request, part.body, _lines(part.commands))
             self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", _bind(block, place, *texts))
+            for term, *stance in stored_stances(part):
+                row = _bind(term, block, place, *stance)
+                self.db.execute("INSERT INTO stances VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def _drop(self, number: int, changes: Changes) -> None:
         for block in self._checksums(number):
@@ -194,6 +198,7 @@ class Index(Cache):
     def _drop_block(self, block: int, changes: Changes) -> None:
         for (terms,) in self.db.execute("SELECT terms FROM search WHERE rowid = ?", (block,)):
             changes.drop(block, terms)
+        self.db.execute("DELETE FROM stances WHERE block = ?", (block,))
         for table, column in (("search", "rowid"), ("blocks", "id"), ("parts", "block"), ("texts", "block")):
             self.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (block,))
 

@@ -40,6 +40,7 @@ def test_json_has_the_contracts_keys(repo, chats):
         "superseded",
         "fate",
         "commits",
+        "reversed_by",
     ]
     assert (hit["kind"], hit["session"], hit["branch"], hit["author"]) == (
         "session",
