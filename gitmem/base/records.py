@@ -82,7 +82,7 @@ class Neighbour(NamedTuple):
     place: int
     passage: int
     cosine: float  # on a scale where unrelated texts have 0, whatever the model
-    score: float  # for ranking: what all of the bank has in common counts less
+    score: float  # of its whole block, for ranking; what all of the bank has in common counts less
 
 
 class Meaning(NamedTuple):

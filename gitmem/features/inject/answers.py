@@ -81,9 +81,10 @@ def _with_meaning(
     from gitmem.stores.index.meaning import nearest_parts
 
     near = nearest_parts(index, neighbours, worktree, NO_FILTERS, hidden)
+    farthest = min(neighbour.cosine for neighbour in neighbours)
     scaled = []
     for match in judged:
-        cosine = near[match.document][1] if match.document in near else neighbours[-1].cosine
+        cosine = near[match.document][1] if match.document in near else farthest
         scaled.append(match._replace(score=match.score * max(cosine / USUAL_COSINE, LEAST_FACTOR) ** 4))
     return scaled
 

@@ -14,7 +14,7 @@ NEAR_DOCUMENTS = 100
 def nearest_parts(
     index: Index, neighbours: Sequence[Neighbour], worktree: str, filters: Filters, hidden: Hidden
 ) -> dict[int, tuple[Match, float]]:
-    """Return each visible document's nearest passage and its cosine, best first.
+    """Return the nearest passage of each visible document's best block, and its cosine, best first.
 
     A vector whose text has left the index is ignored.
     """

@@ -11,7 +11,8 @@ from gitmem.stores.index.query import Query, parse
 
 SPARE_DOCUMENTS = 10
 LEAST_COSINE = 0.25  # the least similarity for a document that shares no word with the query
-MEANING_WEIGHT = 0.5  # beside 1 for keywords; it grows by the share of the query that they miss
+# The best keyword match scores 1. Meaning weighs more, the more of the query that match misses.
+MEANING_WEIGHT, MISSED_WEIGHT = 1.0, 4.5
 UNKNOWN_WORD = 5.0  # the weight of a word that the index lacks: about that of a rare word
 
 
@@ -36,7 +37,9 @@ def search(
 
             near = nearest_parts(index, neighbours, worktree, filters, NOTHING_HIDDEN).values()
             meant = [match for match, cosine in near if cosine >= LEAST_COSINE or match.document in best]
-            ranked = _fused((ranked, 1.0), (meant, MEANING_WEIGHT + _missed(parsed, ranked)))
+            top = max((match.score for match in ranked), default=0) or 1
+            weight = MEANING_WEIGHT + MISSED_WEIGHT * _missed(parsed, ranked)
+            ranked = _fused((ranked, 1 / top), (meant, weight))
         hits, weights = [], parsed.weights()
         for match in ranked[: max(limit, 0)]:
             entry, part = load(index, match)
@@ -55,17 +58,14 @@ def _missed(query: Query, ranked: list[Match]) -> float:
 
 
 def _fused(*rankings: tuple[list[Match], float]) -> list[Match]:
-    """Merge rankings by reciprocal rank fusion, where a match with half of the best score has rank 2.
-
-    Whole ranks would put a close second as far behind as a distant one.
-    """
+    """Rank documents by the weighted sum of their scores. Each keeps the part that gave it the most."""
     totals: defaultdict[int, float] = defaultdict(float)
     strongest: dict[int, Match] = {}
     for ranked, weight in rankings:
         for match in ranked:
-            share = weight / ((ranked[0].score + 1e-9) / (match.score + 1e-9))
+            share = weight * match.score
             totals[match.document] += share
-            if share > 0 and (match.document not in strongest or share > strongest[match.document].score):
+            if match.document not in strongest or share > strongest[match.document].score:
                 strongest[match.document] = match._replace(score=share)
     totalled = [match._replace(score=totals[match.document]) for match in strongest.values()]
     return sorted(totalled, reverse=True)

@@ -13,6 +13,7 @@ RESCORED = 600
 SAMPLE = 2000  # the number of vectors from which their mean is estimated
 NEIGHBOURS = 200
 COMMON_SHARE = 0.5
+SHARPNESS = 11  # near 0, a block scores as the mean of its passages; near infinity, as the best one
 _LOADED_AT_ONCE = 20_000
 
 
@@ -60,6 +61,12 @@ def block_cosines(
     }
 
 
+def _soft_mean(scores: NDArray[np.float32]) -> float:
+    """Return a mean that leans to the highest scores. The highest alone would favour long blocks."""
+    best = scores.max()
+    return float(best + np.log(np.exp(SHARPNESS * (scores - best)).mean()) / SHARPNESS)
+
+
 class _Loaded(NamedTuple):
     ids: NDArray[np.int64]
     signs: NDArray[np.uint64]
@@ -91,6 +98,7 @@ class Scanner:
         self._loaded = held[0] if held else None
 
     def nearest(self, vectors: Vectors, query: NDArray[np.float32], unrelated: float) -> list[Neighbour]:
+        """Return the nearest passages: those of the best block first, and in a block the nearest first."""
         if not self._loaded or self._mean is None:
             return []
         ids, signs = self._loaded
@@ -105,8 +113,16 @@ class Scanner:
         matrix = _unit(_matrix([blob for *_, blob in rows]))
         # einsum, because the threads of BLAS cost more than this much arithmetic.
         scores, cosines = (np.einsum("ij,j->i", matrix, vector).tolist() for vector in (telling, query))
+        best = sorted(zip(scores, cosines, rows, strict=True), reverse=True)[:NEIGHBOURS]
+        span = 1 - unrelated  # models differ in how much of the range of cosines they use
+        wholes = {
+            block: _soft_mean(np.einsum("ij,j->i", _unit(_matrix(blobs)), telling / span))
+            for block in {row[0] for *_, row in best}
+            if (blobs := vectors.of_block(block))
+        }
         found = [
-            Neighbour(block, place, number, (cosine - unrelated) / (1 - unrelated), score)
-            for (block, place, number, _), cosine, score in zip(rows, cosines, scores, strict=True)
+            Neighbour(block, place, number, (cosine - unrelated) / span, wholes[block])
+            for _, cosine, (block, place, number, _) in best
+            if block in wholes
         ]
-        return sorted(found, key=lambda neighbour: neighbour.score, reverse=True)[:NEIGHBOURS]
+        return sorted(found, key=lambda neighbour: neighbour.score, reverse=True)
