@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from statistics import mean
+from statistics import mean, stdev
 
 from data import bank_of, copy_name, session_id
 
@@ -23,7 +23,7 @@ def banks(sessions, questions):
 
 
 def ranking(sessions, questions, peers, modes, setup):
-    """MRR for each system."""
+    """MRR for each system and, with both modes, what hybrid gains on keywords."""
     scores = defaultdict(list)
     for held, asked in banks(sessions, [question for question in questions if question["gold"]]):
         texts = [question["question"] for question in asked]
@@ -34,7 +34,15 @@ def ranking(sessions, questions, peers, modes, setup):
                 found[f"gitmem, {mode}"] = [repo.found(text, "-k", "10") for text in texts]
         for name, ranked in found.items():
             scores[name] += map(reciprocal_rank, asked, ranked)
-    return {name: mean(values) for name, values in scores.items()}
+    if len(modes) == 2:
+        pairs = zip(scores["gitmem, keywords"], scores["gitmem, hybrid"], strict=True)
+        scores["gain"] = [hybrid - keywords for keywords, hybrid in pairs]
+    return {name: with_interval(values) for name, values in scores.items()}
+
+
+def with_interval(values):
+    """The mean, and half the width of its 95% confidence interval."""
+    return f"{mean(values):.3f} ± {1.96 * stdev(values) / len(values) ** 0.5:.3f}"
 
 
 def _injections(repo, questions, copies=1):

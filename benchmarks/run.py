@@ -10,7 +10,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-import chart
 import peers
 import quality
 import speed
@@ -75,7 +74,6 @@ def main():
     parser.add_argument("--turns", type=int, help="keep only this many turns of each session")
     parser.add_argument("--runs", type=int, default=31)
     parser.add_argument("--memsearch", metavar="PYTHON", help="of an environment that has memsearch[local]")
-    parser.add_argument("--chart", type=Path, help="write the ranking as an SVG file")
     options = parser.parse_args()
     sets = {
         path.parent.name: (read_lines(path), read_lines(path.with_name("questions.jsonl")))
@@ -84,12 +82,8 @@ def main():
     others = {"FTS5 BM25": peers.bm25}
     if options.memsearch:
         others["memsearch"] = partial(peers.memsearch, options.memsearch, HUB)
-    scores = {}
     for name, data in sets.items() if "ranking" in options.only else ():
-        scores[name] = quality.ranking(*data, others, options.modes, setup)
-        report(f"MRR on {name}", {system: f"{value:.3f}" for system, value in scores[name].items()})
-    if options.chart:
-        options.chart.write_text(chart.svg(scores))
+        report(f"MRR on {name}", quality.ranking(*data, others, options.modes, setup))
     for sessions, questions in sets.values():
         if {"gate", "speed"} & set(options.only) and any(not question["gold"] for question in questions):
             for size in options.sizes:

@@ -24,8 +24,9 @@ WIDEST_TOPIC = 15  # no one passage answers a prompt that weighs more, such as a
 ENOUGH = 0.4
 FAINT = 0.1  # enough only with nearness in meaning
 PASSAGE_ALONE = 0.1  # added to the likeness, since a passing remark can be the answer
-USUAL_COSINE = 0.55  # between a question and the passage that answers it
-LEAST_FACTOR = 0.7  # an exact name or path may mean nothing to the model
+NEUTRAL_COSINE = 0.4  # between a prompt and a passage; a higher one adds to the evidence
+BEHIND_PENALTY = 10  # a document whose score is 0.07 behind the nearest one's has half of the evidence
+LEAST_FACTOR = 0.25  # an exact name or path may mean nothing to the model
 NEARLY_AS_GOOD = 0.9
 FEWEST_FACTS = 3
 NAME_LETTERS = 8
@@ -77,16 +78,19 @@ def answers(
 def _with_meaning(
     index: Index, judged: list[Match], neighbours: list[Neighbour], worktree: str, hidden: Hidden
 ) -> list[Match]:
-    """Scale each part's evidence by how near its document comes to the prompt in meaning."""
+    """Scale each part's evidence by how near its document comes to the prompt, and how far behind the nearest."""
     from gitmem.stores.index.meaning import nearest_parts
 
     near = nearest_parts(index, neighbours, worktree, NO_FILTERS, hidden)
-    farthest = min(neighbour.cosine for neighbour in neighbours)
-    scaled = []
-    for match in judged:
-        cosine = near[match.document][1] if match.document in near else farthest
-        scaled.append(match._replace(score=match.score * max(cosine / USUAL_COSINE, LEAST_FACTOR) ** 4))
-    return scaled
+    best = max((match.score for match, _ in near.values()), default=0)
+    factors = {
+        document: (max(cosine, 0) / NEUTRAL_COSINE) ** 2 * math.exp(BEHIND_PENALTY * (match.score - best))
+        for document, (match, cosine) in near.items()
+    }
+    return [
+        match._replace(score=match.score * max(factors.get(match.document, 0), LEAST_FACTOR))
+        for match in judged
+    ]
 
 
 def _topic(query: Query) -> Topic:

@@ -31,7 +31,7 @@ class Signals(NamedTuple):
         return sum(value * weight for value, weight in zip(self, weights, strict=True))
 
 
-# The weights that give the log-odds, as `benchmarks/replay.py --fit` finds them.
+# The weights that give the log-odds, close to those that `benchmarks/replay.py --fit` finds.
 BY_KEYWORDS = Signals(lead=34, age=-1.1, shared=0.5, constant=-3.1)
 WITH_MEANING = Signals(lead=34, age=-1.1, closeness=3.3, constant=-3.5)
 # Gives the cosine between a chat and each of some blocks, except for those that have no vectors yet.
