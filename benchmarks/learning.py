@@ -1,7 +1,8 @@
 """How well the rules and the gate of learning find standing rules: benchmarks/learning.py [LABELS]
 
-LABELS has a line of JSON for each prompt: {"chat": an id, "prompt": its text, "rule": true or false}. Without it,
-the prompts of learning_prompts.txt are used, each as a chat of its own. A hash of the chat decides its half.
+LABELS has a line of JSON for each prompt: {"chat": an id, "prompt": its text, "rule": true or false}.
+Without it, the prompts of learning_prompts.txt are used, each as a chat of its own.
+A hash of the chat decides its half.
 """
 
 import argparse

@@ -71,7 +71,7 @@ _NO_HABIT = (
     r"|start|begin|implement|proceed|continue|wait|try|retry|look|go|do|be|stop"
 )
 _CORRECTING = (
-    rf"{_OPENING}(?:(?:(?:you|we) (?:must|should)(?: not|n'?t)|{_DONT}|i told you not to|stop(?= \w+ing\b)"
+    rf"{_OPENING}(?:(?:you (?:must|should)(?: not|n'?t)|{_DONT}|i told you not to|stop(?= \w+ing\b)"
     rf"|quit) (?!(?:{_NO_HABIT})(?:ing)?\b)[\w-]+|avoid|no(?= [\w -]+ in {_PRACTICE})"
     r"|(?:only )?use(?=.*\b(?:not|never|instead of|rather than) )|only use)(?P<rest> .+)"
 )
@@ -93,7 +93,7 @@ _PASSING = (
     r"|thinks)\b|:$|^(?:why|how come|if we)\b|#\d|\b(?:lines?|comments?|options?|steps?|items?|pr) \d"
     rf"|\b(?:this|these|those)\b(?! {_PROJECT}|[^:]*: \S)|\[private\]"
     r"|(?:^|\b(?:in|on|for|of|to|with|from) |^(?:\S+ ){1,2}?(?:use |do )?)that\b(?! you)"
-    r"|^(?:\S+ ){0,2}(?:ever \w+ |use )?(?:it|them)\b"
+    r"|\b(?:always|never) \w+ (?:it|them|that)\b|^(?:\S+ ){0,2}(?:ever \w+ |use )?(?:it|them)\b"
     # A request to act, after the part that looked like a rule.
     r"|(?:[,;]| -) (?:(?:so|and|but) )?(?:please \w|(?:can|could|would) you|let'?s|just\b|only \w+\W*$"
     r"|(?:is|are|do|does|why|any) |(?:migrate|replace|fix|remove|delete|change|update) (?:it|that))"
@@ -112,6 +112,7 @@ _HANDS_OFF = (
 _PARTICULAR = (
     r"^\W*(?:the|an?|my|our|your|other|both|some|anything)\b|\b(?:in|on|to|for|from) (?:the|an?)\b|\b\d+\b"
 )
+_SHORT = 120  # characters; a longer sentence explains a case
 _FILE = r"\w\.(?:py|[jt]sx?|go|rs|rb|java|md|json|ya?ml|toml|css|html|sh|lock)\b"
 _CRAFT = (
     rf"\b(?:{_PRACTICE}|(?:test|comment|docstring|import|function|method|variable|name|migration|error"
@@ -125,6 +126,7 @@ _TASK = (
     r"(?:add|write|create|build|implement|refactor|fix|make(?! sure)|change|update|remove|rename|move|migrate"
     r"|generate|review|convert|replace|investigate|debug|explain|design|rewrite|analy[sz]e|find|read|look)\b"
 )
+_MOST_OTHERS = 3  # sentences without a cue; a prompt with more discusses a task, even if it commands none
 _BEHAVIOUR = r"^(?:always|never) (?:return|throw|raise|show|display|block|retry|send|render|accept|allow)\b"
 _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
@@ -160,7 +162,7 @@ def _is_passing(bare: str) -> bool:
 
 def _is_general(bare: str) -> bool:
     """Tell whether the sentence corrects or obliges, and speaks of things in general."""
-    if re.search(_FILE, bare) or re.search(rf"{_DONT} forget", bare):
+    if len(bare) > _SHORT or re.search(_FILE, bare) or re.search(rf"{_DONT} forget", bare):
         return False
     if found := re.search(_CORRECTING, bare):
         is_choice = re.match(r"use \S+,? (?:not|never|instead of|rather than)", bare)
@@ -191,7 +193,7 @@ def standing_rules(prompt: str) -> list[str]:
     prompt = prompt.replace("’", "'")
     said = lasting_sentences(prompt)
     others = [_bare(as_entry(each)) for each in own_sentences(prompt)] if said else []
-    in_task = any(re.search(_TASK, each) for each in others)
+    in_task = len(others) - len(said) > _MOST_OTHERS or any(re.search(_TASK, each) for each in others)
     items = re.findall(r"(?m)^ *(?:[-*]|\d+[.)]) (.*)", prompt)
     return [each for each in said if _is_rule(each, in_task, any(each in item for item in items))]
 

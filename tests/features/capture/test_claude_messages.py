@@ -72,6 +72,18 @@ def test_a_rewound_turn_is_marked_and_what_it_taught_is_dropped(repo):
     assert [hit["superseded"] for hit in repo.recall("indent templates")] == [True]
 
 
+def test_a_rewound_correction_does_not_count_towards_a_rule(repo):
+    chat = repo.chat()
+    first = exchange(chat, "Move the fixtures", None)
+    exchange(chat, "Don't touch the fixtures", first)
+    exchange(chat.stop(), "Tidy the footer instead", first)
+    chat.stop()
+    for learned in ([], ["Don't touch the fixtures"]):
+        repo.remember("Don't touch the fixtures")
+        repo.mem("flush")
+        assert [fact["text"] for fact in repo.json("facts")] == learned
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_every_rewind_is_noticed_wherever_the_cursor_stands(chat, seed):
     chance, cursor, gone = random.Random(seed), (), set()

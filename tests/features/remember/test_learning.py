@@ -53,6 +53,7 @@ def test_plain_statements(prompt, entry):
         "Never return None here, raise instead", "We use the old client in checkout.py, please migrate it",
         "This change must not break the API", "Don't commit yet", "Don't change anything, just explain",
         "Write a CSV parser. Don't use external libraries.", "Results must be sorted", "Stop the server",
+        "We should not display drafts", "We should always show it",
         "Build a limiter:\n- always log rejections", "Don't touch the fixtures", "Use blue, not green",
         "Remember you have a debugger", "Remember to use the index", "Let's print a dash before each commit",
         "Do not rebase anything", "1. Don't pin versions\n2. Yes", "In this repo we want a new workflow",
