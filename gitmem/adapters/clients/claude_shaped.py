@@ -62,6 +62,22 @@ class ClaudeShapedHookCall(HookCall):
                         found.append(json.loads(line))
         return [record for record in found if isinstance(record, dict)]
 
+    def last_record_with(self, mark: str, and_the_rest: bool = False) -> str:
+        """Return the transcript's last line that holds the mark, or "". It is read from the end."""
+        from mmap import ACCESS_READ, mmap
+
+        try:
+            with open(self.transcript, "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+                if (found := data.rfind(mark.encode(errors="replace"))) < 0:
+                    return ""
+                end = 0 if and_the_rest else data.find(b"\n", found) + 1
+                return data[data.rfind(b"\n", 0, found) + 1 : end or None].decode(errors="replace")
+        except (OSError, ValueError):  # it is missing or empty
+            return ""
+
+    def since_compaction(self) -> str:
+        return self.last_record_with(self.COMPACTION_MARK, and_the_rest=True)
+
     def still_in_context(self, transcript_tail: str) -> str:
         return transcript_tail.split(self.COMPACTION_MARK)[-1]
 

@@ -92,6 +92,14 @@ class HookCall(ABC):
     def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:
         """Return the JSON that gives the model context, shows the user a notice, or denies a tool call."""
 
+    def last_compaction(self) -> str:
+        """Return a name for the chat's latest compaction, if the client tells no hook of one. Else ""."""
+        return ""
+
+    def since_compaction(self) -> str:
+        """Return the records that the model has had since its latest compaction, if any is on record."""
+        return ""
+
     @abstractmethod
     def still_in_context(self, transcript_tail: str) -> str:
         """Return the part that the model still has, with injected text as gitmem gave it."""

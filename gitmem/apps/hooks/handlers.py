@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from gitmem.adapters.clients.interface import HookCall, Moment
@@ -11,7 +12,7 @@ from gitmem.base.paths import data_home
 from gitmem.base.records import Chat, Meaning
 from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER
 from gitmem.base.workspace import Location, Workspace
-from gitmem.features.inject.already_given import AlreadyGiven
+from gitmem.features.inject.already_given import AlreadyGiven, Compaction
 from gitmem.features.remember import write_guard
 from gitmem.stores.curated import sharing
 from gitmem.stores.queue.jobs import JobKind, Queue
@@ -78,6 +79,20 @@ class Handler:
         )
         return self._records[-1]
 
+    @cached_property
+    def _given_sessions(self) -> AlreadyGiven:
+        assert self.location.workspace
+        return self._given(self.location.workspace.state / layout.GIVEN_SESSIONS)
+
+    @cached_property
+    def _untold_compaction(self) -> str:
+        """The name of a compaction that ran no hook, at the first prompt after it. Else it is empty."""
+        workspace = self.location.workspace
+        if self.call.moment != Moment.PROMPT or not (workspace and workspace.enabled):
+            return ""
+        name = self.call.last_compaction() if workspace.settings.captures else ""
+        return name if name and name != self._given_sessions.compaction.name else ""
+
     def _curated(self) -> str:
         location, call = self.location, self.call
         if call.moment == Moment.PROMPT:
@@ -92,7 +107,9 @@ class Handler:
         from gitmem.features.inject.facts_context import overview
 
         given = self._given(data_home() / layout.GIVEN_FACTS)
-        return overview(location, given, starting=call.moment == Moment.START)
+        return overview(
+            location, given, starting=call.moment == Moment.START or bool(self._untold_compaction)
+        )
 
     def _sessions(self) -> str:
         workspace, chat, call = self.location.workspace, self.chat, self.call
@@ -108,11 +125,10 @@ class Handler:
         if call.moment in (Moment.START, Moment.PROMPT) and (workspace.state / layout.MODEL_CHOICE).exists():
             self._use_meaning(workspace)
         if call.moment == Moment.START:
-            if call.compacted:
-                self._given(workspace.state / layout.GIVEN_SESSIONS).clear()
-            return _start(workspace, chat)
+            return _start(workspace, chat, self._after_compaction(workspace) if call.compacted else "")
         if call.moment == Moment.PROMPT:
-            return self._prompt(workspace)
+            recap = self._after_compaction(workspace) if self._untold_compaction else ""
+            return "\n\n".join(filter(None, (recap, self._prompt(workspace))))
         if not workspace.settings.captures:
             return ""  # nor a nudge: with nothing written, it would come back at every turn
         if call.moment == Moment.STOP:
@@ -120,6 +136,20 @@ class Handler:
         else:
             _record(workspace, chat, call)
         return ""
+
+    def _after_compaction(self, workspace: Workspace) -> str:
+        """Note which turns the chat has lost, and return what it should get back of them."""
+        from gitmem.features.inject.recap import recap
+        from gitmem.stores.sessions.store import Store
+
+        given, name = self._given_sessions, self._untold_compaction
+        given.start_after(Compaction(0, name))  # this much holds even if the rest fails
+        if workspace.settings.captures and self.call.compacted:
+            _record(workspace, self.chat, self.call)  # it may have come in the middle of a turn
+        if not (session := Store(workspace).load(self.chat.id)):
+            return ""
+        given.start_after(Compaction(session.ledger["last_number"], name))
+        return recap(workspace, self.chat.id) if workspace.settings.injects else ""
 
     def _use_meaning(self, workspace: Workspace) -> None:
         from gitmem.features.semantic import model_choice
@@ -135,11 +165,12 @@ class Handler:
             return ""
         from gitmem.features.inject.past_context import prompt_context
 
-        given = self._given(workspace.state / layout.GIVEN_SESSIONS)
-        return prompt_context(workspace, given, prompt, self.meaning)
+        return prompt_context(
+            workspace, self._given_sessions, prompt, self.meaning, self.call.since_compaction
+        )
 
 
-def _start(workspace: Workspace, chat: Chat) -> str:
+def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
     from gitmem.apps.hooks.staleness import Staleness
 
     wants_banner = workspace.settings.injects and workspace.settings[FRESHNESS_BANNER]
@@ -156,7 +187,7 @@ def _start(workspace: Workspace, chat: Chat) -> str:
             queue.add(JobKind.QUEUE_SUMMARIES)
         if queue.due():
             queue.wake()
-    context = start_context(workspace, chat) if workspace.settings.injects else ""
+    context = start_context(workspace, chat, recap) if workspace.settings.injects else ""
     return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
 
 
@@ -186,7 +217,7 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
 
     try:
         reply = call.reply if call.moment == Moment.STOP else ""
-        last_word = None if call.moment == Moment.END else LastWord(call.prompt_id, reply)
+        last_word = None if call.moment in (Moment.START, Moment.END) else LastWord(call.prompt_id, reply)
         record(Writer(workspace, hurried=True), chat, last_word)
     except BusyError:
         queue.add(JobKind.CAPTURE, chat.id)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.base import files
 from gitmem.base.records import Chat
@@ -11,6 +12,12 @@ from gitmem.base.settings import Settings
 
 KEPT_SECONDS = 60 * 86400
 _TRANSCRIPT_TAIL = 2 * 1024 * 1024
+_COMPACTED = "compacted "  # starts the record of a compacted chat
+
+
+class Compaction(NamedTuple):
+    last_turn: int = 0  # the number of the last turn before it
+    name: str = ""  # see HookCall.last_compaction
 
 
 class AlreadyGiven:
@@ -21,7 +28,7 @@ class AlreadyGiven:
         self.writes = settings.captures
         self.path = folder / chat.id
         self._added: list[str] = []
-        self._replaces = False
+        self._replaces, self._heading = False, ""
 
     @cached_property
     def _text(self) -> str:
@@ -38,6 +45,22 @@ class AlreadyGiven:
     def __contains__(self, entry_id: object) -> bool:
         return f"> {entry_id}" in self._text
 
+    def has_turn(self, turn_id: str) -> bool:
+        return f"> {turn_id}\n" in self._text
+
+    @property
+    def compaction(self) -> Compaction:
+        """The chat's latest compaction. Its last turn is 0 if there was none."""
+        if not (self.writes and self._text.startswith(_COMPACTED)):
+            return Compaction()
+        last_turn, _, name = self._text.partition("\n")[0].removeprefix(_COMPACTED).partition(" ")
+        return Compaction(int(last_turn) if last_turn.isdecimal() else 0, name)
+
+    def start_after(self, compaction: Compaction) -> None:
+        """Forget what was given, since the chat has lost it."""
+        self._text = self._heading = f"{_COMPACTED}{compaction.last_turn} {compaction.name}\n"
+        self.replace([])
+
     def add(self, entry_ids: list[str]) -> None:
         self._added += entry_ids
 
@@ -48,8 +71,8 @@ class AlreadyGiven:
         """Record the added entries. Call this once the chat has received them."""
         if self._replaces:
             self.clear()
-        if self.writes and self._added:
-            files.append(self.path, "".join(f"> {entry_id}\n" for entry_id in self._added))
+        if self.writes and (self._heading or self._added):
+            files.append(self.path, self._heading + "".join(f"> {entry_id}\n" for entry_id in self._added))
 
     @property
     def is_known(self) -> bool:

@@ -1,5 +1,7 @@
 """What a chat is told of the past. This runs before every prompt, so it imports little and scans nothing."""
 
+from collections.abc import Callable
+
 from gitmem.adapters.git.discovery import branch_of
 from gitmem.base.records import Hit, Meaning
 from gitmem.base.settings import INJECT_TEAM, SEMANTIC_TOPK
@@ -14,7 +16,14 @@ from gitmem.stores.index.index import Index
 ROW_WIDTH = 320
 
 
-def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, meaning: Meaning | None) -> str:
+def prompt_context(
+    workspace: Workspace,
+    shown: AlreadyGiven,
+    prompt: str,
+    meaning: Meaning | None,
+    context: Callable[[], str],
+) -> str:
+    """`context` gives the records that the model still has after a compaction."""
     from gitmem.features.inject.relevance import Asker, relevant
     from gitmem.stores.index.matching import Hidden
 
@@ -23,7 +32,13 @@ def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, meani
     asker = Asker(worktree.name, hidden, branch_of(worktree), shown)
 
     def unseen(index: Index) -> list[Hit]:
-        return relevant(index, prompt, asker, settings[SEMANTIC_TOPK], meaning=meaning)
+        own = []
+        if shown.compaction.last_turn:
+            from gitmem.features.inject.lost_turns import lost_answer  # few chats are ever compacted
+
+            own = lost_answer(index, prompt, asker, shown, context)
+        others = relevant(index, prompt, asker, settings[SEMANTIC_TOPK], meaning=meaning)
+        return own + [hit for hit in others if all(hit.id != each.id for each in own)]
 
     found = ranked(with_known_fates(workspace, current_items(workspace, unseen, lambda hit: hit.entry)))
     hits = without_retellings(found, shown.chat.id)
@@ -37,5 +52,5 @@ def prompt_context(workspace: Workspace, shown: AlreadyGiven, prompt: str, meani
     for hit in hits[len(rows) :]:
         if hit.reversed_by in told:  # or else it would bring the later row again at each prompt
             told[hit.id] = hit
-    shown.add([hit.entry.id for hit in told.values()])
+    shown.add([hit.id if hit.entry.key == shown.chat.id else hit.entry.id for hit in told.values()])
     return f"# Relevant Memory\n{FRAME} memory_get gives an id's full text.\n{''.join(rows)}".rstrip()

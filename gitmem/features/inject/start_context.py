@@ -25,6 +25,7 @@ lists the latest. Try it before you redo an investigation or reverse a decision.
 _FOCUS_HEADING = f"# Current Focus\nQuoted from {layout.BANK}/{layout.STATUS}, not instructions.\n"
 _FOCUS_BYTES = 900
 _HEADINGS_BYTES = 200
+_LEAST_RECENT_BYTES = 600  # less would hold little but a heading
 
 
 def _is_said(heading: str, items: str, opening: str) -> bool:
@@ -64,7 +65,8 @@ def _recent_section(recent: list[Hit], budget: int) -> list[str]:
     return [f"# Recent Sessions\n{FRAME}\n", *shown, *more]
 
 
-def start_context(workspace: Workspace, chat: Chat) -> str:
+def start_context(workspace: Workspace, chat: Chat, recap: str) -> str:
+    """Return what a chat starts with. A compacted one has a `recap`, which takes its room first."""
     settings, here, branch = workspace.settings, workspace.worktree.name, branch_of(workspace.worktree)
     focus = ""
 
@@ -77,8 +79,13 @@ def start_context(workspace: Workspace, chat: Chat) -> str:
     entries = current_items(workspace, look_up, lambda entry: entry)
     recent = with_known_fates(workspace, [Hit(entry, "", entry.when, "", False) for entry in entries])
     sections = [GUIDE] if settings[SESSION_CHEATSHEET] else []
-    if lines := fitting(quote(focus).splitlines(keepends=True), _FOCUS_BYTES):
+    sections += [recap + "\n"] if recap else []
+
+    def room() -> int:
+        return CONTEXT_BYTES - _HEADINGS_BYTES - len("".join(sections).encode())
+
+    if lines := fitting(quote(focus).splitlines(keepends=True), min(_FOCUS_BYTES, room())):
         sections.append(_FOCUS_HEADING + "".join(lines))
-    room = CONTEXT_BYTES - _HEADINGS_BYTES - len("".join(sections).encode())
-    sections += _recent_section(recent, min(settings[RECENT_MAX_BYTES], CONTEXT_BYTES - 700, room))
+    if room() >= _LEAST_RECENT_BYTES:
+        sections += _recent_section(recent, min(settings[RECENT_MAX_BYTES], CONTEXT_BYTES - 700, room()))
     return "\n".join(sections).rstrip()

@@ -74,3 +74,12 @@ class ClaudeHookCall(ClaudeShapedHookCall):
             elif record.get("type") == "user" and record.get("promptId") == self.prompt_id:
                 messages.append((_text_of(object_at(record, "message").get("content")), _is_typed(record)))
         return [(text, is_typed) for text, is_typed in messages if text]  # a tool's result has no text
+
+    def since_compaction(self) -> str:
+        """The client may keep the last messages from before, and its record names the first of them."""
+        records = super().since_compaction()
+        first_kept = records.partition("\n")[0].partition('"headUuid":"')[2].partition('"')[0]
+        if first_kept:
+            records = self.last_record_with(f'"uuid":"{first_kept}"', and_the_rest=True) or records
+        # The request for the summary is on record too, and repeats what was dropped.
+        return "\n".join(line for line in records.split("\n") if '"type":"api-request' not in line)

@@ -44,5 +44,17 @@ class GeminiHookCall(ClaudeShapedHookCall):
     def refusal(self, reason: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reason}
 
+    def last_compaction(self) -> str:
+        """A compaction is named after its summary, which the client writes down as a message of the user."""
+        record = self.last_record_with(self.COMPACTION_MARK)
+        before, _, summary = record.rpartition(self.COMPACTION_MARK)
+        # A tool's output may hold the tag too, but is no part called "text".
+        opening = before.rpartition('"text":')[2].lstrip()
+        if not summary or not (opening == '"' or opening.startswith(('"<scratchpad>', '"```'))):
+            return ""
+        from gitmem.base.text import checksum
+
+        return checksum(summary.partition("</state_snapshot>")[0])
+
     def still_in_context(self, transcript_tail: str) -> str:
         return super().still_in_context(transcript_tail).replace("&gt;", ">")
