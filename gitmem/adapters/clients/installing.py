@@ -80,6 +80,16 @@ class Installer(ABC):
     def set_tools(self, shim: Path | None) -> bool:
         """Register the MCP server, or with None remove it. Return whether anything changed."""
 
+    def set_rules(self, keys: list[str], ours: list[str], present: bool) -> bool:
+        """Add our rules to a list in the hooks' file, or take them out. Return whether the file changed."""
+
+        def change(rules: list[str] | None) -> list[str] | None:
+            if present:
+                return [*(rules or []), *(rule for rule in ours if rule not in (rules or []))]
+            return rules and [rule for rule in rules if rule not in ours]
+
+        return self.hooks_file.set_at(keys, change)
+
     @abstractmethod
     def own_files(self) -> list[OwnFile]: ...
 

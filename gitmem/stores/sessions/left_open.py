@@ -41,7 +41,8 @@ def _is_label(text: str) -> bool:
 
 
 def _is_unfinished(text: str) -> bool:
-    return any(mark in f" {text.lower()}" for mark in _UNFINISHED)
+    said = f" {text.lower()}"
+    return " now " not in said and any(mark in said for mark in _UNFINISHED)
 
 
 def _question(said: list[Sentence]) -> str:
@@ -91,11 +92,22 @@ def _joined(items: list[str]) -> str:
     return text
 
 
+def _was_cut_short(turn: Turn) -> bool:
+    """Tell whether the client was quit or killed in the turn, which leaves no record of why."""
+    if turn.details and turn.details[-1][1].endswith("` → no result"):
+        return True
+    # Memory Bank kept no replies, and gitmem keeps none to some commands and to a request to forget.
+    has_no_reply_anyway = not turn.texts("turn") or turn.request.startswith(("/", "$", "!"))
+    return not (turn.texts("reply", "plan") or has_no_reply_anyway or "[FORGOTTEN]" in turn.whole_request)
+
+
 def _of_turn(turn: Turn) -> Iterator[str]:
     # A turn can go on after an error, so what counts is how it ended.
     label, text = next((each for each in reversed(turn.details) if each[0] in ("reply", "stopped")), ("", ""))
     if label == "stopped":
         yield f'The last turn broke off ({text}): "{clip(turn.whole_request, 160)}"'
+    elif _was_cut_short(turn):
+        yield f'The last turn did not finish: "{clip(turn.whole_request, 160)}"'
     for ran in turn.texts("ran")[-1:]:
         command, _, outcome = ran.partition("` → ")
         if outcome.startswith("exit") and any(word in command for word in _CHECKS):

@@ -1,6 +1,7 @@
 """The real Codex CLI and Gemini CLI beside Claude Code, and the plugin: offline, against a scripted model."""
 
 import json
+import re
 
 import pytest
 from conftest import require
@@ -115,3 +116,32 @@ def test_the_plugin_works_alone_and_doubles_nothing_beside_init(repo, agent, ser
     assert "does not ask to change memory" in sent(done) and len(bullets(repo)) == 1
     last = json.dumps(done.requests[-1]["body"])
     assert last.count("Always use pnpm here.") == last.count("gitmem__memory_why") == 1
+
+
+@pytest.mark.parametrize("setup", ["claude", "plugin", "codex", "gemini", "gemini --local"])
+def test_the_agent_may_call_all_that_the_guide_names_without_asking(repo, setup):
+    client, *flags = setup.split()
+    repo.mem("init", "--agent", "none" if client == "plugin" else client, *flags)
+    repo.write({".memory-bank/checklist.md": "- [ ] Feed the narwhal\n"})
+    repo.write({".memory-bank/lessons.md": "### Walrus care\nThey eat zanzibar clams.\n"})
+    guide = repo.chat().start()
+    arguments = {"search": {"query": "walrus"}, "get": {"path": "checklist.md"}, "why": {"target": "HEAD"}}
+    assert re.findall(r"memory_(\w+)", guide) == list(arguments) and "git mem" not in guide
+    if client == "codex":
+        script = [codex_call(f"mcp__gitmem__memory_{name}", given) for name, given in arguments.items()]
+        done = codex(repo, "Go on", [*script, FINE], *WAIT_FOR_TOOLS)
+    elif client == "gemini":
+        script = [call(f"mcp_gitmem_memory_{name}", **given) for name, given in arguments.items()]
+        done = gemini(repo, "Go on", [*script, FINE])
+        assert "memory_add" not in sent(done)  # with nobody to ask, it offers only what is approved
+    else:
+        server = "plugin_gitmem_gitmem" if client == "plugin" else "gitmem"
+        script = [call(f"mcp__{server}__memory_{name}", **given) for name, given in arguments.items()]
+        script.append(call(f"mcp__{server}__memory_add", text="Use pnpm"))
+        flags = ["--plugin-dir", CHECKOUT / "agent-hooks"] if client == "plugin" else []
+        flags += ["--permission-mode", "default", "--output-format", "json"]
+        done = claude_code(repo, "Please remember the package manager", [*script, FINE], *flags)
+        denied = [denial["tool_name"] for denial in json.loads(done.stdout)["permission_denials"]]
+        assert denied == [f"mcp__{server}__memory_add"]
+    told = sent(done)
+    assert "zanzibar" in told and "narwhal" in told and repo.mem("why", "HEAD").splitlines()[-1] in told

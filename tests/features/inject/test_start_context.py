@@ -71,6 +71,8 @@ def test_scripted_calls_take_only_the_places_that_are_left(repo):
         (["stopped: API error 529", "reply: It works."], ""),
         (["reply: Starting.", "stopped: API error 529"], 'The last turn broke off (API error 529): "Port the cart"'),
         (["ran: `pytest -q` → exit 1: boom"], "Its last command failed (exit 1): pytest -q"),
+        (["turn: 1"], 'The last turn did not finish: "Port the cart"'),
+        (["reply: On it.", "ran: `make` → no result"], 'The last turn did not finish: "Port the cart"'),
         (["ran: `grep -r walrus` → exit 1"], ""),
         (["reply: I changed cart.py. Commit it?"], "The agent asked: I changed cart.py. Commit it?"),
         (["reply: Ported. Next steps: - Add the index - Drop the table"], "Still to do: Add the index. Drop the table."),

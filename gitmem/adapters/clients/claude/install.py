@@ -41,18 +41,13 @@ class ClaudeInstaller(Installer):
         return not found
 
     def set_tools(self, shim: Path | None) -> bool:
-        def permitted(rules: list[str] | None) -> list[str] | None:
-            if shim:
-                return [*(rules or []), *(rule for rule in _READ_RULES if rule not in (rules or []))]
-            return rules and [rule for rule in rules if rule not in _READ_RULES]
-
         server = shim and {"type": "stdio", "command": str(shim), "args": ["mcp"]}
         state = JsonFile(self.tools_file)
         registered = state.set_at(self._server_keys(), lambda _: server)
         if self.project and _project_key(self.project) != self.project:
             # The first release put the server under the linked worktree's path, where it is never read.
             registered |= state.set_at(["projects", str(self.project), *_SERVER], lambda _: None)
-        return self.hooks_file.set_at(["permissions", "allow"], permitted) or registered
+        return self.set_rules(["permissions", "allow"], _READ_RULES, present=bool(shim)) or registered
 
     def own_files(self) -> list[OwnFile]:
         return [

@@ -33,14 +33,20 @@ class GeminiInstaller(Installer):
 
     def set_tools(self, shim: Path | None) -> bool:
         server = {"command": str(shim), "args": ["mcp"]}
-        return self.hooks_file.set_at(["mcpServers", "gitmem"], lambda old: shim and (old or {}) | server)
+        keys = ["mcpServers", "gitmem"]
+        registered = self.hooks_file.set_at(keys, lambda old: shim and (old or {}) | server)
+        if not self.project:
+            return registered
+        # The client ignores a project's policies, so there the approvals go into its settings.
+        rules = [f"mcp_gitmem_{tool}" for tool in READING_TOOLS]
+        return self.set_rules(["tools", "allowed"], rules, present=bool(shim)) or registered
 
     def own_files(self) -> list[OwnFile]:
         own = [
             OwnFile(self.folder / f"commands/{skill.name}.toml", _command(skill), f"/{skill.name} command")
             for skill in skills()
         ]
-        if not self.project:  # the client ignores a project's policies
+        if not self.project:
             path, rules = self.folder / "policies/gitmem.toml", "".join(map(_RULE.format, READING_TOOLS))
             own.append(OwnFile(path, f"# {MARK_LINE}\n{rules}", "rule that allows reading memory"))
         return own
