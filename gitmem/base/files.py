@@ -143,6 +143,11 @@ def _stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def size_at(stamp: str) -> int:
+    """Return the size in bytes of the file with this stamp."""
+    return int(stamp.split(":")[0])
+
+
 def modified_at(stamp: str) -> float:
     """Return when the file with this stamp was last written."""
     return int(stamp.split(":")[1]) / 1e9

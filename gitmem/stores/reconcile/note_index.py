@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import layout, log, skipped
+from gitmem.base import files, layout, log, skipped
 from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.records import Document
 from gitmem.base.workspace import Workspace
@@ -23,6 +23,7 @@ from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile.writer import Writer
 
 HURRIED_ENTRIES = 20  # a hook indexes this many of a journal's changed entries, and the worker the rest
+HURRIED_BYTES = 100_000  # a longer journal that has changed is not quoted until the worker has read it
 _WITHOUT_OWN_DOCUMENT = (*JOURNALS, layout.STATUS)
 
 
@@ -54,8 +55,8 @@ class _Update:
                 self._status(stamp)
             else:
                 self._journal(name, stamp, own)
-        files = {path: stamp for path, stamp in present.items() if path not in _WITHOUT_OWN_DOCUMENT}
-        self._whole_files(files, indexed)
+        whole = {path: stamp for path, stamp in present.items() if path not in _WITHOUT_OWN_DOCUMENT}
+        self._whole_files(whole, indexed)
         # What a hook has done is never taken for the whole job, because it skips tags and some entries.
         index.set(notes_flag(self.here), "partial" if self.hurried else state_of(present))
         index.set(unreadable_flag, "yes" if self.unreadable else "")
@@ -100,6 +101,8 @@ class _Update:
         self.index.put(documents)
 
     def _journal(self, name: str, stamp: str, indexed: dict[str, str]) -> None:
+        if self.hurried and stamp and files.size_at(stamp) > HURRIED_BYTES:
+            return
         entries: dict[str, journals.JournalEntry] = {}
         with self._reading(name):
             entries = journals.read_journal(self.workspace, name) if stamp else {}

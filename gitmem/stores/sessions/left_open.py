@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gitmem.base.records import SUPERSEDED
-from gitmem.base.text import clip
+from gitmem.base.text import clip, one_line
 from gitmem.stores.index.conclusions import ended, shortened
 from gitmem.stores.index.prose import Sentence, sentences
 from gitmem.stores.sessions.markdown import SessionText
@@ -70,14 +70,9 @@ def _next_steps(said: list[Sentence]) -> str:
         if colon and _is_label(label):
             in_list = not rest.strip()
             steps.append(rest.strip())
-        elif (
-            in_list
-            or _is_label(heading)
-            or (
-                place >= len(said) - _LAST_SENTENCES
-                and any(mark in f" {text.lower()}" for mark in _UNFINISHED)
-            )
-        ):
+        elif in_list or (_is_label(heading) and (kind == "item" or said[place - 1].kind == "heading")):
+            steps.append("" if kind == "prose" and text.endswith(":") else text)
+        elif place >= len(said) - _LAST_SENTENCES and _is_unfinished(text):
             steps.append(text)
     steps = [step for step in steps if step and not step.lower().startswith(("none", "nothing"))]
     return _joined(steps)
@@ -104,10 +99,11 @@ def _was_cut_short(turn: Turn) -> bool:
 def _of_turn(turn: Turn) -> Iterator[str]:
     # A turn can go on after an error, so what counts is how it ended.
     label, text = next((each for each in reversed(turn.details) if each[0] in ("reply", "stopped")), ("", ""))
+    request = clip(one_line(turn.whole_request), 160)
     if label == "stopped":
-        yield f'The last turn broke off ({text}): "{clip(turn.whole_request, 160)}"'
+        yield f'The last turn broke off ({text}): "{request}"'
     elif _was_cut_short(turn):
-        yield f'The last turn did not finish: "{clip(turn.whole_request, 160)}"'
+        yield f'The last turn did not finish: "{request}"'
     for ran in turn.texts("ran")[-1:]:
         command, _, outcome = ran.partition("` → ")
         if outcome.startswith("exit") and any(word in command for word in _CHECKS):

@@ -151,3 +151,14 @@ def test_a_progress_entry_does_not_repeat_its_sessions_row(repo):
     assert repo.found("invoices parquet") == [chat.id]
     assert [hit["source"] for hit in repo.json("recall", "columnar")] == ["progress.md"]
     assert chat.ask("Why did we choose a columnar layout for the parquet invoices?") == ""
+
+
+def test_a_hook_leaves_a_long_changed_journal_to_the_worker(repo):
+    entry = "### Invoices\n- Moved the invoices to parquet in zanzibar\n" + "\n" * 100_000
+    question = "Why did we move the invoices to parquet?"
+    repo.write({".memory-bank/progress.md": entry})
+    assert repo.json("recall", "parquet") and "zanzibar" in repo.chat().ask(question)
+    repo.write({".memory-bank/progress.md": entry.replace("zanzibar", "the warehouse")})
+    assert "zanzibar" not in repo.chat().ask(question)
+    repo.mem("flush")
+    assert "the warehouse" in repo.chat().ask(question)
