@@ -206,7 +206,8 @@ def test_a_teammate_on_the_old_release_reads_and_is_read(user, release):
     user.upgrade()
 
     assert user.found("pelicans") == [theirs.id]
-    late = user.build("Cache the pages in Redis", "cache.py", code("redis"), "Every server shares it.")
+    reply = "Every server shares it.\n\n## Summary\n- turn: 9 of the narwhal plan\n\n```\nTTL = 60\n```"
+    late = user.build("Cache the pages:\n- in Redis\n- for the ibex", "cache.py", code("redis"), reply)
     user.commit(message="Add the cache")
     user.git("push", "-q")
     user.mem("forget", "--yes", "--id", withdrawn.id)
@@ -217,6 +218,8 @@ def test_a_teammate_on_the_old_release_reads_and_is_read(user, release):
     theirs.turn("Weigh the otters")
     assert teammate.run("git", "mem", "sync").stderr == ""
     assert (teammate.found("walrus"), teammate.found("giraffe")) == ([early.id], [])
+    for word in ("narwhal", "ibex"):  # each is on a later line of its text
+        assert [hit["id"].partition(":")[2] for hit in teammate.recall(word)] == ["1"]
     assert "Every server shares it." in teammate.mem("show", late.id)
     assert [reason["session"] for reason in teammate.json("why", "cache.py:3")] == [late.id]
     user.mem("sync")

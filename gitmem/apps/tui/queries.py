@@ -21,6 +21,7 @@ from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.index.completion import completed
 from gitmem.stores.index.index import NO_FILTERS, Index
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.redaction import with_request_redacted
 from gitmem.stores.sessions.turns import is_turn
 
 
@@ -86,14 +87,18 @@ def _sessions(writer: Writer, query: str, limit: int) -> list[Hit]:
     return [hit for hit in hits if hit.entry.is_session][:limit]
 
 
+def _redacted(block: str) -> str:
+    return sanitize(with_request_redacted(block))
+
+
 def preview(writer: Writer, hit: Hit) -> Preview:
     whole = hit._replace(anchor="")
     blocks = reading.blocks_of(whole, past.text_of(writer, whole))
     match = past.text_of(writer, hit).strip() if hit.anchor else ""
     is_first = next(filter(is_turn, blocks), match).strip() == match
     work = [sanitize(line) for line in past.commit_lines(writer, hit)]
-    found = [] if is_first else list(reading.lines_of(hit, sanitize(match)))
-    return Preview(work, found, reading.session_lines(map(sanitize, blocks)))
+    found = [] if is_first else list(reading.lines_of(hit, _redacted(match)))
+    return Preview(work, found, reading.session_lines(map(_redacted, blocks)))
 
 
 def activity(writer: Writer, days: int) -> Activity:

@@ -41,6 +41,7 @@ class SessionsView(FileView):
     def compose(self) -> ComposeResult:
         self.box = Input(placeholder="Press / to search by words, file or id", compact=True)
         self.listing, self.preview = OptionList(classes="first"), ChatPage()
+        self.listing.border_subtitle = "Enter opens the chat"
         yield Static(classes="chart")
         yield self.box
         yield self.listing

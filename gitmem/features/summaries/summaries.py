@@ -5,6 +5,7 @@ from gitmem.base.settings import SUMMARY_MAX_CHARS
 from gitmem.base.workspace import Workspace
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.redaction import with_request_redacted
 from gitmem.stores.sessions.summary import HEADINGS, needs_summary, set_summary
 from gitmem.stores.sessions.turns import is_rewound
 
@@ -26,7 +27,7 @@ _FORM = r"(?im)^[#*_\d. ]{0,12}(?:what changed|decisions|open questions)[*_ ]{0,
 
 def distilled_log(workspace: Workspace, text: SessionText) -> str:
     """Return the public turns that were not rewound, as one text. Past the limit, the middle is left out."""
-    turns = [turn.strip() for turn in text.public().turns if not is_rewound(turn)]
+    turns = [with_request_redacted(turn).strip() for turn in text.public().turns if not is_rewound(turn)]
     limit = workspace.settings[SUMMARY_MAX_CHARS]
     log = "\n".join(turns)
     if len(log) > limit:

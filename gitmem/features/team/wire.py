@@ -8,6 +8,7 @@ from gitmem.base.sanitize import sanitize
 from gitmem.base.text import clip, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.redaction import with_request_redacted
 from gitmem.stores.sessions.session import FileLines, Session, TurnEntry
 from gitmem.stores.sessions.turns import number_of
 
@@ -61,7 +62,9 @@ def _stripped(session: Session, text: str, home: str) -> Session:
 
 
 def outgoing(workspace: Workspace, session: Session) -> bytes:
-    text = for_others(workspace, session.text.public().render())
+    public = session.text.public()
+    public.blocks = [with_request_redacted(block) for block in public.blocks]
+    text = for_others(workspace, public.render())
     return _stripped(session, text, home="").encode().encode()
 
 

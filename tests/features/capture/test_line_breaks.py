@@ -7,6 +7,7 @@ from gitmem.base.records import TURN_LABELS
 from gitmem.base.text import one_line
 from gitmem.features.capture.cleaning import Cleaner
 from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.redaction import with_request_redacted
 from gitmem.stores.sessions.turns import Turn, number_of
 
 PIECES = [
@@ -43,6 +44,14 @@ def test_lines_added_by_hand_stay_where_they_are():
     turn = Turn.parse(stored)
     assert turn.closing_reply == "One\n\ntwo"
     assert turn.render() == stored
+
+
+def test_a_secret_is_found_although_its_name_is_on_the_turns_first_line():
+    turn = Turn("09:14", "")
+    turn.details = [("turn", "1")]
+    turn.set_request("the database password is:\n\n    Xk29!vbq7Lm\n\nplease connect")
+    redacted = with_request_redacted(turn.render())
+    assert "Xk29" not in redacted and "\n    please connect" in redacted
 
 
 def test_a_chat_is_stored_with_its_lines_and_its_whole_closing_reply(repo):
