@@ -1,6 +1,6 @@
 """Redacting a stored turn, for the places that get no secret even when `redactSecrets` is off."""
 
-from gitmem.base.redact import redact
+from gitmem.base.sanitize import sanitize
 from gitmem.stores.sessions.turns import Turn, is_turn
 
 
@@ -9,7 +9,7 @@ def with_request_redacted(block: str) -> str:
     if "- request:" not in block or not is_turn(block):
         return block
     turn = Turn.parse(block)
-    if (request := redact(turn.typed_request)) == turn.typed_request:
+    if (request := sanitize(turn.typed_request)) == turn.typed_request:
         return block
     turn.set_request(request)
     return turn.render()
