@@ -119,6 +119,8 @@ class TranscriptReader(ABC):
         self.transcript, self.cursor, self.session = transcript, cursor, session
         self.broken_lines = 0  # the records that `turns` had to skip
         self.has_content = False  # `turns` met what looks like a conversation, even in a form it cannot read
+        self.title = ""  # the client's own name for the chat, if `turns` met one
+        self.title_is_users = False  # the user chose it
         self.found_turn = False  # it met a request, or more of the turn that was open at the cursor
 
     @staticmethod

@@ -20,13 +20,14 @@ from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.base.paths import abbreviate_home
+from gitmem.base.private import PRIVATE
 from gitmem.base.settings import REDACT_SECRETS
-from gitmem.base.text import one_line, utc_time
+from gitmem.base.text import clip, one_line, utc_time
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.rewinds import rewound_turns
 from gitmem.features.capture.shell_edits import ShellEdits
-from gitmem.features.capture.turn_builder import TurnBuilder, open_turn
+from gitmem.features.capture.turn_builder import FORGOTTEN, TurnBuilder, open_turn
 from gitmem.stores.curated.statements import lasting_sentences, mark_of
 from gitmem.stores.links.work import record_change
 from gitmem.stores.sessions.claims import Claims
@@ -34,6 +35,8 @@ from gitmem.stores.sessions.session import EVENTS, Session, TurnEntry, new_entry
 from gitmem.stores.sessions.turns import REWOUND, Turn
 
 _MATCHED_CHARS = 60
+_TITLE_CHARS = 200
+_WITHHELD = (PRIVATE, FORGOTTEN, "[REDACTED", "<private>")
 _NO_TURN = ""  # owns the subagents whose work is not recorded
 _MOST_PASTES = 20  # a message with more teaches nothing
 
@@ -64,6 +67,7 @@ class Capture:
         self.workspace, self.session, self.reader, self.live = workspace, session, reader, live
         self.transcript, self.ledger = reader.transcript, session.ledger
         self.claims = Claims(workspace)
+        self._is_off_record = False  # some of the chat is
         self.clean = Cleaner(workspace.settings[REDACT_SECRETS])
         self.places = RepositoryPaths(dict.fromkeys([*worktrees(workspace).values(), workspace.worktree]))
         self._shell_edits: dict[str, ShellEdits] = {}
@@ -89,10 +93,23 @@ class Capture:
         for transcript, turn in list(self.ledger["subagents"].items()):
             self._take(TurnEvents(turn, "", None, [Subagent(transcript)]))
         self._record_line_hashes()
+        self._take_title()
         rewound = self._saw_rewind and self._mark_rewound_turns()
         entries = self.ledger["turns"].values()
         stated, ruled = (any(marks in entry for entry in entries) for marks in ("said", "rules"))
         return Captured(self.ledger["last_number"] - before, self._broken_lines, stated, rewound, ruled)
+
+    def _take_title(self) -> None:
+        """The client's model has read the whole chat, so its title stays only while nothing is withheld."""
+        if self.ledger.get("titled_by") == "nobody":
+            return
+        if self._is_off_record:
+            self.session.drop_title()
+        elif title := clip(self.clean(self.reader.title), _TITLE_CHARS):
+            self.session.take_title(title, self.reader.title_is_users)
+        is_models = self.ledger.get("titled_by") == "model"
+        if is_models and any(mark in block for block in self.session.text.blocks for mark in _WITHHELD):
+            self.session.drop_title()
 
     def _reader_for(self, transcript: Path, cursor: Sequence[Any] = ()) -> TranscriptReader:
         return type(self.reader)(transcript, cursor, self.reader.session)
@@ -160,7 +177,9 @@ class Capture:
             self._pass_over([request, *read.events])
             return
         # A recorded turn can go on by itself in a chat that was resumed off the record.
-        self._pass_over([*read.events_under(self.claims.has_tombstone)])
+        off_record = read.events_under(self.claims.has_tombstone)
+        self._is_off_record |= bool(off_record)
+        self._pass_over([*off_record])
         on_record = read.events_under(lambda prompt_id: not self.claims.has_tombstone(prompt_id))
         events = list(self._with_subagents(read.turn, on_record))
         place = text.place_of(entry["number"]) if events else None
@@ -201,6 +220,7 @@ class Capture:
         if any(map(self.claims.is_claimed, request.keys[1:])):
             return False
         is_off_record = self.claims.has_tombstone(request.prompt_id, request.key)
+        self._is_off_record |= is_off_record
         return not is_off_record and self.claims.claim(request.key, self.session.key)
 
     def _time_of(self, request: Request | None) -> float:

@@ -39,7 +39,7 @@ def relevant(
 
     def offer(match: Match, weights: dict[str, float]) -> None:
         entry, part = load(index, match)
-        text = answer(part, match.passage, weights, width)
+        text = answer(part, match.passage, weights, width, entry.title)
         if entry.id not in hits and all(text != hit.summary for hit in hits.values()):
             hits[entry.id] = Hit(entry, part.anchor, part.when, text, False, match.score)
 

@@ -45,6 +45,8 @@ def recent_entry(hit: Hit, limit: int, with_left_open: bool) -> str:
     text = opening + "\n### ".join(
         "".join(section) for section in sections if not _is_said(section[0], section[2], opening)
     )
+    if entry.title.rstrip("…") not in text.replace("`", ""):
+        text = f"{entry.title}\n{text}"
     lines = [clip(line, 400) + "\n" for line in quote(text).splitlines()]
     shown = fitting(lines, limit - len(heading.encode()) - 10)
     if len(shown) < len(lines):

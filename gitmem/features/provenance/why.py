@@ -14,6 +14,9 @@ from gitmem.base.records import Hit
 from gitmem.base.text import age, checksum, clip, count, one_line
 from gitmem.features.provenance.fates import mark_of, with_fates
 from gitmem.features.provenance.linking import update_links
+from gitmem.stores.index.conclusions import conclusion
+from gitmem.stores.index.prose import readable
+from gitmem.stores.index.requests import has_subject
 from gitmem.stores.links.database import Link, Links
 from gitmem.stores.links.line_hashes import hash_lines, line_keys
 from gitmem.stores.reconcile.reader import Reader
@@ -21,6 +24,7 @@ from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.summary import HEADINGS, items_under
 
 MAX_REASONS = 10
+DECISION_CHARS = 400
 
 
 class Reason(NamedTuple):
@@ -46,10 +50,15 @@ def _reason(reader: Reader, link: Link, lines: int) -> Reason | None:
         return None
     decisions = items_under(session.text.public().summary, HEADINGS[1])
     # A turn that says only "go ahead" has its request in the turn before.
-    earlier = [other.request for other in document.parts[: document.parts.index(part)] if other.request][-1:]
-    request = " → ".join([*(clip(text, 150) for text in earlier if len(part.request) < 25), part.request])
+    earlier = [other for other in document.parts[: document.parts.index(part)] if other.request][-1:]
+    earlier = earlier if len(part.request) < 25 else []
+    request = " → ".join([*(clip(other.request, 150) for other in earlier), part.request])
     hit = Hit(document.entry, part.anchor, part.when, clip(one_line(request), 240), part.superseded)
-    return Reason(hit, link, lines, clip(one_line("; ".join(decisions) or part.body), 400))
+    if decisions:
+        return Reason(hit, link, lines, clip(readable("; ".join(decisions)), DECISION_CHARS))
+    # "Done." concludes nothing: the reason is then in the proposal that the user accepted.
+    concluded = [conclusion(turn.body, DECISION_CHARS) for turn in (part, *earlier)]
+    return Reason(hit, link, lines, next(filter(has_subject, concluded), concluded[0]))
 
 
 def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, int]]:
@@ -165,7 +174,7 @@ def describe(answer: Explanation) -> Iterator[str]:
         facts = [hit.id, age(hit.when), hit.entry.author, mark_of(hit) + relation(reason, answer.about)]
         yield " · ".join(filter(None, facts))
         yield f"  Request:  {hit.summary}"
-        yield f"  Decision: {reason.decision or '(no reply was recorded)'}"
+        yield f"  Decision: {reason.decision or '(none was recorded)'}"
         yield f"  Commit:   {link.commit[:10]} {one_line(link.subject)}"
     if not answer.reasons:
         yield answer.otherwise

@@ -57,4 +57,5 @@ def as_json(hit: Hit) -> dict[str, object]:
         "fate": hit.fate,
         "commits": list(hit.commits),
         "reversed_by": hit.reversed_by or None,
+        "title": one_line(entry.title),
     }

@@ -14,7 +14,7 @@ from gitmem.stores.sessions.turns import number_of
 
 FORMAT = "1"
 FILE_LIMIT = 8 * 1024 * 1024
-_FIELDS = ("session_id", "started", "branch", "turns", "summarized", "summary_schema")
+_FIELDS = ("session_id", "started", "branch", "turns", "summarized", "summary_schema", "title")
 _AFTER_OPTION = r"(?<=(?<![\w-])-[A-Za-z])"  # as in -I/home/...
 _ANY_HOME = rf"(?:(?<![\w.-])|{_AFTER_OPTION})(?:/home|/Users|/mnt/[a-z]/Users)/[^/\s\"'`]+"
 

@@ -3,6 +3,7 @@
 Each sentence gets a weight. Narration, filler, offers and code weigh nothing, and are never quoted.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -21,15 +22,17 @@ def _phrases(listed: str) -> tuple[str, ...]:
 
 _NARRATION = _phrases(
     "let me, let's, i'll, i will, i'm going to, now i, i need to, want me to, would you like, if you'd like,"
-    "if you want, should i, shall i, feel free, i now have, i have enough, i have everything"
+    "if you want, should i, shall i, feel free, i now have, i have enough, i have everything,"
+    "the user wants, the user is asking"
 )
-_ANNOUNCEMENTS = _phrases("here's, here is, here are, looking at, checking, summary of, to summarize")
+_ANNOUNCEMENTS = _phrases("here's, here is, here are, looking at, checking, summary of, to summarize, will")
 _FILLER = _words("""
     a absolutely agreed all and are both call catch changes clean clear complete completed correct done
     everything excellent fair finished from good got great i idea implementation is issue it it's looks made
     makes now ok okay perfect plan point question ready right see sense set sorry summary sure thanks that
     that's the this understood work you you're
 """)
+_POINTERS = ("it", "it's", "that", "that's", "they", "these", "those", "both", "but", "also", "since")
 _UNFINISHED = ("like", "this", "as", "following", "follows", "with", "to", "is", "be", "are", "see", "run")
 _CHORES = _words("""
     pass passes passed passing lint linting linter pushed committed green compiles typecheck formatted
@@ -43,7 +46,7 @@ _OUTCOMES = _phrases("now, no longer, fixed, added, removed, replaced, renamed, 
 _MAIN_HEADINGS = ("summary", "cause", "decision", "conclusion", "fix", "recommend", "problem", "verdict")
 _SIDE_HEADINGS = ("test", "verif", "files", "next", "usage", "example")
 _KIND_WEIGHTS = {"prose": 1.0, "item": 0.85, "row": 0.4, "heading": 0.0}
-_CODE_SIGNS = ("{", "}", ":=", "=>", "==", "&&", "||", ");", "\\n", "</", "=", "[]")
+_CODE_SIGNS = ("{", "}", ":=", "=>", "==", "&&", "||", ");", "\\n", "</", "=", "[]", '":')
 _CLAUSE_ENDS = (" — ", "; ", " - ", ", ", ": ", " (")
 WEAK = 0.4  # a sentence that weighs less is quoted only for want of a better one
 _STRONG = 0.9  # one that weighs this much is understood without its neighbours
@@ -75,7 +78,8 @@ def _weight(sentence: Sentence) -> float:
     weight *= 1.5 if has_reason else 1.2 if any(phrase in said for phrase in _OUTCOMES) else 1
     if not has_reason and len(words) < 16 and not _CHORES.isdisjoint(words):
         weight *= 0.3
-    if text.endswith((":", "…")):
+    # A lead-in, a sentence that points back and a list of files all need what stands around them.
+    if text.endswith((":", "…")) or words[0] in _POINTERS or "/" in words[0] or "." in words[0]:
         weight *= 0.7
     if any(word in heading for word in _MAIN_HEADINGS):
         return weight * 1.2
@@ -119,16 +123,25 @@ def shortened(text: str, width: int) -> str:
         head = text[: max(text.rfind(mark, width // 2, width), 0)]
         if head and head.count("(") == head.count(")"):
             return head + "…"
-    return clip(text, width)
+    head = text[:width].rpartition(" ")[0].rstrip(",:;—- ")
+    return head + "…" if len(head) > width // 2 else clip(text, width)
+
+
+def endings(text: str) -> list[str]:
+    """Return a sentence, and what is left of it from each later clause on."""
+    places = ((find(mark), mark) for mark in _CLAUSE_ENDS[:-1] for find in (text.find, text.rfind))
+    starts = {at + len(mark) for at, mark in places if at > 0}
+    return [text, *("…" + text[start:] for start in sorted(starts))]
 
 
 def quoted(
     found: list[Statement], width: int, bearing: list[float] | None = None,
-    shorten: Callable[[str, int], str] = shortened,
+    shorten: Callable[[str, int], str] = shortened, extras_within: float = math.inf,
 ) -> str:  # fmt: skip
     """Return the best statements that fit the width, in their own order.
 
-    `bearing` says how much of a query each one holds. Only the best statement is ever cut.
+    `bearing` says how much of a query each one holds. Only the best statement is ever cut, and the others
+    are added only while the whole stays within `extras_within`.
     """
     texts = [ended(each.text) for each in found]
     scores = [each.weight for each in found]
@@ -139,7 +152,7 @@ def quoted(
     best = max(range(len(texts)), key=lambda at: scores[at] * (1 if len(texts[at]) <= width else 0.6))
     if len(texts[best]) > width:
         return shorten(texts[best], width)
-    chosen, room = {best}, width - len(texts[best])
+    chosen, room = {best}, min(width, extras_within) - len(texts[best])
     # The sentence after the best one often gives its reason, and the one before it its subject.
     near = {best + 1: scores[best] * 0.6, best - 1: scores[best] * 0.3}
     for at in sorted(range(len(texts)), key=lambda at: -scores[at] - near.get(at, 0)):

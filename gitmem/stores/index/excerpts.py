@@ -1,52 +1,107 @@
 """One readable line from the part that matched."""
 
-from itertools import pairwise
+import math
+from typing import NamedTuple
 
-from gitmem.base.records import Part
+from gitmem.base.records import REPLY_BREAK, Part
 from gitmem.base.text import clip
-from gitmem.stores.index.passages import bounded_sentences, passages
+from gitmem.stores.index.conclusions import Statement, endings, quoted, shortened, statements
+from gitmem.stores.index.passages import passages
+from gitmem.stores.index.prose import readable
+from gitmem.stores.index.requests import asked_in
 from gitmem.stores.index.spelling import NON_JOINER, normalized, word_spans
 from gitmem.stores.index.terms import EDITED, READ, analyse, path_terms, terms
 
 _MARKUP = "#>|-*:=`"
 _LONGEST_PATH = 4096
+_ARROW = " → "
+_NARROW = 120  # a line of this width seldom holds two sentences
+_SHORTEST_LEAD = 30
+_READ_CHARS = 1200
 
 
-def summary(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
-    """Return the words around the match, or the file that matched and what was asked."""
-    texts = passages(part)
-    if passage < len(texts):
-        asked = passages(part._replace(body="", commands=()))[passage:]
-        cut = len(asked[0]) if asked else 0  # where the request ends in this passage
-        halves = (plain(texts[passage][:cut]), plain(texts[passage][cut:]))
-        return window(" → ".join(filter(None, halves)), weights, width)
-    return clip(f"{_file(part, weights, width)}: {plain(part.request or part.body)}".rstrip(": "), width)
+class _Query(NamedTuple):
+    weights: dict[str, float]  # of its terms
+
+    def held_by(self, text: str) -> float:
+        return _worth(set(terms(text)), self.weights)
+
+    def fitted(self, text: str, width: int) -> str:
+        """Return a sentence that fits: its start, or else the clauses or words that hold the query."""
+        if len(text) <= width:
+            return text
+        whole = self.held_by(text)
+        for ending in endings(text):
+            if self.held_by(short := shortened(ending, width)) >= whole * 0.6:
+                return short
+        return window(text, self.weights, width)
 
 
-def answer(part: Part, passage: int, weights: dict[str, float], width: int) -> str:
-    """Return a short lead from the request, then the reply from its best sentence on."""
-    request = plain(part.request)
-    if passage >= len(passages(part)):
-        request = f"{_file(part, weights, width)}: {request}".rstrip(": ")
-    terms(part.body)  # stems every word in one call; the calls for each sentence then hit the cache
-    reply = [text for sentence in bounded_sentences(part.body) if (text := plain(sentence))]
-    scores = [_worth(set(terms(sentence)), weights) for sentence in reply]
-    commands = plain("; ".join(part.commands))
-    if _worth(set(terms(commands)), weights) > max(scores, default=0) + _worth(set(terms(request)), weights):
-        reply, scores = [commands], [1]
-    if not reply:
-        return window(request, weights, width)
-    # If the reply does not match, the request gets most of the room.
-    share = max(width // 3, width - len(" ".join(reply)) - 3) if max(scores) else width * 2 // 3
-    lead = window(request, weights, share) + " → " if request else ""
-    room = width - len(lead)
-    # A sentence that matches also earns half the score of the one after it.
-    totals = [score + following / 2 if score else 0 for score, following in pairwise([*scores, 0])]
-    start = totals.index(max(totals))
-    while start and len(" ".join(reply[start - 1 :])) <= room:
-        start -= 1
-    text = " ".join(reply[start:]) if len(reply[start]) <= room else window(reply[start], weights, room)
-    return clip(lead + text, width)
+def answer(part: Part, passage: int, weights: dict[str, float], width: int, title: str = "") -> str:
+    """Return `title: request → conclusion`, less whatever says little or does not fit.
+
+    `weights` are the query's terms. The sentences that hold most of them get their room first.
+    """
+    query, title = _Query(weights), readable(title)
+    matched = "".join(passages(part)[passage : passage + 1])
+    terms(matched)  # one call stems every word, and those for each sentence then hit the cache
+    best_first = sorted(matched.split("\n"), key=query.held_by, reverse=True)
+    found = statements(_around(part.body, best_first))
+    asked = list(asked_in(_around(part.request, best_first)))
+    terms(" ".join([title, *asked, *(each.text for each in found)]))
+    request = max(asked, key=query.held_by, default="" if title else plain(part.request))
+    bearing = [query.held_by(each.text) for each in found]
+    in_reply, in_request, in_title = max(bearing, default=0), query.held_by(request), query.held_by(title)
+    in_lead = max(in_request, in_title)
+
+    command = max((plain(each) for each in part.commands if each in matched), key=query.held_by, default="")
+    if query.held_by(command[: width // 2]) > 1.5 * (in_reply + in_lead):
+        found, bearing = [Statement(command, 1)], [in_reply := query.held_by(command)]
+    if not matched.strip() and (part.edited or part.read):
+        title = f"{_file(part, weights, width)}: {request or title}".rstrip(": ")
+        request, in_lead = "", math.inf
+    elif not (in_reply or in_lead or (part.request and found)) and query.held_by(matched):
+        return window(plain(matched), weights, width)
+    elif request and title.rstrip("…") in request:
+        title = ""
+    elif title and in_request <= max(in_title, in_reply / 2):
+        request = ""
+
+    wanted = len(f"{title}: {request}" if title and request else title or request) + len(_ARROW)
+    reserved = width * 2 // 3 if in_lead > in_reply else width // 3 if width > _NARROW else 0
+    room = width - min(wanted, reserved)
+    # Only the best sentence may take more room than a whole lead leaves.
+    reply = quoted(found, room, bearing, query.fitted, extras_within=width - wanted)
+    if width <= _NARROW and in_lead > in_reply and len(reply) > width - wanted:
+        reply = ""
+    left = width - len(reply) - len(_ARROW) * bool(reply)
+    lead = _lead(title, request, left, query) if left >= min(wanted - len(_ARROW), _SHORTEST_LEAD) else ""
+    return _ARROW.join(filter(None, (lead, reply)))
+
+
+def _lead(title: str, request: str, width: int, query: _Query) -> str:
+    if not request:
+        return shortened(title, width)
+    share = max(width - len(request) - 2, width // 2 if width > _NARROW else 0)
+    if not title or share < min(len(title), _SHORTEST_LEAD):
+        return query.fitted(request, width)
+    title = shortened(title, share)
+    return f"{title}: {query.fitted(request, width - len(title) - 2)}"
+
+
+def _around(text: str, matched: list[str]) -> str:
+    """Return as much of a long text as a hook has time to read: the match, and the last reply's start."""
+    if len(text) <= 2 * _READ_CHARS:
+        return text
+    last = max(text.rfind(REPLY_BREAK), 0)
+    places = (text.find(line) for line in matched if len(line) > 20)
+    at = next((place for place in places if place >= 0), last)
+    start = max(text.rfind(mark, 0, max(at - 100, 0)) + 1 for mark in ("\n", ". "))
+    if last <= at < last + _READ_CHARS:
+        return text[last : last + 2 * _READ_CHARS]
+    pieces = [(start, at + _READ_CHARS), (last, last + _READ_CHARS)]
+    # A piece that starts inside a block of code needs the fence that opened it.
+    return REPLY_BREAK.join("```" * (text.count("```", 0, a) % 2) + text[a:b] + "…" for a, b in pieces)
 
 
 def plain(text: str) -> str:

@@ -12,7 +12,7 @@ _MARKUP = "#>|-*:=`_─"
 _ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _LONGEST_COMMAND = 80
-_LONGEST_HEADING = 12  # words
+_LONGEST_HEADING, _LONGEST_CELL = 12, 30  # words
 _OPENERS = ("The", "This", "These", "Now", "All", "If", "Want", "Would", "Let", "Also", "So")
 _CLOSERS = "*`\"')”"
 
@@ -56,14 +56,14 @@ def _is_hashes(word: str) -> bool:
     return not word.strip("#")
 
 
-def _starts_line(line: list[str], word: str, following: str) -> bool:
+def _starts_line(line: list[str], word: str, ahead: list[str]) -> bool:
     """Tell whether a word began a line before its text was put on one."""
-    previous = line[-1]
+    previous, following = line[-1], "".join(ahead[:1])
     has_ended = previous.rstrip(_CLOSERS).endswith((*STOPS, ":"))
     if _is_hashes(word) or word == "---" or previous == "---":
         return len(word) > 1 or has_ended
-    if line[0] == "|":
-        return previous == "|" and word == "|"
+    if line[0].startswith("|"):
+        return previous.endswith("|") and (word[0] == "|" or not any("|" in each for each in ahead))
     if len(line) == 1 and (_is_marker(previous) or _is_hashes(previous)):
         return False
     in_heading = _is_hashes(line[0])
@@ -86,8 +86,11 @@ def _lines(text: str) -> Iterator[list[str]]:
     is_flat = "\n" not in text.strip()
     for stored in (_without_code(text) if "```" in text else text).split("\n"):
         words, line = stored.split(), list[str]()
-        for word, following in zip(words, [*words[1:], ""], strict=False):
-            if line and is_flat and _starts_line(line, word, following):
+        if words and not is_flat:
+            yield words
+            continue
+        for place, word in enumerate(words, 1):
+            if line and _starts_line(line, word, words[place : place + _LONGEST_CELL]):
                 yield line
                 line = []
             line.append(word)
@@ -102,7 +105,8 @@ def _split(words: list[str]) -> Iterator[list[str]]:
         in_code ^= word.count("`") % 2 == 1
         depth = max(depth + word.count("(") - word.count(")"), 0)
         end = word.rstrip("*\"')”")
-        is_open = (in_code or depth) and place - start < 60
+        goes_on = (end != word or end.endswith("..")) and "".join(words[place : place + 1])[:1].islower()
+        is_open = (in_code or depth or goes_on) and place - start < 60
         if end.endswith(tuple(STOPS)) and not (is_open or end.lstrip("(").lower() in _ABBREVIATIONS):
             yield words[start:place]
             start, in_code, depth = place, False, 0

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from gitmem.base.records import Hit, Neighbour
-from gitmem.stores.index.excerpts import summary
+from gitmem.stores.index.excerpts import answer
 from gitmem.stores.index.index import NO_FILTERS, Filters, Index
 from gitmem.stores.index.matching import NOTHING_HIDDEN, Match, load, matches, snapshot
 from gitmem.stores.index.query import Query, parse
@@ -43,7 +43,7 @@ def search(
         hits, weights = [], parsed.weights()
         for match in ranked[: max(limit, 0)]:
             entry, part = load(index, match)
-            text = summary(part, match.passage, weights, width)
+            text = answer(part, match.passage, weights, width, entry.title)
             hits.append(Hit(entry, part.anchor, part.when, text, part.superseded, match.score))
     return sorted(hits, key=lambda hit: hit.superseded)
 

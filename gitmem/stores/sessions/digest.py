@@ -1,15 +1,16 @@
 """What "# Recent Sessions" says of a session: its summary, or else an extract from its own log."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from gitmem.base.records import SUPERSEDED, Part
-from gitmem.base.text import clip, count, one_line
+from gitmem.base.text import count
+from gitmem.stores.index.conclusions import conclusion, shortened
+from gitmem.stores.index.requests import asked_in, has_subject
 from gitmem.stores.sessions.markdown import SessionText
 
 EXTRACT_MARK = "(extract from the log, not a summary)"
-SHOWN_TURNS = 3
 SHOWN_FILES = 6
 
 
@@ -18,18 +19,24 @@ def _weight(turn: Part) -> float:
     return 2 * bool(turn.edited) + min(len(turn.request), 120) / 120 + min(len(turn.body), 400) / 400
 
 
-def _gist(reply: str) -> str:
-    plain = re.sub(r"```.*?```|\*\*|#{2,} ", "", reply)
-    return clip(one_line(plain), 150)
+def _line(turn: Part) -> str:
+    asked = shortened(next(asked_in(turn.request[:1000]), ""), 110)
+    concluded = conclusion(turn.body, 220 if asked else 280)
+    # Alone, a reply such as "Pushed." says nothing.
+    said = [f'"{asked}"' if asked else "", concluded if asked or has_subject(concluded) else ""]
+    return " → ".join(filter(None, said))
 
 
 def extract(turns: Sequence[Part]) -> list[str]:
-    """Return a line each for the first turn, the last, and the most telling one between them."""
-    middle = sorted(turns[1:-1], key=_weight, reverse=True)[: SHOWN_TURNS - 2]
-    chosen = [turn for turn in turns if turn in (turns[0], turns[-1], *middle)]
-    return [
-        f'- "{clip(turn.request, 110)}"' + (f" → {_gist(turn.body)}" if turn.body else "") for turn in chosen
-    ]
+    """Return a line each for the first turn that says something, the last, and the most telling between."""
+    places = range(len(turns))
+    line = cache(lambda place: _line(turns[place]))
+    first = next(filter(line, places), None)
+    if first is None:
+        return [f'- "{shortened(turn.request, 110)}"' for turn in turns[:1]]
+    last = next(filter(line, reversed(places)))
+    between = sorted(places[first + 1 : last], key=lambda place: -_weight(turns[place]))
+    return [f"- {line(place)}" for place in sorted({first, last, next(filter(line, between), first)})]
 
 
 def digest(text: SessionText, parts: Sequence[Part]) -> str:

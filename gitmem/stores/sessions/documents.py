@@ -8,13 +8,14 @@ from datetime import datetime, timedelta
 from gitmem.base import files, layout
 from gitmem.base.layout import BANK
 from gitmem.base.records import REPLY_BREAK, SUPERSEDED, Document, Entry, Part
-from gitmem.base.text import checksum, clip, one_line, parse_time, printable, short_code
+from gitmem.base.text import checksum, one_line, parse_time, printable, short_code
 from gitmem.stores.sessions.copies import usual_name
 from gitmem.stores.sessions.digest import digest
 from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.left_open import left_open
 from gitmem.stores.sessions.markdown import LIVE_LOG, SUMMARY, SessionText, heading_of
 from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.titles import title_of
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
 
 CLOCK_SLACK = 600  # seconds
@@ -114,7 +115,7 @@ def document(session: Session, stamp: str) -> Document:
         source=f"{layout.COPIES}/{session.ledger['name'] or usual_name(session)}",
         branch=last.branch,
         author=session.ledger["author"],
-        title=clip(one_line(next((part.request or part.body for part in parts), "")), 200),
+        title=title_of(text, parts),
         digest="" if session.is_archived else digest(text, parts),
         home=session.ledger["home"],
         left_open=left_open(text),

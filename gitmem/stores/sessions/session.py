@@ -10,6 +10,7 @@ from gitmem.stores.sessions.markdown import NOTE, SUMMARY, SessionText, heading_
 from gitmem.stores.sessions.turns import Turn, is_turn, number_of
 
 ARCHIVED = "archive/"
+TITLE = "title"
 EVENTS = "last_turn_events"
 CONTINUES_AFTER = "continues_after"
 _OPEN, _CLOSE = "<!-- gitmem ", " -->"
@@ -48,6 +49,7 @@ class Ledger(TypedDict):
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
     erased: NotRequired[list[str]]  # names of the forgotten turns, which an old copy must not bring back
     headless: NotRequired[bool]  # a program started the chat, as with `claude -p`
+    titled_by: NotRequired[str]  # who may still set the title: see `take_title`
     subagents: dict[str, str]  # transcript -> the turn that it works for
 
 
@@ -89,6 +91,17 @@ class Session:
         numbers = [entry["number"] for key, entry in self.ledger["turns"].items() if key.startswith(prefix)]
         return max(numbers, default=0) or None
 
+    def take_title(self, title: str, is_users: bool) -> None:
+        """Take the title that the client has for the chat. One that its user chose beats its model's."""
+        titled_by = self.ledger.get("titled_by")
+        if titled_by != "nobody" and (is_users or titled_by != "user"):
+            self.text.fields[TITLE], self.ledger["titled_by"] = title, "user" if is_users else "model"
+
+    def drop_title(self) -> None:
+        """Do without the client's title from here on, because it may repeat text that is withheld."""
+        self.text.fields.pop(TITLE, None)
+        self.ledger["titled_by"] = "nobody"
+
     def copy_text(self) -> str:
         after = self.ledger["after"]
         if not after:
@@ -105,9 +118,13 @@ class Session:
         own = {key: self.text.fields[key] for key in counters if later and key in self.text.fields}
         fields = (copy.fields or self.text.fields) | own | {"session_id": self.key}
         fields.pop(CONTINUES_AFTER, None)
-        self.text = SessionText(fields, "".join(copy.blocks))
+        before, self.text = self.text, SessionText(fields, "".join(copy.blocks))
         self.text.add_turns(earlier, first=True)
         self.text.add_turns(later)
+        if fields.get(TITLE) != before.fields.get(TITLE):
+            self.ledger["titled_by"] = "nobody"  # it was set by hand
+        elif not {*map(str.strip, before.turns)} <= {*map(str.strip, self.text.turns)}:
+            self.drop_title()
         if through is None:
             self._adopt_turns(fields.get("last_turn", ""))
         elif (events := copy.fields.get(EVENTS, "")).isdecimal():
@@ -118,11 +135,14 @@ class Session:
         """Remove a turn or section, also from the deleted text. With a turn, the model's text goes too."""
         if is_turn(block):
             self.ledger["erased"] = [*self.ledger.get("erased", ()), _name_of(block)]
+            self.drop_title()
         deleted = SessionText.parse(self.ledger["deleted"])
         for text in (self.text, deleted):
             text.blocks = [other for other in text.blocks if other.strip() != block.strip()] or ["\n"]
             if is_turn(block) or heading_of(block) == SUMMARY.lower():
                 _drop_model_text(text)
+                if is_turn(block):
+                    text.fields.pop(TITLE, None)
         if self.ledger["deleted"]:
             self.ledger["deleted"] = deleted.render()
 
@@ -134,6 +154,7 @@ class Session:
         if len(kept) == len(text.blocks):
             return False
         text.blocks = kept
+        self.drop_title()
         _drop_model_text(text)
         return True
 
@@ -155,12 +176,14 @@ class Session:
         self.undelete()
         self.ledger["deleted"], self.ledger["after"] = self.text.render(), self.ledger["last_number"]
         self.text = SessionText(dict(self.text.fields))
+        self.drop_title()
 
     def undelete(self) -> None:
         if self.ledger["deleted"]:
             restored = SessionText.parse(self.ledger["deleted"])
             restored.add_turns(self.text.turns)
-            restored.fields = self.text.fields
+            title = {name: value for name, value in restored.fields.items() if name == TITLE}
+            restored.fields = self.text.fields | title
             self.text, self.ledger["deleted"], self.ledger["after"] = restored, "", 0
 
     @property

@@ -41,6 +41,7 @@ def test_json_has_the_contracts_keys(repo, chats):
         "fate",
         "commits",
         "reversed_by",
+        "title",
     ]
     assert (hit["kind"], hit["session"], hit["branch"], hit["author"]) == (
         "session",

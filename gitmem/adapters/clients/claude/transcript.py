@@ -20,6 +20,7 @@ _COMMAND_OUTPUT = ("<local-command-std", "<bash-stdout>", "<bash-stderr>")
 _SUBAGENTS = "subagents"  # the folder of a chat's subagents
 _WORKFLOWS = "workflows"  # in it, a folder for the agents of each run of a workflow
 _LONGEST_SLUG = 200
+_TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 _BOOKKEEPING = ("system", "attachment", "progress", "summary", "queue-operation", "api-request")
 
 
@@ -119,9 +120,19 @@ class ClaudeReader(JsonlReader):
             # A copy of a subagent's record. If its own transcript is there too, the calls have the same ids.
             if (inner := record["data"].get("message") or {}).get("type") in ("user", "assistant"):
                 yield from self.events({"cwd": record.get("cwd"), **inner, "isSidechain": True})
+        elif kind in _TITLE_KEYS:
+            self._note_title(record)
         elif record.get("subtype") == "scheduled_task_fire":
             self.schedule_fired = True
         self.branches.add(record)
+
+    def _note_title(self, record: Record) -> None:
+        kind = record["type"]
+        # The client also files the summaries of other chats here.
+        is_own = kind != "summary" or record.get("leafUuid") in self.branches.turn_of
+        is_users, title = kind == "custom-title", record.get(_TITLE_KEYS[kind])
+        if is_own and isinstance(title, str) and (is_users or not self.title_is_users):
+            self.title, self.title_is_users = title, is_users
 
     def _assistant(self, record: Record) -> Iterator[Event]:
         message, self.schedule_fired = record["message"], False

@@ -24,6 +24,7 @@ from gitmem.adapters.clients.events import (
     Subagent,
     ToolCall,
     ToolResult,
+    TurnEvents,
     Wakeup,
     key_of,
 )
@@ -114,6 +115,10 @@ class CodexReader(JsonlReader):
     def is_settled(self) -> bool:
         """Only a turn's first records name its folder and tell its prompt from a later remark."""
         return not (self.running or self.command or self.unreported)
+
+    def turns(self) -> Iterator[TurnEvents]:
+        self.title = rollouts.name_of(str(self._meta.get("id")), self.transcript)
+        return super().turns()
 
     def events(self, record: Record) -> Iterator[Event]:
         if not self.is_subagent():

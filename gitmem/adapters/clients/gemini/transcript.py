@@ -159,6 +159,8 @@ class GeminiReader(JsonlReader):
 
     def events(self, record: Record) -> Iterator[Event]:
         kind = record.get("type")
+        if not kind and isinstance(summary := record.get("$set", record).get("summary"), str):
+            self.title = summary
         if "$rewindTo" in record:
             yield Rewind(to=str(record["$rewindTo"]))
         elif kind == "gemini" and str(record["id"]) not in self._copies:
