@@ -29,6 +29,5 @@ def is_reversal(pair: str) -> bool:
 
 
 if __name__ == "__main__":
-    for name in ("reversals", "look-alikes"):
-        for half, lines in (("tuned on", pairs(name)[::2]), ("held out", pairs(name)[1::2])):
-            print(f"{name}, {half}: {sum(map(is_reversal, lines))} of {len(lines)} taken for a reversal")
+    for name in ("reversals", "look-alikes", "unseen reversals", "unseen look-alikes"):
+        print(f"{name}: {sum(map(is_reversal, pairs(name)))} of {len(pairs(name))} taken for a reversal")

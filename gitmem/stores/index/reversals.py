@@ -15,7 +15,16 @@ from gitmem.base.text import clip
 from gitmem.stores.index.counting import bank_size, rarities
 from gitmem.stores.index.database import BLOCK_BITS, storable
 from gitmem.stores.index.index import ENTRY_COLUMNS, Index
-from gitmem.stores.index.stances import AGAINST, FOR, Kind, Stance, sentences, stances, telling_terms
+from gitmem.stores.index.stances import (
+    AGAINST,
+    FOR,
+    READ_CHARS,
+    Kind,
+    Stance,
+    sentences,
+    stances,
+    telling_terms,
+)
 from gitmem.stores.index.terms import terms
 
 SHORT_PART = 600  # characters. A longer part decides many things, and only those that are shown count
@@ -24,6 +33,8 @@ LONGEST_CHAIN = 4
 LEAD = 200  # characters of a request or a reply that say what the turn is about
 QUOTED = 240
 _PIECE, _QUOTED_PARTS = 20, 4
+_CHOOSING = r"(?i)\b(?:use|choose|choice|pick|decide|decision|which|best)\b"
+_DOUBT = r"(?i)\b(?:no|not|too|but)\b|n't"
 ENOUGH_POINTS = 3
 _POINTS = {Kind.REJECTS: 2, Kind.REMOVES: 1, Kind.PASSES_OVER: 0}
 
@@ -40,7 +51,7 @@ class _Said(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.request}\n{self.body}"
+        return f"{self.request[:READ_CHARS]}\n{self.body[:READ_CHARS]}"
 
 
 _SAID = "parts.time, block, place, anchor, request, body"
@@ -114,17 +125,25 @@ def _quoted_parts(index: Index, hit: Hit) -> list[_Said]:
 def _candidates(
     index: Index, shown: set[str], earlier: _Said, worktree: str, hidden_kind: str
 ) -> Iterator[tuple[_Said, Stance]]:
-    """Yield the visible later stances on things that are shown, newest first."""
+    """Yield the visible later stances on things that are shown, newest first.
+
+    A stance for a thing matters only if the earlier part had one on it too.
+    """
     select = f"""SELECT stances.kind, thing, scope, sentence, {_SAID} FROM stances
         CROSS JOIN parts USING (block, place) CROSS JOIN documents ON number = block >> {BLOCK_BITS}
         CROSS JOIN texts USING (block, place)
-        WHERE (term IN (SELECT value FROM json_each(?)) OR term = '' AND block = ? AND place = ? + 1)
-        AND (parts.time, block, place) > (?, ?, ?) AND worktree IN ('', ?) AND documents.kind != ?
+        WHERE (term IN (SELECT value FROM json_each(:shown))
+            OR term = '' AND block = :block AND place = :place + 1)
+        AND (stances.kind > {max(FOR):d}
+            OR thing IN (SELECT thing FROM stances WHERE block = :block AND place = :place))
+        AND (parts.time, block, place) > (:when, :block, :place)
+        AND worktree IN ('', :worktree) AND documents.kind != :hidden
         ORDER BY parts.time DESC, block DESC, place DESC LIMIT {MOST_CANDIDATES}"""
-    order = (earlier.when, earlier.block, earlier.place)
-    bound = (json.dumps(list(shown)), earlier.block, earlier.place, *order, storable(worktree), hidden_kind)
-    held = set(terms(earlier.text))
-    for kind, thing, scope, sentence, *part in index.db.execute(select, bound):
+    bound = {"shown": json.dumps(list(shown)), "worktree": storable(worktree), "hidden": hidden_kind}
+    bound_place = {"when": earlier.when, "block": earlier.block, "place": earlier.place}
+    rows = index.db.execute(select, {**bound, **bound_place}).fetchall()
+    held = set(terms(earlier.text)) if rows else set()
+    for kind, thing, scope, sentence, *part in rows:
         if held.issuperset(thing.split()):
             yield _Said(*part), Stance(Kind(kind), frozenset(thing.split()), scope, sentence)
 
@@ -146,9 +165,21 @@ def _reverses(index: Index, earlier: _Said, own: list[Stance], later: _Said, sta
             and (it.kind == Kind.REJECTS or (stance.kind == Kind.RESTORES and _is_name(it, stance)))
             for it in turned_down
         )
+    if stance.kind == Kind.REJECTS and not own:
+        own = _named_in_a_choice(earlier, thing)
     if turned_down or not any(_points(index, earlier, it, later, stance) >= ENOUGH_POINTS for it in own):
         return False
     return not _keeps(later, thing)
+
+
+def _named_in_a_choice(earlier: _Said, thing: frozenset[str]) -> list[Stance]:
+    """Take a brief turn about a choice to adopt the product that its reply names first."""
+    if len(earlier.text) > SHORT_PART or not re.search(_CHOOSING, earlier.text):
+        return []
+    sentence = "".join(sentences(earlier.body)[:1])
+    names = map(telling_terms, re.findall(r"\b[A-Z][\w.]*", sentence))
+    is_first = next(filter(None, names), None) == thing
+    return [Stance(Kind.USES, thing, "", sentence)] if is_first and not re.search(_DOUBT, sentence) else []
 
 
 def _points(index: Index, earlier: _Said, adoption: Stance, later: _Said, stance: Stance) -> int:
@@ -161,11 +192,19 @@ def _points(index: Index, earlier: _Said, adoption: Stance, later: _Said, stance
     shared, is_chosen = _shared_words(index, decision, later, stance), adoption.kind == Kind.CHOOSES
     is_asked = stance.sentence in sentences(later.request[:LEAD])
     leads = is_asked or any(stance.sentence.startswith(start) for start in sentences(later.body[:LEAD]))
-    if stance.kind == Kind.PASSES_OVER and not (shared or is_asked):
+    if stance.kind == Kind.PASSES_OVER and not (shared or is_asked or _is_only_a_choice(stance)):
         return 0
     if stance.kind != Kind.REJECTS and not (leads or is_chosen):  # one of many edits in a long report
         return 0
     return _POINTS[stance.kind] + is_chosen + is_name + leads + min(shared, 2)
+
+
+def _is_only_a_choice(stance: Stance) -> bool:
+    """Tell whether the sentence names nothing but the two things, as "use Y, not X" does."""
+    return any(
+        telling_terms(stance.sentence) <= it.thing | stance.thing
+        for it in stances(stance.sentence, [Kind.CHOOSES])
+    )
 
 
 def _is_name(earlier: Stance, later: Stance, is_brief: bool = False) -> bool:
@@ -178,7 +217,7 @@ def _is_name(earlier: Stance, later: Stance, is_brief: bool = False) -> bool:
     names = re.findall(r"(?<=[a-z] )[A-Z][\w.]*(?: [A-Z]\w*)*", text)
     if is_brief and is_same and not re.search(r"(?i)\badd", earlier.sentence):
         names += re.findall(r"(?<!\bthe)(?<!\ba)(?<!\ban) ([\w.]+)", earlier.sentence)
-    return any(set(terms(name)) == later.thing for name in names)
+    return any(later.thing in (set(terms(name)), set(terms(name.rpartition(" ")[2]))) for name in names)
 
 
 def _had_another_value(index: Index, earlier: _Said, later: _Said, change: Stance) -> bool:

@@ -54,22 +54,24 @@ _CUES = {
     Kind.RESTORES: """(?<!falls )(?<!fall )(?<!fell )(?<!falling )back to(?: using)? _
         | (?:restor|reinstat|reintroduc|re-add|re-adopt)(?:e|ed|ing)? _
         | (?:bring|bringing|brought) back _ | _ (?:is|are) back(?! to)""",
-    Kind.REJECTS: f"""_ {_BE} (?:out(?! (?!and|as|because|after|since)\\w|-)|off the table|ruled out)
+    Kind.REJECTS: f"""_ {_BE} out(?! (?!and|as|because|after|since|for|now|in favo|of the picture)\\w|-)
+        | _ {_BE} (?:off the table|ruled out) | changed? (?:our|my) minds? (?:about|on) _
         | _ {_BE} (?:abandoned|scrapped|ditched|retired|no longer (?:used|in use|an option|the plan))
         | _ (?:is|was|were|turned out to be) (?:a mistake|a dead end|a no-go|the wrong (?:choice|call))
         | _ (?:didn't|did not) (?:work|pan) out | _ (?:has|have) to go(?! \\w)
         | (?:abandon|ditch|scrap|scrapp|retir|retire)(?:ed|ing)? _ | (?:^|(?<=, ))forget(?: about)? _
         | (?:no longer|stop|stopped|quit|won't|will not|let's not|not going to) (?:be )?us(?:e|ing) _
-        | (?:don't|do not|not) us(?:e|ing)(?=.* (?:any ?more|any longer|after all)) _
+        | (?:don't|do not|not) (?:use|using|need|going with)(?=.* (?:any ?more|any longer|after all)) _
         | (?:decided against|decided not to use|(?:gave|give|given|giving) up on|ruled out)(?: using)? _
         | {_MOVE} (?:away from|off of|off) _ | (?:revers|revert)\\w* (?:the|our) decision (?:to use|on) _""",
     Kind.REMOVES: f"""(?:dropp?|remove?|revert|replace?|swapp?|uninstall)(?:ed|ing)?(?: out)? _
         | (?:replaces|supersedes|(?:rip|ripped|tore|took|backed) out|(?:get|got|getting) rid of|rolled back) _
         | (?:^|(?<=, ))no more _ | (?<=now, )not _ | (?:don't|do not) use _
         | {_MOVE}{_FEW_WORDS} from(?: using)? _
-        | _ {_BE} (?:removed|replaced|reverted|superseded|gone|dropped|rejected)
+        | _ {_BE} (?:removed|replaced|reverted|superseded|gone|dropped|rejected|no longer needed)
         | _ (?:didn't|did not|doesn't|does not) work(?=.*\\bso .*(?:instead|switched|went with))""",
-    Kind.PASSES_OVER: "(?:instead of|rather than|in place of|can't use|cannot use)(?: using)? _",
+    Kind.PASSES_OVER: """(?:instead of|rather than|in place of|can't use|cannot use)(?: using)? _
+        | (?<=, )not(?= [\\w.-]+$) _""",
     Kind.CHANGES: """(?:rais|lower|increas|decreas|reduc|bump|chang|extend|shorten)(?:e|ed)? _
         | _ (?:is now|(?:was|is|has been) (?:raised|lowered|increased|reduced|changed) to)(?= \\d)""",
 }
@@ -80,14 +82,16 @@ _ADVERBS = """instead rather entirely completely altogether everywhere anymore t
     like without under between across per through out up off actually okay ok yes think decided"""
 _ENDS_A_NAME = STOP_WORDS.union(_ADVERBS.split())
 _LONGEST_NAME = 4
+READ_CHARS = 8000  # of a request, a reply or a note
 _WORD = r"[\w@][\w@+#/-]*(?:[.'][\w+#/-]+)*"
 _UNDECIDED = (
     r"\?\W*$|^\W*(?:should|shall|can|could|do|does|did|is|are|why|what|how|when) (?:we|i|you|it|the|did|do)\b"
     r"|\b(?:if|unless|whether|would|could|might|may|maybe|perhaps|consider\w*|temporarily|option \w+:"
     r"|alternatively|for example|want me to|one day|eventually)(?!\w)"
 )
+_REASON = r"[;:—]| - |\b(?:because|since|which|as|so)\b"  # what follows may suppose things
 _DENIED = (
-    r"(?:\b(?:not|never|nobody|no need|no reason|without|against|avoid|before|when|instead of|rather than)"
+    r"(?:\b(?:not|never|nobody|no need|no reason|without|doubt|against|avoid|before|when|instead of|rather than)"
     r"|n't)(?: [\w']+){0,3} $"
 )
 # What stands before a verb that somebody does. It is no verb in "for abandoned carts".
@@ -106,8 +110,9 @@ def stances(text: str, kinds: Collection[Kind] = tuple(_CUES)) -> list[Stance]:
     for sentence in sentences(text):
         plain = sentence.lower()
         cues = [(cue, kind) for kind in kinds for cue in _pattern(kind).finditer(plain)]
-        if cues and not re.search(_UNDECIDED, plain):
-            for cue, kind in sorted(cues, key=lambda pair: pair[0].end()):
+        for cue, kind in sorted(cues, key=lambda pair: pair[0].end()):
+            claim = plain[: cue.end()] + re.split(_REASON, plain[cue.end() :])[0]
+            if not (plain.endswith("?") or re.search(_UNDECIDED, claim)):
                 found += _stance(kind, cue, sentence)
     return found
 
@@ -115,6 +120,7 @@ def stances(text: str, kinds: Collection[Kind] = tuple(_CUES)) -> list[Stance]:
 def sentences(text: str) -> list[str]:
     """Return a text's sentences, without blocks of code and marks of emphasis."""
     prose = re.sub(r"\*\*|`", "", "\n".join(text.split("```")[::2])).replace("’", "'")
+    prose = re.sub(r"'s out\b(?! of)", " is out", prose)
     return [" ".join(sentence.split()) for sentence in bounded_sentences(prose)]
 
 
@@ -124,9 +130,9 @@ def stored_stances(part: Part) -> Iterator[tuple[str, int, str, str, str]]:
         return
     if re.match(_RETRACTION, part.request.lower()):
         yield "", Kind.RETRACTS, "", "", part.request[:200]
-    for kind, thing, scope, sentence in stances(
-        f"{part.request}\n{part.body}", [kind for kind in _CUES if kind != Kind.USES]
-    ):
+    text = f"{part.request[:READ_CHARS]}\n{part.body[:READ_CHARS]}"
+    found = stances(text, [kind for kind in _CUES if kind != Kind.USES])
+    for kind, thing, scope, sentence in dict.fromkeys(found):
         term = max(sorted(thing - routine_terms()), key=len)
         yield term, kind, " ".join(sorted(thing)), scope, sentence
 
@@ -142,7 +148,7 @@ def _pattern(kind: Kind) -> re.Pattern[str]:
     cues = re.split(r"\s+\| ", _CUES[kind])
     before = "|".join(cue[2:] for cue in cues if cue.startswith("_")) or "(?!)"
     after = "|".join(cue[:-2] for cue in cues if cue.endswith("_"))
-    return re.compile(rf"\b(?:({before})\b|(?:{after})(?= ))")
+    return re.compile(rf"\b(?=[a-z])(?:({before})\b|(?:{after})(?= ))")
 
 
 def _stance(kind: Kind, cue: re.Match[str], sentence: str) -> Iterator[Stance]:
@@ -156,6 +162,8 @@ def _stance(kind: Kind, cue: re.Match[str], sentence: str) -> Iterator[Stance]:
         return
     if cue[1]:
         name = _name(_tokens(head)[::-1])[::-1]
+        if name and name[-1][0].isupper():  # "after the test Apache Kafka is out" is about Kafka
+            name = name[-1:]
     else:
         tokens = _tokens(tail)
         while tokens and tokens[0].lower() in _ARTICLES:

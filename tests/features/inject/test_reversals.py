@@ -15,7 +15,7 @@ QUESTION = "what did we decide about the session cache store?"
 
 
 def test_most_written_reversals_are_found_and_hardly_any_look_alike():
-    assert sum(map(is_reversal, pairs("reversals"))) >= 54
+    assert sum(map(is_reversal, pairs("reversals"))) >= 84
     assert len(list(filter(is_reversal, pairs("look-alikes")))) <= 2
 
 
