@@ -91,8 +91,8 @@ _UNDECIDED = (
 )
 _REASON = r"[;:—]| - |\b(?:because|since|which|as|so)\b"  # what follows may suppose things
 _DENIED = (
-    r"(?:\b(?:not|never|nobody|no need|no reason|without|doubt|against|avoid|before|when|instead of|rather than)"
-    r"|n't)(?: [\w']+){0,3} $"
+    r"(?:\b(?:not|never|nobody|no need|no reason|without|doubt|against|avoid|before|when"
+    r"|instead of|rather than)|n't)(?: [\w']+){0,3} $"
 )
 # What stands before a verb that somebody does. It is no verb in "for abandoned carts".
 _DOER = (
