@@ -9,6 +9,7 @@ A script is a list of replies. Every key of a reply is optional:
     delay        seconds to wait before answering
     status       answer with this HTTP error
     stop_reason  in place of "end_turn" or "tool_use"
+    tokens       how full Codex CLI is told that its context is
     events       end a streamed answer after this many events, as a broken connection does
 
 Replies without `when` go, in order, to requests that offer tools, so that a client's side queries do not

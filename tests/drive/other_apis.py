@@ -11,6 +11,12 @@ def _responses(reply):
             0, {"type": "message", "role": "assistant", "id": f"msg_{uuid.uuid4().hex}", "content": said}
         )
     response = {"id": f"resp_{uuid.uuid4().hex}"}
+    if "tokens" in reply:
+        response["usage"] = {
+            "input_tokens": reply["tokens"],
+            "output_tokens": 0,
+            "total_tokens": reply["tokens"],
+        }
     return [
         {"type": "response.created", "response": response},
         *({"type": "response.output_item.done", "item": item} for item in items),

@@ -43,7 +43,7 @@ class ClaudeShapedHookCall(HookCall):
         self.session, self.folder = text_at(payload, "session_id"), text_at(payload, "cwd")
         self.transcript = os.path.expanduser(text_at(payload, "transcript_path"))
         self.prompt, self.reply = text_at(payload, "prompt"), text_at(payload, "last_assistant_message")
-        self.compacted = payload.get("source") == "compact"
+        self.compacted = payload.get("source") == "compact" and not payload.get("agent_id")  # not a subagent
         self.planning = payload.get("permission_mode") == "plan"
         self.tool = text_at(payload, "tool_name")
         if isinstance(tool_input := payload.get("tool_input"), dict):

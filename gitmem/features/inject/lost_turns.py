@@ -23,6 +23,10 @@ WIDTH = 240
 SHARE_FOR_THE_PAST, SHARE_OTHERWISE = 0.5, 0.75
 SCORE = 10  # above that of any other chat's answer
 COMPARED_CHARS = 60
+# A proposal, or a question about something that is in view.
+_ABOUT_THE_PRESENT = (
+    r"^(?:how about|what about|what if)\b|\b(?:this|these)\b(?! (?:chat|session|conv|morning))"
+)
 _WORDS_OF_ASKING = """remind remember earlier before previously originally beginning start first again back
     decide decided decision choose chose chosen choice pick picked agree agreed discuss discussed say said
     tell told reason settle settled end ended go went chat session conversation time"""
@@ -34,6 +38,8 @@ def lost_answer(
     """Return the lost turn that answers the prompt, if one does, and whatever reversed it."""
     is_about_the_past = asks_about_the_past(prompt)
     if not (is_about_the_past or asks_something_new(prompt, ())):
+        return []
+    if re.search(_ABOUT_THE_PRESENT, prompt.strip().lower()):
         return []
     with snapshot(index):
         query = parse(index, prompt, ignore=routine_terms() | set(terms(_WORDS_OF_ASKING)))

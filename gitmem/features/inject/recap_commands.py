@@ -20,7 +20,7 @@ _HIDES_FAILURE = r"\||;"
 def commands(turns: list[tuple[int, Turn]]) -> list[Line]:
     uses: Counter[str] = Counter()
     last: dict[str, tuple[int, str]] = {}  # each command's latest turn and outcome
-    worked = set()
+    succeeded = set()
     for number, turn in turns:
         for line in turn.texts("ran"):
             typed, _, outcome = line.removeprefix("`").partition("` → ")
@@ -32,7 +32,8 @@ def commands(turns: list[tuple[int, Turn]]) -> list[Line]:
             elif outcome == "ok" and last.get(command, (0, "piped"))[1] != "ok":
                 last[command] = number, "piped"
             if outcome.startswith("ok"):
-                worked.add(_program(command))
+                succeeded.add(command)
+    worked = set(map(_program, succeeded))
     working: dict[str, Line] = {}
     failed: dict[str, Line] = {}
     for command in sorted(last, key=lambda command: (uses[command], last[command][0]), reverse=True):

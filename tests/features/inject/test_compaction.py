@@ -34,7 +34,7 @@ def test_a_chat_gets_back_its_own_work_even_from_the_turn_that_is_running(repo):
     chat.user("Check it").call("Bash", command="ls -la").result("retry.py")
     chat.call("Bash", command="docker compose up").result("Exit code 127\ndocker: not found", failed=True)
     chat.call("Bash", command="make check FAST=1").result("fine")
-    assert recap_of(chat.start("resume")) == ""
+    assert recap_of(chat.start("resume") + chat.start("compact", agent_id="subagent")) == ""
     text = compact(chat)
     introduction, _, lines = recap_of(text).partition("\n## ")
     assert lines.strip().splitlines() == [
@@ -100,7 +100,8 @@ def test_a_lost_turn_answers_a_question_once_and_a_kept_one_never(repo):
     chat.turn("Pick a queue for refund emails", "Refund emails go through the outbox table.")
     for prompt in ("ok, go on", "add a test for the invoice ledger amounts", "does it store amounts in the ledger?",
                    "What did we call the nightly export?", "Which queue did we pick for refund emails?",
-                   "Why did we drop the Kafka consumer?", "what did you do?"):  # fmt: skip
+                   "Why did we drop the Kafka consumer?", "what did you do?", "how about integer cents in the invoice ledger?",
+                   "did we miss this invoice ledger?"):  # fmt: skip
         assert chat.ask(prompt) == "", prompt
     assert chat.ask(QUESTION, env={"MB_SEMANTIC_TOPK": "0"}) == ""
     text = chat.ask(QUESTION)
