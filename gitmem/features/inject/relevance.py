@@ -11,7 +11,6 @@ from typing import NamedTuple
 from gitmem.base.records import Hit, Meaning
 from gitmem.features.inject.prompts import asks_about_the_past, asks_something_new, is_small_talk, own_words
 from gitmem.features.inject.same_subject import best_part, closeness_to_chat, related, signals
-from gitmem.stores.index.excerpts import answer
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.likeness import most_alike, said_so_far, subject_of
 from gitmem.stores.index.matching import Hidden, Match, load, snapshot
@@ -38,6 +37,8 @@ def relevant(
     hits: dict[str, Hit] = {}
 
     def offer(match: Match, weights: dict[str, float]) -> None:
+        from gitmem.stores.index.excerpts import answer  # most prompts get no row
+
         entry, part = load(index, match)
         text = answer(part, match.passage, weights, width, entry.title)
         if entry.id not in hits and all(text != hit.summary for hit in hits.values()):

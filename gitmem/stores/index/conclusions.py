@@ -22,7 +22,7 @@ def _phrases(listed: str) -> tuple[str, ...]:
 
 _NARRATION = _phrases(
     "let me, let's, i'll, i will, i'm going to, now i, i need to, want me to, would you like, if you'd like,"
-    "if you want, should i, shall i, feel free, i now have, i have enough, i have everything,"
+    "if you want, should i, shall i, feel free, i now have, i have enough, understanding now, i have everything,"
     "the user wants, the user is asking"
 )
 _ANNOUNCEMENTS = _phrases("here's, here is, here are, looking at, checking, summary of, to summarize, will")
@@ -97,15 +97,26 @@ def _without_filler(text: str) -> str:
     return text
 
 
+def _is_label(text: str) -> bool:
+    words = text.lower().rstrip(":").split()
+    is_empty = _FILLER.issuperset(words) or f" {text.lower()}".startswith(_ANNOUNCEMENTS + _NARRATION)
+    return text.endswith(":") and len(words) < 5 and not is_empty
+
+
 def statements(body: str) -> list[Statement]:
     """Return what a turn's replies state, in order. The last reply weighs most, and each one's start."""
     found: list[Statement] = []
     replies = body.split(REPLY_BREAK)
     for number, reply in enumerate(replies, 1):
         share = 1.0 if number == len(replies) else 0.6
+        label = ""
         for sentence in sentences(reply):
             text = _without_filler(sentence.text)
-            if weight := _weight(sentence._replace(text=text)):
+            weight = _weight(sentence._replace(text=text))
+            # A short lead-in, such as "The test:", says what the list under it is about.
+            text = label + text if sentence.kind == "item" else text
+            label = f"{text} " if not weight and _is_label(text) else ""
+            if weight:
                 found.append(Statement(text, weight * share))
                 share *= 0.93 if share > 0.5 and weight >= WEAK else 1
     return found

@@ -32,7 +32,7 @@ class _Query(NamedTuple):
             return text
         whole = self.held_by(text)
         for ending in endings(text):
-            if self.held_by(short := shortened(ending, width)) >= whole * 0.6:
+            if self.held_by(short := shortened(ending, width)) >= whole * (0.6 if width <= _NARROW else 0.4):
                 return short
         return window(text, self.weights, width)
 

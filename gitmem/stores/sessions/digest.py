@@ -6,7 +6,7 @@ from functools import cache
 
 from gitmem.base.records import SUPERSEDED, Part
 from gitmem.base.text import count
-from gitmem.stores.index.conclusions import conclusion, shortened
+from gitmem.stores.index.conclusions import WEAK, quoted, shortened, statements
 from gitmem.stores.index.requests import asked_in, has_subject
 from gitmem.stores.sessions.markdown import SessionText
 
@@ -21,10 +21,11 @@ def _weight(turn: Part) -> float:
 
 def _line(turn: Part) -> str:
     asked = shortened(next(asked_in(turn.request[:1000]), ""), 110)
-    concluded = conclusion(turn.body, 220 if asked else 280)
+    found = statements(turn.body)
+    if asked:
+        return " → ".join(filter(None, [f'"{asked}"', quoted(found, 220)]))
     # Alone, a reply such as "Pushed." says nothing.
-    said = [f'"{asked}"' if asked else "", concluded if asked or has_subject(concluded) else ""]
-    return " → ".join(filter(None, said))
+    return quoted([each for each in found if each.weight >= WEAK and has_subject(each.text)], 280)
 
 
 def extract(turns: Sequence[Part]) -> list[str]:
