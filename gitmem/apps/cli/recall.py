@@ -79,6 +79,7 @@ def _lines(memory: Memory, hit: Hit, text: str, level: str, raw: bool = False) -
     elif hit.entry.kind == "memory" and hit.entry.key:
         facts.append(f"learned from: {public_id(hit.entry.key)}")
     heading = f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' if hit.superseded else ''}"
+    heading += f" [reversed later] by {hit.reversed_by}" if hit.reversed_by else ""
     lines = [Line("heading", printable(heading)), *(Line("typed", printable(fact)) for fact in facts)]
     return [*lines, Line("typed"), *([Line("typed", text.strip())] if raw else lines_of(hit, text))]
 

@@ -158,7 +158,9 @@ def _reverses(index: Index, earlier: _Said, own: list[Stance], later: _Said, sta
     own = [it for it in own if it.thing & thing and thing <= set(terms(f"{asked} {it.sentence}"))]
     turned_down = [it for it in own if it.kind in AGAINST and (it.thing <= thing or thing <= it.thing)]
     if stance.kind in FOR:
-        if stance.scope not in ("", *terms(earlier.text)) or not _keeps(later, thing):
+        if stance.scope not in ("", *terms(earlier.text)) or not (
+            _leads(later, stance) and _keeps(later, thing)
+        ):
             return False
         return any(
             it.thing == thing
@@ -191,12 +193,18 @@ def _points(index: Index, earlier: _Said, adoption: Stance, later: _Said, stance
         return 0
     shared, is_chosen = _shared_words(index, decision, later, stance), adoption.kind == Kind.CHOOSES
     is_asked = stance.sentence in sentences(later.request[:LEAD])
-    leads = is_asked or any(stance.sentence.startswith(start) for start in sentences(later.body[:LEAD]))
+    leads = _leads(later, stance)
     if stance.kind == Kind.PASSES_OVER and not (shared or is_asked or _is_only_a_choice(stance)):
         return 0
     if stance.kind != Kind.REJECTS and not (leads or is_chosen):  # one of many edits in a long report
         return 0
     return _POINTS[stance.kind] + is_chosen + is_name + leads + min(shared, 2)
+
+
+def _leads(part: _Said, stance: Stance) -> bool:
+    """Tell whether the stance opens the part's request or its reply."""
+    starts = [*sentences(part.request[:LEAD]), *sentences(part.body[:LEAD])]
+    return stance.sentence.startswith(tuple(starts))
 
 
 def _is_only_a_choice(stance: Stance) -> bool:

@@ -70,7 +70,7 @@ _CUES = {
         | {_MOVE}{_FEW_WORDS} from(?: using)? _
         | _ {_BE} (?:removed|replaced|reverted|superseded|gone|dropped|rejected|no longer needed)
         | _ (?:didn't|did not|doesn't|does not) work(?=.*\\bso .*(?:instead|switched|went with))""",
-    Kind.PASSES_OVER: """(?:instead of|rather than|in place of|can't use|cannot use)(?: using)? _
+    Kind.PASSES_OVER: """(?:instead of|rather than|in place of|we can't use|we cannot use)(?: using)? _
         | (?<=, )not(?= [\\w.-]+$) _""",
     Kind.CHANGES: """(?:rais|lower|increas|decreas|reduc|bump|chang|extend|shorten)(?:e|ed)? _
         | _ (?:is now|(?:was|is|has been) (?:raised|lowered|increased|reduced|changed) to)(?= \\d)""",

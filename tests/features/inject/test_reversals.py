@@ -60,7 +60,8 @@ def test_the_later_turn_comes_first_everywhere_until_it_is_forgotten(repo):
         later["id"],
     )
     assert repo.found("session cache", "-k", "1") == [later["session"]]
-    for text in (repo.mem("recall", "session cache"), repo.chat().ask(QUESTION), repo.chat().start()):
+    printed = [repo.mem("recall", *flags, "session cache") for flags in ([], ["--full"])]
+    for text in (*printed, repo.chat().ask(QUESTION), repo.chat().start()):
         assert text.index(REVERSAL[1]) < text.index("[reversed later]") < text.index(CHOICE[1])
 
     repo.mem("config", "set", "MB_SEMANTIC_TOPK", "1")
