@@ -22,8 +22,8 @@ def _phrases(listed: str) -> tuple[str, ...]:
 
 _NARRATION = _phrases(
     "let me, let's, i'll, i will, i'm going to, now i, i need to, want me to, would you like, if you'd like,"
-    "if you want, should i, shall i, feel free, i now have, i have enough, understanding now, i have everything,"
-    "the user wants, the user is asking"
+    "if you want, should i, shall i, feel free, i now have, i have enough, i have everything,"
+    "understanding now, the user wants, the user is asking"
 )
 _ANNOUNCEMENTS = _phrases("here's, here is, here are, looking at, checking, summary of, to summarize, will")
 _FILLER = _words("""
