@@ -26,6 +26,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from drive.other_apis import STREAMS
 
 FALLBACK = {"text": "(unscripted reply)"}
+_UNSTREAMED = ":generateContent"  # Gemini CLI asks for a summary this way
 ERROR_TYPES = {
     401: "authentication_error",
     403: "permission_error",
@@ -82,12 +83,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         route = self.path.partition("?")[0]
-        reply = self.server.pick(body) if route.endswith(("/messages", *STREAMS)) else None
+        reply = self.server.pick(body) if route.endswith(("/messages", _UNSTREAMED, *STREAMS)) else None
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = {"time": time.time(), "method": self.command, "path": self.path, "headers": headers}
         self.server.requests.append({**request, "body": body, "reply": reply})
         if route.endswith(("/count_tokens", ":countTokens")):
             self._send(200, json.dumps({"input_tokens": 100, "totalTokens": 100}))
+        elif route.endswith(_UNSTREAMED) and "status" not in reply:
+            self._send(200, json.dumps(STREAMS[":streamGenerateContent"](reply)[0]))
         elif route.endswith(tuple(STREAMS)) and "status" not in reply:
             (events,) = (stream(reply) for ending, stream in STREAMS.items() if route.endswith(ending))
             self._send(200, "".join(f"data: {json.dumps(e)}\n\n" for e in events), "text/event-stream")

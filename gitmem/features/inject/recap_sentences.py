@@ -9,6 +9,7 @@ from gitmem.base.text import clip
 from gitmem.stores.curated.statements import own_sentences, unquoted
 from gitmem.stores.index.conclusions import conclusion, ended, is_code, statements
 from gitmem.stores.index.prose import readable, sentences
+from gitmem.stores.index.terms import terms
 from gitmem.stores.sessions.turns import Turn
 
 LONGEST = 400  # characters. A longer sentence is left out rather than cut
@@ -42,7 +43,7 @@ _BINDS = (
     r"|(?:^|[,;:-] |\b(?:please|but|and|so|let's) )(?:don't|do not|avoid|only|keep|leave|stick|no more)\b"
 )
 _STEERS = (
-    r"\b(?:instead|rather than|should|let's (?:use|keep|store|stay)|we(?:'ll| will)? use|make sure|go with"
+    r"\b(?:instead|rather than|should|let's (?:use|keep|store|stay)|we(?:'ll| will)? use|make sure|(?<!\.)go with"
     r"|we (?:decided|agreed|chose)|on purpose|without (?:\w+ing) (?:the|any))\b"
     r"|^no\b,? (?:\S+ ){4}|(?:^|[,;:-] |please )use "
 )
@@ -53,7 +54,7 @@ _NO_CONSTRAINT = (
     r"|should (?:\w+ ){0,2}(?:commit|push)\b"
 )
 _FIRM_CHOICE = (
-    r"\b(?:(?<!you )cho+se|decided|went with|go(?:ing)? with|opted|settled on|picked|on purpose"
+    r"\b(?:(?<!you )cho+se|decided|went with|(?<!\.)go(?:ing)? with|opted|settled on|picked|on purpose"
     r"|(?:we|i)(?:'ll| will) use)\b|^decision\b|\b(?:the|our) decision (?:is|was)"
 )
 _CHOICE = (
@@ -78,9 +79,10 @@ _DEAD_END = (
     r"|had no effect|(?:approach|attempt) (?:failed|was wrong|doesn't work))\b"
 )
 _UNSETTLED = (
-    r"^(?:if|when|option|or)\b|\b(?:could|might|maybe|perhaps|i'd|we'd|you can|you may|would be|want me"
-    r"|let me|i need to|i should|leaning|alternatively|recommend\w*|suggest\w*)\b"
+    r"^(?:if|when|option|or)\b|\b(?:could|might|may need|maybe|perhaps|i'd|we'd|you can|you may"
+    r"|would be|want me|let me|i need to|i should|leaning|alternatively|recommend\w*|suggest\w*)\b"
 )
+_NEW_VALUE = r"(?i)\b(?:changed|switched|moved) (?:the )?(?P<thing>\w\S*(?: \S+)??) from (?P<old>\w\S*) to "
 _LEANS_BACK = r"(?:it|this|that|they|these|those|so|but|both)\b"
 
 
@@ -92,7 +94,7 @@ def stated(turns: list[tuple[int, Turn]]) -> list[Line]:
         for order, (kind, text, weight) in enumerate(said):
             if len(text) <= LONGEST and not is_code(text):
                 found.append(Line(kind, number, text, weight + place / len(turns) / 2, order))
-    found.sort(key=lambda line: -line.weight)
+    found = sorted(_without_old_values(found), key=lambda line: -line.weight)
     kept = []
     for kind in Kind:
         own = [line for line in found if line.kind == kind]
@@ -102,6 +104,17 @@ def stated(turns: list[tuple[int, Turn]]) -> list[Line]:
         ]
         kept += _distinct([*first[:FIRST_TURN_LINES], *own[:MOST_LINES]])
     return kept
+
+
+def _without_old_values(lines: list[Line]) -> Iterator[Line]:
+    """Leave out each line that gives a thing the value from which a later line changes it."""
+    changes: list[set[str]] = []
+    for line in reversed(lines):
+        held = set(terms(line.text)) if changes else set()
+        if not any(change <= held for change in changes):
+            yield line
+        if found := re.search(_NEW_VALUE, line.text):
+            changes.append(set(terms(f"{found['thing']} {found['old']}")))
 
 
 def _distinct(lines: list[Line]) -> list[Line]:
@@ -151,7 +164,9 @@ def _of_the_user(turn: Turn, is_first: bool) -> Iterator[tuple[Kind, str, float]
 def _of_the_agent(turn: Turn, is_first: bool) -> Iterator[tuple[Kind, str, float]]:
     for plan in turn.texts("plan")[-1:]:
         if gist := conclusion(plan, OUTCOME_CHARS):
-            yield Kind.DECIDED, f"Plan: {gist}", 1
+            title = readable(plan.partition("\n")[0].lstrip("# ")) if plan.startswith("# ") else ""
+            title = ended(title.removeprefix("Plan: ")) + " " if 0 < len(title) < OUTCOME_CHARS / 2 else ""
+            yield Kind.DECIDED, f"Plan: {title}{gist}", 1
     for message in turn.texts("plan", "narration", "reply"):
         if not re.search(f"(?m){_REASON}|{_FIRM_CHOICE}|{_DEAD_END}|tried|revert|decision", message.lower()):
             continue  # which saves splitting it

@@ -1,11 +1,12 @@
 """The real clients compact a chat, against a scripted model whose summary leaves the reason out."""
 
 import json
+from functools import partial
 
 import pytest
 from conftest import require
 from drive import claude
-from drive.other_clients import codex
+from drive.other_clients import codex, gemini
 
 pytestmark = pytest.mark.slow
 
@@ -52,3 +53,19 @@ def test_codex_gets_back_a_reason_after_it_compacts_in_the_middle_of_a_turn(repo
     sent = last_request(codex(repo, "Go on", script, *full))
     assert_only_gitmem_has_the_reason(sent)
     assert "> 2 · `python3 -c 1`" in sent
+
+
+def test_gemini_gets_back_a_reason_with_its_next_prompt(repo):
+    require(claude.unavailable("gemini"))
+    repo.mem("init", "--agent", "gemini")
+    filler = "".join(f" {number}" for number in range(2000))  # or the summary would save nothing
+    # Under -p, Gemini does not resume a prompt that has text from the start hook before it.
+    talk = partial(gemini, repo, MB_SESSION_CHEATSHEET="off")
+    last_request(talk("Add retries to the payment webhook", [{"text": FIRST[0]["text"] + filler}]))
+    path = repo.home / ".gemini/settings.json"
+    settings = path.read_text()
+    path.write_text(json.dumps(json.loads(settings) | {"model": {"compressionThreshold": 0.00001}}))
+    summary = {"when": "state_snapshot", "times": 2, "text": f"<state_snapshot>{SUMMARY}</state_snapshot>"}
+    last_request(talk("Go on", [summary, *FINE], "--resume", "latest"))
+    path.write_text(settings)
+    assert_only_gitmem_has_the_reason(last_request(talk("And on", FINE, "--resume", "latest")))

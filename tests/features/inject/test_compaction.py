@@ -165,6 +165,8 @@ def turn(request="Go on", **details):
         ("Go on", "We went with SQLite. Postgres needs a server that CI lacks.", None),
         ("Go on", "The cache is keyed by path. This avoids a second walk of the tree, so we keep it.", None),
         ("Go on", "We could use Redis because it is fast. Let me check the tests because they fail.", []),
+        ("Colour should be on.", "I changed colour from on to off because logs are piped.", None),
+        ("Go on", "The type is defined in store.go with two fields.", []),
         ("Go on", "I reverted the batching change, since it made no difference.", None),
     ],
 )
