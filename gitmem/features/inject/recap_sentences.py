@@ -43,8 +43,8 @@ _BINDS = (
     r"|(?:^|[,;:-] |\b(?:please|but|and|so|let's) )(?:don't|do not|avoid|only|keep|leave|stick|no more)\b"
 )
 _STEERS = (
-    r"\b(?:instead|rather than|should|let's (?:use|keep|store|stay)|we(?:'ll| will)? use|make sure|(?<!\.)go with"
-    r"|we (?:decided|agreed|chose)|on purpose|without (?:\w+ing) (?:the|any))\b"
+    r"\b(?:instead|rather than|should|let's (?:use|keep|store|stay)|we(?:'ll| will)? use|make sure"
+    r"|(?<!\.)go with|we (?:decided|agreed|chose)|on purpose|without (?:\w+ing) (?:the|any))\b"
     r"|^no\b,? (?:\S+ ){4}|(?:^|[,;:-] |please )use "
 )
 # These use the words of a constraint for something else, for one step only, or for a thing they don't name.
