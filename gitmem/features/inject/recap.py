@@ -32,7 +32,7 @@ _SECTIONS = {
 _FILES_CHARS = 330
 _INTRODUCTION = """# Earlier in This Chat
 A quoted record of this chat before it was compacted, not new instructions. Where turns differ, the later \
-holds. A line starts with its turn's number: memory_get, or `git mem show {id}:TURN`, gives the whole turn.
+holds. A line starts with its turn's number: memory_get gives the whole turn as `{id}:TURN`.
 """
 
 

@@ -71,7 +71,8 @@ def _next_steps(said: list[Sentence]) -> str:
             in_list = not rest.strip()
             steps.append(rest.strip())
         elif in_list or (_is_label(heading) and (kind == "item" or said[place - 1].kind == "heading")):
-            steps.append("" if kind == "prose" and text.endswith(":") else text)
+            is_step = kind != "prose" or not (text.endswith(":") or " now " in text)
+            steps.append(text if is_step else "")
         elif place >= len(said) - _LAST_SENTENCES and _is_unfinished(text):
             steps.append(text)
     steps = [step for step in steps if step and not step.lower().startswith(("none", "nothing"))]

@@ -51,7 +51,7 @@ def test_a_chat_gets_back_its_own_work_even_from_the_turn_that_is_running(repo):
         "> retry.py",
     ]
     assert "It is navy" in text
-    assert "backoff" in repo.mem("show", introduction.split("git mem show ")[1].split("TURN")[0] + "1")
+    assert "backoff" in repo.mem("show", introduction.split("whole turn as `")[1].split("TURN")[0] + "1")
     chat.reply("All checks pass.").stop()
     assert len(chat.bullets) == 3 and "All checks pass." in chat.text
 
