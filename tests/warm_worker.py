@@ -3,7 +3,7 @@
 from harness import until
 
 # It shares too few words with "Orders were charged twice" for keywords to find that session.
-NEAR = "orders billed double by the card provider, repeated payments"
+NEAR = "why were orders billed double by the card provider, repeated payments?"
 
 
 def warm(repo):

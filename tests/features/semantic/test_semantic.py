@@ -11,6 +11,14 @@ import pytest
 from harness import until
 from warm_worker import NEAR, warm
 
+from gitmem.adapters.git.discovery import find_location
+from gitmem.adapters.git.startup import RepositoryLookup
+from gitmem.base.records import Meaning
+from gitmem.features.inject.same_subject import closeness_to_chat
+from gitmem.features.semantic.embedding import loaded
+from gitmem.stores.index.index import Index
+from gitmem.stores.index.likeness import latest_block
+
 PARAPHRASE = "customers get billed two times"
 
 
@@ -127,3 +135,18 @@ def test_offline_reindex_says_so_and_opts_into_nothing(repo):
     assert "ok   search: keywords only" in repo.mem("doctor") and "Indexed" in repo.mem(
         "reindex", MB_SEMANTIC="off"
     )
+
+
+def test_a_chat_is_near_its_subject_even_before_its_last_turn_is_embedded(shop):
+    chat = shop.remember("Look at the ticket", "Buyers see two identical debits on their bank statements.")
+    shop.mem("flush")
+    chat.turn("go on", "The logs are in the usual place.")
+    workspace = find_location(RepositoryLookup(str(shop.root)), shop.env).workspace
+    model = loaded(workspace)
+    with Index(shop.state / "index.sqlite", read_only=True) as index:
+        others = [entry.key for entry in index.latest(".", 9) if entry.key != chat.id]
+        blocks = {key: latest_block(index, key) for key in [chat.id, *others]}
+        meaning = Meaning(model.nearest, model.closeness)
+        cosines = closeness_to_chat(index, meaning, chat.id, "", list(blocks.values()))
+    assert blocks[chat.id] not in cosines
+    assert cosines.pop(blocks[shop.charged.id]) > max(cosines.values())
