@@ -78,7 +78,7 @@ def answers(
 def _with_meaning(
     index: Index, judged: list[Match], neighbours: list[Neighbour], worktree: str, hidden: Hidden
 ) -> list[Match]:
-    """Scale each part's evidence by how near its document comes to the prompt, and how far behind the nearest."""
+    """Scale each part's evidence by how near its document is to the prompt, beside the nearest one."""
     from gitmem.stores.index.meaning import nearest_parts
 
     near = nearest_parts(index, neighbours, worktree, NO_FILTERS, hidden)
