@@ -33,7 +33,8 @@ class _Chat:
 
     def fire(self, name, env=None, **fields):
         payload = {"session_id": self.id, "transcript_path": str(self.path), "cwd": str(self.repo.root)}
-        self.repo.run("git-mem", "hook", self.client, name, stdin=json.dumps(payload | fields), **env or {})
+        command = ("git-mem", "hook", self.client, name)
+        return self.repo.run(*command, stdin=json.dumps(payload | fields), **env or {}).stdout
 
 
 class CodexChat(_Chat):

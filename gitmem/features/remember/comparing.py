@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gitmem.base.text import checksum
-from gitmem.stores.curated.rules import RIVALS
+from gitmem.stores.curated.topics import RIVALS
 from gitmem.stores.index.similarity import overlap
 from gitmem.stores.index.spelling import is_unspaced_alphabet, normalized, replace_marks, words
 from gitmem.stores.index.terms import STOP, terms

@@ -1,136 +1,117 @@
 """Telling, without a model, whether a sentence is a standing rule: one that holds in later chats too.
 
-Four signals decide: the sentence's form, whether it is tied to the moment, whether it speaks of things in
-general, and whether the prompt around it sets a task.
+A sentence that is tied to the moment is never one. For the others, the weaker the form, the more it needs of
+the topic and of the prompt around it. A declaration needs nothing, a habit a little, a correction the most.
 """
 
 import re
+from typing import NamedTuple
 
 from gitmem.stores.curated.statements import POLITE, lasting_sentences, own_sentences, unquoted
+from gitmem.stores.curated.topics import CRAFT, TOOL, WORKFLOW
 
 FILLER = (
     r"(?i)^(?:(?:ok(?:ay)?|and|but|also|so|oh|ugh|hey|nope|yes|yeah|btw|fyi|note|actually|please|pls|thanks"
     r"|no(?! +(?!don'?t|do not|never|use|stop|we |please)\w)|again(?=[,:])"
     r"|(?:important|rule|reminder|one (?:more )?thing)(?=:))\b(?!-\w)[^\w`*\"“]+)+"
 )
-# A project takes one of each group.
-RIVALS = """npm pnpm yarn bun, pip uv poetry pipenv pdm, tabs spaces, jest vitest mocha,
-    pytest unittest nose, black ruff yapf, eslint biome, maven gradle, webpack vite,
-    postgres postgresql mysql sqlite, docker podman"""
-_TOOL = f"(?:{'|'.join(RIVALS.replace(',', '').split())})"
-_PROJECT = r"(?:repo|repository|project|codebase)"
+LASTING_WORDS = (
+    r"\b(?:always|never|ever|every|each time|whenever|from now on|going forward|future|next time|prefer"
+    r"|before (?:each|any|\w+ing)|in (?:this|all|any) (?:repo|project|codebase))"
+)
 # A bare "remember you have a debugger" is a nudge, and not a request to keep anything.
 _REMEMBER = (
-    r"(?i)^(?:remember(?: that| this|[,:]| to(?= .*(?:always|never|every|prefer|call me|answer|reply))"
-    rf"| to(?= .*\b{_TOOL}\b)|(?= (?:i|we|my|our)\b))|запомни)[,:]? (?!(?:when|what|how|why|where)\b)"
+    r"(?i)^(?:remember(?: that| this|[,:]|(?= (?:i prefer|we use|my|our)\b)"
+    rf"| to(?= .*(?:always|never|every|prefer|call me|answer|reply|{TOOL})))|запомни)"
+    r"[,:]? (?!(?:when|what|how|why|where)\b)"
 )
 # "Remember to run the tests" is a step of the task in hand. A choice of tool or manner is not.
 _ERRAND = (
     r"(?i)\bremember,? (?:not )?to (?!(?:not )?(?:use|prefer|avoid|call me|answer|reply|respond|speak)\b)"
 )
-LASTING_WORDS = (
-    r"\b(?:always|never|ever|every|each time|whenever|from now on|going forward|future|next time|prefer"
-    r"|before (?:each|any|\w+ing)|in (?:this|all|any) (?:repo|project|codebase))"
-)
+_PROJECT = r"(?:repo|repository|project|codebase)"
 _DONT = r"(?:don'?t|do not)"
-_PAST = r"(?!embed\b|\w*eed\b)\w+ed\b"
-_MISHAP = r"get|got|see|saw|ha[dv]|did|said|hit|forg[eo]t|break|end up|run into|seem"
-_OPENING = (
-    r"^(?:(?:in|for|across|when|whenever|before|after|globally)\b[^,]{0,60}, )?"
-    r"(?:please |make sure (?:to|you) )?"
+_OPENING = r"^(?:(?:in|for|across|when|before|after|globally)\b[^,]{0,60}, )?(?:make sure (?:to|you) )?"
+_REPORTING = r"(?:mind|seen|heard|been|the|get|got|see|saw|ha[dv]e?|did|said|(?!embed)\w*[^\We]ed)\b"
+_ONE_STEP = (
+    r"(?:worry|bother|forget|know|think|see|care|mind|understand|get|have|need|want|like|remember|seem|work"
+    r"|start|begin|implement|proceed|continue|wait|try|retry|look|go|do|be|stop)(?:ing)?\b"
 )
 
-# How work is done, as opposed to what the program does. "Results must be sorted" is a feature.
-_PRACTICE = (
-    r"(?:commit(?:s|ted| messages?| subjects?)|prs?|pull requests?|branch(?:es| names)|main|master|replies"
-    r"|answers|production)\b"
-)
-
-# Signal 1, the form. These forms say by themselves that they are meant to last.
-_LASTING = "|".join([
-    rf"{_OPENING}(?:always|never|{_DONT} ever|всегда|никогда|впредь) (?!mind|seen|heard|been|the |{_PAST})",
-    # A bare "you always" is a complaint.
-    rf"(?:^we|\b(?:we|you) (?:should|must)|\bthat you) (?:always|never) (?!{_MISHAP}|{_PAST})",
-    r"^i (?:always|never) (?:want|use)|, ever\W*$|^as a rule\b",
-    r"\bfrom now on\b|^(?:going forward|in (?:the )?future|next time)\b(?!,? (?:i|it|we (?!should|must))\b)",
-    r"^(?:whenever|every time|each time) you\b[^,]*, (?!(?:i|it|the|you)\b)",
-    r"^(?:please )?use .* for (?:all|every) (?:commit|pr|new)",
-    r"^(?:please |make sure to |remember to )?(?:run|ask|check|update)\b.* (?:before|after) (?:every|each)"
-    r" (?:commit|push|pr|release|change|task)\b",
-    r"^(?:i (?:really |generally |usually |much )?|(?=.* over ))prefer (?!an?\b|the\b|option|your)",
-    rf"^in (?:this|all my) {_PROJECT}s?,? "
-    r"(?:we (?!want|need|have|had|are|can)|use|always|never|all|every|\w+s )",
+# The three forms.
+_DECLARATION = "|".join([
+    r"\bfrom now on\b(?!,? i(?:\W?m| am| will)\b)|^as a rule\b|, ever\W*$|^(?:всегда|никогда|впредь) ",
+    r"^(?:going forward|in (?:the )?future|next time)\b(?!.*\b(?:i|it|we(?! should| must| use))\b)",
+    rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
     rf"^(?:we |{_DONT} )?use .* in this {_PROJECT}",
-    rf"^we(?:'ve| have)? (?:(?:{_DONT} |no longer |only )?use (?!the|an?\b)|decided|agreed|switched)",
-    r"^(?:our|the) (?:\w+ )?(?:convention|policy|rule)(?: here)? is\b",
-    r"\b(?:we should|let'?s) .*\b(?:us(?:e|ing)) .*\b(?:wherever|everywhere)\b",
+    r"^our (?:\w+ )?(?:convention|policy|rule) is\b",
 ])  # fmt: skip
-# These correct the agent, and last only if the other signals agree. `rest` is what they are about.
-_NO_HABIT = (
-    r"worry|bother|know|think|see|care|mind|understand|get|have|need|want|like|remember|recall|seem|work"
-    r"|start|begin|implement|proceed|continue|wait|try|retry|look|go|do|be|stop"
+_HABIT = "|".join([
+    rf"{_OPENING}(?:we |(?:we|you) (?:should|must) )?(?:always|never|{_DONT} ever) (?!{_REPORTING})",
+    r"^(?:whenever|every time|each time) you\b[^,]*, (?!(?:i|it|the|you)\b)",
+    r"^(?:make sure to )?(?:run|use|ask|check|update) .* (?:before|after|for) "
+    r"(?:every|each|all) (?:commit|push|pr)s?\W*$",
+    r"^(?:i (?:\w+ly )?prefer (?!(?:\w|an|the|option|your|to)\b)|prefer .* over )",
+    r"^i (?:always|never) (?:want|use)",
+    rf"^we(?:'ve| have)? (?:(?:{_DONT} |only )?use (?!the|an?\b)|decided|agreed|switched)",
+])  # fmt: skip
+_PROHIBITION = (
+    rf"{_OPENING}(?:(?:you must (?:not|never)|{_DONT}|i told you not to|(?:stop|quit)(?= \w+ing\b))"
+    rf" (?!{_ONE_STEP})[\w-]+|avoid|only use|no(?= [\w -]+ in {WORKFLOW}))(?P<about> .+)"
 )
-_CORRECTING = (
-    rf"{_OPENING}(?:(?:you (?:must|should)(?: not|n'?t)|{_DONT}|i told you not to|stop(?= \w+ing\b)"
-    rf"|quit) (?!(?:{_NO_HABIT})(?:ing)?\b)[\w-]+|avoid|no(?= [\w -]+ in {_PRACTICE})"
-    r"|(?:only )?use(?=.*\b(?:not|never|instead of|rather than) )|only use)(?P<rest> .+)"
-)
-_OBLIGING = (
-    r"^(?P<rest>(?:(?:all|every|each|new) (?:[\w-]+ ){1,3}?|(?:[\w-]+ ){0,2}?[\w-]+s ))"
-    r"(?P<verb>must|should|ha(?:ve|s) to|needs?(?: to)?) (?!be \w+ing\b|be able|have \w+(?:ed|en)\b)"
-    r"(?!(?:be )?(?:go|pass|work|fine|green|fix|remov|delet|updat|chang|add)\w*\W*$)"
-)
-_ROUTINE = (
-    rf"{_OPENING}(?:(?:you|we) (?:must|should|have to|need to) )?(?:run|ask|check)\b.* before (?:you )?"
-    r"(?:commit|push|add|install|delet|open|merg)\w*"
-    r"|^(?:when|before|after)(?: you \w+| \w+ing) (?:\w+ )?\w+s, (?:use|put|keep|write|run)\b"
+_CORRECTIONS = (
+    _PROHIBITION,
+    rf"^use (?=.*(?:{TOOL}|\w\.\w))(?P<about>\S+ (?:not|never|instead of|rather than) \S+)$",
+    rf"^(?!you )(?=(?:\S+ ){{0,3}}(?:{CRAFT}))(?P<about>(?:[\w-]+ ){{1,4}}?)(?:must|ha(?:ve|s) to)"
+    r" (?!be \w+ing\b|be able|have \w+(?:ed|en)\b|(?:be )?(?:go|pass|work|green|fix|remov|updat)\w*\W*$)",
+    rf"^(?=(?:all|every|each) (?:\S+ )?(?:{CRAFT})|{WORKFLOW})(?P<about>(?:\S+ ){{1,3}})"
+    r"(?:should|needs?) (?!to )",
+    r"^you must use(?P<about> .+)",
+    r"^(?:you must (?:run|ask)|ask)\b.* before (?P<about>(?:you )?(?:commit|push|add|install|delet|merg).*)",
 )
 
-# Signal 2: words that tie a sentence to its moment, or show that the user does not assert it.
-_PASSING = (
-    r"\b(?:now(?! on)|yet|today|tonight|yesterday|this time|at the moment|for the time being|until|myself"
-    r"|above|below|i'?ll|i (?:think|guess|asked|don'?t think)|maybe|might|wonder|not true|says?(?! _)|said"
-    r"|thinks)\b|:$|^(?:why|how come|if we)\b|#\d|\b(?:lines?|comments?|options?|steps?|items?|pr) \d"
-    rf"|\b(?:this|these|those)\b(?! {_PROJECT}|[^:]*: \S)|\[private\]"
-    r"|(?:^|\b(?:in|on|for|of|to|with|from) |^(?:\S+ ){1,2}?(?:use |do )?)that\b(?! you)"
-    r"|\b(?:always|never) \w+ (?:it|them|that)\b|^(?:\S+ ){0,2}(?:ever \w+ |use )?(?:it|them)\b"
+# What ties a sentence to its moment, or shows that the user does not assert it.
+_PASSING = "|".join([
+    r"\b(?:here|there(?! is| are)|above|below|myself|i'?ll|i think|i guess|maybe|might|says?(?! _)|said)\b",
+    rf"\b(?:this|these|those)\b(?! {_PROJECT}|[^:]*: \S)",
+    r"(?:^|\b(?:in|on|for|of|to|with|from) |^(?:\S+ ){1,2}?(?:use |do )?)that\b(?! you)",
+    r"\b(?:always|never|ever) \w+ (?:it|them|that)\b|^(?:\S+ ){0,2}(?:use )?(?:it|them)\b",
+    r":$|#\d|\b(?:lines?|comments?|options?|steps?|items?|pr|phase|task) \d|\[private\]",
     # A request to act, after the part that looked like a rule.
-    r"|(?:[,;]| -) (?:(?:so|and|but) )?(?:please \w|(?:can|could|would) you|let'?s|just\b|only \w+\W*$"
-    r"|(?:is|are|do|does|why|any) |(?:migrate|replace|fix|remove|delete|change|update) (?:it|that))"
-)
-_WE_USE_AND_ACT = r"^we .*[,;] .*\b(?:it|them|that)\b|^we (?!should|must).* in \S+\.\w{1,4}\b"
-# After the name of a tool, "here" means the project.
-_HERE = r"(?<!convention )(?<!rule )\b(?:here|there)\b(?! (?:is|are)\b)"
-_TOOL_HERE = rf"\b({_TOOL}|^we use \S+) here\b"
-# "Don't change anything" asks for an answer in place of an edit.
-_HANDS_OFF = (
-    r"\b(?:chang|edit|modify|touch|writ|mak|fix|commit|push)\w* (?:any )?"
-    r"(?:anything|(?:code )?changes|edits|code|files|behaviou?r)(?: else)?\W*(?:$|,)"
-)
-
-# Signal 3: it speaks of a kind of thing ("commits"), not of one thing ("the commit", "setup.py").
+    r"(?:[,;]| -) (?:(?:so|and|but) )?(?:please \w|(?:can|could|would) you|(?:let'?s|just|is|are|why)\b"
+    r"|only \w+\W*$|(?:migrate|replace|fix|remove|delete|change|update) (?:it|that)\b)| - \w+ the ",
+    r"^we .*[,;] .*\b(?:it|them|that)\b|^we (?!should|must).* in \S+\.\w{1,4}\b",
+    # "Don't change anything" asks for an answer in place of an edit.
+    r"\b(?:add|creat|chang|edit|modify|touch|writ|mak|fix|commit|push|run)(?:e|ing)? (?:any )?"
+    r"(?:anything|(?:code )?changes|(?:edits|code|files|behaviou?r|or \w+)\W*(?:$|,))",
+    r"^\S+ (?:not )?\w+ tests\W*$",
+])  # fmt: skip
+# One thing ("the commit", "setup.py"), as opposed to a kind of thing ("commits").
 _PARTICULAR = (
-    r"^\W*(?:the|an?|my|our|your|other|both|some|anything)\b|\b(?:in|on|to|for|from) (?:the|an?)\b|\b\d+\b"
+    r"^\W*(?:the|an?|my|our|your|other|both|some|any|it|i|we|you)\b|anything|\b\d+\b|@"
+    r"|\b(?:in|on|to|for|from|of) (?:the|an?|our)\b"
+    r"|\w\.(?:py|[jt]sx?|go|rs|rb|java|md|json|ya?ml|toml|css|html|sh|lock)\b"
 )
-_SHORT = 120  # characters; a longer sentence explains a case
-_FILE = r"\w\.(?:py|[jt]sx?|go|rs|rb|java|md|json|ya?ml|toml|css|html|sh|lock)\b"
-_CRAFT = (
-    rf"\b(?:{_PRACTICE}|(?:test|comment|docstring|import|function|method|variable|name|migration|error"
-    r"|secret|log|component|module|script|type|endpoint|handler|exception|config|commit|change)s?\b"
-    r"|code\b|quer(?:y|ies)|dependenc|class)"
-)
-
-# Signal 4: the prompt sets a task, so its other sentences are most likely that task's requirements.
+_KIND = r"\w\w[^\Wsu]s\b|\buse \S+\W*$|^(?:stop|quit|use) "
+_BEHAVIOUR = r"\b(?:return|throw|raise|show|display|hide|block|retry|send|render|accept|allow)(?:ing)?\b"
 _TASK = (
     r"(?:^|\b(?:can|could|would) you (?:please )?|\blet'?s |\bi(?: want|'d like| need)(?: you)? to )"
     r"(?:add|write|create|build|implement|refactor|fix|make(?! sure)|change|update|remove|rename|move|migrate"
     r"|generate|review|convert|replace|investigate|debug|explain|design|rewrite|analy[sz]e|find|read|look)\b"
 )
-_MOST_OTHERS = 3  # sentences without a cue; a prompt with more discusses a task, even if it commands none
-_BEHAVIOUR = r"^(?:always|never) (?:return|throw|raise|show|display|block|retry|send|render|accept|allow)\b"
 _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
 )
+_SHORT = 120  # characters; a longer correction explains a case
+_ASIDE = 15  # characters beside the rules, as in "Looks good."
+
+
+class Setting(NamedTuple):
+    """What else the prompt holds, beside a sentence."""
+
+    alone: bool  # nothing but more rules
+    task: bool  # a task, or so much text that it discusses one: the sentence may be its requirement
+    listed: bool  # the sentence is an item of a list, of requirements or of answers
 
 
 def is_errand(sentence: str) -> bool:
@@ -153,49 +134,45 @@ def as_entry(sentence: str) -> str:
 
 def _bare(text: str) -> str:
     plain = unquoted(text).replace("’", "'").replace("*", "").lower()
-    return re.sub(_TOOL_HERE, r"\1", plain)
+    # After these words, "here" means the project.
+    return re.sub(rf"({TOOL}|^we use \S+|convention|rule) here\b", r"\1", plain)
 
 
-def _is_passing(bare: str) -> bool:
-    return any(re.search(pattern, bare) for pattern in (_PASSING, _HANDS_OFF, _WE_USE_AND_ACT))
+def _is_general_correction(bare: str) -> bool:
+    found = next(filter(None, (re.search(form, bare) for form in _CORRECTIONS)), None)
+    return bool(found and len(bare) <= _SHORT and not re.search(_PARTICULAR, found["about"].split(",")[0]))
 
 
-def _is_general(bare: str) -> bool:
-    """Tell whether the sentence corrects or obliges, and speaks of things in general."""
-    if len(bare) > _SHORT or re.search(_FILE, bare) or re.search(rf"{_DONT} forget", bare):
-        return False
-    if found := re.search(_CORRECTING, bare):
-        is_choice = re.match(r"use \S+,? (?:not|never|instead of|rather than)", bare)
-        if is_choice and not re.search(rf"\b{_TOOL}\b|{_CRAFT}|[_.]\w", found["rest"]):
-            return False  # "use blue, not green"
-        return not re.search(_PARTICULAR, found["rest"].partition(",")[0])
-    if found := re.search(_OBLIGING, bare):
-        return bool(re.search(_CRAFT, found["rest"]) and not re.search(_PARTICULAR, found["rest"]))
-    return bool(re.search(_ROUTINE, bare))
-
-
-def _is_rule(sentence: str, in_task: bool, listed: bool) -> bool:
+def _is_rule(sentence: str, setting: Setting) -> bool:
     bare = _bare(as_entry(sentence))
-    if _is_passing(bare) or re.search(_HERE, bare):
+    if re.search(_PASSING, bare):
         return False
-    if _asked_to_remember(re.sub(FILLER, "", sentence)):
+    if _asked_to_remember(re.sub(FILLER, "", sentence)) or re.search(_DECLARATION, bare):
         return True
-    if re.search(_LASTING, bare):
-        return not (in_task and (listed or re.search(_BEHAVIOUR, bare)))
-    is_habit = re.match(r"(?:stop|quit) ", bare) or re.search(rf"\b{_PRACTICE}", bare)
-    # An item of a list most likely answers one of the agent's questions.
-    may_last = bool(is_habit and not (in_task and listed)) or not (in_task or listed)
-    return may_last and _is_general(bare)
+    is_craft = bool(re.search(CRAFT, bare))
+    is_feature = bool(re.search(_BEHAVIOUR, bare))
+    if re.search(_HABIT, bare):
+        if setting.alone:
+            return is_craft or not is_feature
+        is_craft = is_craft or bool(re.match(r"(?:always|never) use ", bare))
+        return is_craft and not is_feature and not (setting.task and setting.listed)
+    if setting.listed or not _is_general_correction(bare):
+        return False
+    if setting.task:
+        return bool(re.search(WORKFLOW, bare))
+    return is_craft or (setting.alone and not is_feature and bool(re.search(_KIND, bare)))
 
 
 def standing_rules(prompt: str) -> list[str]:
     """Return the sentences of a prompt that are standing rules."""
     prompt = prompt.replace("’", "'")
-    said = lasting_sentences(prompt)
-    others = [_bare(as_entry(each)) for each in own_sentences(prompt)] if said else []
-    in_task = len(others) - len(said) > _MOST_OTHERS or any(re.search(_TASK, each) for each in others)
-    items = re.findall(r"(?m)^ *(?:[-*]|\d+[.)]) (.*)", prompt)
-    return [each for each in said if _is_rule(each, in_task, any(each in item for item in items))]
+    if not (said := lasting_sentences(prompt)):
+        return []
+    possible = [each for each in said if _is_rule(each, Setting(alone=True, task=False, listed=False))]
+    beside = len(prompt) - sum(len(each) + 1 for each in possible)
+    task = beside > _SHORT or any(re.search(_TASK, _bare(as_entry(each))) for each in own_sentences(prompt))
+    items = "\n".join(re.findall(r"(?m)^ *(?:[-*]|\d+[.)]) (.*)", prompt))
+    return [each for each in possible if _is_rule(each, Setting(beside <= _ASIDE, task, each in items))]
 
 
 def correction(sentence: str) -> str:
@@ -203,15 +180,10 @@ def correction(sentence: str) -> str:
     text = re.sub(r"(?i)^you forgot to\b", "Don't forget to", as_entry(sentence))
     text = re.sub(r"(?i) (?:here|again)\b(?=[,.!;]|$)", "", text)
     bare = _bare(text)
-    overrules = re.match(
-        r"(?i)no(?:pe)?[,.!] (?:use |(?:run|put|keep|write|import) .* (?:with|in|from) )", sentence
-    )
-    has_form = overrules or bare.startswith(("never", "always")) or re.search(_CORRECTING, bare)
-    return (
-        text
-        if (has_form or _is_general(bare)) and not _is_passing(bare) and not re.search(_HERE, bare)
-        else ""
-    )
+    overrules = re.match(r"(?i)no[,.!] (?:use |(?:run|put|write|import) .* (?:with|in|from) )", sentence)
+    prohibits = re.match(rf"never|always|{_DONT} forget", bare) or re.search(_PROHIBITION, bare)
+    corrects = overrules or prohibits or _is_general_correction(bare)
+    return text if corrects and not re.search(_PASSING, bare) else ""
 
 
 def is_global(sentence: str) -> bool:

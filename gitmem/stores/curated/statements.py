@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from gitmem.base.text import checksum
+from gitmem.stores.curated.topics import CRAFT
 
 LONGEST = 400
 _TYPED_CHARS, _TYPED_LINES = 1500, 15  # nobody types more than this without pasting
@@ -30,19 +31,26 @@ _BULLET = r"^(?:[-*]|\d+[.)]) "
 _NEW_THOUGHT = r" - (?=let'?s |we )"
 # The gate. Every Stop compiles it, so it only finds words: rules.py looks at what they do in the sentence.
 _CUE = (
-    r"\b(?:always|never(?! ?mind)|ever|from now on|going forward|in (?:the )?future|next time|must"
-    r"|(?:every|each) (?:time|commit|push|pr|release|change|task)|all commits|whenever|wherever|everywhere"
-    r"|prefer|remember|in mind|convention|policy|rule|principle|directive|no longer|is better to"
-    r"|we(?:'ve| have)? (?:use|decided|agreed|switched|moved)|(?:stop|quit|you keep) \w+ing"
-    r"|i (?:hate|dislike|don'?t (?:like|want))|rather you|told you|you forgot"
+    r"\b(?:always|never(?! ?mind)|ever|from now on|going forward|next time|as a rule|convention"
+    r"|(?:every|each|all) (?:commit|push|pr)s?|whenever (?:you|we)|(?:every|each) time you"
+    r"|prefer|remember(?! (?:when|what|how))|we(?:'ve| have)? (?:(?:don'?t |do not |only )?use|decided|agreed"
+    r"|switched)|(?:stop|quit|you keep) \w+ing|i (?:hate|dislike)|rather you|told you|you forgot|you must"
     r"|in (?:this|all my) (?:repo|project|codebase)\w*|всегда|никогда|впредь|запомни|предпочитаю)\b"
-    # These count only where a clause begins.
-    r"|(?:^|[,;:!-] |\b(?:and|but|so|also|please|pls|btw|ok|no|just|only|you|we) )"
-    r"(?:don'?t|do not|avoid|keep|use(?! the)|(?:run|ask|check) .*before)\b"
-    r"|^(?:no \w+ \w|no, (?:use|run|put|write|call|import) |(?:when|before|after) (?:you )?\w+[^,]*, \w"
-    r"|(?!the |th[eo]se )(?:\S+ ){0,3}(?:\w\w+s|code|you|we) (?:should|ha(?:ve|s) to|need)"
-    r"|(?:all|every|each) .*(?:should|has to|needs))"
+    r"|\b(?:wherever|everywhere|better (?:not )?to|principle|directive)\b"
+    # These count only where a sentence begins.
+    r"|^(?:\W*(?:and|but|so|also|please|pls|btw|ok|no|ugh|important)\b)*\W*"
+    r"(?:don'?t|do not|avoid|only use|in (?:the )?future|our (?:\w+ )?(?:policy|rule)"
+    r"|use \S+ (?:not|instead of|rather than))\b|^no[,.!] (?:use|run|put|write|import) "
+    r"|^(?!the )(?:\S+ ){0,2}\w\w+s must "
 )
+# Most sentences with one of these are about the task in hand, so they count only beside a word of the craft.
+_WEAK_CUE = (
+    r"\bmust\b|(?:[,;:]| so| and| but) (?:don'?t|do not|avoid)\b|^(?:keep |no (?!need)\w+ (?:\w+ )?in )"
+    r"|^(?:ask|run) .*before|^(?:when|before|after) (?:you \w+|\w+ing)[^,]*, (?:use|put|keep|write|run)\b"
+    r"|^(?!the )(?:\S+ ){0,3}(?:\w\w+s|code|pr) (?:should|ha(?:ve|s) to|need)"
+    r"|^(?:all|every|each) .*(?:should|needs)"
+)
+_FOR_NOW = r"\b(?:now(?! on)|yet|today|tonight|yesterday|this time|at the moment|for the time being|until)\b"
 # A question that only asks politely: "Could you stop adding comments?"
 POLITE = r"(?i)^(?:can|could|would|will) you (?:please )?(?=stop \w+ing|always|never|avoid)"
 
@@ -85,7 +93,12 @@ def lasting_sentences(prompt: str) -> list[str]:
     said = [part for each in typed for part in re.split(_NEW_THOUGHT, each)]
     whole = [each for each in said if len(each) <= LONGEST and not each.endswith(_CUT)]
     stated = [each for each in whole if not each.endswith("?") or re.match(POLITE, each)]
-    return [each for each in stated if re.search(_CUE, unquoted(each).lower())]
+    return [each for each in stated if _may_last(unquoted(each).lower())]
+
+
+def _may_last(bare: str) -> bool:
+    has_cue = re.search(_CUE, bare) or (re.search(_WEAK_CUE, bare) and re.search(CRAFT, bare))
+    return bool(has_cue) and not re.search(_FOR_NOW, bare)
 
 
 def _as_stored(text: str) -> str:

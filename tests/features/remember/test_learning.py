@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from transcripts import CodexChat, GeminiChat
 
 from gitmem.features.remember.comparing import contradict
 from gitmem.stores.curated.rules import as_entry, correction, is_global, standing_rules
@@ -37,6 +38,7 @@ def known(repo):
         ("Never edit this file: config/prod.yml", None), ("Never embed secrets", None), ("Always seed the RNG", None),
         ("Use pnpm, never npm", None), ("In all my projects, always sign tags", None), ("Prefer pnpm over npm", None),
         ("When writing tests, never sleep", None), ("IMPORTANT: **never** force-push", "**never** force-push"),
+        ("Don't use semicolons", None), ("Commits must be signed", None), ("You must use type hints", None),
         ("Don't add Co-Authored-By lines to commits", None), ("Tests must be run with make test", None),
         ("Please stop adding comments to every line", "stop adding comments to every line"),
         ("Could you stop using em dashes?", "stop using em dashes"), ("No emojis in commit messages", None),
@@ -57,6 +59,10 @@ def test_plain_statements(prompt, entry):
         "Build a limiter:\n- always log rejections", "Don't touch the fixtures", "Use blue, not green",
         "Remember you have a debugger", "Remember to use the index", "Let's print a dash before each commit",
         "Do not rebase anything", "1. Don't pin versions\n2. Yes", "In this repo we want a new workflow",
+        "Don't run tests", "Use bisect instead of sorting after each insert", "Could you stop showing sold items?",
+        "The labels still overflow in the narrow layout. I prefer truncation.", "In future maybe we add themes",
+        "Make the page dark. Always show the sidebar.", "Smoke tests should use the big runner",
+        "I prefer B", "From now on I am working from the office",
         "It always fails on CI", "Should we always use pnpm?", "never mind, go on", "I prefer that one",
         "Never push for now", "Remember when we broke main", "/remember always use yarn", "We never got a reply",
         "Here is the README:\nAlways use yarn here.", "The docs say: Welcome. Always use yarn here.",
@@ -255,6 +261,11 @@ def test_what_a_second_chat_can_make_a_rule(sentence, entry):
     )
 
 
+def test_talk_about_the_task_in_hand_costs_no_model_call():
+    talk = "We need a filter. Keep it short. When I click, it fails. I don't like the bold. Don't push yet."
+    assert lasting_sentences(f"{talk} Use a darker blue. The button must be round.") == []
+
+
 def notice(chat, event):
     return chat.fire(event, prompt_id=chat.prompt_id, prompt="Go on").get("systemMessage", "")
 
@@ -300,6 +311,14 @@ def test_the_user_is_told_once_what_was_learned(repo, model):
     repo.mem("flush")
     assert "Use pnpm for releases" in notice(chat, "UserPromptSubmit")
     assert notice(chat, "UserPromptSubmit") == ""
+
+
+def test_codex_and_gemini_users_are_told_too(repo):
+    codex = CodexChat(repo).turn(PNPM).fire("Stop", turn_id="t1")
+    gemini = GeminiChat(repo, "other").user("Never push to main").reply().fire("AfterAgent")
+    told = [json.loads(answer) for answer in (codex, gemini)]
+    line = 'gitmem learned: "{text}" · drop it with `git mem forget --id {id}`'
+    assert told == [{"systemMessage": line.format(**fact)} for fact in repo.json("facts")]
 
 
 def test_facts_lists_both_scopes(repo):
