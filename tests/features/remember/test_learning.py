@@ -207,7 +207,7 @@ def test_forget_spares_the_users_other_sentences(repo):
     kept = "Always scan for secrets before you commit."
     chat = repo.remember(f"{PNPM} Then fix the pnpm lock file. Never commit secrets. {kept}")
     for hit in repo.recall("pnpm secrets"):
-        if hit["summary"] in (PNPM, "Never commit secrets."):
+        if hit["kind"] == "memory" and hit["summary"] in (PNPM, "Never commit secrets."):
             repo.mem("forget", "--id", hit["id"], "--yes")
     assert (
         known(repo) == [kept] and f"[FORGOTTEN] Then fix the pnpm lock file. [FORGOTTEN] {kept}" in chat.text
