@@ -8,7 +8,6 @@ from gitmem.base import files, layout
 from gitmem.base.errors import DamagedError, GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.workspace import Workspace
-from gitmem.features.provenance.fates import with_fates
 from gitmem.stores.bank.searched import searched_stamps
 from gitmem.stores.index.index import COMPLETE, Index, focus_flag, notes_flag, stamp_flag, state_of
 from gitmem.stores.queue.jobs import JobKind, Queue
@@ -23,6 +22,8 @@ def _ask_worker(workspace: Workspace, kind: JobKind) -> None:
 
 
 def with_known_fates(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
+    from gitmem.features.provenance.fates import with_fates
+
     hits, current = with_fates(workspace, hits) if hits else (hits, True)
     if not current:
         _ask_worker(workspace, JobKind.LINK)

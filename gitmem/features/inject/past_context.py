@@ -9,8 +9,6 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.inject.already_given import AlreadyGiven
 from gitmem.features.inject.lookups import current_items, with_known_fates
 from gitmem.features.inject.quoting import CONTEXT_BYTES, FRAME, fitting, quote
-from gitmem.features.provenance.fates import ranked
-from gitmem.features.recall.rows import later_first, row, without_retellings
 from gitmem.stores.index.index import Index
 
 ROW_WIDTH = 320
@@ -40,12 +38,20 @@ def prompt_context(
         others = relevant(index, prompt, asker, settings[SEMANTIC_TOPK], meaning=meaning)
         return own + [hit for hit in others if all(hit.id != each.id for each in own)]
 
-    found = ranked(with_known_fates(workspace, current_items(workspace, unseen, lambda hit: hit.entry)))
+    found = current_items(workspace, unseen, lambda hit: hit.entry)
+    return _as_rows(workspace, found, shown) if found else ""
+
+
+def _as_rows(workspace: Workspace, found: list[Hit], shown: AlreadyGiven) -> str:
+    from gitmem.features.provenance.fates import ranked  # most prompts get no row
+    from gitmem.features.recall.rows import later_first, row, without_retellings
+
+    found = ranked(with_known_fates(workspace, found))
     hits = without_retellings(found, shown.chat.id)
     hits = [hit for hit in hits if not (hit.entry.retells and hit.entry.retells in shown)]
     needed = {hit.reversed_by for hit in hits}
     hits = later_first([hit for hit in found if hit in hits or hit.id in needed])
-    rows = [quote(row(hit, ROW_WIDTH)) for hit in hits[: settings[SEMANTIC_TOPK]]]
+    rows = [quote(row(hit, ROW_WIDTH)) for hit in hits[: workspace.settings[SEMANTIC_TOPK]]]
     if not (rows := fitting(rows, CONTEXT_BYTES - 500)):
         return ""
     told = {hit.id: hit for hit in hits[: len(rows)]}

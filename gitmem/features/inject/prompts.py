@@ -1,7 +1,7 @@
 """What kind of prompt this is, judged by its wording alone."""
 
-import re
 from collections.abc import Container
+from itertools import pairwise, product
 
 from gitmem.stores.index.subjects import word_counts
 from gitmem.stores.index.terms import terms
@@ -11,15 +11,20 @@ QUESTION_CHARS = 400
 NEW_SHARE = 0.6  # of a question's words, for it to have left the chat's subject
 # A line of a stack trace that points into other people's code is the same whatever went wrong.
 _LIBRARY_PATHS = ("site-packages", "node_modules", "node:internal", "/lib/python", "/pkg/mod/", "/.cargo/")
+# A question about the past has a word from the left of one of these rows, and then one from its right.
 _ABOUT_THE_PAST = (
-    r"\b(?:(?:did|didn.t|have|haven.t|had) (?:we|i) |(?:why|when|how|what|where|who) (?:did|was|were) "
-    r"|(?:which|what|earlier|previous|last) (?:session|chat|conversation)"
-    r"|remind me|you remember|last time|we (?:decided|agreed|discussed|chose))"
+    ("did didn't have haven't had", "we i"),
+    ("why when how what where who", "did was were"),
+    ("which what earlier previous last", "session sessions chat chats conversation"),
+    ("we", "decided agreed discussed chose"),
+    ("remind", "me"),
+    ("you", "remember"),
+    ("last", "time"),
 )
 _QUESTION_WORDS = ("what", "which", "why", "who", "where", "how", "do we", "does", "is ", "are ", "was ")
 # With one of these, a question is about something in the chat, or asks the agent to act.
 _POINTING_WORDS = frozenset(("this", "that", "these", "those", "it", "here", "they", "them", "you", "your"))
-_PUNCTUATION = ",.!?¡¿…。！？，、"
+_PUNCTUATION = ',.:;!?()"¡¿…。！？，、'
 
 
 def _said(prompt: str) -> list[str]:
@@ -40,7 +45,10 @@ def own_words(prompt: str) -> str:
 
 
 def asks_about_the_past(prompt: str) -> bool:
-    return len(prompt) <= QUESTION_CHARS and bool(re.search(_ABOUT_THE_PAST, prompt.lower()))
+    if len(prompt) > QUESTION_CHARS:
+        return False
+    pairs = set(pairwise(_said(prompt.replace("’", "'"))))
+    return any(not pairs.isdisjoint(product(left.split(), right.split())) for left, right in _ABOUT_THE_PAST)
 
 
 def asks_something_new(prompt: str, chat_terms: Container[str]) -> bool:

@@ -60,7 +60,7 @@ class Scope:
 
     def facts(self) -> list[Fact]:
         """Return the facts in force. Candidates count at once, as if they were already consolidated."""
-        return _merged([*self.file().facts, *self.candidates()]) if self.folder.is_dir() else []
+        return _merged([*(self.file().facts if self.path.exists() else []), *self.candidates()])
 
     @contextmanager
     def changing(self) -> Iterator[None]:

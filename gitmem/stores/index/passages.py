@@ -10,7 +10,7 @@ from gitmem.stores.index.terms import EDITED, READ, STOP, branch_term, path_term
 BLOCK_CHARS = 16_000
 PASSAGE_CHARS = 500
 PART_BREAK, PASSAGE_BREAK = "\f", "\n"
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<!\s)\s+(?=[-#]+ )|\n")
+_SENTENCE_END = r"(?<=[.!?])\s+|(?<!\s)\s+(?=[-#]+ )|\n"
 
 
 def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
@@ -28,7 +28,7 @@ def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def bounded_sentences(text: str) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in re.split(_SENTENCE_END, text):
         start = 0
         while (limit := start + PASSAGE_CHARS) < len(sentence):
             cut = sentence.rfind(" ", start + PASSAGE_CHARS // 2, limit) + 1 or limit

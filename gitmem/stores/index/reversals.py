@@ -13,13 +13,13 @@ from typing import NamedTuple
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import clip
 from gitmem.stores.index.counting import bank_size, rarities
+from gitmem.stores.index.cues import Kind
 from gitmem.stores.index.database import BLOCK_BITS, storable
 from gitmem.stores.index.index import ENTRY_COLUMNS, Index
 from gitmem.stores.index.stances import (
     AGAINST,
     FOR,
     READ_CHARS,
-    Kind,
     Stance,
     sentences,
     stances,

@@ -29,6 +29,7 @@ _LABEL = (
     r"|(?:what's |still )?(?:left|remaining|outstanding)(?: to do| work| items| tasks| steps| issues)?"
     r"|still open|open (?:questions|items)|what remains"
 )
+_LABEL_HINTS = ("next", "do", "follow-up", "left", "remain", "outstanding", "open")
 _UNFINISHED = (
     " next step is", " still need", " still fail", " still has to", " still have to", " still missing",
     " not yet ", " haven't yet ", " remains to ", " left to do", " blocked on ", " blocked by ",
@@ -37,7 +38,9 @@ _UNFINISHED = (
 
 
 def _is_label(text: str) -> bool:
-    return len(text) < 30 and re.fullmatch(_LABEL, text.lower().strip()) is not None
+    said = text.lower().strip()
+    is_likely = len(said) < 30 and any(hint in said for hint in _LABEL_HINTS)  # compiling it is slow
+    return is_likely and re.fullmatch(_LABEL, said) is not None
 
 
 def _is_unfinished(text: str) -> bool:
