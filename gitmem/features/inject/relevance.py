@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitmem.base.records import Hit, Meaning
 from gitmem.features.inject.prompts import asks_about_the_past, asks_something_new, is_small_talk, own_words
-from gitmem.features.inject.same_subject import best_part, closeness_to_chat, related, signals
+from gitmem.features.inject.same_subject import closeness_to_chat, related, signals, telling_hit
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.likeness import most_alike, said_so_far, subject_of
 from gitmem.stores.index.matching import Hidden, Match, load, snapshot
@@ -36,13 +36,9 @@ def relevant(
     prompt = "" if is_small_talk(prompt) else own_words(prompt)
     hits: dict[str, Hit] = {}
 
-    def offer(match: Match, weights: dict[str, float]) -> None:
-        from gitmem.stores.index.excerpts import answer  # most prompts get no row
-
-        entry, part = load(index, match)
-        text = answer(part, match.passage, weights, width, entry.title)
-        if entry.id not in hits and all(text != hit.summary for hit in hits.values()):
-            hits[entry.id] = Hit(entry, part.anchor, part.when, text, False, match.score)
+    def offer(hit: Hit) -> None:
+        if all(hit.summary != other.summary for other in hits.values()):
+            hits.setdefault(hit.entry.id, hit)
 
     with snapshot(index):
         so_far = said_so_far(index, asker.hidden.key)
@@ -56,16 +52,24 @@ def relevant(
             found, weights = answers(index, prompt, like_prompt, asker.worktree, asker.hidden, limit, meaning)
             for match in found if asks_about_the_past(prompt) else found[:1]:
                 if match.score >= bar:
-                    offer(match._replace(score=1 + match.score), weights)  # above every chance
+                    offer(_answering_hit(index, match, weights, width))
         has_subject = len(subject.weights) >= FEWEST_SUBJECT_TERMS
         candidates = signals(index, alike if has_subject else [], asker.hidden.key)
         unseen = {each: seen for each, seen in candidates.items() if each.entry_id not in asker.given}
         closeness = partial(closeness_to_chat, index, meaning, asker.hidden.key, prompt) if meaning else None
         for chance, likeness in related(index, unseen, asker.branch, closeness):
-            if part := best_part(index, likeness.block, subject):
-                offer(part._replace(score=chance), subject.weights)
+            if hit := telling_hit(index, likeness.block, subject, width):
+                offer(hit._replace(score=chance))
         chosen = [hit for hit in hits.values() if hit.entry.id not in asker.given][:limit]
         return _with_reversals(index, chosen, asker) if chosen else []
+
+
+def _answering_hit(index: Index, match: Match, weights: dict[str, float], width: int) -> Hit:
+    from gitmem.stores.index.excerpts import answer  # most prompts get no row
+
+    entry, part = load(index, match)
+    text = answer(part, match.passage, weights, width, entry.title)
+    return Hit(entry, part.anchor, part.when, text, False, 1 + match.score)  # above every chance
 
 
 def _with_reversals(index: Index, hits: list[Hit], asker: Asker) -> list[Hit]:

@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitmem.base.records import Meaning
+from gitmem.base.records import Hit, Meaning
 from gitmem.stores.index.counting import bank_size, rarities
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.likeness import Likeness, Subject, latest_block, newest_time
-from gitmem.stores.index.matching import Match, best_passages
+from gitmem.stores.index.matching import best_passages, load
 from gitmem.stores.index.terms import branch_term
 
 CANDIDATES = 4
+QUOTABLE_PARTS = 3
 BACKGROUND_RANK = 7  # the document in this place shows how alike any two chats of the project are
 BRANCH = 1.5  # for a branch that no other chat has used; one that all of them use adds nothing
 LEAST_LOG_ODDS = 0.8
@@ -92,8 +93,15 @@ def closeness_to_chat(
     return {block: cosines[checksum] for block, checksum in checksums.items() if checksum in cosines}
 
 
-def best_part(index: Index, block: int, subject: Subject) -> Match | None:
-    """Return the part of a block that says most about the subject."""
+def telling_hit(index: Index, block: int, subject: Subject, width: int) -> Hit | None:
+    """Return the part of a block that is on the subject and concludes most, quoted for a reader new to it."""
+    from gitmem.stores.index.excerpts import overview  # most prompts get no row
+
     weights = [(f" {term} ", weight) for term, weight in subject.weights.items()]
-    found = best_passages(index, block, weights)
-    return max((match for match in found if not match.superseded), default=None)
+    found = [match for match in best_passages(index, block, weights) if not match.superseded]
+    hits = []
+    for match in sorted(found, reverse=True)[:QUOTABLE_PARTS]:
+        entry, part = load(index, match)
+        text, worth = overview(part, entry.title, subject.weights, width)
+        hits.append(Hit(entry, part.anchor, part.when, text, False, match.score * worth))
+    return max(hits, key=lambda hit: hit.score, default=None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitmem.base.records import REPLY_BREAK, Part
 from gitmem.base.text import clip
-from gitmem.stores.index.conclusions import Statement, endings, quoted, shortened, statements
+from gitmem.stores.index.conclusions import WEAK, Statement, endings, quoted, shortened, statements
 from gitmem.stores.index.passages import passages
 from gitmem.stores.index.prose import readable
 from gitmem.stores.index.requests import asked_in
@@ -77,6 +77,26 @@ def answer(part: Part, passage: int, weights: dict[str, float], width: int, titl
     left = width - len(reply) - len(_ARROW) * bool(reply)
     lead = _lead(title, request, left, query) if left >= min(wanted - len(_ARROW), _SHORTEST_LEAD) else ""
     return _ARROW.join(filter(None, (lead, reply)))
+
+
+def overview(part: Part, title: str, weights: dict[str, float], width: int) -> tuple[str, float]:
+    """Return `title → conclusion`, and how much that conclusion says.
+
+    The terms of a chat's subject are many, so they only tip the choice: the sentence that holds most of them
+    is usually a detail.
+    """
+    lead = shortened(readable(title) or next(asked_in(part.request[:_READ_CHARS]), ""), width * 2 // 5)
+    found = statements(_around(part.body, []))
+    if not found:
+        return answer(part, 0, weights, width, title), WEAK / 2
+    terms(" ".join(each.text for each in found))
+    held = [_Query(weights).held_by(each.text) for each in found]
+    most = max(held) or 1
+    factors = [0.6 * (1 + share / most) for share in held]
+    tipped = [each._replace(weight=each.weight * factor) for each, factor in zip(found, factors, strict=True)]
+    reply = quoted(tipped, width - len(lead) - len(_ARROW))
+    text = reply if lead.rstrip("…") in reply else lead + _ARROW + reply
+    return text, max(each.weight for each in tipped)
 
 
 def _lead(title: str, request: str, width: int, query: _Query) -> str:

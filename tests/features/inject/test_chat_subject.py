@@ -45,6 +45,7 @@ def test_a_follow_up_brings_the_chat_on_the_same_subject_once(repo, webhook):
     assert chat.ask(SAME_SUBJECT[0]) == ""
     told = chat.turn(*SAME_SUBJECT).ask("ok, do it")
     assert webhook.id[:8] in told and told.count("\n> ") == 1
+    assert f" · {WEBHOOK[0]} → " in told and "skips a duplicate event id." in told
     assert chat.turn("ok, do it").ask("can you add a test for this?") == ""
 
 
