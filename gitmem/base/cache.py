@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from gitmem.base.errors import BusyError, DamagedError, GitmemError
+from gitmem.base.files import make_private_folder
 
 _FLAGS = "CREATE TABLE flags (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
 _STATE = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
@@ -39,7 +40,7 @@ def _open(path: Path, wait: float) -> sqlite3.Connection:
 def _connect(path: Path, wait: float, wanted: int, schema: str) -> sqlite3.Connection:
     """Open a cache, or create it. One that is in order is only read, so no writer can hold us up."""
     if not path.exists():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     db = _open(path, wait)
     try:

@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from packaging.tags import mac_platforms
 
 from gitmem.base import faults
+from gitmem.stores.index.index import Index
 
 
 def on_start(repo, code):
@@ -162,3 +163,9 @@ def test_fastembed_is_a_dependency_just_where_onnxruntime_has_a_wheel(platforms,
         python = {"python_version": f"3.{minor}"}
         names = {each.name for each in chosen if not each.marker or each.marker.evaluate(python)}
         assert "pygit2" in names and ("fastembed" in names) == (minor <= newest_python)
+
+
+def test_opening_a_cache_does_not_bring_back_a_clone_that_was_moved(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        Index(tmp_path / "shop/.git/gitmem/index.sqlite")
+    assert not (tmp_path / "shop").exists()

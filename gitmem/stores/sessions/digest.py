@@ -6,7 +6,7 @@ from functools import cache
 
 from gitmem.base.records import SUPERSEDED, Part
 from gitmem.base.text import count
-from gitmem.stores.index.conclusions import WEAK, quoted, shortened, statements
+from gitmem.stores.index.conclusions import WEAK, Statement, quoted, shortened, statements
 from gitmem.stores.index.requests import asked_in, has_subject
 from gitmem.stores.sessions.markdown import SessionText
 
@@ -19,11 +19,14 @@ def _weight(turn: Part) -> float:
     return 2 * bool(turn.edited) + min(len(turn.request), 120) / 120 + min(len(turn.body), 400) / 400
 
 
+def _exchange(asked: str, found: list[Statement]) -> str:
+    return " → ".join(filter(None, [f'"{shortened(asked, 110)}"', quoted(found, 220)]))
+
+
 def _line(turn: Part) -> str:
-    asked = shortened(next(asked_in(turn.request[:1000]), ""), 110)
     found = statements(turn.body)
-    if asked:
-        return " → ".join(filter(None, [f'"{asked}"', quoted(found, 220)]))
+    if asked := next(asked_in(turn.request[:1000]), ""):
+        return _exchange(asked, found)
     # Alone, a reply such as "Pushed." says nothing.
     return quoted([each for each in found if each.weight >= WEAK and has_subject(each.text)], 280)
 
@@ -34,7 +37,7 @@ def extract(turns: Sequence[Part]) -> list[str]:
     line = cache(lambda place: _line(turns[place]))
     first = next(filter(line, places), None)
     if first is None:
-        return [f'- "{shortened(turn.request, 110)}"' for turn in turns[:1]]
+        return [f"- {_exchange(turn.request, statements(turn.body))}" for turn in turns[:1]]
     last = next(filter(line, reversed(places)))
     between = sorted(places[first + 1 : last], key=lambda place: -_weight(turns[place]))
     return [f"- {line(place)}" for place in sorted({first, last, next(filter(line, between), first)})]

@@ -243,3 +243,10 @@ def test_the_folder_of_a_project_with_a_non_ascii_name(tmp_path, monkeypatch, na
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     (folder := tmp_path / "projects" / f"-work-{slug}-x").mkdir(parents=True)
     assert ClaudeReader.folders([f"/work/{name}/x"]) == [folder]
+
+
+def test_the_clients_word_on_a_loaded_tool_is_not_the_users(repo):
+    chat = repo.chat().user("Fix the feed").call("ToolSearch", query="select:Grep")
+    loaded = {"type": "tool_result", "tool_use_id": chat.call_id, "content": [{"type": "tool_reference"}]}
+    chat.add("user", [loaded, {"type": "text", "text": "Tool loaded."}]).reply("Fixed.").stop()
+    assert "Fix the feed" in chat.text and "Tool loaded" not in chat.text

@@ -164,7 +164,8 @@ class ClaudeReader(JsonlReader):
         if text.lstrip().startswith("[Request interrupted by user"):
             yield Remark(name, "stopped", "interrupted by the user")
         elif results:
-            yield from typed_remark(name, text, record)
+            if not any(tools.blocks_of(block.get("content"), "tool_reference") for block in results):
+                yield from typed_remark(name, text, record)  # beside a loaded tool, the text is the client's
         else:
             image = "[image]" if tools.blocks_of(content, "image") else ""
             yield from self._prompt(name, messages.keyed_text(text) or image, record)
