@@ -1,0 +1,180 @@
+"""Asking `why` and for fates, and comparing the answers with the model. The package's docstring has the terms."""
+
+from collections import Counter
+
+from rewrites.model import DELETED, DELETED_AND_REVERTED, RESTORED, REVERTED
+
+KEPT, UNDONE, LOST, ELSEWHERE, UNCOMMITTED = "kept", "reverted", "lost", "elsewhere", "uncommitted"
+
+# What each fate needs, given the share of the work that may be in some states. Lines can be counted in more
+# than one way, so these bounds are wider than those in docs/history.md.
+FATES = {
+    "present": lambda share: share(KEPT) > 2 / 3,
+    "partial": lambda share: share(KEPT) > 0 and share(UNDONE, LOST, ELSEWHERE, UNCOMMITTED) > 0,
+    "reverted": lambda share: share(UNDONE) >= 1 / 2,
+    "rewritten": lambda share: share(LOST) > 0 and share(LOST, UNDONE) >= 1 / 2,
+    "other-branch": lambda share: share(ELSEWHERE) >= 2 / 5,
+    "no-commit": lambda share: share(UNCOMMITTED) > 2 / 3,
+}
+
+
+def _weight(statement):
+    return sum(any(map(str.isalpha, line)) for line in statement.lines(statement.style))
+
+
+class Judge:
+    def __init__(self, team, random):
+        self.team, self.repo, self.random = team, team.repo, random
+        self.counts, self.wrong, self.unknown = Counter(), [], []
+        self.seen = team.work, team.trees[team.head]
+
+    def check(self):
+        """Ask about two lines that the last step touched and a random one, every session, and one turn."""
+        team, (old_work, old_head) = self.team, self.seen
+        self.head = team.trees[team.head]
+        self.seen = team.work, self.head
+        self.here = [team.trees[commit.id] for commit in team.log("HEAD")]
+        self.on_branches = [team.trees[commit.id] for commit in team.log("--branches", "^HEAD")]
+        touched = team.work.changed_since(old_work) | self.head.changed_since(old_head)
+        lines = [
+            (f"{path}:{number}", statement)
+            for path, lines in team.work.lines().items()
+            for number, (text, statement) in enumerate(lines, 1)
+            if any(map(str.isalnum, text))
+        ]
+        recent = [line for line in lines if line[1] in touched]
+        for place, statement in dict.fromkeys(
+            map(self.random.choice, (recent or lines, recent or lines, lines))
+        ):
+            self._check_line(place, statement)
+        self._check_fates(touched)
+
+    # Who wrote a line
+
+    def _may_have_written(self, statement):
+        """Return the turns that it is right to name as the author."""
+        authors, original = {statement.author}, statement.copies
+        if statement.touches_up and not statement.author:
+            authors |= self._may_have_written(statement.touches_up)
+        # A person's copy of work that was dropped before any commit is that work, moved and touched up.
+        trees = (self.team.work, *self.here)
+        if original and not statement.author and not any(tree.has(original) for tree in trees):
+            authors |= self._may_have_written(original)
+        return authors
+
+    def _worked_on(self, chat, commit):
+        (found,) = self.team.log("-1", commit)
+        after, before = self.team.trees[commit], self.team.trees[found.parents[0]]
+        changed = after.changed_since(before)
+        return any(
+            (("committed", turn) in after and ("committed", turn) not in before)
+            or not changed.isdisjoint([*turn.wrote, *turn.deleted, *turn.carried])
+            or any(turn in self._may_have_written(each) for each in changed)
+            for turn in self.team.turns
+            if turn.chat == chat
+        )
+
+    def _check_line(self, place, statement):
+        rows = self.repo.json("why", place)
+        question = f"why {place} (`{statement.head}`, by {statement.author or 'a person'})"
+        turns = {(turn.chat, str(turn.number)): turn for turn in self.team.turns}
+        for row in rows:
+            turn = turns[row["session"], row["id"].rpartition(":")[2]]
+            if row["relation"].startswith("wrote"):
+                is_right = turn in self._may_have_written(statement)
+            elif row["relation"] == "worked on this commit":
+                is_right = self._worked_on(turn.chat, row["commit"])
+            else:
+                is_right = statement in turn.carried or (
+                    not statement.author and statement.touches_up in turn.carried
+                )
+            if not is_right:
+                self.wrong.append(f"{question}: {turn} {row['relation']}")
+            self._check_fate(str(turn), [turn], row["fate"])
+        self.counts["chats' lines" if statement.author else "people's lines"] += 1
+        if statement.author and not any(row["relation"].startswith("wrote") for row in rows):
+            self.counts["unknown lines"] += 1
+            self.unknown.append(question)
+
+    # What became of a turn's work
+
+    def _states_of_writing(self, statement):
+        """Return the states that a written statement may be said to be in."""
+        if self.head.has(statement):
+            return {KEPT}
+        status, states = self.head.get(("status", statement)), set()
+        if any(tree.has(statement) for tree in self.here):
+            states |= {REVERTED: {UNDONE}, DELETED: {LOST}, DELETED_AND_REVERTED: {LOST, UNDONE}}[status]
+        else:
+            states.add(ELSEWHERE if any(tree.has(statement) for tree in self.on_branches) else UNCOMMITTED)
+            if any(tree.get(("status", statement)) == REVERTED for tree in self.team.trees.values()):
+                states.add(UNDONE)  # on another branch, or in commits that have since been squashed
+            if status == DELETED:
+                states.add(LOST)  # likewise, or before it was committed
+        # With one value changed, it may be called the same line.
+        for heir in statement.heirs:
+            if heir.touches_up is statement or statement.author in self._may_have_written(heir):
+                states |= self._states_of_writing(heir) - {UNCOMMITTED}
+        return states
+
+    def _states_of_deleting(self, statement):
+        was_here = [tree.has(statement) for tree in self.here]
+        if not any(tree.has(statement) for tree in self.team.trees.values()):
+            return {KEPT, UNCOMMITTED}  # git never saw the line
+
+        def has_lost(tree):
+            return ("status", statement) in tree and not tree.has(statement)
+
+        states = {ELSEWHERE} if any(map(has_lost, self.on_branches)) else set()
+        if not self.head.has(statement):
+            return {KEPT} if any(was_here) and not states else {KEPT, UNCOMMITTED, *states}
+        if any(tree.get(("status", statement)) == RESTORED for tree in self.team.trees.values()):
+            states.add(UNDONE)
+        if any(map(has_lost, self.here)):
+            states.add(LOST)
+        return states | {UNCOMMITTED} if not any(map(has_lost, self.here)) else states
+
+    def _readings(self, turns):
+        """Yield the ways to count the turns' work, each as a list of (weight, states)."""
+        chat = [turn for turn in self.team.turns if turn.chat == turns[0].chat]
+        replaced = {each for turn in chat for each in turn.deleted}
+        wrote = {
+            each: (_weight(each), self._states_of_writing(each)) for turn in turns for each in turn.wrote
+        }
+        net = [work for each, work in wrote.items() if each not in replaced or UNDONE in work[1]]
+        deleted = [(_weight(each), self._states_of_deleting(each)) for turn in turns for each in turn.deleted]
+        yield from filter(None, (list(wrote.values()), net, net + deleted))
+
+    def _check_fate(self, name, turns, fate):
+        readings = list(self._readings(turns))
+        if not readings:
+            if fate in ("reverted", "rewritten") and not any(turn.carried for turn in turns):
+                self.wrong.append(f"{name} is {fate}, but changed nothing")
+            return
+        self.counts["fates"] += 1
+        if fate == "unknown":
+            self.counts["unknown fates"] += 1
+            self.unknown.append(f"the fate of {name}")
+            return
+
+        def shares(work):
+            total = sum(weight for weight, _ in work)
+            return lambda *wanted: (
+                sum(weight for weight, states in work if states.intersection(wanted)) / total
+            )
+
+        if not any(FATES[fate](shares(work)) for work in readings):
+            states = Counter(" or ".join(sorted(states)) for _, states in readings[-1])
+            self.wrong.append(f"{name} is {fate}, but its statements are {dict(states)}")
+
+    def _check_fates(self, touched):
+        turns = self.team.turns
+        if not turns:
+            return
+        sessions = {row["session"]: row for row in self.repo.json("log", "-k", "1000")}
+        for chat in self.team.chats:
+            self._check_fate(chat[:8], [turn for turn in turns if turn.chat == chat], sessions[chat]["fate"])
+        concerned = [turn for turn in turns if not touched.isdisjoint(turn.wrote + turn.deleted)]
+        turn = self.random.choice(concerned or turns)
+        shown = self.repo.json("show", f"{sessions[turn.chat]['id'].partition(':')[0]}:{turn.number}")
+        self._check_fate(str(turn), [turn], shown["fate"])
