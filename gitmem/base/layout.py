@@ -84,6 +84,8 @@ DUE_FOR_BANK = _worktree("due", SCRATCH, "Sessions whose automatic stub waits fo
 BANK_LOCK = _worktree("bank.lock", SCRATCH, "Held while tracked bank files change")
 COMMIT_LOCK = _worktree("commit.lock", SCRATCH, "Held during a bank commit")
 COMMIT_DRAFT = _worktree("commit", SCRATCH, "The name of the temporary folder in which a commit is built")
+BASELINES = _worktree("baselines-v1", SCRATCH, "Hashes of uncommitted lines, from before and after each turn")
+SLOW_STATUS = _worktree("slow-status", SCRATCH, "Keeps prompts from waiting for a slow `git status`")
 WARNED_STALE = _worktree("warned-stale", SCRATCH, "Keeps post-commit from repeating pre-commit's warning")
 
 _home = _Root("$GITMEM_HOME/")  # data_home()

@@ -16,6 +16,7 @@ PLAIN_LOG = (
     "-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-notes", "--no-renames",
     "--root", "--encoding=UTF-8", f"-O{os.devnull}",
 )  # fmt: skip
+STATUS = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
 _BATCH = 200
 
 
@@ -25,6 +26,10 @@ def literal(path: str) -> str:
 
 def split_names(output: bytes) -> list[str]:
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def files_in_status(output: bytes) -> list[str]:
+    return [row[3:] for row in split_names(output) if not row.endswith("/")]
 
 
 def join_names(names: Iterable[str]) -> bytes:
@@ -99,9 +104,7 @@ class Git:
 
     def changed(self, folder: str = ".") -> set[str]:
         """Return the files that are modified, new, deleted or staged. Git is faster at it than libgit2."""
-        status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-        rows = split_names(self.run(*status, "--", literal(folder)))
-        return {row[3:] for row in rows if not row.endswith("/")}
+        return set(files_in_status(self.run(*STATUS, "--", literal(folder))))
 
     def staged(self, folder: str) -> set[str]:
         """Return the files that the index adds, changes or removes, or that have a conflict."""

@@ -127,8 +127,11 @@ class Handler:
         if call.moment == Moment.START:
             return _start(workspace, chat, self._after_compaction(workspace) if call.compacted else "")
         if call.moment == Moment.PROMPT:
-            recap = self._after_compaction(workspace) if self._untold_compaction else ""
-            return "\n\n".join(filter(None, (recap, self._prompt(workspace))))
+            from gitmem.features.capture.baselines import taking_baseline
+
+            with taking_baseline(workspace):
+                recap = self._after_compaction(workspace) if self._untold_compaction else ""
+                return "\n\n".join(filter(None, (recap, self._prompt(workspace))))
         if not workspace.settings.captures:
             return ""  # nor a nudge: with nothing written, it would come back at every turn
         if call.moment == Moment.STOP:

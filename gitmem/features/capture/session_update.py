@@ -26,7 +26,7 @@ from gitmem.base.text import clip, one_line, utc_time
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.rewinds import rewound_turns
-from gitmem.features.capture.shell_edits import ShellEdits
+from gitmem.features.capture.shell_work import ShellWork
 from gitmem.features.capture.turn_builder import FORGOTTEN, TurnBuilder, open_turn
 from gitmem.stores.curated.statements import lasting_sentences, mark_of
 from gitmem.stores.links.work import record_change
@@ -70,7 +70,7 @@ class Capture:
         self._is_off_record = False  # some of the chat is
         self.clean = Cleaner(workspace.settings[REDACT_SECRETS])
         self.places = RepositoryPaths(dict.fromkeys([*worktrees(workspace).values(), workspace.worktree]))
-        self._shell_edits: dict[str, ShellEdits] = {}
+        self._shell = ShellWork(workspace, self.places, live)
         self._built: list[tuple[TurnBuilder, float]] = []
         self._broken_lines = 0
         self._saw_rewind = False
@@ -192,8 +192,7 @@ class Capture:
         builder.add_events(events)
         for remark in builder.remarks:
             self._mark_statements(entry, remark)
-        if self.live:
-            self._add_shell_edits(builder)
+        self._shell.add_to(builder)
         if entry["seen"] != seen:
             text.replace_turn(place, builder.turn.render())
             text.fields["summarized"] = "false"
@@ -260,20 +259,6 @@ class Capture:
         if corrections := [marks[each] for each in found if correction(each)]:
             entry["corrections"] = [*entry.get("corrections", ()), *corrections]
 
-    def _add_shell_edits(self, builder: TurnBuilder) -> None:
-        runs: dict[str, list[tuple[float, float]]] = {}
-        for result in builder.shell_results:
-            worktree = self.places.worktree_of(result.call.folder) if result.call.folder else None
-            worktree = worktree or self.workspace.worktree
-            if result.call.when and result.when:
-                self._shell_edits.setdefault(worktree.name, ShellEdits(worktree))
-                runs.setdefault(worktree.name, []).append((result.call.when, result.when))
-        edits = [change for change, _ in builder.changes]
-        for name, windows in runs.items():
-            for change in self._shell_edits[name].during(windows, edits):
-                _, last_end = windows[-1]
-                builder.add_shell_edit(change, last_end)
-
     def _record_line_hashes(self) -> None:
         changes = [
             (builder.entry, change, when or started)
@@ -287,3 +272,4 @@ class Capture:
         for entry, change, when in changes:
             if change.path in trackable:
                 record_change(entry, change, when)
+        self._shell.leave_baselines(self.session.key, trackable)

@@ -1,22 +1,47 @@
-"""Files that changed while a turn's shell commands ran. The transcript does not name them."""
+"""The lines that a turn's shell commands changed in a worktree. The transcript does not name them.
 
+They are what the turn's commits and the uncommitted files changed, less what others account for: the lines
+that were uncommitted before, the turn's tool edits, and what git brought in from another commit.
+"""
+
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
-from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.command import OFFLINE, Git
 from gitmem.adapters.git.engine import EngineChoice
+from gitmem.adapters.git.head_moves import Move, MoveDiff, blob_sizes, latest_moves
+from gitmem.base import files
 from gitmem.base.layout import BANK
 from gitmem.base.records import FileChange
 from gitmem.base.workspace import Worktree
+from gitmem.features.capture.baselines import (
+    MAX_BYTES,
+    MAX_FILES,
+    MAX_TURN_BYTES,
+    baselines_from,
+    content_of,
+    hash_each_line,
+)
+from gitmem.features.capture.line_counts import Hashes, counted, in_sum, without
+from gitmem.features.capture.own_commits import moves_since
+from gitmem.features.capture.shell_runs import TICK, Run, stash_balance
 
-MAX_FILES = 200
-MAX_BYTES = 1024 * 1024
-MAX_TURN_BYTES = 2 * MAX_BYTES
-# File times come from a coarser clock than the transcript's, and can trail it by a tick.
-_TICK = 0.01
+_MOST_COMMITS = 30
+_OWN_WORK = ("commit", "commit (initial)", "commit (amend)")
+# While git waits for a conflict to be resolved, one of these names the commit that it is bringing in.
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
+
+ToolEdits = Sequence[tuple[FileChange, float | None]]
+
+
+class ShellEdit(NamedTuple):
+    change: FileChange
+    replaced: tuple[int, ...] = ()  # uncommitted lines that it removed, of which only the hashes are left
 
 
 def _change_times(path: Path) -> tuple[float, ...]:
@@ -26,44 +51,169 @@ def _change_times(path: Path) -> tuple[float, ...]:
     return (next(folder for folder in path.parents if folder.exists()).stat().st_mtime,)
 
 
-def _not_yet_counted(lines: tuple[str, ...], counted: list[str]) -> tuple[str, ...]:
-    surplus = Counter(line.strip() for line in lines) - Counter(line.strip() for line in counted)
-    return tuple(surplus.elements())
+class WorktreeNow:
+    """What git says of a worktree, asked once for all the turns that are being recorded."""
+
+    def __init__(self, worktree: Worktree) -> None:
+        self.worktree, self.git, self.engines = worktree, Git(worktree), EngineChoice(worktree)
+        self.changed: set[str] | None = None
+
+    def dirty(self) -> set[str]:
+        if self.changed is None:
+            self.changed = self.git.changed()
+        return self.changed
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return latest_moves(self.git)
 
 
 class ShellEdits:
-    def __init__(self, worktree: Worktree) -> None:
-        self.worktree, self.engines = worktree, EngineChoice(worktree)
+    """The work of one turn's runs in one worktree."""
+
+    def __init__(self, now: WorktreeNow, runs: Sequence[Run], tool_edits: ToolEdits) -> None:
+        self.now, self.worktree, self.git = now, now.worktree, now.git
+        self.runs, self.tool_edits = runs, tool_edits
+        self.baselines = baselines_from(self.worktree, min(run.start for run in runs))
+        self.before = self.baselines[0]
+        self.moves = moves_since(runs, now.moves, self.before)
+        self._took_older_stash, self._left_stash = stash_balance(runs)
+
+    def changed_afterwards(self, path: str) -> bool:
+        """Return whether the file has changed since the turn, so that its content tells nothing of it."""
+        ends = [*(run.end for run in self.runs), *(when or 0 for _, when in self.tool_edits)]
+        return min(_change_times(self.worktree.root / path)) > max(ends) + TICK
 
     @cached_property
-    def _dirty(self) -> dict[str, tuple[float, ...]]:
-        paths = sorted(path for path in Git(self.worktree).changed() if not path.startswith(f"{BANK}/"))
-        return {path: _change_times(self.worktree.root / path) for path in paths}
+    def _diffs(self) -> list[MoveDiff]:
+        """The moves that leave the worktree as it is: they only shift lines in or out of the history."""
+        resets = {word for run in self.runs for command in run.git("reset") for word in command}
+        actions = _OWN_WORK if resets & {"--hard", "--keep", "--merge"} else (*_OWN_WORK, "reset")
+        moves = [move for move in self.moves if move.action in actions and move.old != move.new]
+        return [MoveDiff(self.git, move) for move in moves[:_MOST_COMMITS]]
+
+    def _may_have_written(self, path: str) -> bool:
+        file, writers = self.worktree.root / path, [run for run in self.runs if run.writes]
+        first = min(run.start for run in writers)
+        if path in self.before.files and self.before.files[path][0] == files.stamp(file):
+            return False
+        if any(run.covers(when) for when in _change_times(file) for run in self.runs if run.start >= first):
+            return True
+        # A later tool edit hides the command's file time, as any change in a deleted file's folder does.
+        is_hidden = not file.exists() or any(edit.path == path for edit, _ in self.tool_edits)
+        return is_hidden and any(run.names(path) for run in writers) and not self.changed_afterwards(path)
 
     def _small_enough(self, paths: list[str]) -> list[str]:
         """Return the files whose lines are read: the smallest first, as many as a turn's limit allows."""
-        sizes = dict.fromkeys(paths, 0) | Git(self.worktree).sizes_at_head(paths)
+        sizes = dict.fromkeys(paths, 0) | self.git.sizes_at_head(paths)
+        blobs = [(path, blob) for diff in self._diffs for path in paths for blob in diff.blobs.get(path, ())]
+        if blobs:
+            for (path, _), size in zip(blobs, blob_sizes(self.git, [blob for _, blob in blobs]), strict=True):
+                sizes[path] = max(sizes[path], size)
         for path in paths:
             if (file := self.worktree.root / path).is_file():
                 sizes[path] = max(sizes[path], file.lstat().st_size)
-        small = sorted((path for path in paths if sizes[path] <= MAX_BYTES), key=sizes.__getitem__)
+        unknown = {path for path, (_, lines) in self.before.files.items() if lines is None}
+        small = sorted({path for path in paths if sizes[path] <= MAX_BYTES} - unknown)
+        small.sort(key=sizes.__getitem__)
         totals = accumulate(sizes[path] for path in small)
         return [path for path, total in zip(small, totals, strict=True) if total <= MAX_TURN_BYTES]
 
-    def during(self, runs: list[tuple[float, float]], edits: list[FileChange]) -> Iterator[FileChange]:
-        """Yield the diff against HEAD of each file that changed in a run, less the turn's own edits."""
-        paths = [
-            path
-            for path, times in self._dirty.items()
-            if any(start - _TICK <= when <= end + _TICK / 10 for when in times for start, end in runs)
-        ]
-        paths = paths[:MAX_FILES]
-        engines = self.engines.for_diffs(self._small_enough(paths) if paths else [])
+    def _versions(self, commit: str, paths: Iterable[str]) -> dict[str, Hashes]:
+        """Return the lines of those of the files that a commit holds."""
+        listed = [path for path in paths if commit and "\n" not in path]
+        blobs = self.git.blobs([f"{commit}:{path}" for path in listed], **OFFLINE)
+        found = zip(listed, blobs, strict=True)
+        return {path: Counter(hash_each_line(blob)) for path, blob in found if blob is not None}
+
+    def _sources(self, first_head: str) -> set[str]:
+        """Return the commits whose lines git may have put into the worktree, without committing them."""
+        named = [word for run in self.runs for word in run.sources() if re.fullmatch(r"[\w/.@{}~^-]+", word)]
+        sources = {re.sub(r"^HEAD\b", first_head, word) for word in named[:10]}
+        sources.update(name for name in _UNFINISHED if (self.worktree.git_dir / name.rstrip("^")).exists())
+        if self._took_older_stash:
+            printed = "".join(run.result.output for run in self.runs)
+            dropped = re.findall(r"stash@\{\d+\} \(([0-9a-f]{40,64})\)", printed)
+            stashes = dropped[:5] or self.before.stashes or ["stash"]
+            sources.update(stashes, (f"{stash}^3" for stash in stashes))  # ^3 holds the untracked files
+        return sources
+
+    def _between_runs(self, path: str, lines: Hashes) -> Iterator[tuple[Hashes, Hashes]]:
+        """Yield the file before and after each time that two baselines show to be free of the turn's runs."""
+        last_end = max(run.end for run in self.runs)
+        for earlier, later in pairwise(self.baselines):
+            if path in later.files:
+                previous, lines = lines, Counter(later.lines(path) or ())
+                is_free = not any(run.start < later.taken and run.end > earlier.taken for run in self.runs)
+                if is_free and later.taken < last_end:
+                    yield previous, lines
+
+    def _own_part(
+        self, total: FileChange, committed: Hashes, sources: list[Hashes], moved: Hashes
+    ) -> ShellEdit:
+        """Take out of a file's change what others account for. `committed` is the file at the first HEAD."""
+        path, before = total.path, self.before
+        in_order = before.lines(path) or () if path in before.files else None
+        lines = committed if in_order is None else Counter(in_order)
+        since = (edit for edit, when in self.tool_edits if in_order is None or (when or 0) > before.taken)
+        by_tools = in_sum(path, since)
+        added, removed = counted(by_tools.added), counted(by_tools.removed)
+        for old, new in [*self._between_runs(path, lines), *((committed, source) for source in sources)]:
+            added, removed = added | (new - old), removed | (old - new)
+        added, removed = added + (lines - committed), removed + (committed - lines)
+        own = FileChange(path, without(total.added, added + moved), without(total.removed, removed))
+        is_deleted = not (self.worktree.root / path).exists() and any(run.names(path) for run in self.runs)
+        if self._left_stash or not (own.added or own.removed or is_deleted or total.added):
+            return ShellEdit(own)  # git took the other lines away, or nobody did
+        # Git never saw the uncommitted lines that the commands replaced.
+        left = counted(total.added)
+        own = own._replace(removed=own.removed + without(by_tools.added, left))
+        gone = lines - committed - left - counted(by_tools.removed)
+        return ShellEdit(own, tuple(line for line in in_order or () if line in gone))
+
+    def _candidates(self) -> list[str]:
+        changed = {*self.now.dirty(), *(path for diff in self._diffs for path in diff.blobs)}
+        paths = sorted(path for path in changed | self._missing if not path.startswith(f"{BANK}/"))
+        return list(filter(self._may_have_written, paths))[:MAX_FILES]
+
+    @cached_property
+    def _missing(self) -> set[str]:
+        """The files that had uncommitted lines, and are gone. Git may never have known them."""
+        uncommitted = {*self.before.files, *(edit.path for edit, _ in self.tool_edits if edit.added)}
+        return {path for path in uncommitted if not files.stamp(self.worktree.root / path)}
+
+    def _is_as_before(self, path: str) -> bool:
+        """Return whether an uncommitted file was only written again, as `git stash` and `pop` do."""
+        if path not in self.before.files or any(edit.path == path for edit, _ in self.tool_edits):
+            return False
+        was = self.before.lines(path)
+        return bool(was) and was == tuple(hash_each_line(content_of(self.worktree, path)))
+
+    def edits(self) -> Iterator[ShellEdit]:
+        if not (any(run.writes for run in self.runs) and (paths := self._candidates())):
+            return
+        read, dirty, before = self._small_enough(paths), self.now.dirty(), self.before
+        engines = self.now.engines.for_diffs([path for path in read if path in dirty])
+        steps = [change for diff in self._diffs for change in diff.changes(read)]
+        steps += [engine.diff_against_head(path) for path, engine in engines.items()]
+        first_head = self.moves[0].old if self.moves else "HEAD"
+        sources = [self._versions(source, read) for source in self._sources(first_head)]
+        known = {path for baseline in self.baselines for path in baseline.files}
+        committed = self._versions(first_head, (path for path in read if sources or path in known))
+        # An untracked file that the turn renamed keeps its authors.
+        untracked = (self._missing & before.files.keys()) - committed.keys()
+        moved = Counter(line for path in untracked for line in before.lines(path) or ())
         for path in paths:
-            if path not in engines:
-                yield FileChange(path)
+            own_steps = [step for step in steps if step.path == path]
+            if path in read and self._is_as_before(path):
                 continue
-            diff, own = engines[path].diff_against_head(path), [edit for edit in edits if edit.path == path]
-            added = _not_yet_counted(diff.added, [line for edit in own for line in edit.added])
-            removed = _not_yet_counted(diff.removed, [line for edit in own for line in edit.removed])
-            yield FileChange(path, added, removed)
+            if path not in read or (own_steps and not any(step.added or step.removed for step in own_steps)):
+                yield ShellEdit(FileChange(path))  # too large, binary or empty
+                continue
+            total, brought = in_sum(path, own_steps), [source[path] for source in sources if path in source]
+            is_new = path not in before.files and not total.removed
+            edit = self._own_part(
+                total, committed.get(path, Hashes()), brought, moved if is_new else Hashes()
+            )
+            if edit.change.added or edit.change.removed or edit.replaced:
+                yield edit

@@ -157,7 +157,7 @@ class TurnBuilder:
         return outcome
 
     def add_shell_edit(self, change: FileChange, when: float) -> None:
-        if self._is_new(f"shell/{change.path}"):
+        if self._is_new(f"shell/{change.path}/{when}"):
             self._edit(change, when)
 
     def _list_file(self, path: str) -> str:

@@ -32,7 +32,7 @@ def _object_in(text: object) -> Record:
     return {}
 
 
-def _changes_in(patch: str, folder: str) -> list[FileChange]:
+def changes_in_patch(patch: str, folder: str) -> list[FileChange]:
     files: list[tuple[str, list[str]]] = []
     for line in patch.partition("\n*** End Patch")[0].split("\n"):
         if header := re.match(_PATCHED_FILE, line):
@@ -137,7 +137,7 @@ class RawCalls:
         elif call.tool == "exec":
             yield from _script_results(call, parts, when)
         elif call.tool == "apply_patch":
-            changes = _changes_in(call.input.get("input") or call.input.get("patch", ""), call.folder)
+            changes = changes_in_patch(call.input.get("input") or call.input.get("patch", ""), call.folder)
             for result in tools.patch_results(_result(call, text, when), changes):
                 yield from (result.call, result)
         elif call.tool.startswith("mcp__") or call.tool == "view_image":

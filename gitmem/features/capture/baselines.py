@@ -1,0 +1,142 @@
+"""Baselines: hashes of the lines in a worktree's uncommitted files, taken before and after each turn.
+
+They tell what a turn's commands changed from what was there already. The prompt hook loads this module.
+"""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from gitmem.adapters.git.command import STATUS, Git, files_in_status
+from gitmem.adapters.git.process import GitProcess
+from gitmem.base import files, layout, log
+from gitmem.base.errors import GitError
+from gitmem.base.workspace import Workspace, Worktree
+
+MAX_FILES = 200
+MAX_BYTES = 1024 * 1024
+MAX_TURN_BYTES = 2 * MAX_BYTES
+_MOST_LISTED = 1000
+_KEPT = 32  # enough for a long turn, while other chats in the worktree come and go
+# A prompt does not ask git for the changed files where that would keep it waiting.
+_LARGE_INDEX = 512 * 1024
+_SLOW_CPU_SECONDS, _SLOW_SECONDS, _RETRY_SECONDS = 0.035, 0.5, 24 * 3600
+
+
+def hash_each_line(content: bytes) -> list[int]:
+    """Return a hash for every line. As in the ledger, it ignores whitespace."""
+    lines = content.removesuffix(b"\n").translate(None, b" \t\r\v\f").split(b"\n")
+    return list(map(zlib.crc32, lines)) if content else []
+
+
+def content_of(worktree: Worktree, path: str) -> bytes:
+    """Return a regular file's bytes, and none for anything else."""
+    file = worktree.root / path
+    with suppress(OSError):
+        if file.is_file() and not file.is_symlink():
+            return file.read_bytes()
+    return b""
+
+
+def _size(path: os.PathLike[str]) -> int:
+    try:
+        return os.lstat(path).st_size
+    except OSError:
+        return 0
+
+
+class Baseline:
+    def __init__(self, worktree: Worktree, name: str = "") -> None:
+        state = files.read_state(worktree.state / layout.BASELINES / name) if name else {}
+        self.taken = int(name or 0) / 1e6
+        self.reflog_size: int = state.get("reflog_size", 0)
+        self.stashes: list[str] = state.get("stashes", [])
+        # For each path: its stamp, and its lines' hashes unless it was too large.
+        self.files: dict[str, tuple[str, str | None]] = state.get("files", {})
+        self.editors: dict[str, list[str]] = state.get("editors", {})  # the sessions that last edited a path
+
+    def lines(self, path: str) -> tuple[int, ...] | None:
+        _, packed = self.files[path]
+        return None if packed is None else tuple(map(int, packed.split()))
+
+
+def _names(worktree: Worktree) -> list[str]:
+    return [name for name in files.names_in(worktree.state / layout.BASELINES) if name.isdecimal()]
+
+
+def baselines_from(worktree: Worktree, moment: float) -> list[Baseline]:
+    """Return the last baseline before a moment, which is empty if there is none, and all later ones."""
+    names = _names(worktree)
+    earlier = [name for name in names if int(name) / 1e6 <= moment]
+    return [Baseline(worktree, name) for name in ["".join(earlier[-1:]), *names[len(earlier) :]]]
+
+
+def take_baseline(
+    worktree: Worktree, changed: Iterable[str] | None, edited: Collection[str] = (), session: str = ""
+) -> None:
+    """Hash the `changed` files, or if they are not known the last baseline's, and those a session edited."""
+    folder, names = worktree.state / layout.BASELINES, _names(worktree)
+    last = Baseline(worktree, "".join(names[-1:]))
+    editors = dict(last.editors)
+    for path in edited:
+        editors[path] = [*[key for key in editors.get(path, []) if key != session][-3:], session]
+    paths = dict.fromkeys([*edited, *(last.files if changed is None else changed)])
+    listed = [path for path in paths if not path.startswith(f"{layout.BANK}/")][:_MOST_LISTED]
+    stamps = {path: files.stamp(f"{worktree.root}/{path}") for path in listed}
+    sizes = {path: int(stamp.partition(":")[0] or 0) for path, stamp in stamps.items()}
+    found: dict[str, tuple[str, str | None]] = {}
+    room = MAX_TURN_BYTES
+    for path in sorted(listed, key=sizes.__getitem__):
+        room -= sizes[path]
+        stamp, packed = last.files.get(path, (None, None))
+        if room < 0 or sizes[path] > MAX_BYTES:
+            packed = None
+        elif stamp != stamps[path] or packed is None:
+            packed = " ".join(map(str, hash_each_line(content_of(worktree, path))))
+        found[path] = stamps[path], packed
+    common_dir = worktree.git_dir if worktree.name == "." else worktree.git_dir.parent.parent
+    stashes = files.read_or_empty(common_dir / "logs/refs/stash").split("\n")[-6:]
+    state = {
+        "reflog_size": _size(worktree.git_dir / "logs/HEAD"),
+        "stashes": [word for entry in stashes for word in entry.split()[1:2]],
+        "files": found,
+        "editors": {path: keys for path, keys in editors.items() if path in found},
+    }
+    files.write_atomic(folder / str(time.time_ns() // 1000), json.dumps(state))
+    for name in names[:-_KEPT]:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _start_status(worktree: Worktree) -> GitProcess | None:
+    slow = files.stamp(worktree.state / layout.SLOW_STATUS)
+    was_slow = slow and time.time() - files.modified_at(slow) < _RETRY_SECONDS
+    if was_slow or _size(worktree.git_dir / "index") > _LARGE_INDEX:
+        return None
+    return Git(worktree).look_up(*STATUS)
+
+
+def _changed(worktree: Worktree, status: GitProcess) -> list[str] | None:
+    cpu_before, changed = sum(os.times()[2:4]), None  # of this process's children
+    with suppress(GitError):
+        changed = files_in_status(status.output(seconds=_SLOW_SECONDS))
+    if changed is None or sum(os.times()[2:4]) - cpu_before > _SLOW_CPU_SECONDS:
+        files.append(worktree.state / layout.SLOW_STATUS, ".")
+    return changed
+
+
+@contextmanager
+def taking_baseline(workspace: Workspace) -> Iterator[None]:
+    """Take the baseline before a turn. Git lists the changed files while the hook does its other work."""
+    worktree, captures = workspace.worktree, workspace.settings.captures
+    status = _start_status(worktree) if captures else None
+    try:
+        yield
+    finally:
+        try:
+            if captures:
+                take_baseline(worktree, _changed(worktree, status) if status else None)
+        except OSError as error:  # which must not cost the prompt its context
+            log.report(workspace, "capture", error)

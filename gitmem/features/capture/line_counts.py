@@ -1,0 +1,40 @@
+"""Adding and subtracting changes to a file, by how often each line occurs."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from gitmem.base.records import FileChange
+from gitmem.features.capture.baselines import hash_each_line
+
+Hashes = Counter[int]
+
+
+def _hashes(lines: Iterable[str]) -> list[int]:
+    return hash_each_line("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+
+
+def counted(lines: Iterable[str]) -> Hashes:
+    return Counter(_hashes(lines))
+
+
+def without(lines: Sequence[str], others: Hashes) -> tuple[str, ...]:
+    """Return the lines in order, leaving each out as often as `others` has it."""
+    left, kept = others.copy(), []
+    for line, line_hash in zip(lines, _hashes(lines), strict=False):
+        left[line_hash] -= 1
+        if left[line_hash] < 0:
+            kept.append(line)
+    return tuple(kept)
+
+
+def in_sum(path: str, changes: Iterable[FileChange]) -> FileChange:
+    """Return what the changes to a file come to, when a later one may undo an earlier one."""
+    total = FileChange(path)
+    for change in (change for change in changes if change.path == path):
+        added, removed = counted(total.added), counted(total.removed)
+        total = FileChange(
+            path,
+            without(total.added, counted(change.removed)) + without(change.added, removed),
+            without(total.removed, counted(change.added)) + without(change.removed, added),
+        )
+    return total

@@ -1,0 +1,60 @@
+"""Adding to a turn what its shell commands wrote and committed."""
+
+from collections.abc import Collection
+
+from gitmem.adapters.git.command import Git
+from gitmem.base.workspace import Workspace, Worktree
+from gitmem.features.capture.baselines import take_baseline
+from gitmem.features.capture.cleaning import RepositoryPaths
+from gitmem.features.capture.own_commits import PastCommits, note_commits
+from gitmem.features.capture.shell_edits import ShellEdits, WorktreeNow
+from gitmem.features.capture.shell_runs import Run
+from gitmem.features.capture.shown_writes import shown_writes
+from gitmem.features.capture.turn_builder import TurnBuilder
+
+
+class ShellWork:
+    """It serves one reading of a transcript. Only a `live` one can learn anything from the worktree.
+
+    Lines that only a command's text shows go to the ledger, and not into the turn's counts: the file may have
+    had them before.
+    """
+
+    def __init__(self, workspace: Workspace, places: RepositoryPaths, live: bool) -> None:
+        self.worktree, self.places, self.live = workspace.worktree, places, live
+        self._past_commits = PastCommits(Git(workspace.worktree))
+        self._now = {self.worktree: WorktreeNow(self.worktree)}
+
+    def add_to(self, builder: TurnBuilder) -> None:
+        by_worktree: dict[Worktree | None, list[Run]] = {}
+        for run in map(Run, builder.shell_results):
+            folder = run.result.call.folder
+            worktree = (self.places.worktree_of(folder) if folder else None) or self.worktree
+            by_worktree.setdefault(worktree if self.live and run.start and run.end else None, []).append(run)
+        for place, runs in by_worktree.items():
+            if place:
+                self._add_from_worktree(builder, [run for run in runs if run.touches_files], place)
+            else:
+                self._past_commits.note(builder.entry, runs)
+                builder.changes += shown_writes(runs, self.places)
+
+    def _add_from_worktree(self, builder: TurnBuilder, runs: list[Run], worktree: Worktree) -> None:
+        if not runs:
+            return
+        now = self._now.setdefault(worktree, WorktreeNow(worktree))
+        shell = ShellEdits(now, runs, list(builder.changes))
+        note_commits(builder.entry, runs, shell.moves, by_time_alone=True)
+        if not now.moves:  # the reflog is switched off
+            self._past_commits.note(builder.entry, runs)
+        edits = {edit.change.path: edit for edit in shell.edits()}
+        for edit in edits.values():
+            builder.add_shell_edit(edit.change, runs[-1].end)
+        for change, when in shown_writes(runs, self.places):
+            if change.path not in edits and (not now.moves or shell.changed_afterwards(change.path)):
+                builder.changes.append((change, when))
+
+    def leave_baselines(self, session: str, edited: Collection[str]) -> None:
+        """Note how the turns left each worktree, for chats that are in mid-turn or take no baseline."""
+        for worktree, now in self._now.items() if self.live else ():
+            if edited or now.changed:
+                take_baseline(worktree, now.changed, edited, session)

@@ -1,0 +1,159 @@
+"""Which lines and commits are credited to a turn's shell commands."""
+
+import json
+import random
+
+import pytest
+from harness import code
+
+from gitmem.adapters.clients.events import ToolCall, ToolResult
+from gitmem.base.text import checksum
+from gitmem.features.capture.cleaning import RepositoryPaths
+from gitmem.features.capture.shell_runs import Run
+from gitmem.features.capture.shown_writes import shown_writes
+from gitmem.stores.links.line_hashes import hash_lines
+
+
+def last_entry(chat):
+    first = (chat.repo.state / f"store/sessions/{chat.id}.md").read_text().split("\n")[0]
+    return [*json.loads(first.removeprefix("<!-- gitmem ").removesuffix(" -->"))["turns"].values()][-1]
+
+
+def assert_credited(chat, added, removed=None):
+    """Check the last turn's lines, which are given as the text for each file."""
+    for side, texts in (("added", added), ("removed", removed or {})):
+        stored = {file: lines[side] for file, lines in last_entry(chat)["files"].items() if lines[side]}
+        hashes = {path: sorted(hash_lines(text.splitlines())) for path, text in texts.items()}
+        assert stored == {checksum(path): [f"{line:08x}" for line in hashes[path]] for path in texts}
+
+
+def append(word, path):
+    return f"cat >> {path} <<'END'\n{code(word)}END\n"
+
+
+def begin(chat):
+    chat.ask("Go on")
+    return chat.user("Go on")
+
+
+def test_earlier_uncommitted_lines_are_not_the_turns_even_if_it_commits_them(repo):
+    repo.commit({"a.py": code("old")})
+    repo.write({"a.py": code("old") + code("human"), "notes.py": code("notes")})
+    chat = begin(repo.chat()).shell("git stash -qu && python3 -V && git stash pop -q").stop()
+    assert chat.bullets[-1].endswith("files: (none) · ok · +0/-0")
+    begin(chat).shell("mv notes.py moved.py").stop()
+    assert checksum("moved.py") not in last_entry(chat)["files"]
+    begin(chat).shell(append("first", "a.py") + "git add . && git commit -qm One").shell(
+        append("second", "a.py") + "git commit -qa --amend --no-edit"
+    ).shell(append("third", "a.py")).edit("a.py", code("old"), "").stop()
+    assert_credited(chat, {"a.py": code("first") + code("second") + code("third")}, {"a.py": code("old")})
+    assert last_entry(chat)["commits"] == repo.git("rev-parse", "HEAD@{1}", "HEAD").split()
+    assert chat.bullets[-1].endswith("+18/-6")
+
+
+def test_what_git_brings_in_is_not_the_turns(repo):
+    repo.commit({"a.py": code("old")})
+    repo.git("switch", "-qc", "topic")
+    repo.commit({"a.py": code("old") + code("topic")})
+    repo.git("switch", "-q", "main")
+    repo.write({"a.py": code("old") + code("stashed")})
+    repo.git("stash", "-q")
+    chat = repo.chat()
+    for bring in (
+        "git stash pop -q",
+        "git merge -q --squash topic",
+        "git checkout topic -- a.py",
+        "git cherry-pick topic",
+        "git switch -q topic && git revert --no-edit HEAD",
+    ):
+        begin(chat).shell(f"python3 -V && {bring} && {append('own', 'a.py')}").stop()
+        assert_credited(chat, {"a.py": code("own")})
+        assert last_entry(chat)["commits"] == []
+        repo.git("reset", "-q", "--hard")
+
+
+@pytest.mark.parametrize("reflog", ["true", "false"])
+def test_a_quiet_commit_on_a_branch_that_the_turn_leaves_again(repo, reflog):
+    repo.git("config", "core.logAllRefUpdates", reflog)
+    if reflog == "false":
+        (repo.root / ".git/logs/HEAD").unlink()
+    commit = "git add a.py && git commit -qm Work && git switch -q main"
+    chat = begin(repo.chat()).shell(f"git switch -qc topic && {append('own', 'a.py')}{commit}").stop()
+    assert_credited(chat, {"a.py": code("own")})
+    assert last_entry(chat)["commits"] == repo.git("rev-parse", "topic").split()
+
+
+def test_what_others_change_between_a_turns_commands_is_not_the_turns(repo):
+    repo.commit({"a.py": code("old")})
+    chat = begin(repo.chat()).shell(append("first", "a.py"))
+    begin(repo.chat()).edit("a.py", code("old"), code("old") + code("neighbour")).stop()
+    repo.commit({"b.py": code("human")})
+    chat.shell(append("second", "a.py")).stop()
+    assert_credited(chat, {"a.py": code("first") + code("second")})
+    assert last_entry(chat)["commits"] == []
+
+
+def test_a_baseline_holds_no_text_and_changes_nothing_of_gits(repo):
+    repo.write({"a.py": code("walrus")})
+    before = (repo.root / ".git/index").read_bytes(), repo.git("count-objects")
+    repo.chat().ask("Hello", env={"MB_EPHEMERAL": "1"})
+    assert not (repo.state / "baselines-v1").exists()
+    repo.chat().ask("Hello")
+    assert (repo.state / "baselines-v1").exists() and repo.places_holding("walrus") == []
+    assert before == ((repo.root / ".git/index").read_bytes(), repo.git("count-objects"))
+
+
+def test_an_import_takes_heredocs_and_quiet_commits(repo):
+    chat = repo.chat().user("Go on").shell(append("failed", "b.py") + "false")
+    chat.shell(append("own", "a.py") + "git add a.py && git commit -qm 'Add the steps'").reply("Done.")
+    repo.commit(message="Something else")
+    repo.mem("import", chat.transcript)
+    assert_credited(chat, {"a.py": code("own")})
+    assert last_entry(chat)["commits"] == repo.git("rev-parse", "HEAD~").split()
+
+
+def shown(script):
+    places = RepositoryPaths([])
+    places.start_folder = "/shop"
+    run = Run(ToolResult(ToolCall("", "Bash", {}, 1, "/shop", command=script), 2, False, "ok", ""))
+    return {change.path: list(change.added) for change, _ in shown_writes([run], places)}
+
+
+@pytest.mark.parametrize(
+    ("script", "written"),
+    [
+        ("cat > a <<'E'\nit's $x\n\n> b\nE\nls", {"a": ["it's $x", "", "> b"]}),
+        ('cat <<-E >"d/a b"\r\n\tx \\$1\r\n\t$y\r\n\tE\r\n', {"d/a b": ["\tx $1"]}),
+        ("(cd d && cat <<E | sudo tee -a a b >/dev/null\nx\nE\n); echo y>c", {"d/a": ["x"], "d/b": ["x"], "c": ["y"]}),
+        (r"printf 'x\ny\n' > a; echo z >> a; echo 1 > b; printf '%s\n' 2 3 > b", {"a": list("xyz"), "b": list("23")}),
+        ("apply_patch <<'E'\n*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\nE", {"a": ["x"]}),
+        ("""bash -lc 'echo x > /shop/a' 2> log""", {"a": ["x"]}),
+        ("echo x > a; rm a; echo x > /tmp/b; echo x > $f; test -e c || echo x > c; cd $d; echo x > e", {}),
+        ("python3 - <<E > a\nprint(1)\nE\ngrep 'echo x > b' c # echo x > d", {}),
+        ("""git commit -m "$(cat <<'E'\nSay "no"\necho x > a\nE\n)" """, {}),
+    ],
+)  # fmt: skip
+def test_what_a_command_shows_of_its_writes(script, written):
+    assert shown(script) == written
+
+
+def test_any_script_gives_only_files_of_the_repository():
+    pieces = [
+        "cat",
+        "echo x",
+        " ",
+        " > ",
+        "a",
+        "../b",
+        "<<E",
+        "\nE\n",
+        "\n",
+        "'",
+        '"',
+        "\\",
+        *"();|&$",
+        "cd ",
+    ]
+    rng = random.Random(1)
+    found = {path for _ in range(3000) for path in shown("".join(rng.choices(pieces, k=12)))}
+    assert found and not any(path.startswith(("/", "../")) or "\0" in path for path in found)
