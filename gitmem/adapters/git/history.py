@@ -11,17 +11,32 @@ from gitmem.adapters.git.command import OFFLINE, Git, split_names
 from gitmem.base.errors import GitError
 from gitmem.base.workspace import Worktree
 
-MAX_ADDED_LINES = 200_000
-_HEADER = ("--encoding=UTF-8", "--format=%x00%H %at 0%n%B%n%x00")
+MAX_CHANGED_LINES = 200_000
+_HEADER = ("--encoding=UTF-8", "--format=%x00%H %at %ct 0%n%B%n%x00")
 _END = b"#\n"  # diff-tree echoes it after a patch, none of whose lines begins so
-_PLUS = ord("+")
+_PLUS, _MINUS = b"+-"
+
+
+class FileDiff(NamedTuple):
+    """The lines that a commit adds to one file, and those that it removes."""
+
+    old_path: str  # empty for a new file
+    added: list[bytes]
+    removed: list[bytes]
+    hunks: list[bytes]  # their `@@` lines
+
+    def numbers(self, sign: str) -> list[int]:
+        """Return the line number of each added ("+") line, or that which each removed ("-") line had."""
+        spans = re.findall(rf"(?m)^@@[^@]*? [{sign}](\d+)(?:,(\d+))?".encode(), b"".join(self.hunks))
+        return [int(start) + step for start, length in spans for step in range(int(length or 1))]
 
 
 class Commit(NamedTuple):
     id: str
     when: int  # the author's date, which amend, rebase and cherry-pick keep
+    committed: int
     message: str
-    added: dict[str, list[bytes]]
+    files: dict[str, FileDiff]  # a deleted file is under the name that it had
     renames: list[tuple[str, str]]
     whole: bool = True  # false if the clone lacks what its patch needs
 
@@ -30,6 +45,7 @@ class BlamedLine(NamedTuple):
     commit: str  # empty if the line is not committed
     path: str  # the file's name in that commit
     text: str
+    number: int  # the line's number in that commit
 
 
 def _path(quoted: bytes) -> str:
@@ -37,27 +53,38 @@ def _path(quoted: bytes) -> str:
     return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
 
 
+def _patched_file(header: bytes) -> str:
+    """Return the path in a `--- a/path` or `+++ b/path` line, or nothing for a file that is absent."""
+    name = _path(header[4:])
+    return "" if name == "/dev/null" else name[2:]
+
+
 def _read_commits(stream: Iterator[bytes]) -> Iterator[Commit]:
     # unidiff cannot do this: it decodes a whole patch into memory, and a commit may add millions of lines.
-    commit, added, in_hunk, room, old_name = None, [], False, 0, ""
+    commit, diff, in_hunk, room, old_name = None, FileDiff("", [], [], []), False, 0, ""
     for line in stream:
-        if in_hunk and line[0] == _PLUS:
+        if in_hunk and (line[0] == _PLUS or line[0] == _MINUS):
             room -= 1
             if room > 0:
-                added.append(line[1:])
+                (diff.added if line[0] == _PLUS else diff.removed).append(line[1:])
         elif line == _END and commit:
             yield commit
             commit = None
         elif line[0] == 0:
-            name, when = line[1:].split()[:2]
+            name, when, committed = line[1:].split()[:3]
             message = b"".join(iter(lambda: next(stream, b"\0\n"), b"\0\n")).decode(errors="replace")
-            commit = Commit(name.decode(), int(when), message.strip(), added={}, renames=[])
-            in_hunk, room = False, MAX_ADDED_LINES
-        elif line.startswith((b"@@", b"diff ")):
-            in_hunk = line[0] == ord("@")
+            commit = Commit(name.decode(), int(when), int(committed), message.strip(), files={}, renames=[])
+            in_hunk, room = False, MAX_CHANGED_LINES
+        elif line.startswith(b"@@"):
+            in_hunk = True
+            diff.hunks.append(line)
+        elif line.startswith(b"diff "):
+            in_hunk = False
         elif commit and not in_hunk:
-            if line.startswith(b"+++ "):
-                added = commit.added.setdefault(_path(line.removeprefix(b"+++ ")).removeprefix("b/"), [])
+            if line.startswith(b"--- "):
+                old_name = _patched_file(line)
+            elif line.startswith(b"+++ "):
+                diff = commit.files[_patched_file(line) or old_name] = FileDiff(old_name, [], [], [])
             elif line.startswith(b"rename from "):
                 old_name = _path(line.removeprefix(b"rename from "))
             elif line.startswith(b"rename to "):
@@ -88,12 +115,18 @@ class History:
             return []
         revisions = [*tips, *(f"^{tip}" for tip in without)]
         # --since stops at the first commit with a wrong date, and --since-as-filter needs git 2.37.
-        listing = self._run("rev-list", "--reverse", "--timestamp", "--stdin", lines=revisions)
+        listing = self._run(
+            "rev-list", "--reverse", "--date-order", "--timestamp", "--stdin", lines=revisions
+        )
         rows = map(bytes.split, io.BytesIO(listing))
         return [name.decode() for committed, name in rows if int(committed) >= int(since)]
 
-    def is_ancestor(self, older: str, newer: str) -> bool:
-        return self._run("merge-base", older, newer, check=False).decode().strip() == older
+    def ancestors_among(self, commits: Collection[str], tip: str) -> set[str]:
+        """Return those of the commits that `tip` contains."""
+        if not (commits and tip):
+            return set()
+        outside = self._run("rev-list", "--stdin", lines=[*commits, f"^{tip}"])
+        return set(commits).difference(outside.decode().split())
 
     def changed_between(self, old: str, new: str) -> list[str]:
         return split_names(self._run("diff-tree", "-r", "-z", "--name-only", old, new))
@@ -114,7 +147,7 @@ class History:
         return (commit._replace(whole=False) for commit in _read_commits(io.BytesIO(header + _END)))
 
     def read(self, names: list[str], cut_off: Collection[str]) -> Iterator[Commit]:
-        """Yield each commit with its added lines, but none where a shallow history is `cut_off`."""
+        """Yield each commit with its changed lines, but none where a shallow history is `cut_off`."""
         patch = ("-r", "-p", "-U0", "-M", "--root", "--always", *_HEADER)
         lacking, names = [n for n in names if n in cut_off], [n for n in names if n not in cut_off]
         done = 0
@@ -138,13 +171,13 @@ class History:
         except GitError:  # a global blame.ignoreRevsFile names a file that many repositories lack
             rows = self._run("blame", *options, "--no-ignore-revs-file", "--", path)
         paths: dict[str, str] = {}
-        blamed, commit = [], ""
+        blamed, commit, number = [], "", 0
         for row in rows.split(b"\n"):
             if row.startswith(b"\t"):
                 committed = commit if commit.strip("0") else ""
-                blamed.append(BlamedLine(committed, paths[commit], row[1:].decode(errors="replace")))
+                blamed.append(BlamedLine(committed, paths[commit], row[1:].decode(errors="replace"), number))
             elif row.startswith(b"filename "):
                 paths[commit] = _path(row.removeprefix(b"filename "))
             elif re.match(rb"[0-9a-f]{40,64} \d", row):
-                commit = row.split()[0].decode()
+                commit, number = row.split()[0].decode(), int(row.split()[1])
         return blamed

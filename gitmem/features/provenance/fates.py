@@ -35,9 +35,10 @@ def with_fates(workspace: Workspace, hits: list[Hit]) -> tuple[list[Hit], bool]:
             pending = unlinked or lacking or Queue(workspace).find(JobKind.LINK)
 
             def completed(hit: Hit) -> Hit:
-                key = hit.entry.key
-                fate = links.fate(key, here)[0] if current and key not in unlinked else hit.fate
-                return hit._replace(fate=fate, commits=tuple(link.commit for link in links.of_session(key)))
+                key, linked = hit.entry.key, links.of_session(hit.entry.key)
+                turn = links.turn_at(key, hit.anchor)
+                fate = links.fate(key, here, turn)[0] if current and key not in unlinked else hit.fate
+                return hit._replace(fate=fate, commits=tuple(link.commit for link in linked))
 
             return [completed(hit) for hit in hits], current and not pending
     except (BusyError, DamagedError):

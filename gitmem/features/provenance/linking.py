@@ -9,9 +9,11 @@ from gitmem.base import files, layout, log
 from gitmem.base.cache import discard
 from gitmem.base.errors import BusyError, DamagedError
 from gitmem.stores.index.index import COMPLETE
-from gitmem.stores.links import intake, matching
+from gitmem.stores.links import intake
 from gitmem.stores.links.database import Links
+from gitmem.stores.links.edits import Intake
 from gitmem.stores.links.fates import Fates
+from gitmem.stores.links.relinking import relink, sessions_of
 from gitmem.stores.links.work import Work, work_of
 from gitmem.stores.reconcile.reconciling import index_sessions
 from gitmem.stores.reconcile.writer import Writer
@@ -20,7 +22,7 @@ from gitmem.stores.reconcile.writer import Writer
 def _works(writer: Writer, keys: list[str]) -> Iterator[Work]:
     for key in keys:
         session = writer.load_any(key)
-        yield work_of(session) if session else Work(key)
+        yield work_of(session) if session else Work(key, 0.0, {})
 
 
 def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
@@ -32,14 +34,17 @@ def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
     with Links(workspace) as links, links.writing():
         keys = list(marks) if links.get(COMPLETE) else [*writer.store.all_keys(), *writer.team.all_keys()]
         before = {key: links.of_session(key) for key in keys}
-        commits = intake.take_sessions(links, _works(writer, keys))
+        taken = Intake(links)
+        taken.take(_works(writer, keys))
         tips = history.branch_tips() | set(filter(None, heads.values()))
         cut_off = files.read_or_empty(workspace.common_dir / "shallow").split()
-        commits |= intake.take_commits(links, history, tips, cut_off)
-        commits |= intake.take_printed(links, history, keys, cut_off)
-        commits |= intake.take_unread(links, history, blamed, cut_off) if blamed else set()
+        came, went = intake.take_commits(links, history, tips, cut_off)
+        commits = came | intake.concerned_by(links, taken) | intake.unread_among(links, blamed)
+        commits |= intake.take_printed(links, history, taken.printed, cut_off)
+        sessions = sessions_of(links, commits | went)
+        relink(links, history, commits, cut_off)
         relinked = set()
-        for session in matching.relink(links, history, commits):
+        for session in sessions | sessions_of(links, commits):
             links.db.execute("DELETE FROM fates WHERE session = ?", (session,))
             relinked.add(links.key_of(session))
         for worktree in worktrees if everywhere else [workspace.worktree]:

@@ -11,14 +11,13 @@ from gitmem.adapters.git.discovery import at_head
 from gitmem.adapters.git.history import BlamedLine, History
 from gitmem.base.errors import GitError, GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Hit
-from gitmem.base.text import age, checksum, clip, count, one_line
+from gitmem.base.text import age, clip, count, one_line
 from gitmem.features.provenance.fates import mark_of, with_fates
 from gitmem.features.provenance.linking import update_links
 from gitmem.stores.index.conclusions import conclusion
 from gitmem.stores.index.prose import readable
 from gitmem.stores.index.requests import has_subject
-from gitmem.stores.links.database import Link, Links
-from gitmem.stores.links.line_hashes import hash_lines, line_keys
+from gitmem.stores.links.database import Link, Links, Role
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.summary import HEADINGS, items_under
@@ -62,21 +61,23 @@ def _reason(reader: Reader, link: Link, lines: int) -> Reason | None:
 
 
 def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, int]]:
-    texts: dict[tuple[str, str], list[str]] = {}
-    sources = {commit: [commit, *links.restored_by(commit)] for commit in {line.commit for line in blamed}}
+    numbers: dict[tuple[str, str], list[int]] = {}
     for line in blamed:
-        for commit in sources[line.commit]:
-            texts.setdefault((commit, line.path), []).append(line.text)
+        numbers.setdefault((line.commit, line.path), []).append(line.number)
     found = []
-    for (commit, path), lines in texts.items():
+    for (commit, path), lines in numbers.items():
+        authors = links.authors(commit, path)
+        wrote = Counter(
+            each[:2] for line in lines for each in authors.get(line, ()) if each.role != Role.CARRIED
+        )
         linked = links.of_commit(commit)
-        keys = line_keys(checksum(path), hash_lines(lines)) if linked else []
-        wrote = Counter(links.writers(commit, keys))
+        earlier = {key for key, _ in wrote} - {link.session for link in linked}
+        linked += [link for key in earlier for link in links.of_session(key)[:1]]
         for link in linked:
             turns = Counter({turn: n for (key, turn), n in wrote.items() if key == link.session})
             if turns:
                 found.append((link._replace(turn=turns.most_common(1)[0][0]), turns.total()))
-            elif commit in sources:
+            else:
                 found.append((link, 0))
     return sorted(found, key=lambda pair: (-pair[1], -pair[0].lines, -pair[0].when))
 

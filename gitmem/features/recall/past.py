@@ -162,7 +162,8 @@ def commit_lines(reader: Reader, hit: Hit) -> list[str]:
     lines = [f"commit: {link.commit[:10]} {link.subject}" for link in reader.links_of(hit.entry.key)]
     if hit.fate != "unknown":
         with Links(reader.workspace, read_only=True) as links:
-            _, kept, total = links.fate(hit.entry.key, reader.workspace.worktree.name)
+            turn = links.turn_at(hit.entry.key, hit.anchor)
+            _, kept, total = links.fate(hit.entry.key, reader.workspace.worktree.name, turn)
         share = f" ({kept} of {count(total, 'line')} in HEAD)" if total else ""
         lines.insert(0, f"fate: {hit.fate}{share}")
     return lines

@@ -7,6 +7,7 @@ from typing import Any
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import clip, one_line
 from gitmem.base.workspace import Workspace
+from gitmem.stores.links.work import as_prints, ordered_lines
 from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.redaction import with_request_redacted
 from gitmem.stores.sessions.session import FileLines, Session, TurnEntry
@@ -37,6 +38,14 @@ def _time(when: Any) -> float:
     return float(when) if 0 < float(when) < 2**33 else 1.0
 
 
+def _file_lines(lines: FileLines) -> FileLines:
+    added, removed = _hashes(lines["added"]), _hashes(lines["removed"])
+    checked = FileLines(first=_time(lines["first"]), last=_time(lines["last"]), added=added, removed=removed)
+    if ordered := ordered_lines(lines):
+        checked["prints"] = as_prints(*ordered)
+    return checked
+
+
 def _stripped(session: Session, text: str, home: str) -> Session:
     """Return a session with only the public text and its line hashes. Every value is checked and rebuilt."""
     public = SessionText.parse(text)
@@ -48,13 +57,7 @@ def _stripped(session: Session, text: str, home: str) -> Session:
     shown = set(map(number_of, public.turns)) - {0}
     for entry in ledger["turns"].values():
         if entry["number"] in shown:
-            files = {
-                _hashes([path])[0]: FileLines(
-                    first=_time(lines["first"]), last=_time(lines["last"]),
-                    added=_hashes(lines["added"]), removed=_hashes(lines["removed"]),
-                )
-                for path, lines in entry["files"].items()
-            }  # fmt: skip
+            files = {_hashes([path])[0]: _file_lines(lines) for path, lines in entry["files"].items()}
             commits = [commit for commit in entry["commits"] if re.fullmatch(r"[0-9a-f]{7,64}", commit)]
             turn = TurnEntry(number=int(entry["number"]), seen="", files=files, commits=commits)
             bare.ledger["turns"][str(turn["number"])] = turn
@@ -65,7 +68,12 @@ def outgoing(workspace: Workspace, session: Session) -> bytes:
     public = session.text.public()
     public.blocks = [with_request_redacted(block) for block in public.blocks]
     text = for_others(workspace, public.render())
-    return _stripped(session, text, home="").encode().encode()
+    bare = _stripped(session, text, home="")
+    if len(bare.encode().encode()) > FILE_LIMIT:  # the line hashes alone still give most links
+        for entry in bare.ledger["turns"].values():
+            for lines in entry["files"].values():
+                lines.pop("prints", None)
+    return bare.encode().encode()
 
 
 def incoming(key: str, content: bytes, clone: str) -> Session | None:

@@ -1,11 +1,30 @@
 """The links between sessions and commits: a cache of the store and of git, in SQLite."""
 
+import re
+from array import array
+from collections import Counter
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import NamedTuple
 
 from gitmem.base import layout
 from gitmem.base.cache import Cache
 from gitmem.base.workspace import Workspace
+
+WHOLE_SESSION = -1  # in place of a turn's number
+
+
+def pack(numbers: Iterable[int]) -> bytes:
+    return array("q", sorted(numbers)).tobytes()
+
+
+def unpack(blob: bytes) -> "array[int]":
+    return array("q", blob)
+
+
+def is_traceable(path: str) -> bool:
+    """Return whether a path is valid UTF-8, as SQLite needs, and is on one line, as git needs."""
+    return not re.search("[\n\ud800-\udfff]", path)
 
 
 class Link(NamedTuple):
@@ -21,38 +40,65 @@ class Link(NamedTuple):
         return self.message.partition("\n")[0]
 
 
+class Role(StrEnum):
+    """What a commit's lines have to do with a turn."""
+
+    WROTE = "wrote"
+    DELETED = "deleted"
+    CARRIED = "carried"  # the turn only formatted or moved them
+    MOVED = "moved"  # the commit only formats or moves lines that the turn wrote
+    WROTE_EARLIER = "wrote earlier"  # an ancestor had them, and the commit brings them back or copies them
+    DELETED_EARLIER = "deleted earlier"
+    REVERTS_WRITING = "reverts writing"
+    REVERTS_DELETING = "reverts deleting"
+
+
+class Author(NamedTuple):
+    session: str
+    turn: int
+    role: Role
+
+
 class Links(Cache):
-    VERSION = 2
+    """An *edit* is what one turn did to one file. A *match* is the part of an edit that a commit holds."""
+
+    VERSION = 3
     SCHEMA = """
         CREATE TABLE commits (
-            number INTEGER PRIMARY KEY, id TEXT UNIQUE, time INTEGER, message TEXT, live INTEGER, keys BLOB);
+            number INTEGER PRIMARY KEY, id TEXT UNIQUE, position INTEGER, live INTEGER,
+            time INTEGER, committed INTEGER, message TEXT, keys BLOB);
         CREATE INDEX commits_by_time ON commits (time);
         CREATE TABLE unread (id TEXT PRIMARY KEY) WITHOUT ROWID;
         CREATE TABLE reverts (target TEXT, id TEXT, PRIMARY KEY (target, id)) WITHOUT ROWID;
         CREATE INDEX reverts_by_id ON reverts (id);
         CREATE TABLE renames (old TEXT, new TEXT, PRIMARY KEY (old, new)) WITHOUT ROWID;
-        CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE, checksum TEXT, began REAL);
+        CREATE INDEX renames_by_new ON renames (new);
+        CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE, began REAL);
         CREATE TABLE turns (
-            session INTEGER, turn INTEGER, size INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
-        CREATE TABLE lines (
-            key INTEGER, session INTEGER, turn INTEGER, first REAL, last REAL,
-            PRIMARY KEY (key, session, turn)) WITHOUT ROWID;
-        CREATE INDEX lines_by_session ON lines (session);
-        CREATE TABLE net (session INTEGER, path TEXT, hashes BLOB, PRIMARY KEY (session, path));
-        CREATE INDEX net_by_path ON net (path);
+            session INTEGER, turn INTEGER, checksum TEXT, added INTEGER, removed INTEGER,
+            PRIMARY KEY (session, turn)) WITHOUT ROWID;
+        CREATE TABLE edits (
+            number INTEGER PRIMARY KEY, session INTEGER, turn INTEGER, file TEXT, path TEXT,
+            first REAL, last REAL, ordered INTEGER, added TEXT, removed TEXT, carried BLOB, carried_off BLOB);
+        CREATE INDEX edits_by_turn ON edits (session, turn);
+        CREATE INDEX edits_by_file ON edits (file);
+        CREATE TABLE prints (print INTEGER, edit INTEGER, PRIMARY KEY (print, edit)) WITHOUT ROWID;
+        CREATE INDEX prints_by_edit ON prints (edit);
         CREATE TABLE printed (session INTEGER, turn INTEGER, prefix TEXT);
         CREATE INDEX printed_by_prefix ON printed (prefix);
         CREATE TABLE matches (
-            commit_ INTEGER, key INTEGER, session INTEGER, turn INTEGER,
-            PRIMARY KEY (commit_, key)) WITHOUT ROWID;
-        CREATE INDEX matches_by_session ON matches (session, key);
+            commit_ INTEGER, edit INTEGER, role TEXT, path TEXT, numbers BLOB, sources BLOB);
+        CREATE INDEX matches_by_commit ON matches (commit_);
+        CREATE INDEX matches_by_edit ON matches (edit);
+        CREATE INDEX matches_by_path ON matches (path);
         CREATE TABLE links (
             session INTEGER, commit_ INTEGER, turn INTEGER, lines INTEGER,
             PRIMARY KEY (session, commit_)) WITHOUT ROWID;
         CREATE INDEX links_by_commit ON links (commit_);
         CREATE TABLE fates (
-            session INTEGER, worktree TEXT, fate TEXT, kept INTEGER, total INTEGER,
-            PRIMARY KEY (session, worktree)) WITHOUT ROWID
+            session INTEGER, worktree TEXT, turn INTEGER, fate TEXT, kept INTEGER, total INTEGER,
+            PRIMARY KEY (session, worktree, turn)) WITHOUT ROWID;
+        CREATE TABLE fate_files (path TEXT, session INTEGER, PRIMARY KEY (path, session)) WITHOUT ROWID
     """
 
     def __init__(self, workspace: Workspace, wait: float = 60.0, read_only: bool = False) -> None:
@@ -62,7 +108,7 @@ class Links(Cache):
         rows = self.db.execute(
             f"""SELECT key, turn, id, message, time, lines FROM links
                 JOIN sessions ON sessions.number = session JOIN commits ON commits.number = commit_
-                WHERE live AND {condition} ORDER BY time, commits.number, lines DESC""",
+                WHERE live AND {condition} ORDER BY time, position, lines DESC""",
             values,
         )
         return [Link(*row) for row in rows]
@@ -79,11 +125,35 @@ class Links(Cache):
     def all(self) -> list[Link]:
         return self._links("1")
 
-    def writers(self, commit: str, keys: Iterable[int]) -> list[tuple[str, int]]:
-        """Return the session and turn that wrote each of these lines of a commit, where one is known."""
-        select = """SELECT sessions.key, turn FROM matches JOIN sessions ON sessions.number = session
-                    WHERE commit_ = (SELECT number FROM commits WHERE id = ?) AND matches.key = ?"""
-        return [row for key in keys for row in self.db.execute(select, (commit, key))]
+    def authors(self, commit: str, path: str) -> dict[int, list[Author]]:
+        """Return the turns behind the lines that a commit adds to a file, by their numbers in that commit."""
+        select = """SELECT numbers, key, turn, role FROM matches JOIN edits ON edits.number = edit
+                    JOIN sessions ON sessions.number = session
+                    WHERE commit_ = (SELECT number FROM commits WHERE id = ?) AND matches.path = ?
+                    AND role IN ('wrote', 'wrote earlier', 'moved', 'carried') ORDER BY role = 'carried'"""
+        found: dict[int, list[Author]] = {}
+        for numbers, key, turn, role in self.db.execute(select, (commit, path)) if is_traceable(path) else ():
+            for number in unpack(numbers):
+                found.setdefault(number, []).append(Author(key, turn, Role(role)))
+        return found
+
+    def shares(self, commit: str) -> Counter[Author]:
+        """Return how many of a commit's lines each turn has a part in."""
+        select = """SELECT numbers, key, turn, role FROM matches JOIN edits ON edits.number = edit
+                    JOIN sessions ON sessions.number = session
+                    WHERE commit_ = (SELECT number FROM commits WHERE id = ?)"""
+        found: Counter[Author] = Counter()
+        for numbers, key, turn, role in self.db.execute(select, (commit,)):
+            found[Author(key, turn, Role(role))] += len(unpack(numbers))
+        return found
+
+    def names(self, path: str, later: bool) -> list[str]:
+        """Return the path, with either the file's later names or its earlier ones."""
+        known, wanted = ("old", "new") if later else ("new", "old")
+        select = f"""WITH RECURSIVE names (name) AS (
+                     VALUES (?) UNION SELECT {wanted} FROM renames JOIN names ON {known} = name)
+                     SELECT name FROM names"""
+        return [row[0] for row in self.db.execute(select, (path,))] if is_traceable(path) else []
 
     def unread(self) -> list[str]:
         """Return the commits whose lines a shallow or partial clone could not give."""
@@ -96,6 +166,13 @@ class Links(Cache):
                     SELECT id FROM undone WHERE back AND id != ?1"""
         return [row[0] for row in self.db.execute(select, (commit,))]
 
+    def turn_at(self, key: str, anchor: str) -> int:
+        """Return the turn whose fate a part of a session shows: its own, or the one behind a commit."""
+        if re.fullmatch("[0-9]{1,9}", anchor):
+            return int(anchor)
+        turns = (link.turn for link in self.of_session(key) if anchor.startswith(f"c{link.commit[:7]}"))
+        return next(turns, WHOLE_SESSION)
+
     def head_of_fates(self, worktree: str) -> str | None:
         return self.get(f"head of {worktree}")
 
@@ -105,9 +182,9 @@ class Links(Cache):
                     AND NOT EXISTS (SELECT 1 FROM fates WHERE session = number AND worktree = ?)"""
         return bool(self.db.execute(select, (key, worktree)).fetchone())
 
-    def fate(self, key: str, worktree: str) -> tuple[str, int, int]:
-        """Return a session's fate, how many of its lines HEAD has, and how many it wrote."""
+    def fate(self, key: str, worktree: str, turn: int = WHOLE_SESSION) -> tuple[str, int, int]:
+        """Return a session's or turn's fate, how many of its changed lines stand at HEAD, and of how many."""
         select = """SELECT fate, kept, total FROM fates JOIN sessions ON number = session
-                    WHERE key = ? AND worktree = ?"""
-        row: tuple[str, int, int] | None = self.db.execute(select, (key, worktree)).fetchone()
+                    WHERE key = ? AND worktree = ? AND turn = ?"""
+        row: tuple[str, int, int] | None = self.db.execute(select, (key, worktree, turn)).fetchone()
         return row or ("unknown", 0, 0)

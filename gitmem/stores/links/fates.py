@@ -1,44 +1,60 @@
-"""What became of a session's work, as seen from one worktree's HEAD."""
+"""What became of each turn's work, as seen from one worktree's HEAD."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
-from gitmem.base.text import checksum
-from gitmem.stores.links.database import Links
-from gitmem.stores.links.intake import is_traceable, unpack
-from gitmem.stores.links.line_hashes import hash_content, line_keys
+from gitmem.stores.links.alignment import FEW_LINES, align
+from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable
+from gitmem.stores.links.edits import Edit, Event, events_of, load_edit
+from gitmem.stores.links.fingerprints import Lines
+from gitmem.stores.links.line_hashes import hash_content
+from gitmem.stores.links.relinking import sessions_of
 
-_BATCH = 500
+_BATCH = 200
+_WRITING = (Role.WROTE, Role.WROTE_EARLIER, Role.REVERTS_WRITING)
+_DELETING = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_DELETING)
+
+# How many changed lines are in each state: "kept" at HEAD, "reverted", "lost" from HEAD in another way,
+# committed only "elsewhere", or "uncommitted".
+Tally = Counter[str]
 
 
-def judge(kept: float | None, here: float, elsewhere: float, reverted: bool) -> str:
-    """Return a session's fate from three shares of its lines.
-
-    `kept` is the share that HEAD has, or None for a session with commits but no lines to go by. `here` is
-    the share in HEAD's history, and `elsewhere` the share in other commits.
-    """
-    if reverted and (kept or 0) < 0.5:
-        return "reverted"
-    if kept is None:
-        if here:
-            return "present"
-        return "other-branch" if elsewhere else "unknown"
+def judge(lines: Tally) -> str:
+    """Return the fate of a turn or a session."""
+    total = lines.total()
+    if not total:
+        return "unknown"
+    kept, reverted, elsewhere = (lines[state] / total for state in ("kept", "reverted", "elsewhere"))
     if kept >= 0.8:
         return "present"
-    if here < 0.5 and elsewhere >= 0.5:
+    if reverted > 0.5:
+        return "reverted"
+    if elsewhere >= 0.5 and kept < 0.5:
         return "other-branch"
     if kept >= 0.2:
         return "partial"
-    if here >= 0.5:
+    if lines["lost"] >= FEW_LINES and (lines["lost"] + lines["reverted"]) / total > 0.5:
         return "rewritten"
-    return "no-commit" if max(here, elsewhere) < 0.2 else "unknown"
+    return "no-commit" if lines["uncommitted"] / total > 0.8 else "unknown"
+
+
+def _is_reverted(events: list[Event], roles: tuple[Role, Role, Role]) -> bool:
+    """Tell whether a line's history ends in a revert of its writing, not of its mere return."""
+    _, again, revert = roles
+    count = Counter(event.role for event in events)
+    return bool(events) and events[-1].role == revert and count[revert] > count[again]
 
 
 class Fates:
     def __init__(self, links: Links, history: History, worktree: str, head: str) -> None:
         self.links, self.db, self.history, self.worktree, self.head = links, links.db, history, worktree, head
+        self._under_head: set[str] = set()
+        self._contents: dict[str, bytes] = {}
+        self._lines_at_head = lru_cache(300)(lambda path: Lines.of(self._contents[path].split(b"\n")))
 
     def update(self) -> None:
         """Compute the fates that are missing, or whose files or commits HEAD's last move touched."""
@@ -49,7 +65,7 @@ class Fates:
         sessions = [row[0] for row in self.db.execute(lacking, (self.worktree,))] if self.head else []
         for start in range(0, len(sessions), _BATCH):
             rows = list(self._fate_rows(sessions[start : start + _BATCH]))
-            self.db.executemany("INSERT INTO fates VALUES (?, ?, ?, ?, ?)", rows)
+            self.db.executemany("INSERT INTO fates VALUES (?, ?, ?, ?, ?, ?)", rows)
         self.links.set(f"head of {self.worktree}", self.head)
 
     def _drop_outdated(self) -> None:
@@ -60,70 +76,138 @@ class Fates:
             if not (old and self.head):
                 raise GitError("there is nothing to compare")
             changed = history.changed_between(old, self.head)
-            paths = {name for path in changed for name in self._names(path, "new", "old")}
+            paths = {name for path in changed for name in self.links.names(path, later=False)}
             commits = history.commits([old], [self.head]) + history.commits([self.head], [old])
         except GitError:
             self.db.execute("DELETE FROM fates WHERE worktree = ?", (self.worktree,))
             return
-        self.db.execute(
-            """WITH RECURSIVE moved (id) AS (
-                SELECT value FROM json_each(?3) UNION SELECT target FROM reverts JOIN moved USING (id))
-            DELETE FROM fates WHERE worktree = ?1 AND session IN (
-                SELECT session FROM net WHERE path IN (SELECT value FROM json_each(?2))
-                UNION SELECT session FROM links JOIN commits ON number = commit_ WHERE id IN moved)""",
-            (self.worktree, json.dumps(sorted(paths)), json.dumps(commits)),
+        select = "SELECT session FROM fate_files WHERE path IN (SELECT value FROM json_each(?))"
+        sessions = {row[0] for row in self.db.execute(select, (json.dumps(sorted(paths)),))}
+        sessions |= sessions_of(self.links, set(commits))
+        delete = "DELETE FROM fates WHERE worktree = ? AND session = ?"
+        self.db.executemany(delete, ((self.worktree, session) for session in sessions))
+
+    def _files(self, session: int, paths: set[str]) -> list[str]:
+        """Return these files under all their later names, and note that the session's fate rests on them."""
+        names = sorted({name for path in paths if path for name in self.links.names(path, later=True)})
+        self.db.executemany(
+            "INSERT OR IGNORE INTO fate_files VALUES (?, ?)", ((name, session) for name in names)
         )
+        return names
 
-    def _names(self, path: str, known: str = "old", wanted: str = "new") -> list[str]:
-        """Return the path and its later names, or its earlier ones if the two columns are swapped."""
-        select = f"""WITH RECURSIVE names (name) AS (
-                     VALUES (?) UNION SELECT {wanted} FROM renames JOIN names ON {known} = name)
-                     SELECT name FROM names"""
-        return [row[0] for row in self.db.execute(select, (path,))] if is_traceable(path) else []
+    def _fate_rows(self, sessions: list[int]) -> Iterator[tuple[int, str, int, str, int, int]]:
+        select = "SELECT number FROM edits WHERE session = ? ORDER BY turn"
+        edits = {
+            each: [load_edit(self.links, row[0]) for row in self.db.execute(select, (each,))]
+            for each in sessions
+        }
+        events = {
+            edit.number: events_of(self.links, edit.number) for each in sessions for edit in edits[each]
+        }
+        files = {
+            edit.number: self._files(each, {edit.path, *(event.path for event in events[edit.number])})
+            for each in sessions
+            for edit in edits[each]
+        }
+        commits = {event.commit for history in events.values() for event in history if event.live}
+        self._under_head = self.history.ancestors_among(commits, self.head)
+        self._contents = dict(self.history.files_at(self.head, sorted(set[str]().union(*files.values()))))
+        committed = self._of_bare_commits(sessions)
+        for session in sessions:
+            turns: dict[int, Tally] = {}
+            for edit, added, removed in _net_lines(edits[session]):
+                tally = turns.setdefault(edit.turn, Tally())
+                tally += self._tally(edit, added, removed, events[edit.number], files[edit.number])
+            whole = sum(turns.values(), Tally())
+            if not edits[session]:
+                whole = sum(committed[session].values(), Tally())
+            for turn, tally in (committed[session] | turns | {WHOLE_SESSION: whole}).items():
+                yield session, self.worktree, turn, judge(tally), tally["kept"], tally.total()
 
-    def _reverts_of(self, commits: set[str]) -> dict[str, list[str]]:
-        """Return the commits that revert each of these, and those that revert the reverts."""
-        select = "SELECT id FROM reverts JOIN commits USING (id) WHERE live AND target = ?"
-        reverts: dict[str, list[str]] = {}
-        while commits:
-            reverts |= {commit: [row[0] for row in self.db.execute(select, (commit,))] for commit in commits}
-            commits = {revert for commit in commits for revert in reverts[commit]} - reverts.keys()
-        return reverts
+    def _state(self, line: int, events: list[Event], roles: tuple[Role, Role, Role]) -> str:
+        """Return what the commits say of a line. "Lost" holds only if the line is not found at HEAD."""
+        events = [event for event in events if line in event.lines and event.role in roles]
+        if here := [event for event in events if event.commit in self._under_head]:
+            return "reverted" if _is_reverted(here, roles) else "lost"
+        if live := [event for event in events if event.live]:
+            reverts = sum(event.role == roles[2] for event in live)
+            return "reverted" if reverts * 2 >= len(live) else "elsewhere"
+        # A squash leaves nothing of a commit and its revert.
+        return "reverted" if _is_reverted(events, roles) else "uncommitted"
 
-    def _commits_of(self, session: int) -> dict[str, set[int]]:
-        """Return each commit that is linked to a session, with the session's lines that it holds."""
-        select = """SELECT id, key FROM links JOIN commits ON number = links.commit_
-                    LEFT JOIN matches USING (session, commit_) WHERE session = ? AND live"""
-        found: dict[str, set[int]] = {}
-        for commit, key in self.db.execute(select, (session,)):
-            found.setdefault(commit, set()).add(key)
+    def _tally(
+        self, edit: Edit, added: dict[int, bool], removed: set[int], events: list[Event], files: list[str]
+    ) -> Tally:
+        texts = [self._lines_at_head(path) for path in files if path in self._contents]
+        stretches: dict[int, int] = {}
+        for text in texts if added else ():
+            for match in align(text, edit.added.lines, edit.removed.lines).values():
+                stretches |= {line: max(match.stretch, stretches.get(line, 0)) for line in match.sources}
+        tally = Tally()
+        for line, is_replaced in added.items():
+            state = self._state(line, events, _WRITING)
+            # Without a commit that speaks for it, a lone line at HEAD may be someone else's.
+            if line in stretches and (state == "lost" or stretches[line] >= min(FEW_LINES, len(added))):
+                state = "kept"
+            if state == "reverted" or not is_replaced:
+                tally[state] += 1
+        # An edit that replaces lines is judged by what it put in their place.
+        for line in removed if len(added) < FEW_LINES and len(removed) > 2 * len(added) else ():
+            state = self._state(line, events, _DELETING)
+            is_back = any(edit.removed.lines.hashes[line] in text.where_hash for text in texts)
+            tally["kept" if state == "lost" or (state == "reverted" and not is_back) else state] += 1
+        return tally
+
+    def _of_bare_commits(self, sessions: list[int]) -> dict[int, dict[int, Tally]]:
+        """Judge the turns that edited nothing, but ran `git commit`, by the lines of their commits."""
+        select = """SELECT session, turn, twin.id FROM printed
+                    JOIN commits AS this ON this.id BETWEEN prefix AND prefix || 'g'
+                    JOIN commits AS twin ON twin.time = this.time AND twin.message = this.message
+                    WHERE twin.live AND session IN (SELECT value FROM json_each(?))
+                    AND NOT EXISTS (SELECT 1 FROM edits WHERE session = printed.session)"""
+        rows = self.db.execute(select, (json.dumps(sessions),)).fetchall()
+        names = sorted({name for _, _, name in rows})
+        commits = {commit.id: commit for commit in self.history.read(names, self.links.unread())}
+        here = self.history.ancestors_among(names, self.head)
+        has_one_here = {(session, turn) for session, turn, name in rows if name in here}
+        found: dict[int, dict[int, Tally]] = {session: {} for session in sessions}
+        for session, turn, name in rows:
+            if name not in here and (session, turn) in has_one_here:
+                continue
+            diffs = {path: diff for path, diff in commits[name].files.items() if is_traceable(path)}
+            at_head = self.history.files_at(self.head, self._files(session, set(diffs)))
+            lines = hash_content(b"".join(line for diff in diffs.values() for line in diff.added))
+            missing = lines.difference(*(hash_content(content) for _, content in at_head))
+            state = "elsewhere" if name not in here else "reverted" if self._is_undone(name) else "untraced"
+            tally = found[session].setdefault(turn, Tally())
+            tally += {"kept": len(lines) - len(missing), state: len(missing)}
         return found
 
-    def _fate_rows(self, sessions: list[int]) -> Iterator[tuple[int, str, str, int, int]]:
-        select = "SELECT path, hashes FROM net WHERE session = ?"
-        net = {session: self.db.execute(select, (session,)).fetchall() for session in sessions}
-        commits = {session: self._commits_of(session) for session in sessions}
-        names = {path: self._names(path) for files in net.values() for path, _ in files}
-        contents = self.history.files_at(self.head, sorted(set().union(*names.values())))
-        at_head = {path: hash_content(content) for path, content in contents}
-        reverts = self._reverts_of({commit for found in commits.values() for commit in found})
-        under_head = reverts.keys() - set(self.history.commits(reverts, [self.head]))
+    def _is_undone(self, commit: str, *chain: str) -> bool:
+        """Tell whether a commit under HEAD says that it reverts this one, and was not itself reverted."""
+        select = "SELECT id FROM reverts JOIN commits USING (id) WHERE live AND target = ?"
+        reverts = {row[0] for row in self.db.execute(select, (commit,))}.difference(chain)
+        return any(
+            not self._is_undone(each, commit, *chain)
+            for each in self.history.ancestors_among(reverts, self.head)
+        )
 
-        def is_undone(commit: str, *chain: str) -> bool:
-            standing = under_head.intersection(reverts[commit]).difference(chain)
-            return any(not is_undone(revert, commit, *chain) for revert in standing)
 
-        for session in sessions:
-            lines = {path: set(unpack(blob)) for path, blob in net[session]}
-            keys = {key for path, hashes in lines.items() for key in line_keys(checksum(path), hashes)}
-            kept = 0
-            for path, hashes in lines.items():
-                kept += sum(any(line in at_head.get(name, ()) for name in names[path]) for line in hashes)
-            here = [held for commit, held in commits[session].items() if commit in under_head]
-            away = [held for commit, held in commits[session].items() if commit not in under_head]
-            shares = [
-                len(keys & set().union(*side)) / len(keys) if keys else bool(side) for side in (here, away)
-            ]
-            reverted = any(map(is_undone, commits[session]))
-            fate = judge(kept / len(keys) if keys else None, shares[0], shares[1], reverted)
-            yield session, self.worktree, fate, kept, len(keys)
+def _net_lines(edits: list[Edit]) -> list[tuple[Edit, dict[int, bool], set[int]]]:
+    """Return each edit with its added lines, and whether the session replaced each, and its removed lines.
+
+    Removing what the session itself had written is no work of its own.
+    """
+    result, written = [], dict[tuple[str, int], list[tuple[dict[int, bool], int]]]()
+    for edit in edits:
+        added, removed = dict.fromkeys(edit.added.own(), False), set()
+        for line in edit.removed.own():
+            if writers := written.get((edit.file, edit.removed.lines.hashes[line])):
+                earlier, its_line = writers.pop()
+                earlier[its_line] = True
+            else:
+                removed.add(line)
+        for line in added:
+            written.setdefault((edit.file, edit.added.lines.hashes[line]), []).append((added, line))
+        result.append((edit, added, removed))
+    return result

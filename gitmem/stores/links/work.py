@@ -1,65 +1,117 @@
-"""Hashes of the lines that a turn added and removed, by which commits can be traced to it."""
+"""Fingerprints of the lines that a turn added and removed, by which commits can be traced to it."""
 
+from collections import Counter
+from contextlib import suppress
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum, parse_time
+from gitmem.stores.links.fingerprints import Line, Lines
 from gitmem.stores.links.line_hashes import hash_lines
-from gitmem.stores.sessions.session import FileLines, Session, TurnEntry
+from gitmem.stores.sessions.session import FileLines, Prints, Session, TurnEntry
 from gitmem.stores.sessions.turns import Turn, file_name, number_of
 
 MAX_PER_FILE = 5000
+PRINTS_VERSION = 1
+MAX_PRINTS = 160_000  # characters for one turn; files beyond that have line hashes alone
 
 
-class Edit(NamedTuple):
-    """The hashes of the lines that one turn added to and removed from one file."""
+class TurnWork(NamedTuple):
+    """The evidence that can tie a turn to commits."""
 
-    turn: int
-    file: str  # the checksum of its path
-    path: str  # empty if the session no longer names it
-    first: float
-    last: float
-    added: tuple[int, ...]
-    removed: tuple[int, ...]
+    files: dict[str, FileLines]  # by the checksum of the path
+    paths: dict[str, str]  # for those checksums, as far as the session still names them
+    printed: list[str]  # the commit ids that its `git commit` printed
 
 
 class Work(NamedTuple):
-    """The evidence that can tie a session to commits."""
-
     key: str
-    began: float = 0.0
-    edits: tuple[Edit, ...] = ()
-    printed: tuple[tuple[int, str], ...] = ()  # a turn, and a commit id that its `git commit` printed
+    began: float
+    turns: dict[int, TurnWork]
+
+
+def ordered_lines(lines: FileLines) -> tuple[Lines, Lines] | None:
+    """Return the added and the removed lines in order, if the ledger has them in a form that is known."""
+    with suppress(ValueError, KeyError, TypeError):
+        if (prints := lines["prints"])["version"] == PRINTS_VERSION:
+            return Lines.decode(prints["added"]), Lines.decode(prints["removed"])
+    return None
+
+
+def lines_of(lines: FileLines) -> tuple[Lines, Lines]:
+    """Return what a turn added to a file and what it removed, as well as the ledger knows them."""
+    added, removed = ([int(line, 16) for line in side] for side in (lines["added"], lines["removed"]))
+    return ordered_lines(lines) or (Lines.unordered(added), Lines.unordered(removed))
+
+
+def as_prints(added: Lines, removed: Lines) -> Prints:
+    return Prints(version=PRINTS_VERSION, added=added.encode(), removed=removed.encode())
+
+
+def _trimmed(change: FileChange) -> FileChange:
+    """Return the change without the lines at either end that it removes and adds again as they were."""
+    added, removed = change.added, change.removed
+    for _ in range(2):
+        same = sum(takewhile(bool, map(eq, added, removed)))
+        added, removed = added[same:][::-1], removed[same:][::-1]
+    return change._replace(added=added, removed=removed)
+
+
+def _after(change: FileChange, added: Lines, removed: Lines) -> Prints:
+    """Apply a further change. Where it replaces lines that the turn itself added, it takes their place."""
+    going = Lines.of(change.removed).listed()
+    own = Counter(line.hash for line in going) & Counter(added.hashes)
+    foreign, unmet = [], own.copy()
+    for line in going:
+        unmet[line.hash] -= 1
+        if unmet[line.hash] < 0:
+            foreign.append(line)
+    coming, result = Lines.of(change.added).listed(), list[Line]()
+    for line in added.listed():
+        own[line.hash] -= 1
+        if own[line.hash] < 0:
+            result.append(line)
+        else:
+            result, coming = result + coming, []
+    return as_prints(Lines(result + coming), Lines(removed.listed() + foreign))
 
 
 def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
     """Add a change to a turn's ledger entry. A line that the turn added and later removed is dropped."""
+    change = _trimmed(change)
     plus, minus = ({f"{line:08x}" for line in hash_lines(side)} for side in (change.added, change.removed))
-    if not plus ^ minus:
+    if not plus | minus:
         return
-    empty = FileLines(first=when, last=when, added=[], removed=[])
+    empty = FileLines(first=when, last=when, added=[], removed=[], prints=as_prints(Lines(), Lines()))
     lines = entry["files"].setdefault(checksum(change.path), empty)
     added, removed = set(lines["added"]), set(lines["removed"])
     plus, minus = plus - minus, minus - plus
     lines["added"] = sorted((added - minus) | (plus - removed))[:MAX_PER_FILE]
     lines["removed"] = sorted((removed - plus) | (minus - added))[:MAX_PER_FILE]
     lines["last"] = when
+    before = ordered_lines(lines)
+    lines.pop("prints", None)
+    others = [other["prints"] for other in entry["files"].values() if "prints" in other]
+    room = MAX_PRINTS - sum(len(prints["added"]) + len(prints["removed"]) for prints in others)
+    # Prints are about as long as the text, so a change far beyond the room is not worth reading.
+    if before and sum(map(len, change.added + change.removed)) <= 2 * room:
+        prints = _after(change, *before)
+        if len(prints["added"]) + len(prints["removed"]) <= room:
+            lines["prints"] = prints
 
 
 def work_of(session: Session) -> Work:
     """Return the edits and commits of the session's turns, except deleted and private ones."""
     text = session.text.public()
     blocks = {number_of(block): block for block in text.turns}
-    entries = [entry for entry in session.ledger["turns"].values() if entry["number"] in blocks]
-    edits, printed = [], []
-    for entry in sorted(entries, key=lambda entry: entry["number"]):
-        names = map(file_name, Turn.parse(blocks[entry["number"]]).edited) if entry["files"] else ()
-        paths = {checksum(name): name for name in names}
-        for file, lines in entry["files"].items():
-            added = tuple(int(line, 16) for line in lines["added"])
-            removed = tuple(int(line, 16) for line in lines["removed"])
-            path = paths.get(file, "")
-            edits.append(Edit(entry["number"], file, path, lines["first"], lines["last"], added, removed))
-        printed += [(entry["number"], commit) for commit in entry["commits"]]
-    starts = [edit.first for edit in edits] + list(filter(None, [parse_time(text.fields.get("started"))]))
-    return Work(session.key, min(starts, default=0.0), tuple(edits), tuple(printed))
+    turns = {}
+    for entry in session.ledger["turns"].values():
+        if entry["number"] in blocks and (entry["files"] or entry["commits"]):
+            names = map(file_name, Turn.parse(blocks[entry["number"]]).edited) if entry["files"] else ()
+            paths = {checksum(name): name for name in names}
+            turns[entry["number"]] = TurnWork(entry["files"], paths, entry["commits"])
+    starts = [lines["first"] for turn in turns.values() for lines in turn.files.values()]
+    starts += filter(None, [parse_time(text.fields.get("started"))])
+    return Work(session.key, min(starts, default=0.0), turns)

@@ -16,11 +16,20 @@ CONTINUES_AFTER = "continues_after"
 _OPEN, _CLOSE = "<!-- gitmem ", " -->"
 
 
+class Prints(TypedDict):
+    """A file's changed lines in order, as stores/links/fingerprints.py encodes them."""
+
+    version: int
+    added: str
+    removed: str
+
+
 class FileLines(TypedDict):
     first: float  # the times of the turn's first and last edit to the file
     last: float
     added: list[str]
     removed: list[str]
+    prints: NotRequired[Prints]
 
 
 class TurnEntry(TypedDict):

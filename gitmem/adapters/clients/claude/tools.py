@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from gitmem.adapters.clients.events import ToolCall, ToolResult
 from gitmem.adapters.clients.jsonl import Record
@@ -63,13 +64,21 @@ def _change(call: ToolCall, details: Record) -> FileChange:
     if details.get("type") == "update":
         return FileChange(call.path)
     # A new file has an empty patch and a subagent's edit has none, so the call's arguments must tell.
-    before: Counter[str] = Counter()
-    after: Counter[str] = Counter()
+    before: list[str] = []
+    after: list[str] = []
     for edit in call.input.get("edits") or [details | call.input]:
-        before.update((edit.get("old_string") or "").splitlines())
-        new_text = edit.get("new_string") or edit.get("content") or edit.get("new_source") or ""
-        after.update(new_text.splitlines())
-    return FileChange(call.path, tuple((after - before).elements()), tuple((before - after).elements()))
+        before += (edit.get("old_string") or "").splitlines()
+        after += (edit.get("new_string") or edit.get("content") or edit.get("new_source") or "").splitlines()
+    return FileChange(call.path, tuple(_without(after, before)), tuple(_without(before, after)))
+
+
+def _without(lines: list[str], others: list[str]) -> Iterator[str]:
+    """Yield the lines in order, leaving each out as often as `others` has it."""
+    left = Counter(others)
+    for line in lines:
+        left[line] -= 1
+        if left[line] < 0:
+            yield line
 
 
 def users_answer(block: Record, record: Record, tool: str) -> str:

@@ -1,0 +1,187 @@
+"""Finding the lines of one text in another, by their fingerprints. A line is found at most once."""
+
+from bisect import bisect_right
+from collections.abc import Container, Iterator, Mapping
+from statistics import median_low
+from typing import NamedTuple
+
+from gitmem.stores.links.fingerprints import RUN_WORDS, Lines
+
+FEW_LINES = 3  # fewer than this may be alike by chance
+_MOST_REPEATS = 24  # the places at which a repeated line or run is tried
+_LONG_TILE = 32
+_MOST_SHIFT = 6  # how many words an edit within a line may add or remove
+
+
+class Match(NamedTuple):
+    """What a line was found to be."""
+
+    sources: range  # the other text's lines that hold its words
+    same: bool  # only its formatting differs; otherwise a few of its words do
+    stretch: int = 1  # how many telling lines around it were found in the same order
+
+
+def _tile(where: dict[int, list[int]], values: list[int], others: list[int]) -> dict[int, int]:
+    """Pair positions in `values` with those of equal `others`, the longest common stretches first."""
+    tiles, settled = [], 0
+    for other, value in enumerate(others):
+        if value not in where or other < settled:
+            continue
+        for start in where[value][:_MOST_REPEATS]:
+            if start and other and values[start - 1] == others[other - 1]:
+                continue
+            length, room = 1, min(len(values) - start, len(others) - other)
+            while length < room and values[start + length] == others[other + length]:
+                length += 1
+            tiles.append((-length, start, other))
+            if length >= _LONG_TILE:
+                settled = max(settled, other + length - RUN_WORDS)
+    pairs: dict[int, int] = {}
+    taken = set()
+    for negative_length, start, other in sorted(tiles):
+        for step in range(-negative_length):
+            if start + step not in pairs and other + step not in taken:
+                pairs[start + step] = other + step
+                taken.add(other + step)
+    return pairs
+
+
+def _inner_runs(lines: Lines, line: int) -> range:
+    return range(lines.starts[line], lines.starts[line + 1] - RUN_WORDS + 1)
+
+
+def _shift_if_whole(lines: Lines, line: int, pairs: dict[int, int]) -> int | None:
+    """Return how far the line's words lie from their partners, if all of them are paired in one piece."""
+    if inner := _inner_runs(lines, line):
+        shifts = {pairs[run] - run if run in pairs else None for run in inner}
+        return shifts.pop() if len(shifts) == 1 else None
+    around = range(inner.stop - 1, inner.start + 1)  # a short line lies within a run
+    return next((pairs[run] - run for run in around if run in pairs), None)
+
+
+def _lines_at(lines: Lines, first_word: int, last_word: int) -> range:
+    first = bisect_right(lines.starts, max(first_word, 0)) - 1
+    return range(first, min(bisect_right(lines.starts, last_word), len(lines)))
+
+
+def _by_runs(
+    text: Lines, source: Lines, found: dict[int, Match], old: Container[int]
+) -> Iterator[tuple[int, Match]]:
+    """Yield the lines whose hash was not found, but most of whose runs are."""
+    taken = {match.sources.start for match in found.values()}
+    pairs = _tile(text.where_run, text.runs, source.runs)
+    back = {other: run for run, other in pairs.items()}
+    touched = {line for run in pairs for line in _lines_at(text, run, run + RUN_WORDS - 1)}
+    for line in touched - found.keys():
+        if (shift := _shift_if_whole(text, line, pairs)) is not None:
+            sources = _lines_at(source, text.starts[line] + shift, text.starts[line + 1] - 1 + shift)
+            if taken.issuperset(sources):
+                continue
+            if all(_shift_if_whole(source, each, back) is not None for each in sources):
+                yield line, Match(sources, same=True)
+                continue
+        else:
+            new = [run for run in _inner_runs(text, line) if text.runs[run] not in old]
+            paired = [run for run in new if run in pairs]
+            usual = median_low([pairs[run] - run for run in paired] or [0])
+            partners = [pairs[run] for run in paired if abs(pairs[run] - run - usual) <= _MOST_SHIFT]
+            if len(partners) < 2 or len(partners) * 2 <= len(new):
+                continue
+            sources = _lines_at(source, min(partners), max(partners) + RUN_WORDS - 1)
+        theirs = [run for each in sources for run in _inner_runs(source, each) if source.runs[run] not in old]
+        if not taken.issuperset(sources) and sum(run in back for run in theirs) * 2 >= max(len(theirs), 1):
+            yield line, Match(sources, same=False)
+
+
+def _stretches(text: Lines, found: dict[int, Match], ordered: bool) -> Iterator[list[int]]:
+    stretch: list[int] = []
+    for line in sorted(found):
+        if stretch:
+            before, now = found[stretch[-1]].sources, found[line].sources
+            if ordered:
+                follows = line - stretch[-1] <= 2 and before.start <= now.start <= before.stop + 1
+            else:
+                follows = not any(text.telling[stretch[-1] + 1 : line])
+            if not follows:
+                yield stretch
+                stretch = []
+        stretch.append(line)
+    yield stretch
+
+
+def align(text: Lines, source: Lines, replaced: Lines | None = None) -> dict[int, Match]:
+    """Return the lines of `text` that are in `source`, by their index.
+
+    `replaced` is what `source` took the place of. What the two have in common is no sign of `source`.
+    """
+    if not (text and source):
+        return {}
+    if text.ordered and source.ordered:
+        pairs = _tile(text.where_hash, text.hashes, source.hashes)
+    else:
+        shared = text.where_hash.keys() & source.where_hash.keys()
+        pairs = {line: source.where_hash[each][0] for each in shared for line in text.where_hash[each]}
+    found = {line: Match(range(other, other + 1), same=True) for line, other in pairs.items()}
+    ordered = text.ordered and source.ordered
+    if ordered and len(pairs) < min(len(text), len(source)):
+        old = replaced or Lines()
+        for line, match in list(_by_runs(text, source, found, old.where_run)):
+            if match.same or text.hashes[line] not in old.where_hash:
+                found[line] = match
+    matches: dict[int, Match] = {}
+    for stretch in _stretches(text, found, ordered):
+        size = sum(text.telling[line] for line in stretch)
+        matches |= {line: Match(found[line].sources, found[line].same, size) for line in stretch}
+    return matches
+
+
+class Origin(NamedTuple):
+    path: str
+    lines: range  # indexes into the lines that were removed from that file
+
+
+def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[str, dict[int, Origin]]:
+    """Return, for each file, the added lines that a change only reformatted or moved, and from where."""
+    origins: dict[str, dict[int, Origin]] = {path: {} for path in added}
+    taken: dict[str, set[int]] = {path: set() for path in removed}
+
+    def carry(path: str, old_path: str) -> None:
+        text, source = added[path], removed[old_path]
+        if len(origins[path]) == len(text) or len(taken[old_path]) == len(source):
+            return
+        # Between files, a line or two count only if they are all that came or went.
+        enough = (
+            0 if path == old_path else min(FEW_LINES, max(1, min(sum(text.telling), sum(source.telling))))
+        )
+        found = {
+            line: Origin(old_path, match.sources)
+            for line, match in align(text, source).items()
+            if match.same and match.stretch >= enough and line not in origins[path]
+            if not taken[old_path].issuperset(match.sources)
+        }
+        origins[path] |= found
+        taken[old_path].update(line for origin in found.values() for line in origin.lines)
+
+    for path in added.keys() & removed.keys():
+        carry(path, path)
+    for path, old_path in _likely_moves(added, removed):
+        carry(path, old_path)
+    return origins
+
+
+def _likely_moves(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> list[tuple[str, str]]:
+    """Return the pairs of different files that share enough to be compared, those that share most first."""
+    if len(added.keys() | removed.keys()) < 2:
+        return []
+    holders: dict[int, list[str]] = {}
+    for path, lines in removed.items():
+        for each in {*lines.runs, *lines.hashes}:
+            holders.setdefault(each, []).append(path)
+    shared: dict[tuple[str, str], int] = {}
+    for path, lines in added.items() if holders else ():
+        for each in holders.keys() & {*lines.runs, *lines.hashes}:
+            for old_path in holders[each] if len(holders[each]) <= FEW_LINES else ():
+                if old_path != path:
+                    shared[path, old_path] = shared.get((path, old_path), 0) + 1
+    likely = [pair for pair, count in shared.items() if count >= min(FEW_LINES, len(removed[pair[1]]))]
+    return sorted(likely, key=lambda pair: (-shared[pair], pair))

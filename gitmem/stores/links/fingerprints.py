@@ -1,0 +1,122 @@
+"""Lines of code as fingerprints, by which they are recognised without their text being kept.
+
+A line has a hash, which ignores only whitespace. Each of its words also starts a *run*: a hash of that word
+and the next two, across line ends. Runs ignore quotes, commas, brackets and wrapping, as formatters do.
+"""
+
+import binascii
+import re
+import struct
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from gitmem.stores.links.line_hashes import TELLING, WHITESPACE
+
+RUN_WORDS = 3
+_RUN_BITS = 0xFFFFFF
+_MOST_WORDS = 0x7FFF
+_HEADER = struct.Struct(">IH")  # a line's hash, then its number of words times two, plus one if it is telling
+# An operator is a word too, as `<` for `<=` is no mere formatting.
+_WORDS = re.compile(rb"[A-Za-z0-9\x80-\xff]+|[-+*/%<>=!&|^~?]").findall
+_HAS_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]").search
+
+
+class Line(NamedTuple):
+    hash: int
+    telling: bool  # long enough to be evidence by itself
+    runs: Sequence[int]
+
+
+class Lines:
+    """The lines that one change added to a file, or those that it removed. Wordless lines are left out."""
+
+    def __init__(self, lines: Iterable[Line] = (), ordered: bool = True) -> None:
+        listed = list(lines)
+        self.hashes, self.telling = [line.hash for line in listed], [line.telling for line in listed]
+        self.places = list(range(len(listed)))  # where each line stood among those given
+        self.ordered = ordered  # false if only a set of hashes is known
+        self._runs, self._texts = [line.runs for line in listed], list[bytes]()
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes] | Sequence[str]) -> "Lines":
+        """Return the fingerprints of these lines. Their runs are computed only if they are needed."""
+        encoded = [text.encode(errors="replace") if isinstance(text, str) else text for text in texts]
+        lines = cls()
+        lines.places = [place for place, text in enumerate(encoded) if _HAS_WORD(text)]
+        lines._texts = [encoded[place] for place in lines.places]
+        bare = [text.translate(None, WHITESPACE + b"\n") for text in lines._texts]
+        lines.hashes, lines.telling = (
+            list(map(zlib.crc32, bare)),
+            [bool(TELLING.match(text)) for text in bare],
+        )
+        return lines
+
+    @classmethod
+    def unordered(cls, hashes: Iterable[int]) -> "Lines":
+        return cls((Line(each, True, ()) for each in hashes), ordered=False)
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def listed(self) -> list[Line]:
+        return list(map(Line, self.hashes, self.telling, self._runs_by_line))
+
+    @cached_property
+    def _runs_by_line(self) -> list[Sequence[int]]:
+        if not self._texts:
+            return self._runs
+        by_line = [_WORDS(text)[:_MOST_WORDS] for text in self._texts]
+        words = [*chain.from_iterable(by_line), b"", b""]
+        triples = map(b" ".join, zip(words, words[1:], words[2:], strict=False))
+        runs = [each & _RUN_BITS for each in map(zlib.crc32, triples)]
+        ends = accumulate(map(len, by_line))
+        return [runs[end - len(line) : end] for line, end in zip(by_line, ends, strict=True)]
+
+    @cached_property
+    def runs(self) -> list[int]:
+        """One run for each word, in order."""
+        return list(chain.from_iterable(self._runs_by_line))
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each line starts in `runs`, and where the last one ends."""
+        return [0, *accumulate(map(len, self._runs_by_line))]
+
+    @cached_property
+    def where_hash(self) -> dict[int, list[int]]:
+        return _positions(self.hashes)
+
+    @cached_property
+    def where_run(self) -> dict[int, list[int]]:
+        return _positions(self.runs)
+
+    def encode(self) -> str:
+        packed = (
+            _HEADER.pack(line.hash, len(line.runs) * 2 + line.telling)
+            + b"".join(run.to_bytes(3) for run in line.runs)
+            for line in self.listed()
+        )
+        return binascii.b2a_base64(b"".join(packed), newline=False).decode()
+
+    @classmethod
+    def decode(cls, encoded: str, ordered: bool = True) -> "Lines":
+        """Read what `encode` wrote. Raise ValueError for anything else."""
+        packed, place, lines = binascii.a2b_base64(encoded, strict_mode=True), 0, []
+        while place + _HEADER.size <= len(packed):
+            line_hash, size = _HEADER.unpack_from(packed, place)
+            start, place = place + _HEADER.size, place + _HEADER.size + size // 2 * 3
+            runs = [int.from_bytes(packed[at : at + 3]) for at in range(start, place, 3)]
+            lines.append(Line(line_hash, bool(size % 2), runs))
+        if place != len(packed):
+            raise ValueError("the fingerprints are cut short")
+        return cls(lines, ordered)
+
+
+def _positions(values: list[int]) -> dict[int, list[int]]:
+    found: dict[int, list[int]] = {}
+    for position, value in enumerate(values):
+        found.setdefault(value, []).append(position)
+    return found
