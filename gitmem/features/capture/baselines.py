@@ -32,6 +32,11 @@ def hash_each_line(content: bytes) -> list[int]:
     return list(map(zlib.crc32, lines)) if content else []
 
 
+def hash_words(content: bytes) -> int:
+    """Return a hash of a whole file that a formatter leaves as it is."""
+    return zlib.crc32(content.translate(None, b" \t\r\n\v\f'\"`,;()[]{}\\"))
+
+
 def content_of(worktree: Worktree, path: str) -> bytes:
     """Return a regular file's bytes, and none for anything else."""
     file = worktree.root / path
@@ -56,6 +61,7 @@ class Baseline:
         self.stashes: list[str] = state.get("stashes", [])
         # For each path: its stamp, and its lines' hashes unless it was too large.
         self.files: dict[str, tuple[str, str | None]] = state.get("files", {})
+        self.words: dict[str, int] = state.get("words", {})
         self.editors: dict[str, list[str]] = state.get("editors", {})  # the sessions that last edited a path
 
     def lines(self, path: str) -> tuple[int, ...] | None:
@@ -88,6 +94,7 @@ def take_baseline(
     stamps = {path: files.stamp(f"{worktree.root}/{path}") for path in listed}
     sizes = {path: int(stamp.partition(":")[0] or 0) for path, stamp in stamps.items()}
     found: dict[str, tuple[str, str | None]] = {}
+    words = {path: value for path, value in last.words.items() if path in stamps}
     room = MAX_TURN_BYTES
     for path in sorted(listed, key=sizes.__getitem__):
         room -= sizes[path]
@@ -95,7 +102,8 @@ def take_baseline(
         if room < 0 or sizes[path] > MAX_BYTES:
             packed = None
         elif stamp != stamps[path] or packed is None:
-            packed = " ".join(map(str, hash_each_line(content_of(worktree, path))))
+            content = content_of(worktree, path)
+            packed, words[path] = " ".join(map(str, hash_each_line(content))), hash_words(content)
         found[path] = stamps[path], packed
     common_dir = worktree.git_dir if worktree.name == "." else worktree.git_dir.parent.parent
     stashes = files.read_or_empty(common_dir / "logs/refs/stash").split("\n")[-6:]
@@ -103,6 +111,7 @@ def take_baseline(
         "reflog_size": _size(worktree.git_dir / "logs/HEAD"),
         "stashes": [word for entry in stashes for word in entry.split()[1:2]],
         "files": found,
+        "words": words,
         "editors": {path: keys for path, keys in editors.items() if path in found},
     }
     files.write_atomic(folder / str(time.time_ns() // 1000), json.dumps(state))

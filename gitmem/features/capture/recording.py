@@ -43,6 +43,10 @@ def read_transcript(
             writer.queue.hand_over(JobKind.CAPTURE, chat.id)
             return Captured(0, 0)
         before, read_before = session.encode(), set(session.ledger["cursors"])
+        if stored and not live:
+            from gitmem.features.capture.backfill import backfill
+
+            backfill(writer, session, [transcript])
         captured = Capture(workspace, session, reader, live).run(last_word)
         unread = UnreadTranscripts(workspace)
         # After a chat's earlier turns, only the end of another shows that there was one to find.

@@ -230,6 +230,7 @@ class Capture:
         when = self._time_of(request)
         branch = self.clean(request.branch) or (Git(self.workspace.worktree).branch() if self.live else "-")
         entry = self.ledger["turns"][request.key] = new_entry(number)
+        self.ledger.setdefault("old_turns", number - 1)
         if number == 1 and request.headless:
             self.ledger["headless"] = True
         self._mark_statements(entry, request)
@@ -272,4 +273,4 @@ class Capture:
         for entry, change, when in changes:
             if change.path in trackable:
                 record_change(entry, change, when)
-        self._shell.leave_baselines(self.session.key, trackable)
+        self._shell.finish(self.session.key, trackable)

@@ -26,6 +26,7 @@ from gitmem.features.capture.baselines import (
     baselines_from,
     content_of,
     hash_each_line,
+    hash_words,
 )
 from gitmem.features.capture.line_counts import Hashes, counted, in_sum, without
 from gitmem.features.capture.own_commits import moves_since
@@ -83,6 +84,9 @@ class ShellEdits:
         """Return whether the file has changed since the turn, so that its content tells nothing of it."""
         ends = [*(run.end for run in self.runs), *(when or 0 for _, when in self.tool_edits)]
         return min(_change_times(self.worktree.root / path)) > max(ends) + TICK
+
+    def only_formatted(self, path: str) -> bool:
+        return self.before.words.get(path) == hash_words(content_of(self.worktree, path))
 
     @cached_property
     def _diffs(self) -> list[MoveDiff]:

@@ -11,6 +11,7 @@ from gitmem.base.paths import data_home
 from gitmem.base.settings import CATCHUP_MAX
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import deferred
+from gitmem.features.capture.backfill import backfill_all, queue_backfill
 from gitmem.features.capture.recording import record, record_open_chat
 from gitmem.features.forget import derived_text
 from gitmem.features.inject import already_given
@@ -48,6 +49,7 @@ def end_chat(writer: Writer, key: str) -> None:
     record(writer, opened.chat)
     deferred.owe_stub(writer, key)
     writer.queue.add(JobKind.CURATE)
+    queue_backfill(writer)
     if calls.has_model(writer.workspace) and summaries.wants_summary(writer, key):
         if opened.ended:
             writer.queue.add(JobKind.SUMMARY, key)
@@ -107,6 +109,7 @@ def sweep(writer: Writer, _: str) -> None:
     already_given.drop_old(data_home() / layout.GIVEN_FACTS)
     already_given.drop_old(data_home() / layout.WRITE_PERMITS)
     already_given.drop_old(data_home() / layout.LAUNCHES)
+    queue_backfill(writer)
     leftovers.clear(writer.workspace)
     deferred.write_automatically(writer)
 
@@ -138,6 +141,7 @@ TASKS: dict[str, Task] = {
     JobKind.CURATE: learning.consolidate,
     JobKind.SUMMARY: summarize,
     JobKind.NOTES: draw_notes,
+    JobKind.BACKFILL: backfill_all,
     JobKind.EMBED: embed,
 }
 MODEL_TASKS = (JobKind.LEARN, JobKind.SUMMARY, JobKind.NOTES)

@@ -78,14 +78,34 @@ def _after(change: FileChange, added: Lines, removed: Lines) -> Prints:
     return as_prints(Lines(result + coming), Lines(removed.listed() + foreign))
 
 
+def no_lines(when: float) -> FileLines:
+    return FileLines(first=when, last=when, added=[], removed=[], prints=as_prints(Lines(), Lines()))
+
+
+def record_lines(entry: TurnEntry, file: str, added: list[Line], removed: list[Line]) -> None:
+    """Add lines to one of a turn's files, when only their fingerprints are at hand."""
+    lines = entry["files"][file]
+    for hashes, more in ((lines["added"], added), (lines["removed"], removed)):
+        hashes[:] = sorted({*hashes, *(f"{line.hash:08x}" for line in more if line.telling)})[:MAX_PER_FILE]
+    if before := ordered_lines(lines):
+        del lines["prints"]
+        prints = as_prints(Lines(before[0].listed() + added), Lines(before[1].listed() + removed))
+        if len(prints["added"]) + len(prints["removed"]) <= _room_in(entry):
+            lines["prints"] = prints
+
+
+def _room_in(entry: TurnEntry) -> int:
+    taken = [lines["prints"] for lines in entry["files"].values() if "prints" in lines]
+    return MAX_PRINTS - sum(len(prints["added"]) + len(prints["removed"]) for prints in taken)
+
+
 def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
     """Add a change to a turn's ledger entry. A line that the turn added and later removed is dropped."""
     change = _trimmed(change)
     plus, minus = ({f"{line:08x}" for line in hash_lines(side)} for side in (change.added, change.removed))
     if not plus | minus:
         return
-    empty = FileLines(first=when, last=when, added=[], removed=[], prints=as_prints(Lines(), Lines()))
-    lines = entry["files"].setdefault(checksum(change.path), empty)
+    lines = entry["files"].setdefault(checksum(change.path), no_lines(when))
     added, removed = set(lines["added"]), set(lines["removed"])
     plus, minus = plus - minus, minus - plus
     lines["added"] = sorted((added - minus) | (plus - removed))[:MAX_PER_FILE]
@@ -93,8 +113,7 @@ def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
     lines["last"] = when
     before = ordered_lines(lines)
     lines.pop("prints", None)
-    others = [other["prints"] for other in entry["files"].values() if "prints" in other]
-    room = MAX_PRINTS - sum(len(prints["added"]) + len(prints["removed"]) for prints in others)
+    room = _room_in(entry)
     # Prints are about as long as the text, so a change far beyond the room is not worth reading.
     if before and sum(map(len, change.added + change.removed)) <= 2 * room:
         prints = _after(change, *before)

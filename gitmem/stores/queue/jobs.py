@@ -36,6 +36,7 @@ class JobKind(StrEnum):
     CURATE = "curate"  # move candidate facts into Learned
     SUMMARY = "summary"
     NOTES = "notes"  # draw auto-notes from a session
+    BACKFILL = "backfill"  # read the first release's sessions again for evidence of links
     EMBED = "embed"
 
 

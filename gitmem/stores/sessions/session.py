@@ -57,6 +57,7 @@ class Ledger(TypedDict):
     turns: dict[str, TurnEntry]
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
     erased: NotRequired[list[str]]  # names of the forgotten turns, which an old copy must not bring back
+    old_turns: NotRequired[int]  # how many lack the evidence that backfill.py adds; all, if it is missing
     headless: NotRequired[bool]  # a program started the chat, as with `claude -p`
     titled_by: NotRequired[str]  # who may still set the title: see `take_title`
     subagents: dict[str, str]  # transcript -> the turn that it works for

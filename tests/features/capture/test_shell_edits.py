@@ -12,6 +12,8 @@ from gitmem.features.capture.cleaning import RepositoryPaths
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import shown_writes
 from gitmem.stores.links.line_hashes import hash_lines
+from gitmem.stores.links.work import ordered_lines
+from gitmem.stores.sessions.session import Session
 
 
 def last_entry(chat):
@@ -157,3 +159,51 @@ def test_any_script_gives_only_files_of_the_repository():
     rng = random.Random(1)
     found = {path for _ in range(3000) for path in shown("".join(rng.choices(pieces, k=12)))}
     assert found and not any(path.startswith(("/", "../")) or "\0" in path for path in found)
+
+
+def test_a_formatter_does_not_take_uncommitted_lines(repo):
+    wide = "".join(f"total_{number} = add_up('first {number}', second_value)\n" for number in range(6))
+    author = repo.build("Add them up", "a.py", wide)
+    repo.write({"b.py": wide.replace("total", "human").replace("add_up", "count")})
+    chat = begin(repo.chat()).shell("""sed -i "s/'/\\"/g" a.py b.py""").stop()
+    assert "edited: a.py, b.py" in chat.text
+    assert_credited(chat, {"a.py": repo.read("a.py")}, {"a.py": wide})
+    repo.commit()
+    assert repo.json("why", "a.py:2")[0]["session"] == author.id
+
+
+def as_the_first_release_stored_it(chat, without):
+    path = chat.repo.state / f"store/sessions/{chat.id}.md"
+    session = Session.decode(chat.id, path.read_text())
+    del session.ledger["old_turns"]
+    for entry in session.ledger["turns"].values():
+        kept = {file: lines for file, lines in entry["files"].items() if file not in map(checksum, without)}
+        entry["files"] = {
+            file: {key: lines[key] for key in lines if key != "prints"} for file, lines in kept.items()
+        }
+        entry["commits"] = []
+    path.write_text(session.encode())
+    (chat.repo.state / "backfilled").unlink(missing_ok=True)
+    return path
+
+
+@pytest.mark.parametrize("command", ["flush", "import"])
+def test_an_old_session_gains_evidence_once_and_keeps_its_text(repo, command):
+    chat = repo.chat().user("Hide the quagga").shell(append("hidden", "hidden.py")).reply("Done.").stop()
+    chat.user("Write the walrus").write("a.py", code("tool")).shell("seq -f 'generated_line_%g' 3 >> a.py")
+    chat.shell(append("own", "b.py") + "git add b.py && git commit -qm Work").reply("Done.").stop()
+    live = last_entry(chat)
+    chat.hand_edit("quagga", "<private>quagga</private>")
+    chat.hand_edit("walrus", "seal")
+    repo.mem("flush")
+    text, path = chat.text, as_the_first_release_stored_it(chat, without=["b.py", "hidden.py"])
+    arguments = [command, chat.transcript][: 1 + (command == "import")]
+    repo.mem(*arguments)
+    stored = path.read_text()
+    assert_credited(chat, {name: repo.read(name) for name in ("a.py", "b.py")})
+    assert last_entry(chat)["commits"] == live["commits"] != []
+    assert len(ordered_lines(last_entry(chat)["files"][checksum("a.py")])[0]) == 9
+    assert chat.text == text and checksum("hidden.py") not in stored
+    assert repo.json("why", "b.py:2")[0]["session"] == chat.id
+    repo.mem(*arguments)
+    assert path.read_text() == stored
