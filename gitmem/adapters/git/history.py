@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from gitmem.adapters.git.command import OFFLINE, Git, split_names
-from gitmem.base.errors import GitError
 from gitmem.base.workspace import Worktree
 
 MAX_CHANGED_LINES = 200_000
@@ -41,21 +40,14 @@ class Commit(NamedTuple):
     whole: bool = True  # false if the clone lacks what its patch needs
 
 
-class BlamedLine(NamedTuple):
-    commit: str  # empty if the line is not committed
-    path: str  # the file's name in that commit
-    text: str
-    number: int  # the line's number in that commit
-
-
-def _path(quoted: bytes) -> str:
+def unquoted_path(quoted: bytes) -> str:
     name = quoted.rstrip(b"\t\n")
     return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
 
 
 def _patched_file(header: bytes) -> str:
     """Return the path in a `--- a/path` or `+++ b/path` line, or nothing for a file that is absent."""
-    name = _path(header[4:])
+    name = unquoted_path(header[4:])
     return "" if name == "/dev/null" else name[2:]
 
 
@@ -86,9 +78,9 @@ def _read_commits(stream: Iterator[bytes]) -> Iterator[Commit]:
             elif line.startswith(b"+++ "):
                 diff = commit.files[_patched_file(line) or old_name] = FileDiff(old_name, [], [], [])
             elif line.startswith(b"rename from "):
-                old_name = _path(line.removeprefix(b"rename from "))
+                old_name = unquoted_path(line.removeprefix(b"rename from "))
             elif line.startswith(b"rename to "):
-                commit.renames.append((old_name, _path(line.removeprefix(b"rename to "))))
+                commit.renames.append((old_name, unquoted_path(line.removeprefix(b"rename to "))))
 
 
 class History:
@@ -163,21 +155,24 @@ class History:
         for name in lacking:
             yield from self._without_patch(name)
 
-    def blame(self, path: str, line: int | None) -> list[BlamedLine]:
-        """Return the commit that wrote each line, looking through changes of whitespace alone."""
-        options = ["--porcelain", "--encoding=UTF-8", "-w", *(["-L", f"{line},{line}"] if line else [])]
-        try:
-            rows = self._run("blame", *options, "--", path)
-        except GitError:  # a global blame.ignoreRevsFile names a file that many repositories lack
-            rows = self._run("blame", *options, "--no-ignore-revs-file", "--", path)
-        paths: dict[str, str] = {}
-        blamed, commit, number = [], "", 0
-        for row in rows.split(b"\n"):
-            if row.startswith(b"\t"):
-                committed = commit if commit.strip("0") else ""
-                blamed.append(BlamedLine(committed, paths[commit], row[1:].decode(errors="replace"), number))
-            elif row.startswith(b"filename "):
-                paths[commit] = _path(row.removeprefix(b"filename "))
-            elif re.match(rb"[0-9a-f]{40,64} \d", row):
-                commit, number = row.split()[0].decode(), int(row.split()[1])
-        return blamed
+    def changes(self, old: str, new: str = "") -> dict[str, FileDiff]:
+        """Return the changed lines between two commits, or between one and the worktree's tracked files."""
+        command, ends = ("diff-tree", (old, new)) if new else ("diff-index", (old,))
+        patch = self._run(command, "-r", "-p", "-U0", "-M", *ends, "--")
+        nameless_header = b"\0- 0 0\n\0\n"
+        return next(_read_commits(io.BytesIO(nameless_header + patch + _END))).files
+
+    def subjects(self, start: str, end: str, limit: int) -> dict[str, str]:
+        """Return the latest commits that `end` has and `start` lacks, oldest first and without merges."""
+        form = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %s")
+        order = ("--no-merges", "--date-order", "--reverse", f"--max-count={limit}")
+        rows = self._run("rev-list", *form, *order, end, f"^{start}", "--").decode(errors="replace")
+        return dict(re.findall(r"(?m)^(\w+) (.*)", rows))
+
+    def merge_base(self, one: str, other: str) -> str:
+        return self._run("merge-base", one, other, check=False).decode().strip()
+
+    def is_on_a_branch(self, commit: str) -> bool:
+        return bool(
+            self._run("for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/remotes")
+        )

@@ -12,7 +12,7 @@ from gitmem.base.settings import MEMORY_USE
 from gitmem.base.workspace import Location
 from gitmem.features.capture.chat_switches import variables_for_tool
 from gitmem.features.forget.facts import forget_fact
-from gitmem.features.provenance import why
+from gitmem.features.provenance import branch, branch_report, why
 from gitmem.features.recall import reading, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.features.remember import curation
@@ -69,8 +69,11 @@ class Tools:
         return "\n".join(shown) or "(empty)"
 
     def memory_why(self, target: str) -> str:
-        """Name the chats behind FILE:LINE, FILE or a commit, with the request and the decision."""
-        return "\n".join(why.describe(why.why(_memory().reader, target, Path.cwd())))
+        """Name the chats behind FILE:LINE, FILE, a commit or A..B, with the request and the decision."""
+        reader = _memory().reader
+        if ends := branch.range_of(reader, target, Path.cwd()):
+            return "\n".join(branch_report.as_markdown(branch.explain(reader, ends)))
+        return "\n".join(why.describe(why.why(reader, target, Path.cwd())))
 
     def memory_add(self, text: str, scope: Literal["project", "global"] | None = None) -> str:
         """Pin a fact for later chats. Only when the user's current request asks you to remember it."""

@@ -3,21 +3,22 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.git.discovery import at_head
-from gitmem.adapters.git.history import BlamedLine, History
+from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError, GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import Hit
 from gitmem.base.text import age, clip, count, one_line
 from gitmem.features.provenance.fates import mark_of, with_fates
 from gitmem.features.provenance.linking import update_links
+from gitmem.features.provenance.tracing import Credit, Deed, Tracer, Trail, credits_of_commit
 from gitmem.stores.index.conclusions import conclusion
 from gitmem.stores.index.prose import readable
 from gitmem.stores.index.requests import has_subject
-from gitmem.stores.links.database import Link, Links, Role
+from gitmem.stores.links.database import Link, Links
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.summary import HEADINGS, items_under
@@ -28,8 +29,9 @@ DECISION_CHARS = 400
 
 class Reason(NamedTuple):
     hit: Hit
-    link: Link
-    lines: int  # how many of the lines asked about it wrote; 0 if it only worked on the commit
+    link: Link  # its commit is empty if the work is not committed
+    deed: Deed
+    lines: int  # to how many of the lines asked about it did that
     decision: str
 
 
@@ -39,7 +41,12 @@ class Explanation(NamedTuple):
     otherwise: str  # what to say if there is no reason
 
 
-def _reason(reader: Reader, link: Link, lines: int) -> Reason | None:
+def reason_for(reader: Reader, links: Links, credit: Credit, lines: int) -> Reason | None:
+    """Return the turn's request and decision, or None if they may not be quoted."""
+    linked = links.of_session(credit.session) if credit.commit else []
+    # A commit that only brings a turn's lines back is not linked to it.
+    closest = sorted(linked, key=lambda link: (link.commit != credit.commit, link.turn != credit.turn))
+    link = next(iter(closest), Link(credit.session, 0, credit.commit, "", 0, 0))._replace(turn=credit.turn)
     session = reader.load_any(link.session)
     if not session:
         return None
@@ -54,32 +61,20 @@ def _reason(reader: Reader, link: Link, lines: int) -> Reason | None:
     request = " → ".join([*(clip(other.request, 150) for other in earlier), part.request])
     hit = Hit(document.entry, part.anchor, part.when, clip(one_line(request), 240), part.superseded)
     if decisions:
-        return Reason(hit, link, lines, clip(readable("; ".join(decisions)), DECISION_CHARS))
+        return Reason(hit, link, credit.deed, lines, clip(readable("; ".join(decisions)), DECISION_CHARS))
     # "Done." concludes nothing: the reason is then in the proposal that the user accepted.
     concluded = [conclusion(turn.body, DECISION_CHARS) for turn in (part, *earlier)]
-    return Reason(hit, link, lines, next(filter(has_subject, concluded), concluded[0]))
+    return Reason(hit, link, credit.deed, lines, next(filter(has_subject, concluded), concluded[0]))
 
 
-def _behind_lines(links: Links, blamed: list[BlamedLine]) -> list[tuple[Link, int]]:
-    numbers: dict[tuple[str, str], list[int]] = {}
-    for line in blamed:
-        numbers.setdefault((line.commit, line.path), []).append(line.number)
-    found = []
-    for (commit, path), lines in numbers.items():
-        authors = links.authors(commit, path)
-        wrote = Counter(
-            each[:2] for line in lines for each in authors.get(line, ()) if each.role != Role.CARRIED
-        )
-        linked = links.of_commit(commit)
-        earlier = {key for key, _ in wrote} - {link.session for link in linked}
-        linked += [link for key in earlier for link in links.of_session(key)[:1]]
-        for link in linked:
-            turns = Counter({turn: n for (key, turn), n in wrote.items() if key == link.session})
-            if turns:
-                found.append((link._replace(turn=turns.most_common(1)[0][0]), turns.total()))
-            else:
-                found.append((link, 0))
-    return sorted(found, key=lambda pair: (-pair[1], -pair[0].lines, -pair[0].when))
+def _by_session(credits: Mapping[Credit, int]) -> list[tuple[Credit, int]]:
+    """Return each session's main credit and its lines of that deed. The largest author comes first."""
+    order = list(Deed)
+    best: dict[str, tuple[Credit, int]] = {}
+    for credit in sorted(credits, key=lambda credit: (order.index(credit.deed), -credits[credit])):
+        first, lines = best.get(credit.session, (credit, 0))
+        best[credit.session] = first, lines + (credits[credit] if credit.deed == first.deed else 0)
+    return sorted(best.values(), key=lambda pair: (order.index(pair[0].deed), -pair[1]))
 
 
 class _FileLine(NamedTuple):
@@ -87,7 +82,7 @@ class _FileLine(NamedTuple):
     line: int | None
 
 
-def _locate(root: Path, folder: Path, target: str) -> _FileLine | None:
+def locate(root: Path, folder: Path, target: str) -> _FileLine | None:
     """Return the file that `target` names, seen from `folder` or from the root, and its line if any."""
     name, line = named.groups() if (named := re.fullmatch(r"(.+?):([0-9:,-]+)", target)) else (target, None)
     for path, number in ((target, None), (name, line)):
@@ -110,63 +105,65 @@ def _line_in(file: Path, name: str, number: str) -> int:
     return int(number)
 
 
-def _nothing_known(blamed: list[BlamedLine], line: int | None) -> str:
-    commits = {each.commit for each in blamed} - {""}
-    if not commits:
-        return f"No chat is known: this {'line' if line else 'file'} is not committed yet"
-    source = f"commit {commits.pop()[:10]}" if line else "this file's commits"
+def _nothing_known(commits: set[str], about: str, unread: list[str]) -> str:
+    if lacking := sorted(commits.intersection(unread)):
+        return (
+            f"No chat is known: this clone lacks what commit {lacking[0][:10]} changed; "
+            "run `git fetch --unshallow`, or in a partial clone `git show` on it"
+        )
+    if not (commits := commits - {""}):
+        return f"No chat is known: this {about} is not committed yet, and no recorded turn wrote it"
+    sources = {"file": "this file's lines", "line": f"this line of commit {min(commits)[:10]}"}
+    source = sources.get(about, f"commit {min(commits)[:10]}")
     return f"No chat is known: no recorded session is linked to {source}"
+
+
+def _trails(tracer: Tracer, place: _FileLine) -> list[Trail]:
+    history, numbers = tracer.history, [place.line] if place.line else []
+    try:
+        return list(tracer.blame(place.path, numbers).values())
+    except GitError as error:
+        if history.commit_of("HEAD") and history.git.tracked(place.path):
+            raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
+        return tracer.untracked(place.path, numbers)
 
 
 def why(reader: Reader, target: str, folder: Path) -> Explanation:
     """Find the chats behind `target`, a commit or a path that the user typed in `folder`."""
-    history, place = History(reader.workspace.worktree), _locate(reader.workspace.root, folder, target)
+    history, place = History(reader.workspace.worktree), locate(reader.workspace.root, folder, target)
     commit = "" if place else history.commit_of(target)
     if not (place or commit):
         raise UnknownIdError(
-            f"{target!r} is not one file or one commit; "
+            f"{target!r} is not one file or one commit, nor a range; "
             "for a folder or a deleted file, use `git mem recall --file`"
         )
-    try:
-        blamed = history.blame(*place) if place else []
-    except GitError as error:
-        if place and history.commit_of("HEAD") and history.git.tracked(place.path):
-            raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
-        blamed = []
-    asked = {commit, *(line.commit for line in blamed)}
     if isinstance(reader, Writer):
-        update_links(reader, blamed=asked)
+        update_links(reader, blamed={commit})
     with Links(reader.workspace, read_only=True) as links:
-        unread = sorted(asked.intersection(links.unread()))
-        if place:
-            found = _behind_lines(links, blamed)
-        else:
-            found = [(link, link.lines) for link in links.of_commit(commit)]
-    if place and place.line:
-        found = [pair for pair in found if pair[1]] or found
-    best: dict[str, tuple[Link, int]] = {}
-    for link, lines in found:
-        first, total = best.get(link.session, (link, 0))
-        best[link.session] = first, total + lines
-    reasons = [reason for pair in list(best.values())[:MAX_REASONS] if (reason := _reason(reader, *pair))]
+        tracer = Tracer(links, history)
+        trails = _trails(tracer, place) if place else []
+        # Blame may name commits whose files a partial clone has fetched since they were first read.
+        if isinstance(reader, Writer) and (again := {each.end.commit for each in trails} & {*links.unread()}):
+            update_links(reader, blamed=again)
+        tracer.follow(trails)
+        on_trails = Counter(credit for trail in trails for credit in dict.fromkeys(trail.credits))
+        found = _by_session(on_trails if place else credits_of_commit(links, commit))
+        reasons = [reason for pair in found[:MAX_REASONS] if (reason := reason_for(reader, links, *pair))]
+        unread = links.unread()
     hits, _ = with_fates(at_head(reader.workspace), [reason.hit for reason in reasons])
     reasons = [reason._replace(hit=hit) for reason, hit in zip(reasons, hits, strict=True)]
-    if unread:
-        otherwise = (
-            f"No chat is known: this clone lacks what commit {unread[0][:10]} changed; "
-            "run `git fetch --unshallow`, or in a partial clone `git show` on it"
-        )
-    elif place:
-        otherwise = _nothing_known(blamed, place.line)
-    else:
-        otherwise = f"No chat is known: no recorded session is linked to commit {commit[:10]}"
-    return Explanation(reasons, "commit" if place is None else "line" if place.line else "file", otherwise)
+    about = "commit" if place is None else "line" if place.line else "file"
+    commits = {commit, *(trail.end.commit for trail in trails)}
+    return Explanation(reasons, about, _nothing_known(commits, about, unread))
 
 
 def relation(reason: Reason, about: str) -> str:
-    if not reason.lines:
+    if reason.deed == Deed.WORKED:
         return "worked on this commit"
-    return "wrote this line" if about == "line" else f"wrote {count(reason.lines, 'line')} of this {about}"
+    if about == "line":
+        return f"{reason.deed} this line"
+    preposition = "in" if reason.deed == Deed.DELETED else "of"
+    return f"{reason.deed} {count(reason.lines, 'line')} {preposition} this {about}"
 
 
 def describe(answer: Explanation) -> Iterator[str]:
@@ -176,6 +173,6 @@ def describe(answer: Explanation) -> Iterator[str]:
         yield " · ".join(filter(None, facts))
         yield f"  Request:  {hit.summary}"
         yield f"  Decision: {reason.decision or '(none was recorded)'}"
-        yield f"  Commit:   {link.commit[:10]} {one_line(link.subject)}"
+        yield f"  Commit:   {link.commit[:10] or '(not committed yet)'} {one_line(link.subject)}".rstrip()
     if not answer.reasons:
         yield answer.otherwise

@@ -159,12 +159,21 @@ class Links(Cache):
         """Return the commits whose lines a shallow or partial clone could not give."""
         return [row[0] for row in self.db.execute("SELECT id FROM unread JOIN commits USING (id) WHERE live")]
 
-    def restored_by(self, commit: str) -> list[str]:
-        """Return the commits that this one brings back, by reverting their revert."""
-        select = """WITH RECURSIVE undone (id, back) AS (
-                    VALUES (?1, 1) UNION SELECT target, NOT back FROM reverts JOIN undone USING (id))
-                    SELECT id FROM undone WHERE back AND id != ?1"""
-        return [row[0] for row in self.db.execute(select, (commit,))]
+    def repeated_by(self, commit: str) -> list[tuple[str, bool]]:
+        """Return the commits that this one reverts (True), and those it may be a cherry-pick of (False)."""
+        select = """SELECT target, 1 FROM reverts WHERE id = ?1 AND target != '' UNION ALL
+                    SELECT twin.id, 0 FROM commits AS this JOIN commits AS twin USING (time, message)
+                    WHERE this.id = ?1 AND twin.live AND twin.position < this.position"""
+        return [(name, bool(is_reverted)) for name, is_reverted in self.db.execute(select, (commit,))]
+
+    def began(self) -> float:
+        """Return when the oldest session began. No earlier commit has a chat behind it."""
+        return float(self.db.execute("SELECT min(began) FROM sessions").fetchone()[0] or "inf")
+
+    def has_matches(self, path: str, role: Role | None = None) -> bool:
+        """Tell whether any turn has a part in the file, under this name or an earlier one."""
+        select = "SELECT 1 FROM matches WHERE path = ? AND role = coalesce(?, role)"
+        return any(self.db.execute(select, (name, role)).fetchone() for name in self.names(path, later=False))
 
     def turn_at(self, key: str, anchor: str) -> int:
         """Return the turn whose fate a part of a session shows: its own, or the one behind a commit."""

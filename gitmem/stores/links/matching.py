@@ -203,7 +203,11 @@ class _Contest:
                     Role.CARRIED,
                     new == Role.WROTE and match.same and pair.at_home and not is_repeat,
                 )
-                enough = enough and (timely or is_much)
+                # The commit that the turn went on to format has the same words, but is not its work.
+                form = text.lines.hashes[line]
+                is_old_form = form in other.lines.where_hash and form not in side.lines.where_hash
+                is_later = self.commit.committed >= int(edit.first) and not is_old_form
+                enough = enough and is_later and (timely or is_much)
             elif line in text.carried:
                 role, enough = Role.MOVED, new == Role.WROTE and is_repeat and match.same
                 enough = enough and (match.stretch >= FEW_LINES or share >= 0.5)

@@ -63,7 +63,7 @@ def test_why_tells_writing_from_working_on_and_follows_renames(repo):
     assert "has 6 lines" in repo.refusal("why", "own.py:7", code=2)
     for line in ("0", "2-4", "2:5", "9" * 5000):
         assert "line" in repo.refusal("why", f"own.py:{line}", code=2)
-    for target in ("--all", "HEAD~1..HEAD", "^HEAD", "lib é"):
+    for target in ("--all", "..", "../gone.py", "^HEAD", "lib é"):
         assert "not one file or one commit" in repo.refusal("why", "--", target, code=3)
 
 

@@ -1,0 +1,137 @@
+"""The chats behind a range of commits, and the earlier chats whose lines the range overwrites."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.adapters.git.discovery import at_head
+from gitmem.adapters.git.history import History
+from gitmem.base.errors import GitError, UnknownIdError, UsageError
+from gitmem.base.sanitize import sanitize
+from gitmem.features.provenance import carrying
+from gitmem.features.provenance.fates import with_fates
+from gitmem.features.provenance.linking import update_links
+from gitmem.features.provenance.tracing import Credit, Deed, Tracer, credits_of_commit
+from gitmem.features.provenance.why import Reason, locate, reason_for
+from gitmem.stores.links.database import Links
+from gitmem.stores.reconcile.reader import Reader
+from gitmem.stores.reconcile.writer import Writer
+
+MAX_COMMITS = 500
+MAX_FILES = 100  # in which overwritten lines are traced
+
+
+class Range(NamedTuple):
+    start: str
+    end: str
+
+
+class Request(NamedTuple):
+    """A turn, and what it has to do with the range."""
+
+    reason: Reason
+    commits: list[str]
+    files: list[str]  # where the range overwrites its lines
+
+
+class Branch(NamedTuple):
+    subjects: dict[str, str]  # of the range's commits, oldest first, without merges
+    behind: list[Request]
+    overwritten: list[Request]
+    without_chat: list[str]
+    is_checked_out: bool  # fates are those at HEAD, so only then do they describe the range
+    caveats: list[str]
+
+
+def range_of(reader: Reader, target: str, folder: Path) -> Range | None:
+    """Return the range that `target` names, or None for anything else, such as a file with two dots."""
+    history, ends = History(reader.workspace.worktree), re.fullmatch(r"(.*?)\.\.\.?(.*)", target)
+    is_path = not target.strip(".") or re.search(r"(^|/)\.\.(/|$)", target)
+    if not ends or is_path or locate(reader.workspace.root, folder, target) or history.commit_of(target):
+        return None
+    commits = {name: history.commit_of(name) for name in (end or "HEAD" for end in ends.groups())}
+    for name, commit in commits.items():
+        if not commit:
+            raise UnknownIdError(
+                f"{target!r} is no file, and no range either, as {name!r} is not a commit; "
+                "`git branch -a` lists the branches"
+            )
+    return Range(*(commits[end or "HEAD"] for end in ends.groups()))
+
+
+def _requests(
+    reader: Reader, links: Links, credits: dict[Credit, int], files: dict[Credit, set[str]]
+) -> list[Request]:
+    """Return one request for each turn, oldest first. It names the first of the turn's deeds."""
+    by_turn: dict[tuple[str, int], list[Credit]] = {}
+    for credit in credits:
+        by_turn.setdefault((credit.session, credit.turn), []).append(credit)
+    found = []
+    for own in by_turn.values():
+        main = min(own, key=lambda credit: list(Deed).index(credit.deed))
+        lines = sum(credits[credit] for credit in own if credit.deed == main.deed)
+        if reason := reason_for(reader, links, main, lines):
+            commits = list(dict.fromkeys(credit.commit for credit in own))
+            paths = sorted({path for credit in own for path in files.get(credit, ())})
+            found.append(Request(reason, commits, paths))
+    hits, _ = with_fates(at_head(reader.workspace), [request.reason.hit for request in found])
+    marked = (
+        request._replace(reason=request.reason._replace(hit=hit))
+        for request, hit in zip(found, hits, strict=True)
+    )
+    return sorted(marked, key=lambda request: request.reason.hit.when)
+
+
+def _overwritten(
+    reader: Reader, links: Links, history: History, ends: Range, caveats: list[str]
+) -> list[Request]:
+    """Return the turns whose lines the range as a whole deletes or rewrites."""
+    if not (base := history.merge_base(*ends)):
+        return []
+    try:
+        lost = carrying.overwritten(history.changes(base, ends.end))
+    except GitError:
+        caveats.append("This clone lacks some files, so the overwritten lines are not known.")
+        return []
+    paths = sorted(filter(links.has_matches, lost), key=lambda path: -len(lost[path]))
+    if len(paths) > MAX_FILES:
+        caveats.append(f"Overwritten lines were traced in {MAX_FILES} of {len(paths):,} files.")
+    tracer, trails = Tracer(links, history), []
+    for path in paths[:MAX_FILES]:
+        with suppress(GitError):  # a partial clone lacks the file's earlier versions
+            trails += [(path, trail) for trail in tracer.blame(path, lost[path], base).values()]
+    tracer.follow([trail for _, trail in trails])
+    credits: Counter[Credit] = Counter()
+    files: dict[Credit, set[str]] = {}
+    for path, trail in trails:
+        for credit in trail.credits:
+            if credit.deed == Deed.WROTE:
+                credits[credit] += 1
+                files.setdefault(credit, set()).add(path)
+    return _requests(reader, links, credits, files)
+
+
+def explain(reader: Reader, ends: Range) -> Branch:
+    history = History(reader.workspace.worktree)
+    listed = history.subjects(*ends, limit=MAX_COMMITS + 1)
+    if len(listed) > MAX_COMMITS:
+        raise UsageError(f"the range has over {MAX_COMMITS} commits; name a shorter one, such as main..HEAD")
+    if not listed:
+        return Branch({}, [], [], [], False, [])
+    if isinstance(reader, Writer):
+        update_links(reader, blamed=listed)
+    caveats, is_checked_out = [], ends.end == history.commit_of("HEAD")
+    if not (is_checked_out or history.is_on_a_branch(ends.end)):
+        caveats.append("Commits that are on no branch are not linked to chats.")
+    with Links(reader.workspace, read_only=True) as links:
+        if not listed.keys().isdisjoint(links.unread()):
+            caveats.append("This clone is shallow or partial, and lacks what some commits changed.")
+        credits = {credit: n for commit in listed for credit, n in credits_of_commit(links, commit).items()}
+        behind = _requests(reader, links, credits, {})
+        overwritten = _overwritten(reader, links, history, ends, caveats)
+    known = {commit for request in behind for commit in request.commits}
+    subjects = {commit: sanitize(subject) for commit, subject in listed.items()}
+    unknown = [commit for commit in listed if commit not in known]
+    return Branch(subjects, behind, overwritten, unknown, is_checked_out, caveats)
