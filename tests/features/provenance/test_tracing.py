@@ -49,7 +49,8 @@ def test_the_author_comes_before_the_chats_that_formatted_and_moved_the_line(rep
     assert behind(repo, "util.py:4") == [*both, (mover.id, "moved this line")]
     assert behind(repo, "util.py")[0] == (author.id, "wrote 8 lines of this file")
     time.sleep(1)  # only its date tells that the last commit lacks the next change
-    indenter = editing(repo, "util.py", "    logger", "\tlogger")
+    line = WRAPPED.splitlines(keepends=True)[6]
+    indenter = editing(repo, "util.py", line, "\t" + line.lstrip())
     repo.commit()
     assert behind(repo, "util.py:7")[0] == (author.id, WROTE)
     assert (indenter.id, "formatted this line") in behind(repo, "util.py:7")
