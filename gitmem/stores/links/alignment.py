@@ -8,8 +8,9 @@ from typing import NamedTuple
 from gitmem.stores.links.fingerprints import RUN_WORDS, Lines
 
 FEW_LINES = 3  # fewer than this may be alike by chance
-_MOST_REPEATS = 24  # the places at which a repeated line or run is tried
+_MOST_REPEATS = 12  # the places at which a repeated line or run is tried
 _LONG_TILE = 32
+_FEW_FILES, _MOST_FILES = 30, 1000
 _MOST_SHIFT = 6  # how many words an edit within a line may add or remove
 
 
@@ -71,7 +72,8 @@ def _by_runs(
     taken = {match.sources.start for match in found.values()}
     pairs = _tile(text.where_run, text.runs, source.runs)
     back = {other: run for run, other in pairs.items()}
-    touched = {line for run in pairs for line in _lines_at(text, run, run + RUN_WORDS - 1)}
+    starting = {bisect_right(text.starts, run) - 1 for run in pairs}
+    touched = {line + step for line in starting for step in range(RUN_WORDS) if line + step < len(text)}
     for line in touched - found.keys():
         if (shift := _shift_if_whole(text, line, pairs)) is not None:
             sources = _lines_at(source, text.starts[line] + shift, text.starts[line + 1] - 1 + shift)
@@ -125,7 +127,7 @@ def align(text: Lines, source: Lines, replaced: Lines | None = None) -> dict[int
     ordered = text.ordered and source.ordered
     if ordered and len(pairs) < min(len(text), len(source)):
         old = replaced or Lines()
-        for line, match in list(_by_runs(text, source, found, old.where_run)):
+        for line, match in list(_by_runs(text, source, found, old.run_set)):
             if match.same or text.hashes[line] not in old.where_hash:
                 found[line] = match
     matches: dict[int, Match] = {}
@@ -171,17 +173,14 @@ def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[st
 
 def _likely_moves(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> list[tuple[str, str]]:
     """Return the pairs of different files that share enough to be compared, those that share most first."""
-    if len(added.keys() | removed.keys()) < 2:
+    if len(added) > _MOST_FILES:
         return []
-    holders: dict[int, list[str]] = {}
-    for path, lines in removed.items():
-        for each in {*lines.runs, *lines.hashes}:
-            holders.setdefault(each, []).append(path)
-    shared: dict[tuple[str, str], int] = {}
-    for path, lines in added.items() if holders else ():
-        for each in holders.keys() & {*lines.runs, *lines.hashes}:
-            for old_path in holders[each] if len(holders[each]) <= FEW_LINES else ():
-                if old_path != path:
-                    shared[path, old_path] = shared.get((path, old_path), 0) + 1
-    likely = [pair for pair, count in shared.items() if count >= min(FEW_LINES, len(removed[pair[1]]))]
-    return sorted(likely, key=lambda pair: (-shared[pair], pair))
+    likely = []
+    for old_path, source in removed.items():
+        for path, text in added.items() if source else ():
+            if text and path != old_path:
+                shared = len(text.telling_set & source.telling_set)
+                # Runs cost more, and a change to very many files is seldom a move with reformatting.
+                if shared >= FEW_LINES or ((shared or len(added) <= _FEW_FILES) and text.resembles(source)):
+                    likely.append((-shared, path, old_path))
+    return [(path, old_path) for _, path, old_path in sorted(likely)]

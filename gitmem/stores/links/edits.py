@@ -1,6 +1,7 @@
 """What each turn did to each file, as the links database holds it."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.base.text import checksum
@@ -12,11 +13,16 @@ from gitmem.stores.links.work import TurnWork, Work, lines_of
 _SAMPLED_RUNS = 4  # by which an edit is found though both its file's name and its formatting have changed
 
 
-class Side(NamedTuple):
+class Side:
     """The lines that a change added to a file, or those that it removed."""
 
-    lines: Lines
-    carried: set[int]  # those that it only reformatted or moved
+    def __init__(self, lines: Lines, carried: set[int]) -> None:
+        self.lines = lines
+        self.carried = carried  # those that it only reformatted or moved
+
+    @cached_property
+    def own_hashes(self) -> set[int]:
+        return {self.lines.hashes[line] for line in self.own()}
 
     def own(self) -> set[int]:
         """Return the telling lines that the change really wrote, or deleted."""
@@ -131,12 +137,11 @@ class Intake:
                 added.lines.encode(), removed.lines.encode(), pack(added.carried), pack(removed.carried),
             )  # fmt: skip
             edit = self.db.execute(f"INSERT INTO edits VALUES (NULL{', ?' * len(row)})", row).lastrowid
-            prints = {added.lines.hashes[line] for line in added.own()}
-            prints.update(sorted(set(added.lines.runs))[:_SAMPLED_RUNS])
+            prints = added.own_hashes.union(sorted(added.lines.run_set)[:_SAMPLED_RUNS])
             self.db.executemany("INSERT INTO prints VALUES (?, ?)", ((each, edit) for each in prints))
             self.keys |= {int(file, 16), *prints, *map(file_key, self.links.names(path, later=True))}
             self.since = min(self.since, first)
-        written = sum(sum(added.lines.telling) for added, _ in files.values())
+        written = sum(len(added.own()) for added, _ in files.values())
         deleted = sum(len(removed.own()) for _, removed in files.values())
         self.db.execute("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", (session, turn, state, written, deleted))
         self.db.executemany(

@@ -10,13 +10,14 @@ import struct
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import NamedTuple
 
 from gitmem.stores.links.line_hashes import TELLING, WHITESPACE
 
 RUN_WORDS = 3
 _RUN_BITS = 0xFFFFFF
+_RESEMBLING = 0.35
 _MOST_WORDS = 0x7FFF
 _HEADER = struct.Struct(">IH")  # a line's hash, then its number of words times two, plus one if it is telling
 # An operator is a word too, as `<` for `<=` is no mere formatting.
@@ -84,6 +85,18 @@ class Lines:
     def starts(self) -> list[int]:
         """Where each line starts in `runs`, and where the last one ends."""
         return [0, *accumulate(map(len, self._runs_by_line))]
+
+    @cached_property
+    def run_set(self) -> set[int]:
+        return set(self.runs)
+
+    @cached_property
+    def telling_set(self) -> set[int]:
+        return set(compress(self.hashes, self.telling))
+
+    def resembles(self, other: "Lines") -> bool:
+        """Tell cheaply whether the shorter of two texts has many of its runs in the longer."""
+        return len(self.run_set & other.run_set) > _RESEMBLING * min(len(self.run_set), len(other.run_set))
 
     @cached_property
     def where_hash(self) -> dict[int, list[int]]:

@@ -62,6 +62,7 @@ class Matcher:
     def __init__(self, links: Links, history: History) -> None:
         self.links, self.db, self.history = links, links.db, history
         self._edit = lru_cache(maxsize=2000)(partial(load_edit, links))
+        self._events: dict[int, list[Event]] = {}
         self._watched = {file for (file,) in self.db.execute("SELECT DISTINCT file FROM edits")}
         self._watched |= {checksum(path) for (path,) in self.db.execute("SELECT new FROM renames")}
         self._watched |= {checksum(path) for (path,) in self.db.execute("SELECT DISTINCT path FROM matches")}
@@ -94,9 +95,9 @@ class Matcher:
             others |= {each for each in losing if self._is_small_and_among(each, hashes[path])}
             for edit in map(self._edit, sorted(at_home[path] | others)):
                 if max(commit.when, commit.committed) >= edit.first - EARLY:
-                    events = [
-                        event for event in events_of(self.links, edit.number) if event.commit != commit.id
-                    ]
+                    if edit.number not in self._events:
+                        self._events[edit.number] = events_of(self.links, edit.number)
+                    events = self._events[edit.number]
                     yield _Pair(edit, path, edit.number in at_home[path], events)
 
     def _is_small_and_among(self, number: int, hashes: set[int]) -> bool:
@@ -115,6 +116,8 @@ class Matcher:
         contest = _Contest(self, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
         self._watched.update(map(checksum, {claim.path for claim in claims}))
+        for claim in claims:
+            self._events.pop(claim.edit.number, None)
         return Matched(claims, files)
 
     def uncommitted(self, head: str, files: dict[str, FileDiff]) -> dict[str, dict[int, list[Author]]]:
@@ -181,6 +184,8 @@ class _Contest:
         self, pair: _Pair, text: Side, side: Side, other: Side, new: Role, again: Role
     ) -> Iterator[Claim]:
         """Yield a claim for each line in which the commit does what the edit did."""
+        if not _is_worth_aligning(pair, text.lines, side.lines, new):
+            return
         edit, found = pair.edit, align(text.lines, side.lines, other.lines)
         amended = self.commit.when < edit.first - EARLY
         older = self._older_than(edit) if amended and found else ()
@@ -195,6 +200,7 @@ class _Contest:
         size, share = _share(found, side)
         landed = self._landed(pair, new, Role.CARRIED) if new == Role.WROTE else self._landed(pair, new)
         elsewhere = any(event.live and event.role == new for event in pair.events)
+        fidelity = sum(match.same for match in found.values()) / len(found)
         for line, match in found.items():
             is_repeat = landed.issuperset(match.sources)
             is_much = match.stretch >= MANY_LINES or (share >= 0.5 and size >= FEW_LINES)
@@ -224,7 +230,7 @@ class _Contest:
                 rank = (
                     match.same,
                     fresh and timely,
-                    match.stretch,
+                    match.stretch * fidelity,
                     fresh,
                     share,
                     not elsewhere,
@@ -244,10 +250,8 @@ class _Contest:
                 subject = said.partition("\n")[0]
                 if f"reverts commit {name[:7]}" in message or f'Revert "{subject}"' in message:
                     return True
-        added, removed = ({side.lines.hashes[line] for line in side.own()} for side in self.files[pair.path])
-        wrote, deleted = (
-            {side.lines.hashes[line] for line in side.own()} for side in (edit.added, edit.removed)
-        )
+        added, removed = (side.own_hashes for side in self.files[pair.path])
+        wrote, deleted = edit.added.own_hashes, edit.removed.own_hashes
         if len(wrote & removed) + len(deleted & added) < 0.8 * len(wrote | deleted):
             return False
         if len(deleted & added) >= max(FEW_LINES, 0.8 * len(deleted)):
@@ -268,6 +272,20 @@ class _Contest:
             if line not in text.carried and landed.intersection(match.sources):
                 rank = (match.same, match.stretch, share, pair.edit.first, pair.edit.turn)
                 yield Claim(rank, pair.edit, role, pair.path, line, match.sources)
+
+
+def _is_worth_aligning(pair: _Pair, text: Lines, source: Lines, role: Role) -> bool:
+    """Tell cheaply whether a commit may hold an edit. Most edits of a busy file share a line or two with it."""
+    if not (text and source):
+        return False
+    shared = text.telling_set & source.telling_set
+    if len(shared) >= min(MANY_LINES, max(len(source.telling_set) / 2, 1)):
+        return True
+    if shared and pair.at_home:
+        parts = [{source.hashes[line] for line in event.lines} for event in pair.events if event.role == role]
+        if shared.difference(*parts) or any(shared >= part & source.telling_set for part in parts):
+            return True  # no commit has these lines yet, or one had just these
+    return text.resembles(source)
 
 
 def _share(found: dict[int, Match], side: Side) -> tuple[int, float]:

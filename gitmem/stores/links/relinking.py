@@ -6,9 +6,10 @@ from collections import Counter
 from gitmem.adapters.git.history import Commit, History
 from gitmem.stores.links import intake
 from gitmem.stores.links.database import Links, Role, pack
-from gitmem.stores.links.matching import Claim, Matched, Matcher
+from gitmem.stores.links.matching import MANY_LINES, Claim, Matched, Matcher
 
 SHARE = 0.2  # of the commit's lines, or of a turn's; less is boilerplate that happens to match
+_LINKING = (Role.WROTE, Role.WROTE_EARLIER, Role.DELETED, Role.CARRIED)  # the weightiest first
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 _PRINTED = """
     SELECT session, turn FROM commits AS this JOIN commits AS twin USING (time, message)
@@ -46,35 +47,46 @@ def relink(links: Links, history: History, commits: set[str], cut_off: list[str]
             _store_matches(links, numbers[commit.id], commit, matched, linked)
 
 
+def _is_enough(lines: Counter[Role], added: int, removed: int, adds: int, removes: int) -> bool:
+    """Tell whether a turn's lines in a commit are more than chance.
+
+    The turn itself `added` and `removed` so many lines, and the commit `adds` and `removes` so many.
+    """
+    wrote, deleted, carried = lines[Role.WROTE], lines[Role.DELETED], lines[Role.CARRIED]
+    if wrote and wrote >= SHARE * added:
+        return True
+    if carried and (carried >= SHARE * adds or carried >= max(MANY_LINES, added)):
+        return True
+    if lines[Role.WROTE_EARLIER] > adds / 2:  # the commit brings the work back
+        return True
+    # Whoever replaces a line removes the same one, so a removal counts only if it was the turn's main work.
+    is_most = deleted >= 0.8 * removed or (removes > adds and deleted >= SHARE * removed)
+    return bool(deleted) and removed > 2 * added and is_most
+
+
 def _link(links: Links, commit: int, matched: Matched, printed: list[tuple[int, int]]) -> set[int]:
     """Store the commit's links, and return their sessions."""
-    by_turn = Counter(
-        (claim.edit.session, claim.edit.turn, claim.side)
-        for claim in matched.claims
-        if claim.role in (Role.WROTE, Role.CARRIED, Role.DELETED)
-        and matched.lines_of(claim).telling[claim.line]
-    )
-    sizes = {
-        "+": sum(sum(added.lines.telling) for added, _ in matched.files.values()),
-        "-": sum(len(removed.own()) for _, removed in matched.files.values()),
-    }
-    linked, by_session = {session for session, _ in printed}, Counter[tuple[int, str]]()
-    for (session, turn, side), lines in by_turn.items():
+    by_turn: dict[tuple[int, int], Counter[Role]] = {}
+    for claim in matched.claims:
+        if matched.lines_of(claim).telling[claim.line]:
+            by_turn.setdefault((claim.edit.session, claim.edit.turn), Counter())[claim.role] += 1
+    adds = sum(sum(added.lines.telling) for added, _ in matched.files.values())
+    removes = sum(len(removed.own()) for _, removed in matched.files.values())
+    linked, totals = {session for session, _ in printed}, dict[int, Counter[Role]]()
+    for (session, turn), lines in by_turn.items():
+        totals.setdefault(session, Counter()).update(lines)
         select = "SELECT added, removed FROM turns WHERE session = ? AND turn = ?"
         added, removed = links.db.execute(select, (session, turn)).fetchone()
-        # Whoever replaces a line removes the same one, so a removal says little unless it is the main work.
-        if side == "+" or removed > 2 * added or (session, turn, "+") in by_turn:
-            by_session[session, side] += lines
-            of_turn, of_commit = (added, sizes["+"]) if side == "+" else (removed, sum(sizes.values()))
-            is_replaced = side == "-" and sizes["+"] >= sizes["-"] and lines < 0.8 * removed
-            if not is_replaced and (
-                lines >= SHARE * of_turn or by_session[session, side] >= SHARE * of_commit
-            ):
-                linked.add(session)
-    by_weight = sorted(by_turn, key=lambda key: (key[2] == "+", by_turn[key]))
-    main_turn = dict([*printed, *((session, turn) for session, turn, _ in by_weight)])
-    rows = ((session, commit, main_turn[session], by_session[session, "+"]) for session in linked)
-    links.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", rows)
+        if _is_enough(lines, added, removed, adds, removes) or totals[session][Role.WROTE] >= max(
+            SHARE * adds, 1
+        ):
+            linked.add(session)
+    by_weight = sorted(by_turn, key=lambda turn: [by_turn[turn][role] for role in _LINKING])
+    main_turn = dict([*printed, *(turn for turn in by_weight if any(map(by_turn[turn].get, _LINKING)))])
+    for session in linked:
+        lines = totals.get(session, Counter())
+        row = (session, commit, main_turn[session], lines[Role.WROTE] + lines[Role.CARRIED])
+        links.db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", row)
     return linked
 
 
