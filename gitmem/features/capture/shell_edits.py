@@ -4,6 +4,7 @@ They are what the turn's commits and the uncommitted files changed, less what ot
 that were uncommitted before, the turn's tool edits, and what git brought in from another commit.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -47,9 +48,9 @@ class ShellEdit(NamedTuple):
 
 def _change_times(path: Path) -> tuple[float, ...]:
     """A moved file keeps its mtime but not its ctime; a deleted one leaves only its folder's time."""
-    if path.exists() or path.is_symlink():
+    if os.path.lexists(path):
         return path.lstat().st_mtime, path.lstat().st_ctime
-    return (next(folder for folder in path.parents if folder.exists()).stat().st_mtime,)
+    return (next(folder for folder in path.parents if os.path.exists(folder)).stat().st_mtime,)
 
 
 class WorktreeNow:

@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 UNKNOWN = "\0"  # stands for what only the shell can tell, such as a variable's value
 MAX_CHARS = 1024 * 1024
+MAX_TOKENS = 10_000  # words and operators, not counting heredocs
 
 _HEREDOC = r"""(?<!<)<<(-?)[ \t]*(['"\\]?)([A-Za-z_][\w.-]*)['"]?"""
 _PIECE = r"""'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()<>'"\\]++"""
@@ -38,9 +40,9 @@ class Command(NamedTuple):
         return words
 
 
-def _without_heredocs(script: str) -> tuple[str, list[str]]:
+def _without_heredocs(script: str) -> tuple[str, dict[str, str]]:
     """Return the script with a number in place of each heredoc, and their texts."""
-    lines, code, texts = script.split("\n"), [], list[str]()
+    lines, code, texts = script.split("\n"), [], dict[str, str]()
     last_place = {line.strip(): place for place, line in enumerate(lines)}
     place = 0
 
@@ -52,7 +54,7 @@ def _without_heredocs(script: str) -> tuple[str, list[str]]:
         ends = (at for at in range(place, len(lines)) if lines[at].lstrip("\t" * len(strips_tabs)) == name)
         end = next(ends, last_place[name])
         text = "".join(f"{line}\n" for line in lines[place:end])
-        texts.append(text if quoted else _expanded(text))
+        texts[str(len(texts))] = text if quoted else _expanded(text)
         place = end + 1
         return f"<< {len(texts) - 1}"
 
@@ -76,19 +78,21 @@ def _unquoted(piece: re.Match[str]) -> str:
 
 
 def commands_in(script: str, depth: int = 0) -> Iterator[Command]:
-    if len(script) > MAX_CHARS:
+    """Yield the script's commands in order. One that is too long to read is a single unknown command."""
+    code, heredocs = _without_heredocs(script[:MAX_CHARS].replace("\r\n", "\n"))
+    tokens = list(islice(re.finditer(_TOKEN, f"{code}\n;"), MAX_TOKENS + 1))
+    if len(script) > MAX_CHARS or len(tokens) > MAX_TOKENS:
         yield Command([UNKNOWN], UNKNOWN, "", None, [])
         return
-    code, heredocs = _without_heredocs(script.replace("\r\n", "\n"))
     folders, redirect = [""], ""  # a folder for each open subshell
     command = Command([], "", "", None, [])
-    for token in re.finditer(_TOKEN, f"{code}\n;"):
+    for token in tokens:
         if token["redirect"]:
             redirect = token[0]
         elif token["word"]:
             word = re.sub(f"(?s){_PIECE}", _unquoted, token[0])
-            if redirect == "<<" and word in map(str, range(len(heredocs))):
-                command = command._replace(stdin=heredocs[int(word)])
+            if redirect == "<<" and word in heredocs:
+                command = command._replace(stdin=heredocs[word])
             elif redirect == "<<<":
                 command = command._replace(stdin=f"{word}\n")
             elif redirect in _OUTPUTS and not word.startswith("/dev/"):

@@ -89,4 +89,5 @@ class ShellWork:
             record_lines(entry, checksum(path), [], lines)
         for worktree, now in self._now.items() if self.live else ():
             if edited or now.changed:
-                take_baseline(worktree, now.changed, edited, session)
+                with suppress(OSError):  # the turn must be stored all the same
+                    take_baseline(worktree, now.changed, edited, session)

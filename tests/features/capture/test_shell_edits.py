@@ -95,6 +95,14 @@ def test_what_others_change_between_a_turns_commands_is_not_the_turns(repo):
     assert last_entry(chat)["commits"] == []
 
 
+def test_where_git_status_is_slow_a_baseline_still_covers_what_chats_edited(repo):
+    (repo.state / "slow-status").write_text(".")
+    repo.build("Start it", "a.py", code("neighbour"))
+    repo.write({"a.py": code("neighbour") + code("human")})
+    chat = begin(repo.chat()).shell(append("own", "a.py")).stop()
+    assert_credited(chat, {"a.py": code("own")})
+
+
 def test_a_baseline_holds_no_text_and_changes_nothing_of_gits(repo):
     repo.write({"a.py": code("walrus")})
     before = (repo.root / ".git/index").read_bytes(), repo.git("count-objects")
