@@ -23,6 +23,13 @@ def main() -> None:
         from gitmem.features.worker import loop
 
         loop.main(arguments[1], int(arguments[2]), serve_in_worker)
+    elif arguments[:1] == ["--baseline"]:
+        from pathlib import Path
+
+        from gitmem.adapters.git.discovery import find_workspace
+        from gitmem.features.capture.baselines import take_whole_baseline
+
+        take_whole_baseline(find_workspace(Path(arguments[1])))
     else:
         fast_start.collect_garbage_seldom()
         from gitmem.apps.cli import app

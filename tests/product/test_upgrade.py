@@ -14,9 +14,12 @@ from installation import Installation, copy_of_checkout
 from transcripts import CodexChat, event
 from warm_worker import NEAR, warm
 
+from gitmem.stores.sessions.session import Session
+
 RELEASES = ["adb0991"]  # add the commit of each release
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES, indirect=True)]
 
+BACKFILL = {"kind": "backfill", "session": "", "variables": {}}  # a job that the first release does not know
 STATUS = ".memory-bank/status.md"
 PLAN = "---\nstatus: in_progress\n---\n# Checkout\n\n<!-- mb-stage:1 -->\n### Stage 1: Cart\n- [ ] Totals add up\n"
 
@@ -65,6 +68,7 @@ def start_using(repo, release):
 def user(plain, release, tmp_path):
     repo, installation = start_using(plain, release)
     repo.upgrade = lambda: installation.install(copy_of_checkout(tmp_path / "checkout"))
+    repo.downgrade = lambda: installation.install(release)
     return repo
 
 
@@ -153,6 +157,95 @@ def test_what_was_stored_opens_whole_and_queued_jobs_run(user):
     assert "clean its pool" in user.saved_text()
 
 
+def heredoc(word):
+    return f"cat > {word}.py <<'END'\n{code(word)}END\n"
+
+
+def authors(repo, place):
+    repo.mem("flush")
+    return [reason["session"] for reason in repo.json("why", place)]
+
+
+def ledger_files(chat):
+    """The evidence for each file, by its checksum."""
+    stored = (chat.repo.state / f"store/sessions/{chat.id}.md").read_text()
+    turns = Session.decode(chat.id, stored).ledger["turns"].values()
+    return {file: lines for turn in turns for file, lines in turn["files"].items()}
+
+
+def quoted(word, quote):
+    return code(word).replace("(", f"({quote}the {word} ").replace(")", f"{quote})")
+
+
+def test_old_sessions_keep_their_links_and_gain_new_ones_from_their_transcripts(user):
+    kept, lost = (user.build("Write it", f"{word}.py", quoted(word, "'")) for word in ("kept", "lost"))
+    plain = user.build("Write it", "plain.py", code("plain"))
+    user.commit({"plain.py": code("plain")})
+    user.commit({f"{word}.py": quoted(word, '"') for word in ("kept", "lost")})  # a formatter has run
+    quiet = user.chat().user("Commit it").shell(heredoc("quiet") + "git add quiet.py && git commit -qm Quiet")
+    quiet.reply("Done.").stop()
+    assert [authors(user, f"{word}.py:2") for word in ("plain", "kept", "quiet")] == [[plain.id], [], []]
+    texts = [chat.text for chat in (kept, lost, plain, quiet)]
+    lost.transcript.unlink()
+    plain.transcript.unlink()
+    user.upgrade()
+
+    found = [authors(user, f"{word}.py:2") for word in ("plain", "kept", "quiet", "lost")]
+    assert found == [[plain.id], [kept.id], [quiet.id], []]
+    assert [chat.text for chat in (kept, lost, plain, quiet)] == texts
+    assert_healthy(user)
+
+
+def test_completing_old_sessions_brings_back_nothing_that_was_withheld(user):
+    words = ("giraffe", "quagga", "narwhal", "ibex", "okapi", "tapir", "walrus", "otter")
+    chats = {word: user.chat() for word in words}
+    for word, chat in chats.items():
+        chat.turn("Say hello")
+        chat.user(f"Feed the <private>{word}</private>" if word == "okapi" else f"Feed the {word}")
+        chat.shell(heredoc(word) + f"git add {word}.py && git commit -qm 'Feed it'").reply("Done.")
+        chat.stop(env={"MB_EPHEMERAL": "1"} if word == "tapir" else {})
+    user.mem("forget", "--yes", "--id", chats["giraffe"].id)
+    chats["quagga"].hand_edit("Feed the quagga", "Feed the <private>quagga</private>")
+    chats["narwhal"].hand_edit("narwhal", "seal")
+    chats["ibex"].file.write_text(chats["ibex"].text.rpartition("\n- ")[0] + "\n")
+    chats["walrus"].file.unlink()
+    user.mem("flush")
+    texts = {word: chat.text for word, chat in chats.items() if chat.files}
+    user.upgrade()
+
+    user.mem("flush")
+    user.mem("import", chats["otter"].transcript.parent)
+    assert {word: chat.text for word, chat in chats.items() if chat.files} == texts
+    assert [word for word in words[1:] if ledger_files(chats[word])] == ["otter"]
+    for word in ("giraffe", "narwhal", "ibex", "okapi", "tapir"):
+        assert user.places_holding(word, objects=False) == [] and word not in user.saved_text()
+    assert_healthy(user)
+
+
+def test_the_release_opens_what_this_checkout_stored(user):
+    user.mem("flush")
+    user.upgrade()
+    built = user.build("Cache the pages in Redis", "cache.py", code("redis"))
+    user.commit(message="Add the cache")
+    built.ask("Feed the walrus")
+    built.user("Feed the walrus").shell(heredoc("walrus") + "git add . && git commit -qm Feed").stop()
+    assert authors(user, "walrus.py:2") == [built.id]
+    evidence = ledger_files(built)
+    assert all("prints" in lines for lines in evidence.values())
+    with no_worker(user):
+        (user.state / "queue/backfill..json").write_text(json.dumps(BACKFILL | {"root": str(user.root)}))
+        user.downgrade()
+
+    assert user.found("redis") == authors(user, "cache.py:2") == authors(user, "walrus.py:2") == [built.id]
+    built.user("Count the pelicans").write("birds.py", quoted("pelican", "'")).reply("Done.").stop()
+    assert len(built.bullets) == 3 and evidence.items() < ledger_files(built).items()
+    assert_healthy(user)
+    user.upgrade()
+    user.commit()
+    assert authors(user, "birds.py:2") == authors(user, "walrus.py:2") == [built.id]
+    assert_healthy(user)
+
+
 def test_codex_turns_that_the_release_passed_over_are_read_and_no_other_repeats(user):
     older, mixed = CodexChat(user, "event", "older"), CodexChat(user, thread="mixed")
     older.turn("Feed the walrus").fire("Stop")
@@ -197,7 +290,10 @@ def test_a_teammate_on_the_old_release_reads_and_is_read(user, release):
     user.git("push", "-q", "-u", "origin", "main")
     teammate, _ = start_using(user.clone(remote, "teammate"), release)
     early, withdrawn = user.remember("Feed the walrus"), user.remember("Groom the giraffe")
-    theirs = teammate.remember("Count the pelicans")
+    theirs = teammate.build("Count the pelicans", "birds.py", code("pelican"))
+    teammate.commit(message="Count them")
+    teammate.git("push", "-q")
+    user.git("pull", "-q")
     for repo in (user, teammate, user):
         repo.mem("sync", "--yes")
     assert teammate.found("giraffe") == [withdrawn.id]
@@ -205,7 +301,7 @@ def test_a_teammate_on_the_old_release_reads_and_is_read(user, release):
     user.mem("flush")
     user.upgrade()
 
-    assert user.found("pelicans") == [theirs.id]
+    assert user.found("pelicans") == authors(user, "birds.py:2") == [theirs.id]
     reply = "Every server shares it.\n\n## Summary\n- turn: 9 of the narwhal plan\n\n```\nTTL = 60\n```"
     late = user.build("Cache the pages:\n- in Redis\n- for the ibex", "cache.py", code("redis"), reply)
     user.commit(message="Add the cache")
@@ -213,6 +309,9 @@ def test_a_teammate_on_the_old_release_reads_and_is_read(user, release):
     user.mem("forget", "--yes", "--id", withdrawn.id)
     user.mem("sync")  # the consent given before the upgrade holds
     assert set(refs.split()) <= set(user.at(remote).git("for-each-ref", "--format=%(refname)").split())
+    assert '"prints"' in user.at(remote).git(
+        "grep", "-h", "prints", *(ref for ref in refs.split() if "gitmem" in ref)
+    )
 
     teammate.git("pull", "-q", "--rebase")
     theirs.turn("Weigh the otters")

@@ -14,29 +14,45 @@ from gitmem.adapters.clients.table import open_transcript
 from gitmem.adapters.git.command import Git
 from gitmem.base import files, layout, log
 from gitmem.base.errors import GitmemError
+from gitmem.base.private import PRIVATE
+from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import checksum
-from gitmem.features.capture.cleaning import RepositoryPaths
+from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.own_commits import PastCommits
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import shown_writes
+from gitmem.features.capture.turn_builder import FORGOTTEN, MAX_COMMANDS, shown_command
 from gitmem.stores.links.fingerprints import Lines
 from gitmem.stores.links.work import record_change, record_lines
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.session import Session, TurnEntry, new_entry
-from gitmem.stores.sessions.turns import number_of
+from gitmem.stores.sessions.turns import Turn, file_name, number_of
 
 _SECONDS = 5  # of one job, so that a large store keeps no other job waiting
 _DONE = "/"  # in place of the last session's key
 
 
-def _old_turns(session: Session) -> dict[str, TurnEntry]:
-    """Return the entries that lack the evidence, except of turns that are gone or private in any part."""
+def _old_turns(session: Session) -> dict[str, tuple[TurnEntry, Turn]]:
+    """Return the turns that lack the evidence, except those that are gone or withheld in any part."""
     ledger, as_stored = session.ledger, set(session.text.turns)
     last = ledger.get("old_turns", ledger["last_number"])
-    numbers = (number_of(block) for block in session.text.public().turns if block in as_stored)
-    shown = {number for number in numbers if 0 < number <= last}
-    return {key: each for key, each in ledger["turns"].items() if each["number"] in shown}
+    public = (block for block in session.text.public().turns if block in as_stored)
+    blocks = {number_of(block): block for block in public if PRIVATE not in block and FORGOTTEN not in block}
+    return {
+        key: (entry, Turn.parse(blocks[entry["number"]]))
+        for key, entry in ledger["turns"].items()
+        if 0 < entry["number"] <= last and entry["number"] in blocks
+    }
+
+
+def _still_tells_of(turn: Turn, result: ToolResult, places: RepositoryPaths, clean: Cleaner) -> bool:
+    """Return False if the user has taken the call's command or file out of the turn, or changed it."""
+    call = result.call
+    if call.command:
+        ran, shown = turn.texts("ran"), shown_command(call, clean)
+        return len(ran) >= MAX_COMMANDS or any(text.startswith(shown) for text in ran)
+    return places.name(call.path, call.folder)[0] in map(file_name, turn.edited)
 
 
 def _results(session: Session, transcript: Path, places: RepositoryPaths) -> Iterator[tuple[str, ToolResult]]:
@@ -82,17 +98,20 @@ def backfill(writer: Writer, session: Session, transcripts: list[Path]) -> None:
     if not (entries and (present := list(filter(Path.is_file, transcripts)))):
         return
     places = RepositoryPaths(copies.worktree for copies in writer.copies.values())
-    seen = {key: set(entry["seen"].split()) for key, entry in entries.items()}
+    seen = {key: set(entry["seen"].split()) for key, (entry, _) in entries.items()}
+    clean = Cleaner(writer.workspace.settings[REDACT_SECRETS])
     results: dict[str, list[ToolResult]] = defaultdict(list)
     for key, result in (pair for transcript in present for pair in _results(session, transcript, places)):
         if (mark := checksum(f"{result.call.id}/result")) in seen.get(key, ()):
             seen[key].remove(mark)
-            results[key].append(result._replace(output=result.output[:4000]))
+            if _still_tells_of(entries[key][1], result, places, clean):
+                results[key].append(result._replace(output=result.output[:4000]))
     git = Git(writer.workspace.worktree)
     past_commits = PastCommits(git)
     for key, of_turn in results.items():
-        _merge(entries[key], _replayed(of_turn, places, git))
-        past_commits.note(entries[key], [Run(result) for result in of_turn if result.call.command])
+        entry, _ = entries[key]
+        _merge(entry, _replayed(of_turn, places, git))
+        past_commits.note(entry, [Run(result) for result in of_turn if result.call.command])
     session.ledger["old_turns"] = 0
 
 

@@ -5,6 +5,7 @@ They tell what a turn's commands changed from what was there already. The prompt
 
 import json
 import os
+import sys
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator
@@ -21,9 +22,11 @@ MAX_BYTES = 1024 * 1024
 MAX_TURN_BYTES = 2 * MAX_BYTES
 _MOST_LISTED = 1000
 _KEPT = 32  # enough for a long turn, while other chats in the worktree come and go
+_KEPT_SECONDS = 14 * 24 * 3600  # a turn that had no Stop may be recorded days later
 # A prompt does not ask git for the changed files where that would keep it waiting.
 _LARGE_INDEX = 512 * 1024
 _SLOW_CPU_SECONDS, _SLOW_SECONDS, _RETRY_SECONDS = 0.035, 0.5, 24 * 3600
+_BACKGROUND_SECONDS = 120
 
 
 def hash_each_line(content: bytes) -> list[int]:
@@ -63,6 +66,8 @@ class Baseline:
         self.files: dict[str, tuple[str, str | None]] = state.get("files", {})
         self.words: dict[str, int] = state.get("words", {})
         self.editors: dict[str, list[str]] = state.get("editors", {})  # the sessions that last edited a path
+        # The files in which the turn that ended here could not tell its commands' lines from another chat's.
+        self.shared: list[str] = state.get("shared", [])
 
     def lines(self, path: str) -> tuple[int, ...] | None:
         _, packed = self.files[path]
@@ -81,7 +86,11 @@ def baselines_from(worktree: Worktree, moment: float) -> list[Baseline]:
 
 
 def take_baseline(
-    worktree: Worktree, changed: Iterable[str] | None, edited: Collection[str] = (), session: str = ""
+    worktree: Worktree,
+    changed: Iterable[str] | None,
+    edited: Collection[str] = (),
+    session: str = "",
+    shared: Iterable[str] = (),
 ) -> None:
     """Hash the `changed` files, or if they are not known the last baseline's, and those a session edited."""
     folder, names = worktree.state / layout.BASELINES, _names(worktree)
@@ -92,7 +101,7 @@ def take_baseline(
     paths = dict.fromkeys([*edited, *(last.files if changed is None else changed)])
     listed = [path for path in paths if not path.startswith(f"{layout.BANK}/")][:_MOST_LISTED]
     stamps = {path: files.stamp(f"{worktree.root}/{path}") for path in listed}
-    sizes = {path: int(stamp.partition(":")[0] or 0) for path, stamp in stamps.items()}
+    sizes = {path: files.size_at(stamp) if stamp else 0 for path, stamp in stamps.items()}
     found: dict[str, tuple[str, str | None]] = {}
     words = {path: value for path, value in last.words.items() if path in stamps}
     room = MAX_TURN_BYTES
@@ -113,10 +122,56 @@ def take_baseline(
         "files": found,
         "words": words,
         "editors": {path: keys for path, keys in editors.items() if path in found},
+        "shared": sorted(shared),
     }
     files.write_atomic(folder / str(time.time_ns() // 1000), json.dumps(state))
     for name in names[:-_KEPT]:
         (folder / name).unlink(missing_ok=True)
+
+
+def drop_old(worktree: Worktree) -> None:
+    for name in _names(worktree):
+        if int(name) / 1e6 < time.time() - _KEPT_SECONDS:
+            (worktree.state / layout.BASELINES / name).unlink(missing_ok=True)
+
+
+def drop_what_is_gone(worktree: Worktree, sessions: Collection[str]) -> None:
+    """Leave in the baselines only what the worktree's files hold anyway, and only these sessions' keys.
+
+    A file that has changed stays listed, so that a turn which goes on is credited with none of its lines.
+    """
+    for name in _names(worktree):
+        state = files.read_state(file := worktree.state / layout.BASELINES / name)
+        old = Baseline(worktree, name)
+        stamps = {path: stamp for path in old.files if (stamp := files.stamp(worktree.root / path))}
+        same = {path for path in stamps if stamps[path] == old.files[path][0]}
+        kept = {
+            "files": {
+                path: old.files[path] if path in same else [old.files[path][0], None] for path in stamps
+            },
+            "words": {path: value for path, value in old.words.items() if path in same},
+            "editors": {path: [key for key in old.editors.get(path, ()) if key in sessions] for path in same},
+            "shared": [path for path in old.shared if path in stamps],
+        }
+        if state and state | kept != state:
+            files.write_atomic(file, json.dumps(state | kept))
+
+
+def take_whole_baseline(workspace: Workspace) -> None:
+    """Take a baseline however slow `git status` is. It runs in a process of its own."""
+    try:
+        status = Git(workspace.worktree).look_up(*STATUS).output(seconds=_BACKGROUND_SECONDS)
+        if workspace.worktree.state.is_dir():  # `uninstall --purge` may have run meanwhile
+            take_baseline(workspace.worktree, files_in_status(status))
+    except (OSError, GitError) as error:
+        log.report(workspace, "capture", error)
+
+
+def _start_in_background(worktree: Worktree) -> None:
+    """A model takes seconds to give its first command. The shell ends at once, so nothing waits for git."""
+    command = [sys.executable, "-P", "-m", "gitmem", "--baseline", str(worktree.root)]
+    detached = ["sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", *command]
+    os.waitpid(os.posix_spawn("/bin/sh", detached, os.environ, setpgroup=0), 0)
 
 
 def _start_status(worktree: Worktree) -> GitProcess | None:
@@ -146,6 +201,8 @@ def taking_baseline(workspace: Workspace) -> Iterator[None]:
     finally:
         try:
             if captures:
-                take_baseline(worktree, _changed(worktree, status) if status else None)
+                take_baseline(worktree, changed := _changed(worktree, status) if status else None)
+                if changed is None:
+                    _start_in_background(worktree)
         except OSError as error:  # which must not cost the prompt its context
             log.report(workspace, "capture", error)

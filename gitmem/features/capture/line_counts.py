@@ -1,7 +1,7 @@
 """Adding and subtracting changes to a file, by how often each line occurs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from gitmem.base.records import FileChange
 from gitmem.features.capture.baselines import hash_each_line
@@ -25,6 +25,10 @@ def without(lines: Sequence[str], others: Hashes) -> tuple[str, ...]:
         if left[line_hash] < 0:
             kept.append(line)
     return tuple(kept)
+
+
+def among(lines: Sequence[str], hashes: Container[int]) -> tuple[str, ...]:
+    return tuple(line for line, line_hash in zip(lines, _hashes(lines), strict=False) if line_hash in hashes)
 
 
 def in_sum(path: str, changes: Iterable[FileChange]) -> FileChange:

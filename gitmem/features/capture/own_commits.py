@@ -41,6 +41,14 @@ def moves_since(runs: Sequence[Run], moves: Sequence[Move], before: Baseline) ->
     return recent[max((place + 1 for place, earlier in enumerate(is_earlier) if earlier), default=0) :]
 
 
+def is_someone_elses(move: Move, runs: Sequence[Run]) -> bool:
+    """Return whether a commit was made in mid-turn, but by none of the turn's commands."""
+    if not move.is_commit or move.when > max(run.end for run in runs):
+        return False
+    during = [run for run in runs if run.may_commit and int(run.start) <= move.when <= run.end]
+    return not any(not run.git("commit") or _made_by(run, [move], by_time_alone=True) for run in during)
+
+
 def note_commits(entry: TurnEntry, runs: Sequence[Run], moves: Sequence[Move], by_time_alone: bool) -> None:
     """Add the runs' commits to a turn's ledger entry. Only HEAD's own moves may be told `by_time_alone`."""
     for run in runs:

@@ -70,7 +70,7 @@ class Capture:
         self._is_off_record = False  # some of the chat is
         self.clean = Cleaner(workspace.settings[REDACT_SECRETS])
         self.places = RepositoryPaths(dict.fromkeys([*worktrees(workspace).values(), workspace.worktree]))
-        self._shell = ShellWork(workspace, self.places, live)
+        self._shell = ShellWork(workspace, self.places, session.key, live)
         self._built: list[tuple[TurnBuilder, float]] = []
         self._broken_lines = 0
         self._saw_rewind = False
@@ -273,4 +273,4 @@ class Capture:
         for entry, change, when in changes:
             if change.path in trackable:
                 record_change(entry, change, when)
-        self._shell.finish(self.session.key, trackable)
+        self._shell.finish(trackable)

@@ -1,7 +1,7 @@
 """The lines that a turn's shell commands changed in a worktree. The transcript does not name them.
 
 They are what the turn's commits and the uncommitted files changed, less what others account for: the lines
-that were uncommitted before, the turn's tool edits, and what git brought in from another commit.
+that were uncommitted before, the turn's tool edits, other chats' work, and what git brought in.
 """
 
 import os
@@ -29,9 +29,11 @@ from gitmem.features.capture.baselines import (
     hash_each_line,
     hash_words,
 )
-from gitmem.features.capture.line_counts import Hashes, counted, in_sum, without
-from gitmem.features.capture.own_commits import moves_since
+from gitmem.features.capture.line_counts import Hashes, among, counted, in_sum, without
+from gitmem.features.capture.other_chats import OtherChats, Theirs
+from gitmem.features.capture.own_commits import is_someone_elses, moves_since
 from gitmem.features.capture.shell_runs import TICK, Run, stash_balance
+from gitmem.features.capture.shown_writes import spelled_out
 
 _MOST_COMMITS = 30
 _OWN_WORK = ("commit", "commit (initial)", "commit (amend)")
@@ -59,6 +61,7 @@ class WorktreeNow:
     def __init__(self, worktree: Worktree) -> None:
         self.worktree, self.git, self.engines = worktree, Git(worktree), EngineChoice(worktree)
         self.changed: set[str] | None = None
+        self.shared: set[str] = set()  # the files in which two chats' commands cannot be told apart
 
     def dirty(self) -> set[str]:
         if self.changed is None:
@@ -73,18 +76,34 @@ class WorktreeNow:
 class ShellEdits:
     """The work of one turn's runs in one worktree."""
 
-    def __init__(self, now: WorktreeNow, runs: Sequence[Run], tool_edits: ToolEdits) -> None:
+    def __init__(
+        self, now: WorktreeNow, runs: Sequence[Run], tool_edits: ToolEdits, others: OtherChats
+    ) -> None:
         self.now, self.worktree, self.git = now, now.worktree, now.git
-        self.runs, self.tool_edits = runs, tool_edits
+        self.runs, self.tool_edits, self.others = runs, tool_edits, others
         self.baselines = baselines_from(self.worktree, min(run.start for run in runs))
         self.before = self.baselines[0]
         self.moves = moves_since(runs, now.moves, self.before)
         self._took_older_stash, self._left_stash = stash_balance(runs)
+        self._end = max([*(run.end for run in runs), *(when or 0 for _, when in tool_edits)])
+        # A turn that had no Stop is recorded late. The next baseline shows the files as it left them.
+        self._after = next((each for each in self.baselines if each.taken > self._end), None)
 
     def changed_afterwards(self, path: str) -> bool:
-        """Return whether the file has changed since the turn, so that its content tells nothing of it."""
-        ends = [*(run.end for run in self.runs), *(when or 0 for _, when in self.tool_edits)]
-        return min(_change_times(self.worktree.root / path)) > max(ends) + TICK
+        """Return whether the file has changed since the turn."""
+        return min(_change_times(self.worktree.root / path)) > self._end + TICK
+
+    def _lines_as_left(self, path: str) -> Hashes | None:
+        """Return a file's lines at the turn's end, if it has changed since and a baseline has them."""
+        if self._after and path in self._after.files and self.changed_afterwards(path):
+            return Counter(lines) if (lines := self._after.lines(path)) else None
+        return None
+
+    def _times(self, path: str) -> tuple[float, ...]:
+        """Return when a file had last changed, as near to the turn's end as is known."""
+        if self._after and self._lines_as_left(path):
+            return (files.modified_at(self._after.files[path][0]),)
+        return _change_times(self.worktree.root / path)
 
     def only_formatted(self, path: str) -> bool:
         return self.before.words.get(path) == hash_words(content_of(self.worktree, path))
@@ -92,21 +111,28 @@ class ShellEdits:
     @cached_property
     def _diffs(self) -> list[MoveDiff]:
         """The moves that leave the worktree as it is: they only shift lines in or out of the history."""
-        resets = {word for run in self.runs for command in run.git("reset") for word in command}
-        actions = _OWN_WORK if resets & {"--hard", "--keep", "--merge"} else (*_OWN_WORK, "reset")
+        actions = _OWN_WORK if any(self._resets) else (*_OWN_WORK, "reset")
         moves = [move for move in self.moves if move.action in actions and move.old != move.new]
+        moves = [move for move in moves if not is_someone_elses(move, self.runs)]
         return [MoveDiff(self.git, move) for move in moves[:_MOST_COMMITS]]
 
+    @cached_property
+    def _resets(self) -> set[bool]:
+        """For each `git reset` of the turn, whether it also changes the files."""
+        commands = (command for run in self.runs for command in run.git("reset"))
+        return {bool({"--hard", "--keep", "--merge"} & set(command)) for command in commands}
+
     def _may_have_written(self, path: str) -> bool:
-        file, writers = self.worktree.root / path, [run for run in self.runs if run.writes]
-        first = min(run.start for run in writers)
-        if path in self.before.files and self.before.files[path][0] == files.stamp(file):
+        file, writers = self.worktree.root / path, [run for run in self.runs if run.writers_of(path)]
+        if not writers or (path in self.before.files and self.before.files[path][0] == files.stamp(file)):
             return False
-        if any(run.covers(when) for when in _change_times(file) for run in self.runs if run.start >= first):
+        first, times = min(run.start for run in writers), self._times(path)
+        by_git = (run for run in self.runs if run.has_git_write and run.start >= first)
+        if any(run.covers(when) for run in [*writers, *by_git] for when in times):
             return True
         # A later tool edit hides the command's file time, as any change in a deleted file's folder does.
         is_hidden = not file.exists() or any(edit.path == path for edit, _ in self.tool_edits)
-        return is_hidden and any(run.names(path) for run in writers) and not self.changed_afterwards(path)
+        return is_hidden and any(run.aims_at(path) for run in writers) and min(times) <= self._end + TICK
 
     def _small_enough(self, paths: list[str]) -> list[str]:
         """Return the files whose lines are read: the smallest first, as many as a turn's limit allows."""
@@ -136,6 +162,8 @@ class ShellEdits:
         named = [word for run in self.runs for word in run.sources() if re.fullmatch(r"[\w/.@{}~^-]+", word)]
         sources = {re.sub(r"^HEAD\b", first_head, word) for word in named[:10]}
         sources.update(name for name in _UNFINISHED if (self.worktree.git_dir / name.rstrip("^")).exists())
+        if len(self._resets) > 1:  # the reflog does not say which of them left the files as they were
+            sources.update(move.old for move in self.moves if move.action == "reset" and move.old != move.new)
         if self._took_older_stash:
             printed = "".join(run.result.output for run in self.runs)
             dropped = re.findall(r"stash@\{\d+\} \(([0-9a-f]{40,64})\)", printed)
@@ -153,27 +181,54 @@ class ShellEdits:
                 if is_free and later.taken < last_end:
                     yield previous, lines
 
+    def _theirs(self, path: str) -> Theirs:
+        editors = (key for baseline in self.baselines[1:] for key in baseline.editors.get(path, ()))
+        since = self.before.taken or self.runs[0].start
+        return self.others.part_in(self.worktree, path, since, editors)
+
+    def _is_shared(self, path: str, theirs: Theirs) -> bool:
+        """Return whether another chat's command may have written the lines as well as one of this turn's."""
+        is_aimed_at = any(run.aims_at(path) for run in self.runs)
+        return any(path in baseline.shared for baseline in self.baselines[1:]) or any(
+            run.aims_at(path) or (not is_aimed_at and any(map(run.covers, self._times(path))))
+            for run in theirs.runs
+            if run.start < self._end
+        )
+
+    def _as_spelled_out(self, own: FileChange, is_shared: bool) -> FileChange:
+        """Keep only the lines in the commands' own text, where they wrote no others or that is in doubt."""
+        spelled = spelled_out(self.runs, own.path)
+        if not (spelled.is_all or is_shared):
+            return own
+        removed = () if spelled.only_appends or is_shared else own.removed
+        return FileChange(own.path, among(own.added, counted(spelled.lines)), removed)
+
     def _own_part(
         self, total: FileChange, committed: Hashes, sources: list[Hashes], moved: Hashes
     ) -> ShellEdit:
         """Take out of a file's change what others account for. `committed` is the file at the first HEAD."""
-        path, before = total.path, self.before
+        path, before, theirs = total.path, self.before, self._theirs(total.path)
         in_order = before.lines(path) or () if path in before.files else None
         lines = committed if in_order is None else Counter(in_order)
         since = (edit for edit, when in self.tool_edits if in_order is None or (when or 0) > before.taken)
         by_tools = in_sum(path, since)
-        added, removed = counted(by_tools.added), counted(by_tools.removed)
+        added, removed = counted(by_tools.added) + theirs.added, counted(by_tools.removed) + theirs.removed
         for old, new in [*self._between_runs(path, lines), *((committed, source) for source in sources)]:
             added, removed = added | (new - old), removed | (old - new)
         added, removed = added + (lines - committed), removed + (committed - lines)
         own = FileChange(path, without(total.added, added + moved), without(total.removed, removed))
+        if as_left := self._lines_as_left(path):
+            own = FileChange(path, among(own.added, as_left - lines), among(own.removed, lines - as_left))
+        if is_shared := self._is_shared(path, theirs):
+            self.now.shared.add(path)
+        own = self._as_spelled_out(own, is_shared)
         is_deleted = not (self.worktree.root / path).exists() and any(run.names(path) for run in self.runs)
-        if self._left_stash or not (own.added or own.removed or is_deleted or total.added):
-            return ShellEdit(own)  # git took the other lines away, or nobody did
+        if self._left_stash or is_shared or not (own.added or own.removed or is_deleted or total.added):
+            return ShellEdit(own)  # git or another chat took the other lines away, or nobody did
         # Git never saw the uncommitted lines that the commands replaced.
-        left = counted(total.added)
-        own = own._replace(removed=own.removed + without(by_tools.added, left))
-        gone = lines - committed - left - counted(by_tools.removed)
+        left = counted(total.added) | (as_left or Hashes())
+        own = own._replace(removed=own.removed + without(by_tools.added, left + theirs.removed))
+        gone = lines - committed - left - counted(by_tools.removed) - theirs.removed
         return ShellEdit(own, tuple(line for line in in_order or () if line in gone))
 
     def _candidates(self) -> list[str]:
@@ -205,9 +260,10 @@ class ShellEdits:
         sources = [self._versions(source, read) for source in self._sources(first_head)]
         known = {path for baseline in self.baselines for path in baseline.files}
         committed = self._versions(first_head, (path for path in read if sources or path in known))
-        # An untracked file that the turn renamed keeps its authors.
-        untracked = (self._missing & before.files.keys()) - committed.keys()
-        moved = Counter(line for path in untracked for line in before.lines(path) or ())
+        # Uncommitted lines keep their authors when the turn renames their file.
+        moved = Hashes()
+        for path in self._missing & before.files.keys():
+            moved += Counter(before.lines(path) or ()) - committed.get(path, Hashes())
         for path in paths:
             own_steps = [step for step in steps if step.path == path]
             if path in read and self._is_as_before(path):

@@ -4,21 +4,20 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from gitmem.adapters.git.command import Git
-from gitmem.base.errors import DamagedError
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace, Worktree
 from gitmem.features.capture.baselines import take_baseline
 from gitmem.features.capture.cleaning import RepositoryPaths
+from gitmem.features.capture.other_chats import OtherChats
 from gitmem.features.capture.own_commits import PastCommits, note_commits
 from gitmem.features.capture.shell_edits import ShellEdit, ShellEdits, WorktreeNow
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import shown_writes
 from gitmem.features.capture.turn_builder import TurnBuilder
 from gitmem.stores.links.fingerprints import Line
-from gitmem.stores.links.work import lines_of, no_lines, record_lines, work_of
+from gitmem.stores.links.work import no_lines, record_lines
 from gitmem.stores.sessions.session import TurnEntry
-from gitmem.stores.sessions.store import Store
 
 
 class ShellWork:
@@ -28,10 +27,10 @@ class ShellWork:
     had them before.
     """
 
-    def __init__(self, workspace: Workspace, places: RepositoryPaths, live: bool) -> None:
+    def __init__(self, workspace: Workspace, places: RepositoryPaths, session: str, live: bool) -> None:
         self.worktree, self.places, self.live = workspace.worktree, places, live
         self._past_commits = PastCommits(Git(workspace.worktree))
-        self._store = Store(workspace)
+        self._session, self._others = session, OtherChats(workspace, places, session)
         self._replaced: list[tuple[TurnEntry, str, list[Line], float]] = []
         self._now = {self.worktree: WorktreeNow(self.worktree)}
 
@@ -52,7 +51,7 @@ class ShellWork:
         if not runs:
             return
         now = self._now.setdefault(worktree, WorktreeNow(worktree))
-        shell = ShellEdits(now, runs, list(builder.changes))
+        shell = ShellEdits(now, runs, list(builder.changes), self._others)
         note_commits(builder.entry, runs, shell.moves, by_time_alone=True)
         if not now.moves:  # the reflog is switched off
             self._past_commits.note(builder.entry, runs)
@@ -65,24 +64,14 @@ class ShellWork:
 
     def _add_edit(self, builder: TurnBuilder, edit: ShellEdit, shell: ShellEdits, when: float) -> None:
         change, path = edit.change, edit.change.path
-        known = self._lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
+        known = self._others.lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
         if not known.keys() & edit.replaced and edit.replaced and shell.only_formatted(path):
             change = FileChange(path)  # nothing else could show that it did not write these lines
         builder.add_shell_edit(change, when)
         if replaced := [known[line] for line in edit.replaced if line in known]:
             self._replaced.append((builder.entry, path, replaced, when))
 
-    def _lines_written(self, sessions: list[str], path: str) -> dict[int, Line]:
-        """Return the fingerprints of what these sessions added to a file, by each line's hash."""
-        found: dict[int, Line] = {}
-        for key in sessions:
-            with suppress(DamagedError):
-                for turn in work_of(session).turns.values() if (session := self._store.load(key)) else ():
-                    if lines := turn.files.get(checksum(path)):
-                        found |= {line.hash: line for line in lines_of(lines)[0].listed()}
-        return found
-
-    def finish(self, session: str, edited: Collection[str]) -> None:
+    def finish(self, edited: Collection[str]) -> None:
         """Call it once the turns' changes are in the ledger. It leaves a baseline for chats in mid-turn."""
         for entry, path, lines, when in self._replaced:
             entry["files"].setdefault(checksum(path), no_lines(when))
@@ -90,4 +79,4 @@ class ShellWork:
         for worktree, now in self._now.items() if self.live else ():
             if edited or now.changed:
                 with suppress(OSError):  # the turn must be stored all the same
-                    take_baseline(worktree, now.changed, edited, session)
+                    take_baseline(worktree, now.changed, edited, self._session, now.shared)

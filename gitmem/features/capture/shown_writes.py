@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from gitmem.adapters.clients.codex.raw_calls import changes_in_patch
 from gitmem.base.records import FileChange
 from gitmem.features.capture.cleaning import RepositoryPaths
-from gitmem.features.capture.shell_runs import Run
+from gitmem.features.capture.shell_runs import Run, may_name
 from gitmem.features.capture.shell_scripts import UNKNOWN, Command
 
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
@@ -36,12 +37,39 @@ def _printed(command: Command, stdin: str | None) -> str | None:
     return None
 
 
-def _writes_of(run: Run) -> Iterator[tuple[FileChange, bool]]:
-    """Yield each write, and whether it keeps what the file held."""
+def _with_streams(run: Run) -> Iterator[tuple[Command, str | None, str | None]]:
+    """Yield each command with its input and its output, as far as the script tells them."""
     printed = None
     for command in run.commands:
         stdin = printed if command.stdin is None and command.after == "|" else command.stdin
         printed = _printed(command, stdin)
+        yield command, stdin, printed
+
+
+class Spelled(NamedTuple):
+    """What some runs' own text says that they wrote to one file."""
+
+    lines: list[str]
+    is_all: bool  # they can have added no other line
+    only_appends: bool
+
+
+def spelled_out(runs: Iterable[Run], path: str) -> Spelled:
+    lines, is_all, only_appends = list[str](), True, True
+    for run in runs:
+        writers = set(map(id, run.writers_of(path)))
+        for command, _, printed in _with_streams(run) if writers else ():
+            if id(command) in writers:
+                lines += (printed or "").split("\n")
+                is_all &= printed is not None and UNKNOWN not in printed
+                modes = [appends for name, appends in command.outputs if may_name(name, path)]
+                only_appends &= bool(modes) and all(modes)
+    return Spelled(lines, is_all, is_all and only_appends)
+
+
+def _writes_of(run: Run) -> Iterator[tuple[FileChange, bool]]:
+    """Yield each write, and whether it keeps what the file held."""
+    for command, stdin, printed in _with_streams(run):
         if command.after == "||":
             continue  # nothing tells whether it ran
         if command.program in ("apply_patch", "applypatch"):

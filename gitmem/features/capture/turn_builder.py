@@ -41,6 +41,12 @@ def _words(reply: Reply) -> str:
     return "".join(reply.text.split())
 
 
+def shown_command(call: ToolCall, clean: Cleaner) -> str:
+    """Return the start of a command's `ran` line, which its outcome follows."""
+    command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
+    return f"`{clip(clean(command), COMMAND_CHARS)}` → "
+
+
 class TurnBuilder:
     def __init__(self, turn: Turn, entry: TurnEntry, clean: Cleaner, places: RepositoryPaths) -> None:
         self.turn, self.entry, self.clean, self.places = turn, entry, clean, places
@@ -119,10 +125,9 @@ class TurnBuilder:
             self.turn.details.append((label, clip(text, room)))
 
     def _command(self, call: ToolCall) -> str:
-        command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
-        if self._forgets and re.search(RUNS_GITMEM, command):
-            command = f"git mem {FORGOTTEN}"
-        return f"`{clip(self.clean(command), COMMAND_CHARS)}` → "
+        if self._forgets and re.search(RUNS_GITMEM, call.command):
+            call = call._replace(command=f"git mem {FORGOTTEN}")
+        return shown_command(call, self.clean)
 
     def _call(self, call: ToolCall) -> None:
         self.turn.tools.add(list_item(clip(self.clean(call.tool), COMMAND_CHARS)))

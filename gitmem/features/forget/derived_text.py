@@ -2,6 +2,7 @@
 
 from gitmem.adapters.git.command import Git
 from gitmem.base import layout
+from gitmem.features.capture.baselines import drop_what_is_gone
 from gitmem.features.provenance.notes_mirror import has_mirror
 from gitmem.features.remember.learning import drop_unsupported
 from gitmem.features.semantic.vector_cache import drop_unused_vectors
@@ -14,6 +15,8 @@ from gitmem.stores.sessions import leftovers, snapshot
 
 def erase(writer: Writer) -> None:
     leftovers.clear(writer.workspace)
+    for copies in writer.copies.values():
+        drop_what_is_gone(copies.worktree, set(writer.store.all_keys()))
     recent_file.update(writer)
     snapshot.save(writer.workspace)
     Git(writer.workspace.worktree).empty_reflogs(layout.REFS)

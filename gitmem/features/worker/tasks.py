@@ -11,6 +11,7 @@ from gitmem.base.paths import data_home
 from gitmem.base.settings import CATCHUP_MAX
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import deferred
+from gitmem.features.capture import baselines
 from gitmem.features.capture.backfill import backfill_all, queue_backfill
 from gitmem.features.capture.recording import record, record_open_chat
 from gitmem.features.forget import derived_text
@@ -109,6 +110,8 @@ def sweep(writer: Writer, _: str) -> None:
     already_given.drop_old(data_home() / layout.GIVEN_FACTS)
     already_given.drop_old(data_home() / layout.WRITE_PERMITS)
     already_given.drop_old(data_home() / layout.LAUNCHES)
+    for copies in writer.copies.values():
+        baselines.drop_old(copies.worktree)
     queue_backfill(writer)
     leftovers.clear(writer.workspace)
     deferred.write_automatically(writer)

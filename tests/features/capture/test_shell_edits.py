@@ -2,9 +2,11 @@
 
 import json
 import random
+import time
+from contextlib import contextmanager
 
 import pytest
-from harness import code
+from harness import code, until
 
 from gitmem.adapters.clients.events import ToolCall, ToolResult
 from gitmem.base.text import checksum
@@ -16,21 +18,38 @@ from gitmem.stores.links.work import ordered_lines
 from gitmem.stores.sessions.session import Session
 
 
-def last_entry(chat):
+def last_entry(chat, turn=-1):
     first = (chat.repo.state / f"store/sessions/{chat.id}.md").read_text().split("\n")[0]
-    return [*json.loads(first.removeprefix("<!-- gitmem ").removesuffix(" -->"))["turns"].values()][-1]
+    return [*json.loads(first.removeprefix("<!-- gitmem ").removesuffix(" -->"))["turns"].values()][turn]
 
 
-def assert_credited(chat, added, removed=None):
+def assert_credited(chat, added, removed=None, turn=-1):
     """Check the last turn's lines, which are given as the text for each file."""
     for side, texts in (("added", added), ("removed", removed or {})):
-        stored = {file: lines[side] for file, lines in last_entry(chat)["files"].items() if lines[side]}
+        stored = {file: lines[side] for file, lines in last_entry(chat, turn)["files"].items() if lines[side]}
         hashes = {path: sorted(hash_lines(text.splitlines())) for path, text in texts.items()}
         assert stored == {checksum(path): [f"{line:08x}" for line in hashes[path]] for path in texts}
 
 
 def append(word, path):
     return f"cat >> {path} <<'END'\n{code(word)}END\n"
+
+
+def generate(word, path):
+    """A command whose text does not show the lines that it writes."""
+    return f"seq 0 5 | sed 's/.*/{word}_step_& = run_{word}(&)/' >> {path}\n"
+
+
+@contextmanager
+def running(chat, command):
+    """A slow command, during which others work."""
+    time.sleep(0.03)
+    call = chat.call("Bash", command=command).call_id
+    yield
+    time.sleep(0.002)
+    chat.call_id = call
+    chat.result("Done")
+    time.sleep(0.03)
 
 
 def begin(chat):
@@ -65,10 +84,13 @@ def test_what_git_brings_in_is_not_the_turns(repo):
         "git stash pop -q",
         "git merge -q --squash topic",
         "git checkout topic -- a.py",
+        "git show topic:a.py > a.py",
+        "git diff main..topic | git apply",
+        "git merge -q topic && git reset -q --hard && git reset -q HEAD~",
         "git cherry-pick topic",
         "git switch -q topic && git revert --no-edit HEAD",
     ):
-        begin(chat).shell(f"python3 -V && {bring} && {append('own', 'a.py')}").stop()
+        begin(chat).shell(f"python3 -V && {bring} && {generate('own', 'a.py')}").stop()
         assert_credited(chat, {"a.py": code("own")})
         assert last_entry(chat)["commits"] == []
         repo.git("reset", "-q", "--hard")
@@ -86,21 +108,93 @@ def test_a_quiet_commit_on_a_branch_that_the_turn_leaves_again(repo, reflog):
 
 
 def test_what_others_change_between_a_turns_commands_is_not_the_turns(repo):
-    repo.commit({"a.py": code("old")})
-    chat = begin(repo.chat()).shell(append("first", "a.py"))
-    begin(repo.chat()).edit("a.py", code("old"), code("old") + code("neighbour")).stop()
+    repo.commit({"a.py": code("old"), "c.py": code("old")})
+    chat = begin(repo.chat()).shell(generate("first", "a.py"))
+    begin(repo.chat()).shell(generate("neighbour", "a.py")).stop()
     repo.commit({"b.py": code("human")})
-    chat.shell(append("second", "a.py")).stop()
-    assert_credited(chat, {"a.py": code("first") + code("second")})
+    repo.write({"c.py": code("person")})
+    chat.shell(generate("second", "a.py") + generate("third", "b.py") + append("fourth", "c.py")).stop()
+    assert_credited(
+        chat, {"a.py": code("first") + code("second"), "b.py": code("third"), "c.py": code("fourth")}
+    )
     assert last_entry(chat)["commits"] == []
 
 
-def test_where_git_status_is_slow_a_baseline_still_covers_what_chats_edited(repo):
+@pytest.mark.parametrize(
+    ("command", "writes"),
+    [
+        *((reads, False) for reads in ("uv run pytest -q > /tmp/log", "npm test | tail", "sed -n 1,9p src/a.py")),
+        *((other, False) for other in ("sed -i s/x/y/ b.py", "rm *.pyc", "find . -name a.py", "git mv b c")),
+        *((names, True) for names in ("sed -Ei s/x/y/ src/*.py", "git -C . mv src lib", "ls > $f", "cp -r ../x/. .")),
+        *((any_file, True) for any_file in ("npm test -- -u", "ruff check --fix", "./gen", "git apply x", "find . -delete")),
+    ],
+)  # fmt: skip
+def test_which_commands_may_write_a_file(command, writes):
+    assert bool(run_of(command).writers_of("src/a.py")) == writes
+
+
+def test_what_others_write_while_a_command_runs_is_not_the_turns(repo):
+    chat, stopped, busy = (begin(repo.chat()) for _ in range(3))
+    with running(chat, "pytest"):
+        repo.write({"human.py": code("human")})
+    with running(chat, "make generate"):
+        stopped.write("a.py", code("stopped")).stop()
+        busy.write("b.py", code("busy")).shell(generate("command", "c.py"))
+        repo.write({"a.py": code("stopped") + code("own")})
+    assert_credited(chat.stop(), {"a.py": code("own")})
+    assert "edited: a.py\n" in chat.text
+
+
+def test_two_chats_commands_in_one_file_get_only_what_they_spell_out(repo):
+    one, two = begin(repo.chat()), begin(repo.chat())
+    one.shell(generate("one", "a.py") + append("shown", "a.py"))
+    two.shell(generate("two", "a.py"))
+    one.shell(generate("more", "a.py"))
+    two.shell(generate("last", "a.py"))
+    assert_credited(two.stop(), {})
+    one.shell(generate("end", "a.py"))
+    assert_credited(one.stop(), {"a.py": code("shown")})
+
+
+def test_a_turn_without_a_stop_keeps_its_lines_and_takes_no_later_ones(repo):
+    repo.commit({"a.py": code("old")})
+    chat = begin(repo.chat()).shell(generate("first", "a.py"))
+    begin(chat).shell(generate("second", "a.py") + "git commit -qam Work").stop()
+    assert_credited(chat, {"a.py": code("first")}, turn=0)
+    assert_credited(chat, {"a.py": code("second")})
+
+
+def test_renaming_a_file_takes_none_of_its_uncommitted_lines(repo):
+    repo.commit({"a.py": code("old")})
+    repo.write({"a.py": code("old") + code("human")})
+    chat = begin(repo.chat()).shell("git mv a.py b.py").stop()
+    assert_credited(chat, {"b.py": code("old")}, {"a.py": code("old")})
+
+
+def test_where_git_status_is_slow_the_baseline_is_taken_in_the_background(repo):
     (repo.state / "slow-status").write_text(".")
-    repo.build("Start it", "a.py", code("neighbour"))
-    repo.write({"a.py": code("neighbour") + code("human")})
-    chat = begin(repo.chat()).shell(append("own", "a.py")).stop()
-    assert_credited(chat, {"a.py": code("own")})
+    repo.write({"a.py": code("human")})
+    chat, folder = begin(repo.chat()), repo.state / "baselines-v1"
+    until(lambda: any("a.py" in path.read_text() for path in folder.glob("[0-9]*")))
+    assert_credited(chat.shell(generate("own", "a.py")).stop(), {"a.py": code("own")})
+
+
+def test_forget_leaves_in_baselines_only_what_the_worktree_holds(repo):
+    chat = begin(repo.chat()).write("walrus.py", code("walrus")).write("a.py", code("secret")).stop()
+    traces = [chat.id, "walrus", *map(str, hash_lines(code("secret").splitlines()))]
+    (repo.root / "walrus.py").unlink()
+    repo.write({"a.py": code("human")})
+    folder = repo.state / "baselines-v1"
+
+    def kept():
+        return [trace for trace in traces if any(trace in path.read_text() for path in folder.iterdir())]
+
+    assert kept() == traces and {path.stat().st_mode & 0o777 for path in folder.iterdir()} == {0o600}
+    repo.mem("forget", "--yes", "--id", chat.id)
+    assert kept() == []
+    (old := folder / "1700000000000000").write_text("{}")
+    repo.mem("flush")
+    assert not old.exists()
 
 
 def test_a_baseline_holds_no_text_and_changes_nothing_of_gits(repo):
@@ -122,11 +216,14 @@ def test_an_import_takes_heredocs_and_quiet_commits(repo):
     assert last_entry(chat)["commits"] == repo.git("rev-parse", "HEAD~").split()
 
 
+def run_of(script):
+    return Run(ToolResult(ToolCall("", "Bash", {}, 1, "/shop", command=script), 2, False, "ok", ""))
+
+
 def shown(script):
     places = RepositoryPaths([])
     places.start_folder = "/shop"
-    run = Run(ToolResult(ToolCall("", "Bash", {}, 1, "/shop", command=script), 2, False, "ok", ""))
-    return {change.path: list(change.added) for change, _ in shown_writes([run], places)}
+    return {change.path: list(change.added) for change, _ in shown_writes([run_of(script)], places)}
 
 
 @pytest.mark.parametrize(
