@@ -1,7 +1,6 @@
 """The chats behind a range of commits, and the earlier chats whose lines the range overwrites."""
 
 import re
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,14 +12,16 @@ from gitmem.base.sanitize import sanitize
 from gitmem.features.provenance import carrying
 from gitmem.features.provenance.fates import with_fates
 from gitmem.features.provenance.linking import update_links
-from gitmem.features.provenance.tracing import Credit, Deed, Tracer, credits_of_commit
-from gitmem.features.provenance.why import Reason, locate, reason_for
+from gitmem.features.provenance.tracing import Credit, Deed, Tracer, Trail, credits_of_commit
+from gitmem.features.provenance.why import Quoter, Reason, code_of, locate
 from gitmem.stores.links.database import Links
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
 
 MAX_COMMITS = 500
 MAX_FILES = 100  # in which overwritten lines are traced
+
+_Lost = dict[Credit, list[tuple[str, Trail]]]  # overwritten lines, each with its file
 
 
 class Range(NamedTuple):
@@ -61,22 +62,20 @@ def range_of(reader: Reader, target: str, folder: Path) -> Range | None:
     return Range(*(commits[end or "HEAD"] for end in ends.groups()))
 
 
-def _requests(
-    reader: Reader, links: Links, credits: dict[Credit, int], files: dict[Credit, set[str]]
-) -> list[Request]:
-    """Return one request for each turn, oldest first. It names the first of the turn's deeds."""
+def _requests(quoter: Quoter, credits: dict[Credit, int], lost: _Lost) -> list[Request]:
+    """Return one request for each turn, oldest first. It names the turn's main deed, and that commit."""
     by_turn: dict[tuple[str, int], list[Credit]] = {}
     for credit in credits:
         by_turn.setdefault((credit.session, credit.turn), []).append(credit)
     found = []
     for own in by_turn.values():
-        main = min(own, key=lambda credit: list(Deed).index(credit.deed))
+        main = min(own, key=lambda credit: (list(Deed).index(credit.deed), -credits[credit]))
         lines = sum(credits[credit] for credit in own if credit.deed == main.deed)
-        if reason := reason_for(reader, links, main, lines):
+        places = [place for credit in own for place in lost.get(credit, ())]
+        if reason := quoter.reason(main, lines, code_of(trail for _, trail in places)):
             commits = list(dict.fromkeys(credit.commit for credit in own))
-            paths = sorted({path for credit in own for path in files.get(credit, ())})
-            found.append(Request(reason, commits, paths))
-    hits, _ = with_fates(at_head(reader.workspace), [request.reason.hit for request in found])
+            found.append(Request(reason, commits, sorted({path for path, _ in places})))
+    hits, _ = with_fates(at_head(quoter.reader.workspace), [request.reason.hit for request in found])
     marked = (
         request._replace(reason=request.reason._replace(hit=hit))
         for request, hit in zip(found, hits, strict=True)
@@ -84,17 +83,15 @@ def _requests(
     return sorted(marked, key=lambda request: request.reason.hit.when)
 
 
-def _overwritten(
-    reader: Reader, links: Links, history: History, ends: Range, caveats: list[str]
-) -> list[Request]:
-    """Return the turns whose lines the range as a whole deletes or rewrites."""
+def _overwritten(links: Links, history: History, ends: Range, caveats: list[str]) -> _Lost:
+    """Return the lines that the range as a whole deletes or rewrites, by who wrote them."""
     if not (base := history.merge_base(*ends)):
-        return []
+        return {}
     try:
         lost = carrying.overwritten(history.changes(base, ends.end))
     except GitError:
         caveats.append("This clone lacks some files, so the overwritten lines are not known.")
-        return []
+        return {}
     paths = sorted(filter(links.has_matches, lost), key=lambda path: -len(lost[path]))
     if len(paths) > MAX_FILES:
         caveats.append(f"Overwritten lines were traced in {MAX_FILES} of {len(paths):,} files.")
@@ -103,14 +100,12 @@ def _overwritten(
         with suppress(GitError):  # a partial clone lacks the file's earlier versions
             trails += [(path, trail) for trail in tracer.blame(path, lost[path], base).values()]
     tracer.follow([trail for _, trail in trails])
-    credits: Counter[Credit] = Counter()
-    files: dict[Credit, set[str]] = {}
+    by_author: _Lost = {}
     for path, trail in trails:
         for credit in trail.credits:
             if credit.deed == Deed.WROTE:
-                credits[credit] += 1
-                files.setdefault(credit, set()).add(path)
-    return _requests(reader, links, credits, files)
+                by_author.setdefault(credit, []).append((path, trail))
+    return by_author
 
 
 def explain(reader: Reader, ends: Range) -> Branch:
@@ -129,8 +124,9 @@ def explain(reader: Reader, ends: Range) -> Branch:
         if not listed.keys().isdisjoint(links.unread()):
             caveats.append("This clone is shallow or partial, and lacks what some commits changed.")
         credits = {credit: n for commit in listed for credit, n in credits_of_commit(links, commit).items()}
-        behind = _requests(reader, links, credits, {})
-        overwritten = _overwritten(reader, links, history, ends, caveats)
+        quoter, lost = Quoter(reader, links), _overwritten(links, history, ends, caveats)
+        behind = _requests(quoter, credits, {})
+        overwritten = _requests(quoter, {credit: len(places) for credit, places in lost.items()}, lost)
     known = {commit for request in behind for commit in request.commits}
     subjects = {commit: sanitize(subject) for commit, subject in listed.items()}
     unknown = [commit for commit in listed if commit not in known]

@@ -1,17 +1,24 @@
 """A range of commits explained to its reviewer, as Markdown for a pull request."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from gitmem.base.text import clip, count, local_date, one_line
 from gitmem.features.provenance.branch import Branch, Request
 from gitmem.features.provenance.tracing import Deed
+from gitmem.features.provenance.why import Reason
 from gitmem.stores.index.prose import readable
 
-# A reviewer reads the largest few. The rest is counted.
-MAX_CHATS, MAX_OVERWRITTEN_CHATS, MAX_REQUESTS, MAX_WITHOUT_CHAT = 15, 5, 3, 50
+# A reviewer reads the main few. The rest is counted.
+MAX_REQUESTS, MAX_OVERWRITTEN, MAX_WITHOUT_CHAT = 12, 5, 20
 _MOST_NAMED = 3  # commits or files in one item
-_SUBJECT_CHARS = 80
+_SUBJECT_CHARS = 100
+_OTHER_DEEDS = {
+    Deed.DELETED: "deleted code",
+    Deed.CARRIED: "formatted or moved code",
+    Deed.WORKED: "none of the lines is known to be from this chat",
+}
 # Markup, and what a forge turns into a mention, a reference, a link, a formula or an emoji.
 _ACTIVE = re.compile(r"(?i)[\\*_\[\]<>&~@#$|]|://|www\.|\bgh-\d|:[\w+-]+:|[!%]\d")
 
@@ -28,7 +35,7 @@ def as_text(text: str) -> str:
             core = opened.rstrip(".,;:?\"'" if "(" in opened else ".,;:?\"')")
             word = f"{word.removesuffix(opened)}`{core}`{opened.removeprefix(core)}"
         words.append(word)
-    return " ".join(words)
+    return " ".join(words).replace("` `", " ")  # neighbours share one span
 
 
 def _some(names: list[str]) -> str:
@@ -36,73 +43,72 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
-def _commit(name: str, subject: str) -> str:
-    return f"{name[:10]} ({as_text(clip(subject, _SUBJECT_CHARS))})"
+def _commit(branch: Branch, name: str) -> str:
+    return f"- {name[:10]} {as_text(clip(branch.subjects[name], _SUBJECT_CHARS))}".rstrip()
 
 
 def _prose(text: str) -> str:
     """Return a chat's text without the Markdown that it had, such as the marks of a plan's headings."""
-    return as_text(" ".join(word for word in readable(text).split() if word.strip("#|")))
+    return as_text(" ".join(word for word in readable(text).split() if word.strip("#")))
 
 
-def _rest(total: int, shown: int, noun: str) -> list[str]:
-    return [f"- And {count(total - shown, noun)}, which `--json` lists"] if total > shown else []
+def _rest(hidden: int, noun: str) -> list[str]:
+    return [f"- And {count(hidden, noun)}, which `git mem why --json` lists"] if hidden > 0 else []
 
 
-def _size(requests: list[Request]) -> int:
-    return sum(request.reason.lines for request in requests)
+def _quote(reason: Reason, notes: list[str], said: set[str]) -> Iterator[str]:
+    """Yield a request, and its decision unless that has been `said`: a summary's can hold for many turns."""
+    hit = reason.hit
+    origin = filter(None, [clip(hit.entry.author, _SUBJECT_CHARS), local_date(hit.when), f"chat {hit.id}"])
+    facts = "; ".join([as_text(", ".join(origin)), *notes, *(["superseded"] if hit.superseded else [])])
+    yield f"  - **Request:** {_prose(hit.summary)} *({facts})*"
+    if reason.decision and reason.decision not in said:
+        yield f"    - **Decision:** {_prose(reason.decision)}"
+    said.add(reason.decision)
 
 
-def _by_chat(requests: list[Request]) -> list[list[Request]]:
-    """Return each chat's requests, the chat with most lines first."""
-    chats: dict[str, list[Request]] = {}
-    for request in requests:
-        chats.setdefault(request.reason.link.session, []).append(request)
-    return sorted(chats.values(), key=_size, reverse=True)
-
-
-def _chat(requests: list[Request], facts: str, with_fates: bool) -> Iterator[str]:
-    """Yield a chat's list item, with its largest requests in the order in which they were made."""
-    first = requests[0].reason.hit
-    origin = [f"**Chat {as_text(first.entry.id)}**", as_text(clip(first.entry.author, _SUBJECT_CHARS))]
-    yield f"- {', '.join(filter(None, origin))}, {local_date(first.when)}: {facts}"
-    largest = sorted(requests, key=lambda request: -request.reason.lines)[:MAX_REQUESTS]
-    said = {""}  # a summary's decision holds for all of the chat's turns
-    for reason in (request.reason for request in requests if request in largest):
-        is_gone = with_fates and reason.hit.fate in ("reverted", "rewritten")
-        label = f"Request (since {reason.hit.fate})" if is_gone else "Request"
-        yield f"  - **{label}:** {_prose(reason.hit.summary)}"
-        if reason.decision not in said:
-            yield f"    - **Decision:** {_prose(reason.decision)}"
-        said.add(reason.decision)
-    yield from (f"  {line}" for line in _rest(len(requests), MAX_REQUESTS, "smaller request"))
+def _main_requests(requests: list[Request]) -> list[Request]:
+    """Return the requests to show: each commit's largest, then its next, and so on while there is room."""
+    turns_before: Counter[str] = Counter()
+    ranked = []
+    by_size = sorted(requests, key=lambda each: -each.reason.lines)
+    for request in sorted(by_size, key=lambda each: list(Deed).index(each.reason.deed)):
+        place = min(turns_before[name] for name in request.commits)
+        # A chat that merely made the commit adds nothing to one that wrote its lines.
+        if not (place and request.reason.deed == Deed.WORKED):
+            ranked.append((place, request))
+        turns_before.update(request.commits)
+    chosen = [request for _, request in sorted(ranked, key=lambda pair: pair[0])[:MAX_REQUESTS]]
+    return [request for request in requests if request in chosen]
 
 
 def _behind(branch: Branch) -> Iterator[str]:
-    chats = _by_chat(branch.behind)
-    for requests in sorted(chats[:MAX_CHATS], key=lambda requests: requests[0].reason.hit.when):
-        deed = min((request.reason.deed for request in requests), key=list(Deed).index)
-        lines = _size([request for request in requests if request.reason.deed == deed])
-        did = deed if deed == Deed.WORKED else f"{deed} {count(lines, 'line')} in"
-        own = {name for request in requests for name in request.commits}
-        commits = _some([_commit(name, subject) for name, subject in branch.subjects.items() if name in own])
-        yield from _chat(requests, f"{did} {commits}", with_fates=branch.is_checked_out)
-    yield from _rest(len(chats), MAX_CHATS, "smaller chat")
+    shown, said = _main_requests(branch.behind), set[str]()
+    for name in branch.subjects:
+        if own := [request for request in shown if request.reason.link.commit == name]:
+            yield _commit(branch, name)
+        for reason, commits, _ in own:
+            notes = [] if reason.deed == Deed.WROTE else [_OTHER_DEEDS[reason.deed]]
+            if others := [other[:10] for other in commits if other != name]:
+                notes.append(f"also in {_some(others)}")
+            if branch.is_checked_out and reason.hit.fate in ("reverted", "rewritten"):
+                notes.append(f"since {reason.hit.fate}")
+            yield from _quote(reason, notes, said)
+    yield from _rest(len(branch.behind) - len(shown), "smaller request")
 
 
 def _overwritten(branch: Branch) -> Iterator[str]:
-    chats = _by_chat(branch.overwritten)
-    for requests in chats[:MAX_OVERWRITTEN_CHATS]:
-        paths = sorted({path for request in requests for path in request.files})
-        files = _some([as_text(clip(path, _SUBJECT_CHARS)) for path in paths])
-        yield from _chat(requests, f"loses {count(_size(requests), 'line')} in {files}", with_fates=False)
-    yield from _rest(len(chats), MAX_OVERWRITTEN_CHATS, "smaller chat")
+    said: set[str] = set()
+    for reason, _, paths in sorted(branch.overwritten, key=lambda each: -each.reason.lines)[:MAX_OVERWRITTEN]:
+        files = _some([as_text(path) for path in paths])
+        yield f"- {count(reason.lines, 'line')} of {reason.link.commit[:10]}, in {files}"
+        yield from _quote(reason, [], said)
+    yield from _rest(len(branch.overwritten) - MAX_OVERWRITTEN, "smaller request")
 
 
 def _without_chat(branch: Branch) -> Iterator[str]:
-    for name in branch.without_chat[:MAX_WITHOUT_CHAT]:
-        yield f"- {_commit(name, branch.subjects[name])}"
-    yield from _rest(len(branch.without_chat), MAX_WITHOUT_CHAT, "later commit")
+    yield from (_commit(branch, name) for name in branch.without_chat[:MAX_WITHOUT_CHAT])
+    yield from _rest(len(branch.without_chat) - MAX_WITHOUT_CHAT, "later commit")
 
 
 def as_markdown(branch: Branch) -> Iterator[str]:

@@ -45,6 +45,7 @@ class Trail:
 
     end: BlamedLine  # the earliest place that it has been followed to
     credits: list[Credit] = field(default_factory=list)
+    respaced: BlamedLine | None = None  # where a change since `end` altered only its whitespace
 
 
 class _Step(NamedTuple):
@@ -74,12 +75,13 @@ class Tracer:
         """Start a trail at each of these lines, or at all. Without a revision, they are the worktree's."""
         found = blame(self.history.git, path, numbers, "-w", *revision)
         trails = {number: Trail(line) for number, line in found.items()}
-        # `-w` passes over changes of whitespace, whoever made them.
-        if self.links.has_matches(path, Role.CARRIED):
-            for number, line in blame(self.history.git, path, numbers, *revision).items():
-                if line.commit and line.commit != found[number].commit:
-                    carriers = [each for each in self._behind(line) if each.role == Role.CARRIED]
-                    trails[number].credits += _credits(carriers, Deed.FORMATTED, line.commit)
+        # `-w` passes over changes of whitespace, whoever made them. `^HEAD` stops blame at the last commit.
+        is_carried = self.links.has_matches(path, Role.CARRIED)
+        if is_carried or not revision:
+            span = revision if is_carried else ("^HEAD",)
+            for number, line in blame(self.history.git, path, numbers, *span).items():
+                if line.commit != found[number].commit and (is_carried or not line.commit):
+                    trails[number].respaced = line
         return trails
 
     def untracked(self, path: str, numbers: Collection[int]) -> list[Trail]:
@@ -93,7 +95,8 @@ class Tracer:
 
     def follow(self, trails: Collection[Trail]) -> None:
         """Follow each trail as far back as it goes, and credit the turns on the way."""
-        if paths := {trail.end.path for trail in trails if not trail.end.commit}:
+        places = (line for trail in trails for line in (trail.end, trail.respaced) if line)
+        if paths := {line.path for line in places if not line.commit}:
             self._read_worktree(paths)
         going = list(trails)
         for _ in range(MAX_STEPS):
@@ -188,6 +191,9 @@ class Tracer:
         steps, going = self._steps(trails), []
         onward: dict[tuple[str, str], _Trails] = {}
         for trail in trails:
+            if line := trail.respaced:
+                carriers = [each for each in self._behind(line) if each.role == Role.CARRIED]
+                trail.credits += _credits(carriers, Deed.FORMATTED, line.commit)
             line = trail.end
             if step := steps.get((line.commit, line.path), {}).get(line.number):
                 carriers = [each for each in self._behind(line) if each.role in (Role.CARRIED, Role.WROTE)]
@@ -199,8 +205,7 @@ class Tracer:
             with suppress(GitError):  # a partial clone lacks the file
                 for number, earlier in self.blame(path, by_number, revision).items():
                     for trail in by_number[number]:
-                        trail.end = earlier.end
-                        trail.credits += earlier.credits
+                        trail.end, trail.respaced = earlier.end, earlier.respaced
                         going.append(trail)
         return going
 

@@ -3,28 +3,26 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.git.discovery import at_head
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError, GitmemError, UnknownIdError, UsageError
-from gitmem.base.records import Hit
-from gitmem.base.text import age, clip, count, one_line
+from gitmem.base.records import SUPERSEDED, Document, Hit
+from gitmem.base.text import age, count, one_line
 from gitmem.features.provenance.fates import mark_of, with_fates
+from gitmem.features.provenance.grounds import Topic, grounds
 from gitmem.features.provenance.linking import update_links
 from gitmem.features.provenance.tracing import Credit, Deed, Tracer, Trail, credits_of_commit
-from gitmem.stores.index.conclusions import conclusion
-from gitmem.stores.index.prose import readable
-from gitmem.stores.index.requests import has_subject
 from gitmem.stores.links.database import Link, Links
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.summary import HEADINGS, items_under
 
 MAX_REASONS = 10
-DECISION_CHARS = 400
 
 
 class Reason(NamedTuple):
@@ -41,30 +39,46 @@ class Explanation(NamedTuple):
     otherwise: str  # what to say if there is no reason
 
 
-def reason_for(reader: Reader, links: Links, credit: Credit, lines: int) -> Reason | None:
-    """Return the turn's request and decision, or None if they may not be quoted."""
-    linked = links.of_session(credit.session) if credit.commit else []
-    # A commit that only brings a turn's lines back is not linked to it.
-    closest = sorted(linked, key=lambda link: (link.commit != credit.commit, link.turn != credit.turn))
-    link = next(iter(closest), Link(credit.session, 0, credit.commit, "", 0, 0))._replace(turn=credit.turn)
-    session = reader.load_any(link.session)
-    if not session:
-        return None
-    document = reader.document(session)
-    part = next((part for part in document.parts if part.anchor == str(link.turn)), None)
-    if not (part and reader.may_quote(document.entry)):
-        return None
-    decisions = items_under(session.text.public().summary, HEADINGS[1])
-    # A turn that says only "go ahead" has its request in the turn before.
-    earlier = [other for other in document.parts[: document.parts.index(part)] if other.request][-1:]
-    earlier = earlier if len(part.request) < 25 else []
-    request = " → ".join([*(clip(other.request, 150) for other in earlier), part.request])
-    hit = Hit(document.entry, part.anchor, part.when, clip(one_line(request), 240), part.superseded)
-    if decisions:
-        return Reason(hit, link, credit.deed, lines, clip(readable("; ".join(decisions)), DECISION_CHARS))
-    # "Done." concludes nothing: the reason is then in the proposal that the user accepted.
-    concluded = [conclusion(turn.body, DECISION_CHARS) for turn in (part, *earlier)]
-    return Reason(hit, link, credit.deed, lines, next(filter(has_subject, concluded), concluded[0]))
+class Quoter:
+    """Quotes the turns that are credited with some code. It reads each session once."""
+
+    def __init__(self, reader: Reader, links: Links) -> None:
+        self.reader = reader
+        self._links_of, self._public = cache(links.of_session), cache(self._read)
+
+    def _read(self, key: str) -> tuple[Document, list[str]] | None:
+        """Return a session and the decisions in its summary, or None if it may not be quoted."""
+        if not (session := self.reader.load_any(key)):
+            return None
+        document, summary = self.reader.document(session), session.text.public().summary
+        decisions = [item for item in items_under(summary, HEADINGS[1]) if SUPERSEDED not in item]
+        return (document, decisions) if self.reader.may_quote(document.entry) else None
+
+    def _link(self, credit: Credit) -> Link:
+        # A commit that only brings a turn's lines back is not linked to it. The turn's own is named then.
+        linked = self._links_of(credit.session) if credit.commit else []
+        found = [link for link in linked if link.commit == credit.commit]
+        found += [link for link in linked if link.turn == credit.turn]
+        return next(iter(found), Link(credit.session, 0, credit.commit, "", 0, 0))._replace(turn=credit.turn)
+
+    def reason(self, credit: Credit, lines: int, code: str = "") -> Reason | None:
+        """Return the turn's request and decision, as they bear on `code`, if they may be quoted."""
+        if not (public := self._public(credit.session)):
+            return None
+        (entry, parts, _), decisions = public
+        if not (turn := next((part for part in parts if part.anchor == str(credit.turn)), None)):
+            return None
+        link = self._link(credit)
+        request, decision = grounds(parts, turn, decisions, Topic(link.subject, code))
+        hit = Hit(entry, turn.anchor, turn.when, request, turn.superseded)
+        return Reason(hit, link, credit.deed, lines, decision)
+
+
+def code_of(trails: Iterable[Trail]) -> str:
+    """Return these lines, after the names of their files."""
+    ends = [trail.end for trail in trails]
+    names = sorted({Path(end.path).stem for end in ends})
+    return "\n".join([*names, *(end.text.decode(errors="replace") for end in ends)])
 
 
 def _by_session(credits: Mapping[Credit, int]) -> list[tuple[Credit, int]]:
@@ -99,7 +113,8 @@ def locate(root: Path, folder: Path, target: str) -> _FileLine | None:
 def _line_in(file: Path, name: str, number: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", number):
         raise UsageError(f"cannot read the line {number!r}; give one number, as in {name}:12")
-    length = len(file.read_bytes().splitlines())
+    with file.open("rb") as lines:
+        length = sum(1 for _ in lines)  # as git counts them: a lone CR ends no line
     if not 0 < int(number) <= length:
         raise UsageError(f"{name} has {count(length, 'line')}, so there is no line {number}")
     return int(number)
@@ -148,12 +163,19 @@ def why(reader: Reader, target: str, folder: Path) -> Explanation:
         tracer.follow(trails)
         on_trails = Counter(credit for trail in trails for credit in dict.fromkeys(trail.credits))
         found = _by_session(on_trails if place else credits_of_commit(links, commit))
-        reasons = [reason for pair in found[:MAX_REASONS] if (reason := reason_for(reader, links, *pair))]
+        quoter, reasons = Quoter(reader, links), []
+        for credit, lines in found[:MAX_REASONS]:
+            code = code_of(trail for trail in trails if credit in trail.credits)
+            if reason := quoter.reason(credit, lines, code):
+                reasons.append(reason)
         unread = links.unread()
     hits, _ = with_fates(at_head(reader.workspace), [reason.hit for reason in reasons])
     reasons = [reason._replace(hit=hit) for reason, hit in zip(reasons, hits, strict=True)]
     about = "commit" if place is None else "line" if place.line else "file"
     commits = {commit, *(trail.end.commit for trail in trails)}
+    if commit and not reasons and history.commit_of(f"{commit}^2"):
+        merged = f"{commit[:10]}~..{commit[:10]}"
+        return Explanation([], about, f"This is a merge; `git mem why {merged}` explains what it brought in")
     return Explanation(reasons, about, _nothing_known(commits, about, unread))
 
 
@@ -169,7 +191,8 @@ def relation(reason: Reason, about: str) -> str:
 def describe(answer: Explanation) -> Iterator[str]:
     for reason in answer.reasons:
         hit, link = reason.hit, reason.link
-        facts = [hit.id, age(hit.when), hit.entry.author, mark_of(hit) + relation(reason, answer.about)]
+        marks = ("⊘ superseded " if hit.superseded else "") + mark_of(hit)
+        facts = [hit.id, age(hit.when), one_line(hit.entry.author), marks + relation(reason, answer.about)]
         yield " · ".join(filter(None, facts))
         yield f"  Request:  {hit.summary}"
         yield f"  Decision: {reason.decision or '(none was recorded)'}"

@@ -7,13 +7,13 @@ from harness import code
 from markdown_it import MarkdownIt
 
 from gitmem.features.provenance.branch import MAX_COMMITS
-from gitmem.features.provenance.branch_report import as_text
+from gitmem.features.provenance.branch_report import MAX_REQUESTS, as_text
 
 
 def test_a_branch_is_explained_by_its_requests_what_it_overwrites_and_what_is_unknown(repo):
     redis = repo.build("Cache the pages in Redis", "cache.py", code("redis"), "Chose Redis, as it is shared.")
     repo.build("Add the tax", "tax.py", code("tax"))
-    repo.commit(message="Cache and tax")
+    first = repo.commit(message="Cache and tax")
     repo.git("switch", "-qc", "topic")
     request = "Use files instead, @ops said <private>hunter two</private>\n# Fixes #1"
     files = repo.chat().user(request).edit("cache.py", code("redis"), code("disk"))
@@ -33,7 +33,7 @@ def test_a_branch_is_explained_by_its_requests_what_it_overwrites_and_what_is_un
     assert all(
         text in behind for text in ("`@ops`", "Fixes `#1`", "costs too much", swap[:10], "`<b>disk</b>`")
     )
-    assert all(text in overwritten for text in ("pages in Redis", "it is shared", "6 lines in cache.py"))
+    assert all(text in overwritten for text in ("pages in Redis", "it is shared", f"6 lines of {first[:10]}, in cache.py"))
     assert by_hand[:10] in unknown and swap[:10] not in unknown
     rows = repo.json("why", "main..")
     assert [(row["section"], row["session"], row["range_commits"], row["files"]) for row in rows] == [
@@ -57,7 +57,7 @@ def test_odd_ranges(repo):
     repo.git("fast-import", "--quiet", stdin=empty * (MAX_COMMITS + 1))
     assert f"over {MAX_COMMITS} commits" in repo.refusal("why", "main..long", code=2)
     unrelated = repo.mem("why", "main..long~1")
-    assert f"0 of {MAX_COMMITS} commits" in unrelated and "450 later commits" in unrelated
+    assert f"0 of {MAX_COMMITS} commits" in unrelated and "480 later commits" in unrelated
 
 
 def test_any_text_stays_text_in_markdown():
@@ -83,3 +83,23 @@ def test_any_text_stays_text_in_markdown():
         )
         plain = " ".join(token.content for token in inline.children if token.type == "text")
         assert not re.search(r"[@#$]|://|www\.|\bGH-1", plain)
+
+
+def test_a_long_chat_is_shown_by_commit_and_each_commit_gets_its_turn(repo):
+    repo.git("switch", "-qc", "topic")
+    chat = repo.chat()
+    for number in range(MAX_REQUESTS):
+        chat.user(f"Write the large part {number}").write(f"{number}.py", code(f"large{number}", 9))
+        chat.reply("Done.")
+    chat.stop()
+    large = repo.commit(message="Large")
+    chat.user("Allow either a || b, see [this](http://x.invalid)").write("small.py", code("small", 3))
+    chat.reply("Done.").stop()
+    small = repo.commit(message="# Small")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "topic")
+    said = repo.mem("why", re.search(r"why (\S+)`", repo.mem("why", "HEAD"))[1])
+    assert re.findall(r"(?m)^- (\w+)", said) == [large[:10], small[:10], "And"]
+    assert said.count("**Request:**") == MAX_REQUESTS and "1 smaller request" in said
+    assert "a `||` b, see this" in said and "`#` Small" in said
+    assert len(repo.json("why", "HEAD~..")) == MAX_REQUESTS + 1

@@ -92,3 +92,24 @@ def test_a_line_that_comes_back_keeps_its_author(repo):
         (found,) = repo.json("why", "retry.py:20")
         assert (found["session"], found["relation"], found["commit"]) == (chat.id, WROTE, rest)
         repo.git("revert", "--no-edit", "HEAD")
+
+
+def test_work_that_is_formatted_and_renamed_before_its_commit_keeps_its_author(repo):
+    author = repo.build("Retry the webhook", "retry.py", COMPACT)
+    editing(repo, "retry.py", COMPACT, WRAPPED)
+    (repo.root / "retry.py").rename(repo.root / "backoff.py")
+    for step in (("status",), ("add", "."), ("commit", "-qm", "Retry")):
+        repo.git(*step)
+        assert behind(repo, "backoff.py:3")[0] == (author.id, WROTE)
+    repo.git("mv", "backoff.py", "waiting.py")
+    assert behind(repo, "waiting.py:3")[0] == (author.id, WROTE)
+
+
+def test_a_change_of_whitespace_is_credited_before_it_is_committed(repo):
+    author = repo.build("Retry the webhook", "retry.py", COMPACT)
+    repo.commit()
+    indenter = editing(repo, "retry.py", COMPACT, COMPACT.replace("    ", "\t"))
+    assert behind(repo, "retry.py:3") == [(author.id, WROTE), (indenter.id, "formatted this line")]
+    assert behind(repo, "retry.py:1") == [(author.id, WROTE)]
+    repo.commit({"old_mac.txt": b"one\rtwo\r"})
+    assert "has 1 line" in repo.refusal("why", "old_mac.txt:2", code=2)
