@@ -33,7 +33,10 @@ def test_a_branch_is_explained_by_its_requests_what_it_overwrites_and_what_is_un
     assert all(
         text in behind for text in ("`@ops`", "Fixes `#1`", "costs too much", swap[:10], "`<b>disk</b>`")
     )
-    assert all(text in overwritten for text in ("pages in Redis", "it is shared", f"6 lines of {first[:10]}, in cache.py"))
+    assert all(
+        text in overwritten
+        for text in ("pages in Redis", "it is shared", f"6 lines of {first[:10]}, in cache.py")
+    )
     assert by_hand[:10] in unknown and swap[:10] not in unknown
     rows = repo.json("why", "main..")
     assert [(row["section"], row["session"], row["range_commits"], row["files"]) for row in rows] == [

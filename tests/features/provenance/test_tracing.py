@@ -108,6 +108,7 @@ def test_work_that_is_formatted_and_renamed_before_its_commit_keeps_its_author(r
 def test_a_change_of_whitespace_is_credited_before_it_is_committed(repo):
     author = repo.build("Retry the webhook", "retry.py", COMPACT)
     repo.commit()
+    time.sleep(1)  # as above
     indenter = editing(repo, "retry.py", COMPACT, COMPACT.replace("    ", "\t"))
     assert behind(repo, "retry.py:3") == [(author.id, WROTE), (indenter.id, "formatted this line")]
     assert behind(repo, "retry.py:1") == [(author.id, WROTE)]
