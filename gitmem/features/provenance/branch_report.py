@@ -19,6 +19,7 @@ _OTHER_DEEDS = {
     Deed.CARRIED: "formatted or moved code",
     Deed.WORKED: "none of the lines is known to be from this chat",
 }
+_HOME_FOLDER = re.compile(r"(?<![\w/.])/(?:Users|home)/[^/\s]+/")  # a pasted log would publish a login name
 # Markup, and what a forge turns into a mention, a reference, a link, a formula or an emoji.
 _ACTIVE = re.compile(r"(?i)[\\*_\[\]<>&~@#$|]|://|www\.|\bgh-\d|:[\w+-]+:|[!%]\d")
 
@@ -49,6 +50,7 @@ def _commit(branch: Branch, name: str) -> str:
 
 def _prose(text: str) -> str:
     """Return a chat's text without the Markdown that it had, such as the marks of a plan's headings."""
+    text = _HOME_FOLDER.sub("~/", text)
     return as_text(" ".join(word for word in readable(text).split() if word.strip("#")))
 
 

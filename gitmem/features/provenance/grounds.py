@@ -4,6 +4,7 @@ The turn that edits often says only "go ahead", and its reply covers many change
 to it are read too, and the sentences that share words with the code and its commit are preferred.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -21,11 +22,12 @@ from gitmem.stores.index.terms import STOP, routine_terms, terms
 REQUEST_CHARS, DECISION_CHARS = 240, 320
 _LEAD_CHARS = 140  # of an earlier request, before the turn's own
 _SHORT_ANSWER = 25  # characters, as in "the second option"
+_FRAGMENT = 70  # characters; so short a quote needs the sentences around it
 _MOST_LEADING_TURNS = 6
 _READ_CHARS = 4000  # of a request, or of the code
 _PROPOSAL_SHARE = 0.8  # what was proposed weighs less than what was then reported
 # An agent's account of committing, which tells no more than the commit itself.
-_COMMIT_REPORT = re.compile(r"(?i)^commit(?:\b.{0,25}:|ted\b)|\b\d+ (?:files? changed|insertion)")
+_COMMIT_REPORT = re.compile(r"(?i)^commit(?:\b.{0,25}:|ted\b| \w+ \()|\b\d+ (?:files? changed|insertion)")
 
 
 class Topic(NamedTuple):
@@ -84,8 +86,8 @@ def _said_in(turn: Part, share: float) -> list[Statement]:
 def _bearings(texts: list[str], topic: Topic, request: str) -> list[float]:
     """Return how much each text has to do with the topic. A word that few of them have counts most."""
     terms(" ".join(texts))  # one call stems every word
-    weights = dict.fromkeys(_telling_terms(f"{topic.subject} {request}"), 1.0)
-    weights |= dict.fromkeys(_telling_terms(topic.code), 2.0)
+    sources = ((request, 0.5), (topic.subject, 1.0), (topic.code, 2.0))
+    weights = {term: weight for text, weight in sources for term in _telling_terms(text)}
     held = [weights.keys() & terms(text) for text in texts]
     holders = Counter(term for each in held for term in each)
     return [sum(weights[term] * idf(holders[term], len(texts)) for term in each) for each in held]
@@ -94,13 +96,18 @@ def _bearings(texts: list[str], topic: Topic, request: str) -> list[float]:
 def _decision(found: list[Statement], topic: Topic, request: str) -> str:
     bearings = _bearings([each.text for each in found], topic, request)
     is_central = [bearing >= max(bearings) / 2 for bearing in bearings]
-    for place, each in enumerate(found):
-        if not is_central[place]:
-            # The sentence after a central one often gives its reason. Any other is about something else.
-            follows = place and is_central[place - 1]
-            found[place] = each._replace(weight=min(each.weight, WEAK if follows else WEAK / 2))
+    # The sentence after a central one often gives its reason. Any other is about something else.
+    limits = (
+        math.inf if central else WEAK if follows else WEAK / 2
+        for central, follows in zip(is_central, [False, *is_central], strict=False)
+    )
+    focused = [
+        Statement(text, min(weight, limit)) for (text, weight), limit in zip(found, limits, strict=True)
+    ]
     # The root keeps a sentence that gives a reason ahead of a list of names from the code.
-    return quoted(found, DECISION_CHARS, [bearing**0.5 for bearing in bearings])
+    roots = [bearing**0.5 for bearing in bearings]
+    decision = quoted(focused, DECISION_CHARS, roots)
+    return decision if len(decision) > _FRAGMENT else quoted(found, DECISION_CHARS, roots)
 
 
 def grounds(parts: Sequence[Part], turn: Part, decisions: list[str], topic: Topic) -> tuple[str, str]:

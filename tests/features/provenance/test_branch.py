@@ -96,7 +96,9 @@ def test_a_long_chat_is_shown_by_commit_and_each_commit_gets_its_turn(repo):
         chat.reply("Done.")
     chat.stop()
     large = repo.commit(message="Large")
-    chat.user("Allow either a || b, see [this](http://x.invalid)").write("small.py", code("small", 3))
+    chat.user("Allow either a || b, see [this](http://x.invalid) in /home/me/a").write(
+        "small.py", code("small", 3)
+    )
     chat.reply("Done.").stop()
     small = repo.commit(message="# Small")
     repo.git("switch", "-q", "main")
@@ -104,5 +106,5 @@ def test_a_long_chat_is_shown_by_commit_and_each_commit_gets_its_turn(repo):
     said = repo.mem("why", re.search(r"why (\S+)`", repo.mem("why", "HEAD"))[1])
     assert re.findall(r"(?m)^- (\w+)", said) == [large[:10], small[:10], "And"]
     assert said.count("**Request:**") == MAX_REQUESTS and "1 smaller request" in said
-    assert "a `||` b, see this" in said and "`#` Small" in said
+    assert "a `||` b, see this in `~/a`" in said and "`#` Small" in said
     assert len(repo.json("why", "HEAD~..")) == MAX_REQUESTS + 1
