@@ -10,7 +10,10 @@ from gitmem.stores.links.alignment import FEW_LINES, carried
 from gitmem.stores.links.fingerprints import Lines
 
 _WORDS = re.compile(rb"[A-Za-z0-9\x80-\xff]+").findall
-_FORMATTING = b" \t\r\n\v\f'\"`,;()\\"  # what formatters add and remove
+_FORMATTING = b" \t\r\n\v\f'\"`()\\"  # what formatters add and remove anywhere
+_TRAILING_COMMA = re.compile(rb",(?=\s*[)\]}>,])")
+# Operators by how tightly they bind, the loosest first. Most languages agree on these.
+_OPERATORS = (rb"\|\||\bor\b", rb"&&|\band\b", rb"[-+]", rb"[*/%]")
 _MOSTLY = 0.8
 
 
@@ -33,9 +36,32 @@ def _hunk_of_each(diff: FileDiff, sign: str) -> list[int]:
     return [hunk for hunk, size in enumerate(sizes) for _ in range(size)]
 
 
+def _bare(text: bytes) -> bytes:
+    """Return code without what a formatter may change. A semicolon counts as a comma."""
+    return _TRAILING_COMMA.sub(b"", text.replace(b";", b",")).translate(None, _FORMATTING)
+
+
+def _needed_groups(line: bytes) -> list[bytes]:
+    """Return what stands in the innermost parentheses that change the order of operations."""
+    needed = []
+    for group in re.finditer(rb"\(([^()]*)\)", line):
+        before, after = line[max(group.start() - 8, 0) : group.start()].rstrip(), line[group.end() :].lstrip()
+        for level, operator in enumerate(_OPERATORS[:-1], 1):
+            tighter = b"(?:%s)" % b"|".join(_OPERATORS[level:])
+            if re.search(operator, group[1]) and (
+                re.search(tighter + b"$", before) or re.match(tighter, after)
+            ):
+                needed.append(_bare(group[1]))
+                break
+    return needed
+
+
 def _is_formatted(line: bytes, old: list[bytes]) -> bool:
     """Tell whether the signs between the words are the same too: `a[b]` is no formatting of `a.b`."""
-    return line.translate(None, _FORMATTING).strip(b"[]{}:") in b"".join(old).translate(None, _FORMATTING)
+    new, whole = _bare(line).strip(b"[]{}:,"), _bare(b"".join(old))
+    if new == whole.strip(b"[]{}:,"):
+        return _needed_groups(line) == _needed_groups(b" ".join(old))
+    return new in whole
 
 
 def _worded(files: Mapping[str, FileDiff], path: str, others: Collection[str]) -> dict[int, Source]:

@@ -102,7 +102,9 @@ def locate(root: Path, folder: Path, target: str) -> _FileLine | None:
     for path, number in ((target, None), (name, line)):
         for base in (folder, root):
             if os.path.isfile(file := base / path):
-                file = file.parent.resolve() / file.name
+                # The lines that the user sees in a symbolic link are those of its target.
+                inside = file.resolve().is_relative_to(root)
+                file = file.resolve() if inside else file.parent.resolve() / file.name
                 if not file.is_relative_to(root):
                     raise GitmemError(f"{path} is outside this worktree")
                 checked = _line_in(file, path, number) if number else None

@@ -2,7 +2,11 @@
 
 import time
 
+import pytest
 from harness import code
+
+from gitmem.adapters.git.history import FileDiff
+from gitmem.features.provenance.carrying import sources
 
 COMPACT = """def backoff(attempt, jitter):
     settings = {'ceiling_seconds': 300, 'base_seconds': 2, 'label': 'webhook'}
@@ -103,6 +107,9 @@ def test_work_that_is_formatted_and_renamed_before_its_commit_keeps_its_author(r
         assert behind(repo, "backoff.py:3")[0] == (author.id, WROTE)
     repo.git("mv", "backoff.py", "waiting.py")
     assert behind(repo, "waiting.py:3")[0] == (author.id, WROTE)
+    (repo.root / "link.py").symlink_to("waiting.py")
+    repo.commit()
+    assert behind(repo, "link.py:3")[0] == (author.id, WROTE)
 
 
 def test_a_change_of_whitespace_is_credited_before_it_is_committed(repo):
@@ -114,3 +121,19 @@ def test_a_change_of_whitespace_is_credited_before_it_is_committed(repo):
     assert behind(repo, "retry.py:1") == [(author.id, WROTE)]
     repo.commit({"old_mac.txt": b"one\rtwo\r"})
     assert "has 1 line" in repo.refusal("why", "old_mac.txt:2", code=2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_formatting"),
+    [
+        ("total = price + tax * count", "total = (price + tax) * count", False),
+        ("if paid and (late or lost):", "if (paid and late) or lost:", False),
+        ("call(first, second, third)", "call(first(second), third)", False),
+        ("total=(price+tax)*count", "total = (price + tax) * count;", True),
+        ("ready = paid && late || lost", "ready = (paid && late) || lost;", True),
+        ("type Order = { id: string, total: number, }", "type Order = { id: string; total: number };", True),
+    ],
+)
+def test_parentheses_and_commas_that_change_the_meaning_are_no_formatting(old, new, is_formatting):
+    diff = FileDiff("a", [new.encode()], [old.encode()], [b"@@ -1 +1 @@\n"])
+    assert bool(sources({"a": diff}, "a", [1])) == is_formatting
