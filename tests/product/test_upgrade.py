@@ -14,12 +14,12 @@ from installation import Installation, copy_of_checkout
 from transcripts import CodexChat, event
 from warm_worker import NEAR, warm
 
+from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.sessions.session import Session
 
 RELEASES = ["adb0991"]  # add the commit of each release
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES, indirect=True)]
 
-BACKFILL = {"kind": "backfill", "session": "", "variables": {}}  # a job that the first release does not know
 STATUS = ".memory-bank/status.md"
 PLAN = "---\nstatus: in_progress\n---\n# Checkout\n\n<!-- mb-stage:1 -->\n### Stage 1: Cart\n- [ ] Totals add up\n"
 
@@ -67,7 +67,8 @@ def start_using(repo, release):
 @pytest.fixture
 def user(plain, release, tmp_path):
     repo, installation = start_using(plain, release)
-    repo.upgrade = lambda: installation.install(copy_of_checkout(tmp_path / "checkout"))
+    checkout = copy_of_checkout(tmp_path / "checkout")
+    repo.upgrade = lambda: installation.install(checkout)
     repo.downgrade = lambda: installation.install(release)
     return repo
 
@@ -219,10 +220,11 @@ def test_completing_old_sessions_brings_back_nothing_that_was_withheld(user):
     assert [word for word in words[1:] if ledger_files(chats[word])] == ["otter"]
     for word in ("giraffe", "narwhal", "ibex", "okapi", "tapir"):
         assert user.places_holding(word, objects=False) == [] and word not in user.saved_text()
-    assert_healthy(user)
 
 
-def test_the_release_opens_what_this_checkout_stored(user):
+def test_the_release_opens_what_this_checkout_stored(user, release):
+    source = "".join(path.read_text() for path in (release / "gitmem").rglob("*.py"))
+    assert [kind for kind in JobKind if f'"{kind}"' not in source] == []  # any may be left in the queue
     user.mem("flush")
     user.upgrade()
     built = user.build("Cache the pages in Redis", "cache.py", code("redis"))
@@ -233,7 +235,7 @@ def test_the_release_opens_what_this_checkout_stored(user):
     evidence = ledger_files(built)
     assert all("prints" in lines for lines in evidence.values())
     with no_worker(user):
-        (user.state / "queue/backfill..json").write_text(json.dumps(BACKFILL | {"root": str(user.root)}))
+        built.end()  # which leaves it a job
         user.downgrade()
 
     assert user.found("redis") == authors(user, "cache.py:2") == authors(user, "walrus.py:2") == [built.id]

@@ -56,6 +56,16 @@ def _moves_from_git(git: Git) -> list[Move]:
     ]
 
 
+def within_rebases(moves: Iterable[Move]) -> Iterator[Move]:
+    """Yield the plain commits that were made while a rebase waited, as for a conflict to be resolved."""
+    is_rebasing = False
+    for move in moves:
+        if move.action.endswith(("(start)", "(finish)", "(abort)")) or move.action == "checkout":
+            is_rebasing = move.action.endswith("(start)")
+        elif is_rebasing and move.action == "commit":
+            yield move
+
+
 def commits_since(git: Git, since: float) -> list[Move]:
     """Return the commits of all branches as if HEAD had moved to each, when it was written and committed."""
     refs = ("--branches", "--remotes", "--ignore-missing", "HEAD", f"--since=@{int(since)} +0000")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from gitmem.adapters.clients.events import ToolResult
+from gitmem.adapters.clients.events import ToolResult, private_texts
 from gitmem.adapters.clients.table import open_transcript
 from gitmem.adapters.git.command import Git
 from gitmem.base import files, layout, log
@@ -55,17 +55,21 @@ def _still_tells_of(turn: Turn, result: ToolResult, places: RepositoryPaths, cle
     return places.name(call.path, call.folder)[0] in map(file_name, turn.edited)
 
 
-def _results(session: Session, transcript: Path, places: RepositoryPaths) -> Iterator[tuple[str, ToolResult]]:
+def _results(
+    session: Session, transcript: Path, places: RepositoryPaths, clean: Cleaner
+) -> Iterator[tuple[str, ToolResult]]:
     """Yield each tool's result with its turn's key, also from the chat's subagents."""
     reader_type = type(open_transcript(transcript))
     for name, owner in {str(transcript): "", **session.ledger["subagents"]}.items():
         for read in reader_type(Path(name), (), session.key).turns() if Path(name).is_file() else ():
             if read.request and not places.start_folder:
                 places.start_folder = read.request.folder
+            for text in private_texts([read.request, *read.events]):
+                clean(text)  # so that it knows the words when a later turn writes them
             yield from ((owner or read.turn, event) for event in read.events if isinstance(event, ToolResult))
 
 
-def _replayed(results: list[ToolResult], places: RepositoryPaths, git: Git) -> TurnEntry:
+def _replayed(results: list[ToolResult], places: RepositoryPaths, git: Git, clean: Cleaner) -> TurnEntry:
     changes = shown_writes([Run(result) for result in results if result.call.command], places)
     for result in results:
         if result.change:
@@ -75,7 +79,7 @@ def _replayed(results: list[ToolResult], places: RepositoryPaths, git: Git) -> T
     trackable = git.not_ignored({change.path for change, _ in changes}) if changes else ()
     for change, when in sorted(changes, key=lambda pair: pair[1]):
         if change.path in trackable and when:
-            record_change(entry, change, when)
+            record_change(entry, clean.public_part(change), when)
     return entry
 
 
@@ -101,7 +105,9 @@ def backfill(writer: Writer, session: Session, transcripts: list[Path]) -> None:
     seen = {key: set(entry["seen"].split()) for key, (entry, _) in entries.items()}
     clean = Cleaner(writer.workspace.settings[REDACT_SECRETS])
     results: dict[str, list[ToolResult]] = defaultdict(list)
-    for key, result in (pair for transcript in present for pair in _results(session, transcript, places)):
+    for key, result in (
+        pair for transcript in present for pair in _results(session, transcript, places, clean)
+    ):
         if (mark := checksum(f"{result.call.id}/result")) in seen.get(key, ()):
             seen[key].remove(mark)
             if _still_tells_of(entries[key][1], result, places, clean):
@@ -110,7 +116,7 @@ def backfill(writer: Writer, session: Session, transcripts: list[Path]) -> None:
     past_commits = PastCommits(git)
     for key, of_turn in results.items():
         entry, _ = entries[key]
-        _merge(entry, _replayed(of_turn, places, git))
+        _merge(entry, _replayed(of_turn, places, git, clean))
         past_commits.note(entry, [Run(result) for result in of_turn if result.call.command])
     session.ledger["old_turns"] = 0
 
@@ -128,22 +134,23 @@ def _backfill_stored(writer: Writer, key: str) -> None:
 
 def queue_backfill(writer: Writer) -> None:
     if files.read_or_empty(writer.workspace.state / layout.BACKFILLED) != _DONE:
-        writer.queue.add(JobKind.BACKFILL)
+        writer.queue.add(JobKind.EMBED)
 
 
-def backfill_all(writer: Writer, _: str = "") -> None:
+def backfill_all(writer: Writer) -> None:
     """Go through the store once, in the order of the sessions' keys."""
     progress, deadline = writer.workspace.state / layout.BACKFILLED, time.monotonic() + _SECONDS
-    reached = files.read_or_empty(progress)
+    if (reached := files.read_or_empty(progress)) == _DONE:
+        return
     writer.take_hand_edits()
-    for key in sorted(key for key in writer.store.all_keys() if reached != _DONE and key > reached):
+    for key in sorted(key for key in writer.store.all_keys() if key > reached):
         try:
             _backfill_stored(writer, key)
         except (OSError, GitmemError) as error:  # `import` can try this session again
             log.report(writer.workspace, "links", error)
         if time.monotonic() > deadline:
             files.write_atomic(progress, key)
-            writer.queue.add(JobKind.BACKFILL)
+            writer.queue.add(JobKind.EMBED)
             return
     files.write_atomic(progress, _DONE)
     if writer.store.unlinked.all():

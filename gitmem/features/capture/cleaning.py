@@ -2,10 +2,13 @@
 
 import os
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.private import PrivateWords
+from gitmem.base.records import FileChange
 from gitmem.base.sanitize import sanitize_chat
 from gitmem.base.text import one_line, printable
 from gitmem.base.workspace import Worktree
@@ -31,6 +34,17 @@ class Cleaner:
         text = "\n".join(line.rstrip() for line in self._sanitized(text).splitlines())
         text = re.sub(r"([ \t]{40})[ \t]+", r"\1", re.sub(r"[^\S\n\t ]", " ", text))
         return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    def public_part(self, change: FileChange) -> FileChange:
+        """Return the change without the lines that repeat private words, which fingerprints can reveal."""
+        return FileChange(change.path, self._public(change.added), self._public(change.removed))
+
+    def _public(self, lines: tuple[str, ...]) -> tuple[str, ...]:
+        if not (spans := self._private_words.repeats("\n".join(lines))):
+            return lines
+        ends = list(accumulate(len(line) + 1 for line in lines))
+        hit = {at for start, end in spans for at in range(bisect(ends, start), bisect(ends, end - 1) + 1)}
+        return tuple(line for at, line in enumerate(lines) if at not in hit)
 
     def _sanitized(self, text: str) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -272,5 +272,5 @@ class Capture:
         trackable = Git(self.workspace.worktree).not_ignored(paths) if paths else ()
         for entry, change, when in changes:
             if change.path in trackable:
-                record_change(entry, change, when)
+                record_change(entry, self.clean.public_part(change), when)
         self._shell.finish(trackable)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.git.command import OFFLINE, Git
 from gitmem.adapters.git.engine import EngineChoice
-from gitmem.adapters.git.head_moves import Move, MoveDiff, blob_sizes, latest_moves
+from gitmem.adapters.git.head_moves import Move, MoveDiff, blob_sizes, latest_moves, within_rebases
 from gitmem.base import files
 from gitmem.base.layout import BANK
 from gitmem.base.records import FileChange
@@ -36,7 +36,8 @@ from gitmem.features.capture.shell_runs import TICK, Run, stash_balance
 from gitmem.features.capture.shown_writes import spelled_out
 
 _MOST_COMMITS = 30
-_OWN_WORK = ("commit", "commit (initial)", "commit (amend)")
+_MOST_BASES = 5
+_OWN_WORK = ("commit", "commit (initial)", "commit (amend)", "commit (merge)")
 # While git waits for a conflict to be resolved, one of these names the commit that it is bringing in.
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
 
@@ -113,7 +114,8 @@ class ShellEdits:
         """The moves that leave the worktree as it is: they only shift lines in or out of the history."""
         actions = _OWN_WORK if any(self._resets) else (*_OWN_WORK, "reset")
         moves = [move for move in self.moves if move.action in actions and move.old != move.new]
-        moves = [move for move in moves if not is_someone_elses(move, self.runs)]
+        rebased = set(within_rebases(self.now.moves))  # such a commit holds the lines of an earlier one
+        moves = [move for move in moves if move not in rebased and not is_someone_elses(move, self.runs)]
         return [MoveDiff(self.git, move) for move in moves[:_MOST_COMMITS]]
 
     @cached_property
@@ -162,6 +164,7 @@ class ShellEdits:
         named = [word for run in self.runs for word in run.sources() if re.fullmatch(r"[\w/.@{}~^-]+", word)]
         sources = {re.sub(r"^HEAD\b", first_head, word) for word in named[:10]}
         sources.update(name for name in _UNFINISHED if (self.worktree.git_dir / name.rstrip("^")).exists())
+        sources.update(f"{move.new}^2" for move in self.moves if move.action == "commit (merge)")
         if len(self._resets) > 1:  # the reflog does not say which of them left the files as they were
             sources.update(move.old for move in self.moves if move.action == "reset" and move.old != move.new)
         if self._took_older_stash:
@@ -204,16 +207,19 @@ class ShellEdits:
         return FileChange(own.path, among(own.added, counted(spelled.lines)), removed)
 
     def _own_part(
-        self, total: FileChange, committed: Hashes, sources: list[Hashes], moved: Hashes
+        self, total: FileChange, committed: Hashes, brought: list[tuple[Hashes, Hashes]], moved: Hashes
     ) -> ShellEdit:
-        """Take out of a file's change what others account for. `committed` is the file at the first HEAD."""
+        """Take out of a file's change what others account for.
+
+        `committed` is the file at the first HEAD. `brought` has it before and after each change of git's.
+        """
         path, before, theirs = total.path, self.before, self._theirs(total.path)
         in_order = before.lines(path) or () if path in before.files else None
         lines = committed if in_order is None else Counter(in_order)
         since = (edit for edit, when in self.tool_edits if in_order is None or (when or 0) > before.taken)
         by_tools = in_sum(path, since)
         added, removed = counted(by_tools.added) + theirs.added, counted(by_tools.removed) + theirs.removed
-        for old, new in [*self._between_runs(path, lines), *((committed, source) for source in sources)]:
+        for old, new in [*self._between_runs(path, lines), *brought]:
             added, removed = added | (new - old), removed | (old - new)
         added, removed = added + (lines - committed), removed + (committed - lines)
         own = FileChange(path, without(total.added, added + moved), without(total.removed, removed))
@@ -258,6 +264,9 @@ class ShellEdits:
         steps += [engine.diff_against_head(path) for path, engine in engines.items()]
         first_head = self.moves[0].old if self.moves else "HEAD"
         sources = [self._versions(source, read) for source in self._sources(first_head)]
+        # Git put their lines on top of the first HEAD, or of one that the turn went to.
+        visited = [move.new for move in self.moves if sources and not move.is_commit and move.old != move.new]
+        bases = [self._versions(head, read) for head in {*visited[-_MOST_BASES:]}]
         known = {path for baseline in self.baselines for path in baseline.files}
         committed = self._versions(first_head, (path for path in read if sources or path in known))
         # Uncommitted lines keep their authors when the turn renames their file.
@@ -271,10 +280,10 @@ class ShellEdits:
             if path not in read or (own_steps and not any(step.added or step.removed for step in own_steps)):
                 yield ShellEdit(FileChange(path))  # too large, binary or empty
                 continue
-            total, brought = in_sum(path, own_steps), [source[path] for source in sources if path in source]
+            total, at_first = in_sum(path, own_steps), committed.get(path, Hashes())
+            olds = [at_first, *(base.get(path, Hashes()) for base in bases)]
+            brought = [(old, source[path]) for source in sources if path in source for old in olds]
             is_new = path not in before.files and not total.removed
-            edit = self._own_part(
-                total, committed.get(path, Hashes()), brought, moved if is_new else Hashes()
-            )
+            edit = self._own_part(total, at_first, brought, moved if is_new else Hashes())
             if edit.change.added or edit.change.removed or edit.replaced:
                 yield edit

@@ -108,12 +108,14 @@ class Run:
 
     def sources(self) -> Iterator[str]:
         """Yield what may name a commit whose lines git put into the worktree without committing them."""
-        for name, *words in self.git("checkout|restore|merge|cherry-pick|revert"):
+        has_stopped = self.result.failed or "CONFLICT" in self.result.output
+        for name, *words in self.git("checkout|restore|merge|pull|cherry-pick|revert"):
             words = [word.removeprefix("--source=") for word in words]
             named = [word.rpartition("..")[2] for word in words if not word.startswith("-")]
             if name == "restore" or (name == "checkout" and named[1:] and not {"-b", "-B"} & set(words)):
                 yield from named[:1]
-            elif name != "checkout" and (self.result.failed or _NO_COMMIT & set(words)):
+            elif name != "checkout" and (has_stopped or _NO_COMMIT & set(words)):
+                named = ["FETCH_HEAD"] if name == "pull" else named
                 yield from (f"{word}^" if name == "revert" else word for word in named[:10])
         patches = self.git("apply") or any(command.program == "patch" for command in self.commands)
         for _, *words in self.git("show|cat-file|diff|format-patch"):

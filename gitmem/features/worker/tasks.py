@@ -123,7 +123,8 @@ def erase(writer: Writer, _: str) -> None:
 
 
 def embed(writer: Writer, _: str) -> None:
-    """Embed for a few seconds at a time, so that a large import keeps no other job waiting."""
+    """Work for a few seconds at a time, so that a large store or import keeps no other job waiting."""
+    backfill_all(writer)
     if not model_choice.why_off(writer.workspace) and lacking_vectors(writer):
         from gitmem.features.semantic.embedding import embed_new
 
@@ -144,7 +145,6 @@ TASKS: dict[str, Task] = {
     JobKind.CURATE: learning.consolidate,
     JobKind.SUMMARY: summarize,
     JobKind.NOTES: draw_notes,
-    JobKind.BACKFILL: backfill_all,
     JobKind.EMBED: embed,
 }
 MODEL_TASKS = (JobKind.LEARN, JobKind.SUMMARY, JobKind.NOTES)

@@ -21,7 +21,8 @@ _LEAVING_SECONDS = 2.0
 class JobKind(StrEnum):
     """What the worker can be asked to do, in the order that it does it. Queued jobs store these values.
 
-    What loses nothing by waiting, and what waits on a model, comes last.
+    What loses nothing by waiting, and what waits on a model, comes last. An earlier release fails on a
+    kind that it does not know, so new work joins one of these.
     """
 
     WARM = "warm"  # load the embedding model, and stay to answer hooks
@@ -36,8 +37,7 @@ class JobKind(StrEnum):
     CURATE = "curate"  # move candidate facts into Learned
     SUMMARY = "summary"
     NOTES = "notes"  # draw auto-notes from a session
-    BACKFILL = "backfill"  # read the first release's sessions again for evidence of links
-    EMBED = "embed"
+    EMBED = "embed"  # make vectors, and first complete old sessions from their transcripts
 
 
 class Job(NamedTuple):

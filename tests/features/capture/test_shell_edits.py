@@ -96,6 +96,33 @@ def test_what_git_brings_in_is_not_the_turns(repo):
         repo.git("reset", "-q", "--hard")
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "is_known"),
+    [
+        ("git merge topic", "git commit -qa --no-edit", True),
+        ("git pull --no-rebase --squash . topic", "git commit -qam Squash", True),
+        ("git switch topic; git merge --squash main", "git commit -qam Squash", True),
+        ("git rebase topic", "true", True),
+        ("git rebase topic", "git commit -qam Resolve; git rebase --continue", False),
+    ],
+)
+def test_resolving_a_conflict_takes_the_lines_of_neither_side(repo, start, end, is_known):
+    repo.commit({"a.py": code("old")})
+    repo.git("switch", "-qc", "topic")
+    repo.commit({"a.py": code("old") + code("topic"), "b.py": code("more")})
+    repo.git("switch", "-q", "main")
+    repo.commit({"a.py": code("old") + code("main")})
+    chat = begin(repo.chat()).shell(f"python3 -V; {start}")
+    chat.shell("sed -i '/^[<=>]/d' a.py; " + generate("own", "a.py")).shell(end).stop()
+    assert_credited(chat, {"a.py": code("own")} if is_known else {})
+
+
+def test_a_line_that_repeats_private_words_leaves_no_fingerprint(repo):
+    chat = repo.chat().turn("Call it <private>walrus_step_0</private>")
+    begin(chat).shell(generate("walrus", "a.py")).stop()
+    assert_credited(chat, {"a.py": code("walrus").partition("\n")[2]})
+
+
 @pytest.mark.parametrize("reflog", ["true", "false"])
 def test_a_quiet_commit_on_a_branch_that_the_turn_leaves_again(repo, reflog):
     repo.git("config", "core.logAllRefUpdates", reflog)
