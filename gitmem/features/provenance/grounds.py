@@ -65,13 +65,13 @@ def _lead(turn: Part, earlier: Sequence[Part], topic: Topic) -> Part | None:
     discussed = [each for each in unfulfilled if _names_its_subject(each) or not each.request.startswith("/")]
     is_bare = not _names_its_subject(turn)
     is_answer = len(turn.request) < _SHORT_ANSWER and not shared(turn)
-    # A request without a subject, such as "add tests", may be about the change before it.
-    closest = max(reversed(recent) if is_bare else discussed, key=shared, default=None)
+    # With nothing discussed, a request without a subject, such as "add tests", may be about an earlier one.
+    closest = max(discussed or (recent[::-1] if is_bare else []), key=shared, default=None)
     if closest and shared(closest) > (0 if is_bare or is_answer else shared(turn) + 1):
         return closest
     if not is_answer:
         return None
-    # With nothing discussed, a few bare words such as "try again" go on with the last change.
+    # A few bare words such as "try again" go on with the last change.
     possible = discussed or (recent[-1:] if is_bare and not has_subject(turn.request) else [])
     return next((each for each in possible if len(each.request) >= _SHORT_ANSWER), None)
 

@@ -31,7 +31,7 @@ def chat_of(*requests):
         ((TAX + "+", "try again"), "", f"{TAX} → try again"),
         ((TAX + "+", "/commit", TESTS), "Test the rounding", f"{TAX} → {TESTS}"),
         ((CACHE + "+", "/commit", TESTS), "Test the rounding", TESTS),
-        ((CACHE + "+", TESTS, "go ahead"), "Test the rounding", f"{TESTS} → go ahead"),
+        ((CACHE + "+", TESTS, "go ahead"), "Test the pages", f"{TESTS} → go ahead"),
         (("Implement the following plan:\n# Round tax by order\n## Context",), "", "Round tax by order."),
     ],
 )
