@@ -22,9 +22,9 @@ from rewrites.run import run, unknown_share
 def run_seed(seed, options):
     folder = Path(tempfile.mkdtemp(prefix=f"gitmem-rewrites-{seed}-")).resolve()
     repo = Repo.create(folder, path=options.bin).init()
-    report = run(repo, seed, options.steps, print if options.verbose else lambda line: None)
-    if report.failure:
-        print(f"{report.failure}\nThe repository is kept in {repo.root}\n", flush=True)
+    report = run(repo, seed, options.steps, options.verbose)
+    if report.counts["wrong"] or options.verbose:
+        print(f"{report.story}\nThe repository is kept in {repo.root}\n", flush=True)
     else:
         shutil.rmtree(folder)
     return report.counts

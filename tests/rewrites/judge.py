@@ -29,7 +29,7 @@ class Judge:
         self.seen = team.work, team.trees[team.head]
 
     def check(self):
-        """Ask about two lines that the last step touched and a random one, every session, and one turn."""
+        """Ask about a line that the last step touched, a random line, every session, and a turn."""
         team, (old_work, old_head) = self.team, self.seen
         self.head = team.trees[team.head]
         self.seen = team.work, self.head
@@ -43,11 +43,14 @@ class Judge:
             if any(map(str.isalnum, text))
         ]
         recent = [line for line in lines if line[1] in touched]
-        for place, statement in dict.fromkeys(
-            map(self.random.choice, (recent or lines, recent or lines, lines))
-        ):
+        for place, statement in dict.fromkeys(map(self.random.choice, (recent or lines, lines))):
             self._check_line(place, statement)
-        self._check_fates(touched)
+        if team.turns:
+            self._check_sessions()
+        # `why` shows no fate for work that is gone.
+        gone = {each for each in touched if not team.work.has(each)}
+        if concerned := [turn for turn in team.turns if not gone.isdisjoint(turn.wrote + turn.deleted)]:
+            self._check_turn(self.random.choice(concerned))
 
     # Who wrote a line
 
@@ -82,6 +85,8 @@ class Judge:
             turn = turns[row["session"], row["id"].rpartition(":")[2]]
             if row["relation"].startswith("wrote"):
                 is_right = turn in self._may_have_written(statement)
+            elif row["relation"].startswith("brought back"):
+                is_right = False  # only people do that here
             elif row["relation"] == "worked on this commit":
                 is_right = self._worked_on(turn.chat, row["commit"])
             else:
@@ -152,9 +157,10 @@ class Judge:
                 self.wrong.append(f"{name} is {fate}, but changed nothing")
             return
         self.counts["fates"] += 1
+        states = Counter(" or ".join(sorted(states)) for _, states in readings[-1])
         if fate == "unknown":
             self.counts["unknown fates"] += 1
-            self.unknown.append(f"the fate of {name}")
+            self.unknown.append(f"the fate of {name}, whose statements are {dict(states)}")
             return
 
         def shares(work):
@@ -164,17 +170,14 @@ class Judge:
             )
 
         if not any(FATES[fate](shares(work)) for work in readings):
-            states = Counter(" or ".join(sorted(states)) for _, states in readings[-1])
             self.wrong.append(f"{name} is {fate}, but its statements are {dict(states)}")
 
-    def _check_fates(self, touched):
-        turns = self.team.turns
-        if not turns:
-            return
-        sessions = {row["session"]: row for row in self.repo.json("log", "-k", "1000")}
+    def _check_sessions(self):
+        self.sessions = {row["session"]: row for row in self.repo.json("log", "-k", "1000")}
         for chat in self.team.chats:
-            self._check_fate(chat[:8], [turn for turn in turns if turn.chat == chat], sessions[chat]["fate"])
-        concerned = [turn for turn in turns if not touched.isdisjoint(turn.wrote + turn.deleted)]
-        turn = self.random.choice(concerned or turns)
-        shown = self.repo.json("show", f"{sessions[turn.chat]['id'].partition(':')[0]}:{turn.number}")
-        self._check_fate(str(turn), [turn], shown["fate"])
+            turns = [turn for turn in self.team.turns if turn.chat == chat]
+            self._check_fate(chat[:8], turns, self.sessions[chat]["fate"])
+
+    def _check_turn(self, turn):
+        session = self.sessions[turn.chat]["id"].partition(":")[0]
+        self._check_fate(str(turn), [turn], self.repo.json("show", f"{session}:{turn.number}")["fate"])

@@ -11,27 +11,27 @@ from rewrites.team import Team
 
 class Report(NamedTuple):
     counts: Counter
-    failure: str  # the seed, its steps and the wrong statements; empty if there was none
+    story: str  # the seed and its steps, with the wrong statements after each
 
 
 def unknown_share(counts):
     return (counts["unknown lines"] + counts["unknown fates"]) / (counts["chats' lines"] + counts["fates"])
 
 
-def run(repo, seed, steps, tell=lambda line: None):
-    """Take steps in a repository where `init` has run, and stop at the first with a wrong statement."""
+def run(repo, seed, steps, verbose=False):
+    """Take steps in a repository where `init` has run, and check the answers after each."""
     (repo.state / "locks").mkdir(exist_ok=True)
     with (repo.state / "locks/worker").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # no worker starts, so each command does its own linking
         team = Team(repo, Random(seed))
         judge, story = Judge(team, Random(f"questions {seed}")), []
-        while len(story) < steps and not judge.wrong:
-            story.append(f"{len(story) + 1:4}. {team.step()}")
-            tell(story[-1])
+        for number in range(1, steps + 1):
+            story.append(f"{number:4}. {team.step()}")
             judge.check()
-            while judge.unknown:
-                tell(f"      unknown: {judge.unknown.pop(0)}")
-    counts = judge.counts + Counter(steps=len(story), wrong=len(judge.wrong))
-    replay = f"Replay it with: scripts/run python benchmarks/rewrite_fuzzer.py --seed {seed} --seeds 1 --steps {len(story)}"
-    failure = [f"Seed {seed}:", *story, *(f"WRONG: {each}" for each in judge.wrong), replay]
-    return Report(counts, "\n".join(failure) if judge.wrong else "")
+            # A fate is asked for again after each step, so only its first mention is news.
+            news = [f"      WRONG: {each}" for each in judge.wrong]
+            news += [f"      unknown: {each}" for each in judge.unknown if verbose]
+            story += [line for line in dict.fromkeys(news) if line not in story]
+    counts = judge.counts + Counter(steps=steps, wrong=len(judge.wrong))
+    replay = f"scripts/run python benchmarks/rewrite_fuzzer.py --seed {seed} --seeds 1 --steps {steps}"
+    return Report(counts, "\n".join([f"Seed {seed}:", *story, f"Replay it with: {replay}"]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitmem.stores.links.fingerprints import RUN_WORDS, Lines
 
 FEW_LINES = 3  # fewer than this may be alike by chance
+NEARLY_ALL = 0.9  # of an edit's lines; code that is only modelled on it has fewer of them
 _MOST_REPEATS = 12  # the places at which a repeated line or run is tried
 _LONG_TILE = 32
 _FEW_FILES, _MOST_FILES = 30, 1000

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
-from gitmem.stores.links.alignment import FEW_LINES, align
+from gitmem.stores.links.alignment import FEW_LINES, NEARLY_ALL, align
 from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable
 from gitmem.stores.links.edits import Edit, Event, events_of, load_edit
 from gitmem.stores.links.fingerprints import Lines
@@ -139,15 +139,17 @@ class Fates:
         self, edit: Edit, added: dict[int, bool], removed: set[int], events: list[Event], files: list[str]
     ) -> Tally:
         texts = [self._lines_at_head(path) for path in files if path in self._contents]
-        stretches: dict[int, int] = {}
+        found, exact = set[int](), set[int]()
         for text in texts if added else ():
             for match in align(text, edit.added.lines, edit.removed.lines).values():
-                stretches |= {line: max(match.stretch, stretches.get(line, 0)) for line in match.sources}
+                found.update(match.sources)
+                exact.update(match.sources if match.same else ())
+        is_whole = len(exact & added.keys()) >= NEARLY_ALL * len(added)
         tally = Tally()
         for line, is_replaced in added.items():
             state = self._state(line, events, _WRITING)
-            # Without a commit that speaks for it, a lone line at HEAD may be someone else's.
-            if line in stretches and (state == "lost" or stretches[line] >= min(FEW_LINES, len(added))):
+            # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
+            if line in found and (state == "lost" or is_whole):
                 state = "kept"
             if state == "reverted" or not is_replaced:
                 tally[state] += 1

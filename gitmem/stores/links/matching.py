@@ -5,12 +5,12 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from gitmem.adapters.git.history import Commit, FileDiff, History
 from gitmem.base.text import checksum
-from gitmem.stores.links.alignment import FEW_LINES, Match, align
+from gitmem.stores.links.alignment import FEW_LINES, NEARLY_ALL, Match, align
 from gitmem.stores.links.database import Author, Links, Role, is_traceable, unpack
 from gitmem.stores.links.edits import Edit, Event, Side, events_of, load_edit, sides
 from gitmem.stores.links.fingerprints import Lines
@@ -154,7 +154,8 @@ class _Contest:
     def __init__(
         self, matcher: Matcher, commit: Commit, files: dict[str, tuple[Side, Side]], pairs: list[_Pair]
     ) -> None:
-        self.db, self.commit, self.files = matcher.db, commit, files
+        self.links, self.db, self.history = matcher.links, matcher.db, matcher.history
+        self.commit, self.files = commit, files
         earlier = {event.commit for pair in pairs for event in pair.events if event.live}
         self._ancestors = lru_cache(partial(matcher.history.ancestors_among, earlier, commit.id))
 
@@ -162,6 +163,17 @@ class _Contest:
         """Return the edit's lines that an ancestor of the commit holds in one of these roles."""
         held = [event for event in pair.events if event.role in roles and event.live]
         return {line for event in held if event.commit in self._ancestors() for line in event.lines}
+
+    def _standing(self, pair: _Pair) -> set[int]:
+        """Return the edit's lines that stood before the commit. To add them again is to copy them."""
+        known = {pair.edit.path, *(event.path for event in pair.events)} - {""}
+        paths = sorted({name for path in known for name in self.links.names(path, later=True)})
+        parent = self.commit.id.removesuffix("^0") if self.commit.id.endswith("^0") else f"{self.commit.id}^"
+        lines = set[int]()
+        for _, content in self.history.files_at(parent, paths):
+            found = align(Lines.of(content.split(b"\n")), pair.edit.added.lines).values()
+            lines.update(line for match in found if match.same and match.stretch > 1 for line in match.sources)
+        return lines
 
     def claims_of(self, pair: _Pair) -> Iterator[Claim]:
         edit, (added, removed) = pair.edit, self.files[pair.path]
@@ -177,7 +189,7 @@ class _Contest:
     def _older_than(self, edit: Edit) -> set[int]:
         """Return the lines that the commit already had before the edit, if it has been amended since."""
         select = "SELECT keys FROM commits WHERE time = ? AND committed < ?"
-        rows = self.db.execute(select, (self.commit.when, edit.first - EARLY))
+        rows = self.db.execute(select, (self.commit.when, int(edit.first)))
         return {key for (keys,) in rows for key in unpack(keys)}
 
     def _holds(
@@ -188,19 +200,23 @@ class _Contest:
             return
         edit, found = pair.edit, align(text.lines, side.lines, other.lines)
         amended = self.commit.when < edit.first - EARLY
-        older = self._older_than(edit) if amended and found else ()
+        older = self._older_than(edit) if found and self.commit.when < int(edit.first) <= self.commit.committed else ()
         found = {
             line: match
             for line, match in found.items()
             if match.stretch and text.lines.hashes[line] not in older
         }
-        if not found:
+        exact = {line: match for line, match in found.items() if match.same}
+        # A commit that seems older than the edit is what the edit was modelled on, unless it has all of it.
+        predates = max(self.commit.when, self.commit.committed) < int(edit.first)
+        if not found or (predates and _share(exact, side)[1] < NEARLY_ALL):
             return
         timely = not amended and self.commit.when <= edit.last + LATE
         size, share = _share(found, side)
         landed = self._landed(pair, new, Role.CARRIED) if new == Role.WROTE else self._landed(pair, new)
         elsewhere = any(event.live and event.role == new for event in pair.events)
         fidelity = sum(match.same for match in found.values()) / len(found)
+        standing = cache(partial(self._standing, pair))
         for line, match in found.items():
             is_repeat = landed.issuperset(match.sources)
             is_much = match.stretch >= MANY_LINES or (share >= 0.5 and size >= FEW_LINES)
@@ -219,6 +235,7 @@ class _Contest:
                 enough = enough and (match.stretch >= FEW_LINES or share >= 0.5)
             elif is_repeat:
                 role, enough = again, match.same and (is_much or (pair.at_home and share >= 0.8))
+                enough = enough and (new != Role.WROTE or standing().isdisjoint(match.sources))
             elif not pair.at_home:
                 role, enough = new, is_much
             elif timely:
