@@ -172,7 +172,9 @@ class _Contest:
         lines = set[int]()
         for _, content in self.history.files_at(parent, paths):
             found = align(Lines.of(content.split(b"\n")), pair.edit.added.lines).values()
-            lines.update(line for match in found if match.same and match.stretch > 1 for line in match.sources)
+            lines.update(
+                line for match in found if match.same and match.stretch > 1 for line in match.sources
+            )
         return lines
 
     def claims_of(self, pair: _Pair) -> Iterator[Claim]:
@@ -200,7 +202,11 @@ class _Contest:
             return
         edit, found = pair.edit, align(text.lines, side.lines, other.lines)
         amended = self.commit.when < edit.first - EARLY
-        older = self._older_than(edit) if found and self.commit.when < int(edit.first) <= self.commit.committed else ()
+        older = (
+            self._older_than(edit)
+            if found and self.commit.when < int(edit.first) <= self.commit.committed
+            else ()
+        )
         found = {
             line: match
             for line, match in found.items()
