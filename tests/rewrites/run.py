@@ -1,6 +1,7 @@
 """One seed's run. The same seed takes the same steps, so a failure can be replayed."""
 
 import fcntl
+import os
 from collections import Counter
 from random import Random
 from typing import NamedTuple
@@ -20,6 +21,7 @@ def unknown_share(counts):
 
 def run(repo, seed, steps, verbose=False):
     """Take steps in a repository where `init` has run, and check the answers after each."""
+    repo.git("config", "core.hooksPath", os.devnull)  # they would only ask for a worker, at some cost
     (repo.state / "locks").mkdir(exist_ok=True)
     with (repo.state / "locks/worker").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # no worker starts, so each command does its own linking
