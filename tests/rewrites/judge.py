@@ -57,7 +57,8 @@ class Judge:
     def _may_have_written(self, statement):
         """Return the turns that it is right to name as the author."""
         authors, original = {statement.author}, statement.copies
-        if statement.touches_up and not statement.author:
+        # A new value in a wrapped statement leaves its other lines as they were.
+        if statement.touches_up and (not statement.author or statement.is_wrapped):
             authors |= self._may_have_written(statement.touches_up)
         # A person's copy of work that was dropped before any commit is that work, moved and touched up.
         trees = (self.team.work, *self.here)
@@ -122,22 +123,22 @@ class Judge:
                 states |= self._states_of_writing(heir) - {UNCOMMITTED}
         return states
 
-    def _states_of_deleting(self, statement):
+    def _states_of_deleting(self, turn, statement):
         was_here = [tree.has(statement) for tree in self.here]
         if not any(tree.has(statement) for tree in self.team.trees.values()):
             return {KEPT, UNCOMMITTED}  # git never saw the line
 
-        def has_lost(tree):
-            return ("status", statement) in tree and not tree.has(statement)
-
-        states = {ELSEWHERE} if any(map(has_lost, self.on_branches)) else set()
+        states = {ELSEWHERE} if any(tree.has_lost(statement) for tree in self.on_branches) else set()
+        is_only_deletion = statement not in turn.deleted_again
         if not self.head.has(statement):
-            return {KEPT} if any(was_here) and not states else {KEPT, UNCOMMITTED, *states}
+            return (
+                {KEPT} if any(was_here) and is_only_deletion and not states else {KEPT, UNCOMMITTED, *states}
+            )
         if any(tree.get(("status", statement)) == RESTORED for tree in self.team.trees.values()):
             states.add(UNDONE)
-        if any(map(has_lost, self.here)):
+        if was_gone := any(tree.has_lost(statement) for tree in self.here):
             states.add(LOST)
-        return states | {UNCOMMITTED} if not any(map(has_lost, self.here)) else states
+        return states if was_gone and is_only_deletion else states | {UNCOMMITTED}
 
     def _readings(self, turns):
         """Yield the ways to count the turns' work, each as a list of (weight, states)."""
@@ -147,7 +148,9 @@ class Judge:
             each: (_weight(each), self._states_of_writing(each)) for turn in turns for each in turn.wrote
         }
         net = [work for each, work in wrote.items() if each not in replaced or UNDONE in work[1]]
-        deleted = [(_weight(each), self._states_of_deleting(each)) for turn in turns for each in turn.deleted]
+        deleted = [
+            (_weight(each), self._states_of_deleting(turn, each)) for turn in turns for each in turn.deleted
+        ]
         yield from filter(None, (list(wrote.values()), net, net + deleted))
 
     def _check_fate(self, name, turns, fate):

@@ -15,6 +15,7 @@ class Turn:
     number: int
     wrote: list = field(default_factory=list)
     deleted: list = field(default_factory=list)
+    deleted_again: set = field(default_factory=set)  # those of them that some commit had lost before
     carried: set = field(default_factory=set)  # the statements that it formatted or moved
 
     def __str__(self):
@@ -34,6 +35,10 @@ class Statement:
     touches_up: "Statement | None" = None  # the statement that it replaced, with one value changed
     copies: "Statement | None" = None  # the statement that it was modelled on
     heirs: list = field(default_factory=list)  # the statements that touch it up or copy it
+
+    @property
+    def is_wrapped(self):
+        return len(self.lines(self.style)) > 1
 
     def lines(self, style):
         """Return its text, as one of two formatters leaves it or as it was typed."""
@@ -60,6 +65,9 @@ class Tree(dict):
 
     def has(self, statement):
         return self.get(("status", statement)) in (WRITTEN, RESTORED)
+
+    def has_lost(self, statement):
+        return ("status", statement) in self and not self.has(statement)
 
     def path_of(self, statement):
         return self["path", self["place", statement.function][0]]

@@ -4,6 +4,7 @@ Git keeps the graph of commits, and the model a tree for each. If git stops at a
 what the model has. A step returns its description, or raises Impossible before it has changed anything.
 """
 
+import time
 import uuid
 from typing import NamedTuple
 
@@ -111,6 +112,10 @@ class Team:
 
     def _agent_edits(self, chat, turn, *edit):
         tree, name = self._edited(turn, *edit)
+        if name == "add_look_alike":
+            # Git's times are whole seconds, and no agent copies code within the second of its commit.
+            committed = int(self.repo.git("log", "-1", "--branches", "--format=%ct"))
+            time.sleep(max(committed + 1.01 - time.time(), 0))
         ways = (agent.by_tools, agent.by_tools, agent.by_heredoc, agent.by_program)
         way = agent.by_program if name == "format" else self.random.choice(ways)
         if name == "rename_file":
@@ -127,6 +132,8 @@ class Team:
                 turn.wrote.remove(each)
             else:
                 turn.deleted.append(each)
+                if any(old.has_lost(each) for old in self.trees.values()):
+                    turn.deleted_again.add(each)
         self.work = tree
         return name if name == "rename_file" else f"{name} {way.__name__}"
 

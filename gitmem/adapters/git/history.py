@@ -29,6 +29,11 @@ class FileDiff(NamedTuple):
         spans = re.findall(rf"(?m)^@@[^@]*? [{sign}](\d+)(?:,(\d+))?".encode(), b"".join(self.hunks))
         return [int(start) + step for start, length in spans for step in range(int(length or 1))]
 
+    def hunk_of_each(self, sign: str) -> list[int]:
+        """Return the index of the hunk that each added or removed line is in."""
+        sizes = (len(self._replace(hunks=[hunk]).numbers(sign)) for hunk in self.hunks)
+        return [hunk for hunk, size in enumerate(sizes) for _ in range(size)]
+
 
 class Commit(NamedTuple):
     id: str

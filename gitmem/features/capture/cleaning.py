@@ -81,7 +81,15 @@ class RepositoryPaths:
             return within, True
         if self.start_folder and (inner := _below(path, self.start_folder)) is not None:
             return inner, True
+        if (inner := _below(path, folder)) and self._was_a_checkout(folder, inner):
+            return inner, True
         return abbreviate_home(path), False
+
+    def _was_a_checkout(self, folder: str, path: str) -> bool:
+        """Tell whether a folder that is gone had a file of this repository, as a removed worktree has."""
+        if not folder or "/" not in path or os.path.exists(folder):  # any project has a README.md
+            return False
+        return any(os.path.isfile(worktree.root / path) for worktree in self._worktrees)
 
 
 def _below(path: str, root: str) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from gitmem.base.records import FileChange
 from gitmem.features.capture.baselines import hash_each_line
+from gitmem.stores.links.line_hashes import places_of
 
 Hashes = Counter[int]
 
@@ -19,12 +20,8 @@ def counted(lines: Iterable[str]) -> Hashes:
 
 def without(lines: Sequence[str], others: Hashes) -> tuple[str, ...]:
     """Return the lines in order, leaving each out as often as `others` has it."""
-    left, kept = others.copy(), []
-    for line, line_hash in zip(lines, _hashes(lines), strict=False):
-        left[line_hash] -= 1
-        if left[line_hash] < 0:
-            kept.append(line)
-    return tuple(kept)
+    dropped = places_of(_hashes(lines), others)
+    return tuple(line for place, line in enumerate(lines) if place not in dropped)
 
 
 def among(lines: Sequence[str], hashes: Container[int]) -> tuple[str, ...]:

@@ -31,11 +31,6 @@ def is_alike(line: bytes, other: bytes) -> bool:
     return len(words & others) * 2 >= max(min(len(words), len(others)), 1)
 
 
-def _hunk_of_each(diff: FileDiff, sign: str) -> list[int]:
-    sizes = (len(diff._replace(hunks=[hunk]).numbers(sign)) for hunk in diff.hunks)
-    return [hunk for hunk, size in enumerate(sizes) for _ in range(size)]
-
-
 def _bare(text: bytes) -> bytes:
     """Return code without what a formatter may change. A semicolon counts as a comma."""
     return _TRAILING_COMMA.sub(b"", text.replace(b";", b",")).translate(None, _FORMATTING)
@@ -71,7 +66,7 @@ def _worded(files: Mapping[str, FileDiff], path: str, others: Collection[str]) -
     removed = {name: Lines.of(files[name].removed) for name in names}
     origins = carried(added, removed)[path]
     old_numbers = {name: files[name].numbers("-") for name in names}
-    new_hunks, old_hunks = _hunk_of_each(diff, "+"), _hunk_of_each(diff, "-")
+    new_hunks, old_hunks = diff.hunk_of_each("+"), diff.hunk_of_each("-")
     is_mostly_carried = len(origins) >= _MOSTLY * len(added[path])
     found = {}
     for _, pairs in groupby(enumerate(sorted(origins)), key=lambda pair: pair[1] - pair[0]):
@@ -97,7 +92,7 @@ def sources(files: Mapping[str, FileDiff], path: str, wanted: Collection[int]) -
         return {}
     numbered = enumerate(diff.numbers("+")[: len(diff.added)])
     indexes = {index: number for index, number in numbered if number in wanted}
-    hunks = _hunk_of_each(diff, "+")
+    hunks = diff.hunk_of_each("+")
     # A line without words, such as a closing bracket, goes with the line before it.
     leaders, leader = {}, 0
     for index, text in enumerate(diff.added):

@@ -41,10 +41,9 @@ def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
         came, went = intake.take_commits(links, history, tips, cut_off)
         commits = came | intake.concerned_by(links, taken) | intake.unread_among(links, blamed)
         commits |= intake.take_printed(links, history, taken.printed, cut_off)
-        sessions = sessions_of(links, commits | went)
-        relink(links, history, commits, cut_off)
+        sessions = sessions_of(links, went) | relink(links, history, commits, cut_off)
         relinked = set()
-        for session in sessions | sessions_of(links, commits):
+        for session in sessions:
             links.db.execute("DELETE FROM fates WHERE session = ?", (session,))
             relinked.add(links.key_of(session))
         for worktree in worktrees if everywhere else [workspace.worktree]:

@@ -1,6 +1,7 @@
 """Finding the lines of one text in another, by their fingerprints. A line is found at most once."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from statistics import median_low
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Match(NamedTuple):
     sources: range  # the other text's lines that hold its words
     same: bool  # only its formatting differs; otherwise a few of its words do
     stretch: int = 1  # how many telling lines around it were found in the same order
+    block: int = 0  # the first line of that stretch
 
 
 def _tile(where: dict[int, list[int]], values: list[int], others: list[int]) -> dict[int, int]:
@@ -134,8 +136,13 @@ def align(text: Lines, source: Lines, replaced: Lines | None = None) -> dict[int
     matches: dict[int, Match] = {}
     for stretch in _stretches(text, found, ordered):
         size = sum(text.telling[line] for line in stretch)
-        matches |= {line: Match(found[line].sources, found[line].same, size) for line in stretch}
+        matches |= {line: Match(found[line].sources, found[line].same, size, stretch[0]) for line in stretch}
     return matches
+
+
+def exact_sizes(found: Mapping[int, Match], text: Lines) -> Counter[int]:
+    """Return how many telling lines each block has that differ in formatting at most."""
+    return Counter(match.block for line, match in found.items() if match.same and text.telling[line])
 
 
 class Origin(NamedTuple):
@@ -156,11 +163,14 @@ def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[st
         enough = (
             0 if path == old_path else min(FEW_LINES, max(1, min(sum(text.telling), sum(source.telling))))
         )
+        same = {line: match for line, match in align(text, source).items() if match.same}
+        sizes = exact_sizes(same, text)
+        is_move = max(sizes.values(), default=0) >= enough  # and then a lone line has gone along
         found = {
             line: Origin(old_path, match.sources)
-            for line, match in align(text, source).items()
-            if match.same and match.stretch >= enough and line not in origins[path]
-            if not taken[old_path].issuperset(match.sources)
+            for line, match in same.items()
+            if match.stretch >= enough or (is_move and match.stretch)
+            if line not in origins[path] and not taken[old_path].issuperset(match.sources)
         }
         origins[path] |= found
         taken[old_path].update(line for origin in found.values() for line in origin.lines)

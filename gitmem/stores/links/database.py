@@ -49,6 +49,8 @@ class Role(StrEnum):
     MOVED = "moved"  # the commit only formats or moves lines that the turn wrote
     WROTE_EARLIER = "wrote earlier"  # an ancestor had them, and the commit brings them back or copies them
     DELETED_EARLIER = "deleted earlier"
+    OVERWRITES = "overwrites"  # the commit removes lines that the turn wrote, and puts none like them there
+    ADAPTS = "adapts"  # it replaces them with lines that keep most of their names
     REVERTS_WRITING = "reverts writing"
     REVERTS_DELETING = "reverts deleting"
 
@@ -60,9 +62,12 @@ class Author(NamedTuple):
 
 
 class Links(Cache):
-    """An *edit* is what one turn did to one file. A *match* is the part of an edit that a commit holds."""
+    """An *edit* is what one turn did to one file. A *match* is the part of an edit that a commit holds.
 
-    VERSION = 3
+    An *original* is a commit that only seemed to hold an edit: the turn copied from it.
+    """
+
+    VERSION = 4
     SCHEMA = """
         CREATE TABLE commits (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, position INTEGER, live INTEGER,
@@ -91,6 +96,7 @@ class Links(Cache):
         CREATE INDEX matches_by_commit ON matches (commit_);
         CREATE INDEX matches_by_edit ON matches (edit);
         CREATE INDEX matches_by_path ON matches (path);
+        CREATE TABLE originals (edit INTEGER, id TEXT, PRIMARY KEY (edit, id)) WITHOUT ROWID;
         CREATE TABLE links (
             session INTEGER, commit_ INTEGER, turn INTEGER, lines INTEGER,
             PRIMARY KEY (session, commit_)) WITHOUT ROWID;
@@ -141,7 +147,8 @@ class Links(Cache):
         """Return how many of a commit's lines each turn has a part in."""
         select = """SELECT numbers, key, turn, role FROM matches JOIN edits ON edits.number = edit
                     JOIN sessions ON sessions.number = session
-                    WHERE commit_ = (SELECT number FROM commits WHERE id = ?)"""
+                    WHERE commit_ = (SELECT number FROM commits WHERE id = ?)
+                    AND role NOT IN ('overwrites', 'adapts')"""
         found: Counter[Author] = Counter()
         for numbers, key, turn, role in self.db.execute(select, (commit,)):
             found[Author(key, turn, Role(role))] += len(unpack(numbers))

@@ -50,11 +50,17 @@ class Edit(NamedTuple):
     added: Side
     removed: Side
 
+    @property
+    def is_tiny(self) -> bool:
+        """Whether it changed only short lines, as from `x = 1` to `x = 2`."""
+        return not any(self.added.lines.telling) and not any(self.removed.lines.telling)
+
 
 class Event(NamedTuple):
-    """A commit that holds, or reverts, some lines of an edit."""
+    """A commit that holds or removes some lines of an edit."""
 
     commit: str
+    when: int
     live: bool
     role: Role
     path: str
@@ -73,10 +79,10 @@ def load_edit(links: Links, number: int) -> Edit:
 
 def events_of(links: Links, edit: int) -> list[Event]:
     """Return an edit's history, oldest first."""
-    select = """SELECT id, live, role, path, sources FROM matches JOIN commits ON number = commit_
+    select = """SELECT id, time, live, role, path, sources FROM matches JOIN commits ON number = commit_
                 WHERE edit = ? ORDER BY position"""
     rows = links.db.execute(select, (edit,))
-    return [Event(name, live, Role(role), path, set(unpack(blob))) for name, live, role, path, blob in rows]
+    return [Event._make([*head, Role(role), path, set(unpack(blob))]) for *head, role, path, blob in rows]
 
 
 class Intake:
@@ -122,7 +128,7 @@ class Intake:
                      SELECT commit_ FROM matches WHERE {of_edits}
                      UNION SELECT commit_ FROM links WHERE {of_turn})"""
         self.commits.update(name for (name,) in self.db.execute(select, (session, turn)))
-        for table in ("matches", "prints"):
+        for table in ("matches", "prints", "originals"):
             self.db.execute(f"DELETE FROM {table} WHERE {of_edits}", (session, turn))
         for table in ("edits", "turns", "printed", "links"):
             self.db.execute(f"DELETE FROM {table} WHERE {of_turn}", (session, turn))

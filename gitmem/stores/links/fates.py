@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from gitmem.adapters.git.history import History
@@ -16,10 +16,11 @@ from gitmem.stores.links.relinking import sessions_of
 
 _BATCH = 200
 _WRITING = (Role.WROTE, Role.WROTE_EARLIER, Role.REVERTS_WRITING)
+_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.MOVED, Role.OVERWRITES, Role.ADAPTS)
 _DELETING = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_DELETING)
 
 # How many changed lines are in each state: "kept" at HEAD, "reverted", "lost" from HEAD in another way,
-# committed only "elsewhere", or "uncommitted".
+# committed only "elsewhere", "uncommitted", or "doubtful": something much like them may stand.
 Tally = Counter[str]
 
 
@@ -37,6 +38,8 @@ def judge(lines: Tally) -> str:
         return "other-branch"
     if kept >= 0.2:
         return "partial"
+    if kept + lines["doubtful"] / total >= 0.2:
+        return "unknown"
     if lines["lost"] >= FEW_LINES and (lines["lost"] + lines["reverted"]) / total > 0.5:
         return "rewritten"
     return "no-commit" if lines["uncommitted"] / total > 0.8 else "unknown"
@@ -135,29 +138,61 @@ class Fates:
         # A squash leaves nothing of a commit and its revert.
         return "reverted" if _is_reverted(events, roles) else "uncommitted"
 
+    def _last_events(self, events: list[Event]) -> dict[int, Role]:
+        """Return the last thing that HEAD's history did to each written line."""
+        here = [event for event in events if event.commit in self._under_head and event.role in _LIFE]
+        return {line: event.role for event in here for line in event.lines}
+
+    def _written(
+        self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
+    ) -> dict[int, str]:
+        """Return the state of each line that an edit wrote."""
+        last = self._last_events(events)
+        gone = {line for line, role in last.items() if role == Role.OVERWRITES}
+        found, exact = set[int](), set[int]()
+        for text in texts if own else ():
+            matches = align(text, edit.added.lines, edit.removed.lines).values()
+            # What is found of lines that a commit removed is a look-alike, unless it is amid others.
+            amid = {it.block for it in matches if it.same and gone.isdisjoint(it.sources)}
+            for match in matches:
+                is_own = match.same and match.block in amid
+                found.update(line for line in match.sources if is_own or line not in gone)
+                exact.update(match.sources if match.same else ())
+        is_whole = len(exact.intersection(own)) >= NEARLY_ALL * len(own)
+        states = {}
+        for line in own:
+            state = self._state(line, events, _WRITING)
+            # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
+            if (is_whole and line in exact) or (line in found and (is_whole or state == "lost")):
+                state = "kept"
+            elif state == "lost" and texts and last.get(line) == Role.ADAPTS:
+                state = "doubtful"
+            states[line] = state
+        return states
+
+    def _deleted(
+        self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
+    ) -> Iterator[str]:
+        """Yield the state of each deletion."""
+        matches = (match for text in texts for match in align(text, edit.removed.lines).values())
+        back = {line for match in matches if match.same for line in match.sources}
+        # A rebase or a squash drops a deletion along with the lines, or if they are gone already.
+        committed = {line for event in events if event.role in _DELETING for line in event.lines}
+        for line in own:
+            state = self._state(line, events, _DELETING)
+            yield "kept" if state == "lost" or (line in committed and line not in back) else state
+
     def _tally(
         self, edit: Edit, added: dict[int, bool], removed: set[int], events: list[Event], files: list[str]
     ) -> Tally:
         texts = [self._lines_at_head(path) for path in files if path in self._contents]
-        found, exact = set[int](), set[int]()
-        for text in texts if added else ():
-            for match in align(text, edit.added.lines, edit.removed.lines).values():
-                found.update(match.sources)
-                exact.update(match.sources if match.same else ())
-        is_whole = len(exact & added.keys()) >= NEARLY_ALL * len(added)
-        tally = Tally()
-        for line, is_replaced in added.items():
-            state = self._state(line, events, _WRITING)
-            # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
-            if line in found and (state == "lost" or is_whole):
-                state = "kept"
-            if state == "reverted" or not is_replaced:
-                tally[state] += 1
+        if edit.is_tiny and events:  # without a commit, short lines tell nothing
+            added = dict.fromkeys(range(len(edit.added.lines)), False)
+        states = self._written(edit, added, events, texts)
+        tally = Tally(state for line, state in states.items() if state == "reverted" or not added[line])
         # An edit that replaces lines is judged by what it put in their place.
-        for line in removed if len(added) < FEW_LINES and len(removed) > 2 * len(added) else ():
-            state = self._state(line, events, _DELETING)
-            is_back = any(edit.removed.lines.hashes[line] in text.where_hash for text in texts)
-            tally["kept" if state == "lost" or (state == "reverted" and not is_back) else state] += 1
+        if len(added) < FEW_LINES and len(removed) > 2 * len(added):
+            tally.update(self._deleted(edit, removed, events, texts))
         return tally
 
     def _of_bare_commits(self, sessions: list[int]) -> dict[int, dict[int, Tally]]:

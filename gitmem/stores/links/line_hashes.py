@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 WHITESPACE = b" \t\r\v\f"
 # Short and wordless lines are too common to tell anything.
@@ -16,3 +17,20 @@ def hash_lines(lines: Iterable[str]) -> set[int]:
 def hash_content(content: bytes) -> set[int]:
     """Return the hashes of the telling lines. Whitespace is ignored, because clients lose tabs."""
     return set(map(zlib.crc32, TELLING.findall(content.translate(None, WHITESPACE))))
+
+
+def places_of(hashes: Sequence[int], wanted: Counter[int]) -> set[int]:
+    """Return where the wanted lines stand. Of equal lines, those beside other wanted lines are preferred."""
+    present, left = Counter(hashes), wanted.copy()
+    places = {place for place, line in enumerate(hashes) if wanted[line] >= present[line]}
+
+    def take(place: int) -> None:
+        if place not in places and left[hashes[place]] > 0:
+            left[hashes[place]] -= 1
+            places.add(place)
+
+    for sides_needed in (2, 1, 0):
+        for place in range(len(hashes)):
+            if (place - 1 in places) + (place + 1 in places) >= sides_needed:
+                take(place)
+    return places

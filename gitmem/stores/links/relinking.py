@@ -5,8 +5,10 @@ from collections import Counter
 
 from gitmem.adapters.git.history import Commit, History
 from gitmem.stores.links import intake
+from gitmem.stores.links.alignment import FEW_LINES
+from gitmem.stores.links.contest import MANY_LINES, Claim
 from gitmem.stores.links.database import Links, Role, pack
-from gitmem.stores.links.matching import MANY_LINES, Claim, Matched, Matcher
+from gitmem.stores.links.matching import Matched, Matcher
 
 SHARE = 0.2  # of the commit's lines, or of a turn's; less is boilerplate that happens to match
 _LINKING = (Role.WROTE, Role.WROTE_EARLIER, Role.DELETED, Role.CARRIED)  # the weightiest first
@@ -25,14 +27,27 @@ def sessions_of(links: Links, commits: set[str]) -> set[int]:
     return {session for (session,) in links.db.execute(select, (json.dumps(sorted(commits)),))}
 
 
-def relink(links: Links, history: History, commits: set[str], cut_off: list[str]) -> None:
+def relink(links: Links, history: History, commits: set[str], cut_off: list[str]) -> set[int]:
+    """Match these commits, and any that turn out to be originals. Return the sessions that this concerns."""
+    sessions = set[int]()
+    while commits:
+        sessions |= sessions_of(links, commits)
+        originals = _match(links, history, commits, cut_off)
+        sessions |= sessions_of(links, commits)
+        insert = "INSERT OR IGNORE INTO originals VALUES (?, ?)"
+        commits = {name for edit, name in originals if links.db.execute(insert, (edit, name)).rowcount}
+    return sessions
+
+
+def _match(links: Links, history: History, commits: set[str], cut_off: list[str]) -> set[tuple[int, str]]:
     """Read and match these commits, parents first. Those on no branch keep the matches that they have."""
+    originals = set[tuple[int, str]]()
     db, listed = links.db, (json.dumps(sorted(commits)),)
     numbers = dict(
         db.execute(f"SELECT id, number FROM commits WHERE live AND {_AMONG} ORDER BY position", listed)
     )
     if not numbers:
-        return
+        return originals
     for table in ("matches", "links"):
         db.execute(
             f"DELETE FROM {table} WHERE commit_ IN (SELECT number FROM commits WHERE live AND {_AMONG})",
@@ -42,9 +57,11 @@ def relink(links: Links, history: History, commits: set[str], cut_off: list[str]
     for commit in history.read(list(numbers), cut_off):
         matched = matcher.match(commit, intake.store(links, history, commit))
         printed = db.execute(_PRINTED, (commit.id,)).fetchall() if any_printed else []
+        originals |= matched.originals
         if matched.claims or printed:
             linked = _link(links, numbers[commit.id], matched, printed)
             _store_matches(links, numbers[commit.id], commit, matched, linked)
+    return originals
 
 
 def _is_enough(lines: Counter[Role], added: int, removed: int, adds: int, removes: int) -> bool:
@@ -55,7 +72,7 @@ def _is_enough(lines: Counter[Role], added: int, removed: int, adds: int, remove
     wrote, deleted, carried = lines[Role.WROTE], lines[Role.DELETED], lines[Role.CARRIED]
     if wrote and wrote >= SHARE * added:
         return True
-    if carried and (carried >= SHARE * adds or carried >= max(MANY_LINES, added)):
+    if carried and (carried >= max(SHARE * adds, min(FEW_LINES, adds)) or carried >= max(MANY_LINES, added)):
         return True
     if lines[Role.WROTE_EARLIER] > adds / 2:  # the commit brings the work back
         return True
@@ -68,7 +85,7 @@ def _link(links: Links, commit: int, matched: Matched, printed: list[tuple[int, 
     """Store the commit's links, and return their sessions."""
     by_turn: dict[tuple[int, int], Counter[Role]] = {}
     for claim in matched.claims:
-        if matched.lines_of(claim).telling[claim.line]:
+        if matched.lines_of(claim).telling[claim.line] or claim.edit.is_tiny:
             by_turn.setdefault((claim.edit.session, claim.edit.turn), Counter())[claim.role] += 1
     adds = sum(sum(added.lines.telling) for added, _ in matched.files.values())
     removes = sum(len(removed.own()) for _, removed in matched.files.values())

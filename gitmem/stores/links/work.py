@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum, parse_time
 from gitmem.stores.links.fingerprints import Line, Lines
-from gitmem.stores.links.line_hashes import hash_lines
+from gitmem.stores.links.line_hashes import hash_lines, places_of
 from gitmem.stores.sessions.session import FileLines, Prints, Session, TurnEntry
 from gitmem.stores.sessions.turns import Turn, file_name, number_of
 
@@ -63,18 +63,14 @@ def _after(change: FileChange, added: Lines, removed: Lines) -> Prints:
     """Apply a further change. Where it replaces lines that the turn itself added, it takes their place."""
     going = Lines.of(change.removed).listed()
     own = Counter(line.hash for line in going) & Counter(added.hashes)
-    foreign, unmet = [], own.copy()
-    for line in going:
-        unmet[line.hash] -= 1
-        if unmet[line.hash] < 0:
-            foreign.append(line)
+    undone, replaced = places_of([line.hash for line in going], own), places_of(added.hashes, own)
+    foreign = [line for place, line in enumerate(going) if place not in undone]
     coming, result = Lines.of(change.added).listed(), list[Line]()
-    for line in added.listed():
-        own[line.hash] -= 1
-        if own[line.hash] < 0:
-            result.append(line)
-        else:
+    for place, line in enumerate(added.listed()):
+        if place in replaced:
             result, coming = result + coming, []
+        else:
+            result.append(line)
     return as_prints(Lines(result + coming), Lines(removed.listed() + foreign))
 
 
@@ -103,7 +99,7 @@ def record_change(entry: TurnEntry, change: FileChange, when: float) -> None:
     """Add a change to a turn's ledger entry. A line that the turn added and later removed is dropped."""
     change = _trimmed(change)
     plus, minus = ({f"{line:08x}" for line in hash_lines(side)} for side in (change.added, change.removed))
-    if not plus | minus:
+    if not (plus or minus or (Lines.of(change.added) and Lines.of(change.removed))):
         return
     lines = entry["files"].setdefault(checksum(change.path), no_lines(when))
     added, removed = set(lines["added"]), set(lines["removed"])

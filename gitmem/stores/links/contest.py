@@ -1,0 +1,285 @@
+"""The evidence for each edit's part in one commit, as claims on the commit's lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from gitmem.adapters.git.history import Commit, History
+from gitmem.stores.links.alignment import FEW_LINES, NEARLY_ALL, Match, align, exact_sizes
+from gitmem.stores.links.database import Links, Role, unpack
+from gitmem.stores.links.edits import Edit, Event, Side
+from gitmem.stores.links.fingerprints import Lines
+from gitmem.stores.links.intake import EARLY
+
+LATE = 14 * 86400  # after this, a commit has to hold more of an edit to be matched to it
+MANY_LINES = 6  # in a row, they are no coincidence in any file and at any time
+REVERTS = (Role.REVERTS_WRITING, Role.REVERTS_DELETING)
+REPLACES = (Role.OVERWRITES, Role.ADAPTS)
+_REMOVALS = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_WRITING, *REPLACES)
+_NAMES = re.compile(rb"[\w\x80-\xff]+").findall
+_LARGEST_HUNK = 200  # added lines; more than that replace a file rather than adapt it
+REVERT_SUBJECT = r"(?i)(?:\[[^\]]*\] *|[\w()-]+: *)?(?:revert|roll(?:ed|s)? ?back|back(?:ed)? ?out)"
+
+
+class Claim(NamedTuple):
+    """A line of the commit that an edit could account for."""
+
+    rank: tuple[float, ...]  # the highest claim gets the line
+    edit: Edit
+    role: Role
+    path: str
+    line: int  # an index into the file's added lines, or into its removed ones
+    sources: range  # likewise, into the edit's
+
+    @property
+    def side(self) -> str:
+        return "-" if self.role in _REMOVALS else "+"
+
+
+class Pair(NamedTuple):
+    """An edit, and a file of the commit that may hold it."""
+
+    edit: Edit
+    path: str
+    at_home: bool  # it is the edit's file, or one that its lines have gone to
+    events: list[Event]
+
+
+class Contest:
+    def __init__(
+        self,
+        links: Links,
+        history: History,
+        commit: Commit,
+        files: dict[str, tuple[Side, Side]],
+        pairs: list[Pair],
+    ) -> None:
+        self.links, self.db, self.history = links, links.db, history
+        self.commit, self.files = commit, files
+        self.originals: set[tuple[int, str]] = set()  # edits, each with a commit that it turns out to copy
+        earlier = {event.commit for pair in pairs for event in pair.events if event.live}
+        self._ancestors = cache(partial(history.ancestors_among, earlier, commit.id))
+        self._adapted = cache(self._find_adapted)
+        self._stood: dict[int, set[int]] = {}
+
+    def claims_of(self, pair: Pair) -> Iterator[Claim]:
+        edit, (added, removed) = pair.edit, self.files[pair.path]
+        if edit.is_tiny:
+            yield from self._holds_tiny(pair)
+            return
+        yield from self._holds(pair, added, edit.added, edit.removed, Role.WROTE, Role.WROTE_EARLIER)
+        if not pair.at_home:
+            return
+        yield from self._holds(pair, removed, edit.removed, edit.added, Role.DELETED, Role.DELETED_EARLIER)
+        if pair.events:
+            yield from self._replaces(pair)
+            if self._is_revert_of(pair):
+                yield from self._undoes(pair, removed, edit.added, edit.removed, Role.REVERTS_WRITING)
+                yield from self._undoes(pair, added, edit.removed, edit.added, Role.REVERTS_DELETING)
+
+    # What earlier commits did
+
+    def _landed(self, pair: Pair, *roles: Role) -> set[int]:
+        """Return the edit's lines that an ancestor of the commit holds in one of these roles."""
+        held = [event for event in pair.events if event.role in roles and event.live]
+        held = [event for event in held if (pair.edit.number, event.commit) not in self.originals]
+        return {line for event in held if event.commit in self._ancestors() for line in event.lines}
+
+    def _standing(self, pair: Pair) -> set[int]:
+        """Return the edit's lines that stood before the commit. To add them again is to copy them."""
+        edit = pair.edit
+        if edit.number not in self._stood:
+            known = {edit.path, *(event.path for event in pair.events)} - {""}
+            paths = sorted({name for path in known for name in self.links.names(path, later=True)})
+            name = self.commit.id
+            parent = name.removesuffix("^0") if name.endswith("^0") else f"{name}^"
+            lines = self._stood[edit.number] = set()
+            for _, content in self.history.files_at(parent, paths):
+                for match in align(Lines.of(content.split(b"\n")), edit.added.lines).values():
+                    lines.update(match.sources if match.same and match.stretch > 1 else ())
+        return self._stood[edit.number]
+
+    def _find_originals(self, pair: Pair, exact: dict[int, Match]) -> None:
+        """Note the commits older than the edit whose lines still stand, if this one holds the edit better."""
+        edit, here = pair.edit, {line for match in exact.values() for line in match.sources}
+        older = [event for event in pair.events if event.role == Role.WROTE and event.when <= edit.first]
+        older = [event for event in older if event.live and len(event.lines & here) * 2 > len(event.lines)]
+        if older and _share(exact, edit.added)[1] >= NEARLY_ALL:
+            commits = {event.commit for event in older} & self._ancestors()
+            if commits and (standing := self._standing(pair)) and (here & edit.added.own()) - standing:
+                self.originals.update((edit.number, commit) for commit in commits)
+
+    def _without_older(self, found: dict[int, Match], text: Lines, edit: Edit) -> dict[int, Match]:
+        """Leave out what the commit already had before the edit, if it has been amended since."""
+        if not (found and self.commit.when < int(edit.first) <= self.commit.committed):
+            return found
+        select = "SELECT keys FROM commits WHERE time = ? AND committed <= ? AND id != ?"
+        rows = self.db.execute(select, (self.commit.when, int(edit.first) - 1, self.commit.id))
+        older = {key for (keys,) in rows for key in unpack(keys)}
+        new = {line for line in found if text.hashes[line] not in older}
+        blocks = {found[line].block for line in new if text.telling[line]}
+        return {line: it for line, it in found.items() if it.block in blocks and (it.same or line in new)}
+
+    # The commit does what the edit did
+
+    def _holds_tiny(self, pair: Pair) -> Iterator[Claim]:
+        """Yield claims for an edit of short lines, if the commit has both its sides and is on time."""
+        edit, (added, removed) = pair.edit, self.files[pair.path]
+        is_timely = edit.first - EARLY <= self.commit.when <= edit.last + LATE
+        if not (pair.at_home and is_timely and self.commit.committed >= int(edit.first)):
+            return
+        came, went = edit.added.lines.hashes, edit.removed.lines.hashes
+        places = [added.lines.where_hash.get(line, []) for line in came]
+        is_held = all(len(each) == 1 for each in places) and set(went) <= removed.lines.where_hash.keys()
+        if is_held and not edit.added.carried and not self._landed(pair, Role.WROTE):
+            for source, (line,) in enumerate(places):
+                rank = (True, True, 0, True, 1, True, edit.first, edit.turn)
+                if line not in added.carried:
+                    yield Claim(rank, edit, Role.WROTE, pair.path, line, range(source, source + 1))
+
+    def _holds(
+        self, pair: Pair, text: Side, side: Side, other: Side, new: Role, again: Role
+    ) -> Iterator[Claim]:
+        """Yield a claim for each line in which the commit does what the edit did."""
+        if not _is_worth_aligning(pair, text.lines, side.lines, new):
+            return
+        edit, commit, is_writing = pair.edit, self.commit, new == Role.WROTE
+        found = {line: it for line, it in align(text.lines, side.lines, other.lines).items() if it.stretch}
+        found = self._without_older(found, text.lines, edit)
+        exact = {line: match for line, match in found.items() if match.same}
+        # A commit that seems older than the edit is what the edit was modelled on, unless it has all of it.
+        predates = max(commit.when, commit.committed) < int(edit.first)
+        if not found or (predates and _share(exact, side)[1] < NEARLY_ALL):
+            return
+        if is_writing:
+            self._find_originals(pair, {line: it for line, it in exact.items() if line not in text.carried})
+        amended = commit.when < edit.first - EARLY
+        timely = not amended and commit.when <= edit.last + LATE
+        (size, share), sizes = _share(found, side), exact_sizes(found, text.lines)
+        exact_size, exact_share = _share(exact, side)
+        landed = self._landed(pair, new, Role.CARRIED) if is_writing else self._landed(pair, new)
+        elsewhere = any(event.live and event.role == new for event in pair.events)
+        for line, match in found.items():
+            is_repeat = landed.issuperset(match.sources)
+            is_much = match.stretch >= MANY_LINES or (share >= 0.5 and size >= FEW_LINES)
+            if side.carried.issuperset(match.sources):
+                # The commit that the turn went on to format has the same words, but is not its work.
+                form = text.lines.hashes[line]
+                is_old_form = form in other.lines.where_hash and form not in side.lines.where_hash
+                is_later = commit.committed >= int(edit.first) and not is_old_form
+                role, enough = Role.CARRIED, is_writing and match.same and pair.at_home and not is_repeat
+                enough = enough and is_later and (timely or is_much)
+            elif line in text.carried and (is_repeat or not (is_writing and timely and pair.at_home)):
+                role, enough = Role.MOVED, is_writing and is_repeat and match.same
+                enough = enough and (sizes[match.block] >= FEW_LINES or exact_share >= 0.5)
+            elif line in text.carried:
+                # The commit removes an equal line elsewhere, but this one stands amid the edit's new lines.
+                fresh_lines = (each for each in exact if each not in text.carried)
+                role, enough = (
+                    new,
+                    match.same and any(exact[each].block == match.block for each in fresh_lines),
+                )
+                enough = enough and all(each in exact for each in (line - 1, line + 1))
+            elif is_repeat:
+                is_back = sizes[match.block] >= MANY_LINES or (exact_share >= 0.5 and exact_size >= FEW_LINES)
+                role, enough = again, match.same and (is_back or (pair.at_home and exact_share >= 0.8))
+                enough = enough and (not is_writing or self._standing(pair).isdisjoint(match.sources))
+            elif not pair.at_home:
+                role, enough = new, is_much
+            elif timely:
+                role, enough = new, match.same or share >= 0.5 or match.stretch >= FEW_LINES
+            else:
+                role, enough = new, is_much or (amended and share >= 0.8)
+            if enough:
+                fresh, explains = pair.at_home and not is_repeat, match.stretch * len(exact) / len(found)
+                rank = (match.same, fresh and timely, explains, fresh, share, not elsewhere)
+                yield Claim((*rank, edit.first, edit.turn), edit, role, pair.path, line, match.sources)
+
+    # The commit takes the edit's lines away
+
+    def _find_adapted(self, path: str) -> set[int]:
+        """Return the removed lines in whose place the commit puts a line with most of their names."""
+        diff, (_, removed) = self.commit.files[path], self.files[path]
+        by_hunk: dict[int, list[set[bytes]]] = {}
+        for hunk, text in zip(diff.hunk_of_each("+"), diff.added, strict=False):
+            by_hunk.setdefault(hunk, []).append(set(_NAMES(text)))
+        hunks, adapted = diff.hunk_of_each("-"), set()
+        for line, place in enumerate(removed.lines.places):
+            if 0 < len(unused := by_hunk.get(hunks[place], [])) <= _LARGEST_HUNK:
+                names = set(_NAMES(diff.removed[place]))
+                if heir := next((each for each in unused if len(each & names) * 2 > len(names)), None):
+                    unused.remove(heir)
+                    adapted.add(line)
+        return adapted
+
+    def _replaces(self, pair: Pair) -> Iterator[Claim]:
+        """Yield a claim for each line of the edit that the commit removes, and does not format or move."""
+        edit, (_, removed) = pair.edit, self.files[pair.path]
+        text, source = removed.lines, edit.added.lines
+        if not (removed.own_hashes and edit.added.own_hashes):
+            return
+        if removed.own_hashes.isdisjoint(edit.added.own_hashes) and not text.resembles(source):
+            return
+        for line, match in align(text, source, edit.removed.lines).items():
+            if line not in removed.carried and match.stretch:
+                role = Role.ADAPTS if line in self._adapted(pair.path) else Role.OVERWRITES
+                if match.same or role == Role.ADAPTS:
+                    rank = (match.same, match.stretch, edit.first, edit.turn)
+                    yield Claim(rank, edit, role, pair.path, line, match.sources)
+
+    def _is_revert_of(self, pair: Pair) -> bool:
+        """Tell whether the commit takes lines back on purpose, rather than replaces or drops them."""
+        message, edit = self.commit.message, pair.edit
+        if re.match(REVERT_SUBJECT, message):
+            return True
+        if "evert" in message:  # a squash lists the messages of its commits
+            select = "SELECT id, message FROM commits WHERE id IN (SELECT value FROM json_each(?))"
+            for name, said in self.db.execute(select, (json.dumps([event.commit for event in pair.events]),)):
+                subject = said.partition("\n")[0]
+                if f"reverts commit {name[:7]}" in message or f'Revert "{subject}"' in message:
+                    return True
+        added, removed = (side.own_hashes for side in self.files[pair.path])
+        wrote, deleted = edit.added.own_hashes, edit.removed.own_hashes
+        if len(wrote & removed) + len(deleted & added) < 0.8 * len(wrote | deleted):
+            return False
+        if len(deleted & added) >= max(FEW_LINES, 0.8 * len(deleted)):
+            return True  # the earlier text is back
+        # A squash of a branch that has a revert need not say so.
+        reverts = [event for event in pair.events if event.role in REVERTS]
+        return added <= deleted and any(event.commit not in self._ancestors() for event in reverts)
+
+    def _undoes(self, pair: Pair, text: Side, side: Side, other: Side, role: Role) -> Iterator[Claim]:
+        found = align(text.lines, side.lines, other.lines)
+        _, share = _share(found, side)
+        landed = (
+            self._landed(pair, Role.WROTE if role == Role.REVERTS_WRITING else Role.DELETED)
+            if found
+            else set()
+        )
+        for line, match in found.items():
+            if line not in text.carried and landed.intersection(match.sources):
+                rank = (match.same, match.stretch, share, pair.edit.first, pair.edit.turn)
+                yield Claim(rank, pair.edit, role, pair.path, line, match.sources)
+
+
+def _is_worth_aligning(pair: Pair, text: Lines, source: Lines, role: Role) -> bool:
+    """Tell cheaply whether a commit may hold an edit. In a busy file, most share a line or two."""
+    if not (text and source):
+        return False
+    shared = text.telling_set & source.telling_set
+    if len(shared) >= min(MANY_LINES, max(len(source.telling_set) / 2, 1)):
+        return True
+    if shared and pair.at_home:
+        parts = [{source.hashes[line] for line in event.lines} for event in pair.events if event.role == role]
+        if shared.difference(*parts) or any(shared >= part & source.telling_set for part in parts):
+            return True  # no commit has these lines yet, or one had just these
+    return text.resembles(source)
+
+
+def _share(found: dict[int, Match], side: Side) -> tuple[int, float]:
+    """Return how many of an edit's telling lines were found, and their share of all."""
+    telling = side.lines.telling
+    count = sum(telling[line] for line in {line for match in found.values() for line in match.sources})
+    return count, count / max(sum(telling), 1)
