@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -163,7 +164,10 @@ class Repo:
         paths = [
             path for folder in (self.state, self.sessions) for path in folder.rglob("*") if path.is_file()
         ]
-        places = [path.name for path in paths if text.lower().encode() in path.read_bytes().lower()]
+        places = []
+        for path in paths:
+            with suppress(FileNotFoundError):  # the worker may have finished a job meanwhile
+                places += [path.name] if text.lower().encode() in path.read_bytes().lower() else []
         if objects and text in self.git("cat-file", "--batch-all-objects", "--batch"):
             places.append("git objects")
         return places
