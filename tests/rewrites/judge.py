@@ -1,6 +1,7 @@
 """Asking `why` and for fates, and comparing the answers with the model. The package's docstring has the terms."""
 
 from collections import Counter
+from itertools import combinations
 
 from rewrites.model import DELETED, DELETED_AND_REVERTED, RESTORED, REVERTED
 
@@ -27,6 +28,9 @@ class Judge:
         self.team, self.repo, self.random = team, team.repo, random
         self.counts, self.wrong, self.unknown = Counter(), [], []
         self.seen = team.work, team.trees[team.head]
+
+    def ask(self, *command):
+        return self.repo.json(*command)
 
     def check(self):
         """Ask about a line that the last step touched, a random line, every session, and a turn."""
@@ -79,7 +83,7 @@ class Judge:
         )
 
     def _check_line(self, place, statement):
-        rows = self.repo.json("why", place)
+        rows = self.ask("why", place)
         question = f"why {place} (`{statement.head}`, by {statement.author or 'a person'})"
         turns = {(turn.chat, str(turn.number)): turn for turn in self.team.turns}
         for row in rows:
@@ -144,14 +148,21 @@ class Judge:
         """Yield the ways to count the turns' work, each as a list of (weight, states)."""
         chat = [turn for turn in self.team.turns if turn.chat == turns[0].chat]
         replaced = {each for turn in chat for each in turn.deleted}
-        wrote = {
-            each: (_weight(each), self._states_of_writing(each)) for turn in turns for each in turn.wrote
-        }
-        net = [work for each, work in wrote.items() if each not in replaced or UNDONE in work[1]]
-        deleted = [
-            (_weight(each), self._states_of_deleting(turn, each)) for turn in turns for each in turn.deleted
-        ]
-        yield from filter(None, (list(wrote.values()), net, net + deleted))
+        # What a program did cannot always be told from what a person did meanwhile, and is then left out.
+        by_program = [turn for turn in turns if turn.by_program]
+        for size in range(len(by_program), -1, -1):
+            for unseen in combinations(by_program, size):
+                hidden = {(turn, each) for turn in unseen for each in turn.by_program}
+                wrote = [each for turn in turns for each in turn.wrote if (turn, each) not in hidden]
+                writing = {each: (_weight(each), self._states_of_writing(each)) for each in wrote}
+                net = [work for each, work in writing.items() if each not in replaced or UNDONE in work[1]]
+                deleted = [
+                    (_weight(each), self._states_of_deleting(turn, each))
+                    for turn in turns
+                    for each in turn.deleted
+                    if (turn, each) not in hidden
+                ]
+                yield from filter(None, (list(writing.values()), net, net + deleted))
 
     def _check_fate(self, name, turns, fate):
         readings = list(self._readings(turns))
@@ -176,11 +187,11 @@ class Judge:
             self.wrong.append(f"{name} is {fate}, but its statements are {dict(states)}")
 
     def _check_sessions(self):
-        self.sessions = {row["session"]: row for row in self.repo.json("log", "-k", "1000")}
+        self.sessions = {row["session"]: row for row in self.ask("log", "-k", "1000")}
         for chat in self.team.chats:
             turns = [turn for turn in self.team.turns if turn.chat == chat]
             self._check_fate(chat[:8], turns, self.sessions[chat]["fate"])
 
     def _check_turn(self, turn):
         session = self.sessions[turn.chat]["id"].partition(":")[0]
-        self._check_fate(str(turn), [turn], self.repo.json("show", f"{session}:{turn.number}")["fate"])
+        self._check_fate(str(turn), [turn], self.ask("show", f"{session}:{turn.number}")["fate"])

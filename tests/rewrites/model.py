@@ -16,6 +16,7 @@ class Turn:
     wrote: list = field(default_factory=list)
     deleted: list = field(default_factory=list)
     deleted_again: set = field(default_factory=set)  # those of them that some commit had lost before
+    by_program: set = field(default_factory=set)  # what it wrote or deleted with no command showing that
     carried: set = field(default_factory=set)  # the statements that it formatted or moved
 
     def __str__(self):

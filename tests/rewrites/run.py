@@ -34,6 +34,6 @@ def run(repo, seed, steps, verbose=False):
             news = [f"      WRONG: {each}" for each in judge.wrong]
             news += [f"      unknown: {each}" for each in judge.unknown if verbose]
             story += [line for line in dict.fromkeys(news) if line not in story]
-    counts = judge.counts + Counter(steps=steps, wrong=len(judge.wrong))
+    counts = judge.counts + team.counts + Counter(steps=steps, wrong=len(judge.wrong))
     replay = f"scripts/run python benchmarks/rewrite_fuzzer.py --seed {seed} --seeds 1 --steps {steps}"
     return Report(counts, "\n".join([f"Seed {seed}:", *story, f"Replay it with: {replay}"]))

@@ -6,6 +6,7 @@ what the model has. A step returns its description, or raises Impossible before 
 
 import time
 import uuid
+from collections import Counter
 from typing import NamedTuple
 
 from rewrites import agent
@@ -24,6 +25,7 @@ class Team:
         self.repo, self.random, self.typist = repo, random, Typist(random)
         repo.env["GIT_EDITOR"] = repo.env["GIT_SEQUENCE_EDITOR"] = "true"
         self.branch, self.branches = "main", ["main"]
+        self.counts = Counter()  # of each kind of step and edit
         self.chats, self.turns, self.stashes = {}, [], []
         self.before_first = repo.commit({"src/__init__.py": ""})
         self.trees = {self.before_first: Tree()}  # of every commit that was ever made
@@ -95,6 +97,7 @@ class Team:
             except Impossible:
                 continue
             if tree.texts() != self.work.texts():
+                self.counts[f"edit: {chosen.__name__}"] += 1
                 return tree, chosen.__name__
 
     # Steps that edit
@@ -134,6 +137,8 @@ class Team:
                 turn.deleted.append(each)
                 if any(old.has_lost(each) for old in self.trees.values()):
                     turn.deleted_again.add(each)
+        if way is agent.by_program:
+            turn.by_program |= tree.changed_since(self.work) - turn.carried
         self.work = tree
         return name if name == "rename_file" else f"{name} {way.__name__}"
 
@@ -354,12 +359,14 @@ class Team:
         while True:
             steps = ANY_TIME | (WHEN_DIRTY if self._is_dirty() else WHEN_CLEAN)
             try:
-                said = self.random.choices(list(steps), list(steps.values()))[0](self)
+                step = self.random.choices(list(steps), list(steps.values()))[0]
+                said = step(self)
             except Impossible:
                 continue
             assert self._on_disk() == self.work.texts(), (
                 f"the model has lost track of the files after: {said}"
             )
+            self.counts[f"step: {step.__name__}"] += 1
             return said
 
 

@@ -1,23 +1,38 @@
 """Adding to a turn what its shell commands wrote and committed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from gitmem.adapters.git.command import Git
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace, Worktree
-from gitmem.features.capture.baselines import take_baseline
+from gitmem.features.capture.baselines import hash_each_line, take_baseline
 from gitmem.features.capture.cleaning import RepositoryPaths
 from gitmem.features.capture.other_chats import OtherChats
 from gitmem.features.capture.own_commits import PastCommits, note_commits
 from gitmem.features.capture.shell_edits import ShellEdit, ShellEdits, WorktreeNow
 from gitmem.features.capture.shell_runs import Run
-from gitmem.features.capture.shown_writes import shown_writes
+from gitmem.features.capture.shown_writes import shown_writes, spelled_out
 from gitmem.features.capture.turn_builder import TurnBuilder
-from gitmem.stores.links.fingerprints import Line
+from gitmem.stores.links.alignment import align
+from gitmem.stores.links.fingerprints import Line, Lines
 from gitmem.stores.links.work import no_lines, record_lines
 from gitmem.stores.sessions.session import TurnEntry
+
+_WORDLESS = set(hash_each_line(b"\n)\n),\n):\n);\n]\n],\n];\n{\n}\n},\n};\n})\n});\n"))
+
+
+def _accounted_for(change: FileChange, replaced: list[Line], runs: Sequence[Run]) -> FileChange:
+    """Keep the added lines that the commands spell out, or that are known to have been there.
+
+    The commands replaced uncommitted lines whose words no record has. Any other line may be one of those.
+    """
+    added, spelled = Lines.of(change.added), set(spelled_out(runs, change.path).lines)
+    found = align(added, Lines(Lines.of(change.removed).listed() + replaced))
+    old = {added.places[line] for line in found}
+    kept = (line for place, line in enumerate(change.added) if place in old or line in spelled)
+    return change._replace(added=tuple(kept))
 
 
 class ShellWork:
@@ -65,11 +80,16 @@ class ShellWork:
     def _add_edit(self, builder: TurnBuilder, edit: ShellEdit, shell: ShellEdits, when: float) -> None:
         change, path = edit.change, edit.change.path
         known = self._others.lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
-        if not known.keys() & edit.replaced and edit.replaced and shell.only_formatted(path):
-            change = FileChange(path)  # nothing else could show that it did not write these lines
+        replaced = [line for line in edit.replaced if line in known or line not in _WORDLESS]
+        if not known.keys() >= set(replaced):
+            is_formatted = known.keys().isdisjoint(replaced) and shell.only_formatted(path)
+            others = [known[line] for line in replaced if line in known]
+            change = FileChange(path) if is_formatted else _accounted_for(change, others, shell.runs)
+            replaced = [] if is_formatted else replaced
         builder.add_shell_edit(change, when)
-        if replaced := [known[line] for line in edit.replaced if line in known]:
-            self._replaced.append((builder.entry, path, replaced, when))
+        if replaced:
+            lines = [known.get(line, Line(line, True, ())) for line in replaced]
+            self._replaced.append((builder.entry, path, lines, when))
 
     def finish(self, edited: Collection[str]) -> None:
         """Call it once the turns' changes are in the ledger. It leaves a baseline for chats in mid-turn."""

@@ -13,6 +13,7 @@ from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError, GitmemError, UnknownIdError, UsageError
 from gitmem.base.records import SUPERSEDED, Document, Hit
 from gitmem.base.text import age, count, one_line
+from gitmem.features.provenance import strays
 from gitmem.features.provenance.fates import mark_of, with_fates
 from gitmem.features.provenance.grounds import Topic, grounds
 from gitmem.features.provenance.linking import update_links
@@ -136,13 +137,18 @@ def _nothing_known(commits: set[str], about: str, unread: list[str]) -> str:
 
 
 def _trails(tracer: Tracer, place: _FileLine) -> list[Trail]:
-    history, numbers = tracer.history, [place.line] if place.line else []
+    """Start a trail at each line of a file, or at one line and then at those that tell if it is a stray."""
+    history, numbers = tracer.history, []
+    if place.line:
+        lines = (history.git.worktree.root / place.path).read_bytes().splitlines()
+        numbers = [place.line, *strays.neighbours(lines, place.line)]
     try:
-        return list(tracer.blame(place.path, numbers).values())
+        trails = tracer.blame(place.path, sorted(numbers))
+        return [trails[number] for number in numbers or trails if number in trails]
     except GitError as error:
         if history.commit_of("HEAD") and history.git.tracked(place.path):
             raise GitError(f"{error}; in a partial clone, run `git blame` on the file once") from None
-        return tracer.untracked(place.path, numbers)
+        return tracer.untracked(place.path, numbers[:1])
 
 
 def why(reader: Reader, target: str, folder: Path) -> Explanation:
@@ -163,6 +169,10 @@ def why(reader: Reader, target: str, folder: Path) -> Explanation:
         if isinstance(reader, Writer) and (again := {each.end.commit for each in trails} & {*links.unread()}):
             update_links(reader, blamed=again)
         tracer.follow(trails)
+        if place and place.line and trails:
+            trails, around = trails[:1], trails[1:]
+            if strays.is_stray(links, trails[0], around):
+                trails[0].credits.clear()
         on_trails = Counter(credit for trail in trails for credit in dict.fromkeys(trail.credits))
         found = _by_session(on_trails if place else credits_of_commit(links, commit))
         quoter, reasons = Quoter(reader, links), []

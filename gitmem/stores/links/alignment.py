@@ -164,8 +164,8 @@ def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[st
             0 if path == old_path else min(FEW_LINES, max(1, min(sum(text.telling), sum(source.telling))))
         )
         same = {line: match for line, match in align(text, source).items() if match.same}
-        sizes = exact_sizes(same, text)
-        is_move = max(sizes.values(), default=0) >= enough  # and then a lone line has gone along
+        # Once a block has moved between two files, a lone line has gone along with it.
+        is_move = any(match.stretch >= enough for match in same.values())
         found = {
             line: Origin(old_path, match.sources)
             for line, match in same.items()

@@ -32,6 +32,7 @@ class Claim(NamedTuple):
     path: str
     line: int  # an index into the file's added lines, or into its removed ones
     sources: range  # likewise, into the edit's
+    is_slight: bool = False  # it is a line or two of a larger edit, with no more of it around
 
     @property
     def side(self) -> str:
@@ -147,14 +148,16 @@ class Contest:
             return
         edit, commit, is_writing = pair.edit, self.commit, new == Role.WROTE
         found = {line: it for line, it in align(text.lines, side.lines, other.lines).items() if it.stretch}
-        found = self._without_older(found, text.lines, edit)
+        found = self._without_older(found, text.lines, edit) if is_writing else found
         exact = {line: match for line, match in found.items() if match.same}
         # A commit that seems older than the edit is what the edit was modelled on, unless it has all of it.
         predates = max(commit.when, commit.committed) < int(edit.first)
         if not found or (predates and _share(exact, side)[1] < NEARLY_ALL):
             return
+        moved = {line: match for line, match in exact.items() if line in text.carried}
         if is_writing:
-            self._find_originals(pair, {line: it for line, it in exact.items() if line not in text.carried})
+            self._find_originals(pair, {line: exact[line] for line in exact.keys() - moved.keys()})
+        moved_sizes, (_, moved_share) = exact_sizes(moved, text.lines), _share(moved, side)
         amended = commit.when < edit.first - EARLY
         timely = not amended and commit.when <= edit.last + LATE
         (size, share), sizes = _share(found, side), exact_sizes(found, text.lines)
@@ -173,7 +176,7 @@ class Contest:
                 enough = enough and is_later and (timely or is_much)
             elif line in text.carried and (is_repeat or not (is_writing and timely and pair.at_home)):
                 role, enough = Role.MOVED, is_writing and is_repeat and match.same
-                enough = enough and (sizes[match.block] >= FEW_LINES or exact_share >= 0.5)
+                enough = enough and (moved_sizes[match.block] >= FEW_LINES or moved_share >= 0.5)
             elif line in text.carried:
                 # The commit removes an equal line elsewhere, but this one stands amid the edit's new lines.
                 fresh_lines = (each for each in exact if each not in text.carried)
@@ -195,7 +198,10 @@ class Contest:
             if enough:
                 fresh, explains = pair.at_home and not is_repeat, match.stretch * len(exact) / len(found)
                 rank = (match.same, fresh and timely, explains, fresh, share, not elsewhere)
-                yield Claim((*rank, edit.first, edit.turn), edit, role, pair.path, line, match.sources)
+                is_slight = match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
+                yield Claim(
+                    (*rank, edit.first, edit.turn), edit, role, pair.path, line, match.sources, is_slight
+                )
 
     # The commit takes the edit's lines away
 
@@ -222,10 +228,12 @@ class Contest:
             return
         if removed.own_hashes.isdisjoint(edit.added.own_hashes) and not text.resembles(source):
             return
-        for line, match in align(text, source, edit.removed.lines).items():
+        found = align(text, source, edit.removed.lines)
+        sizes = exact_sizes(found, text)
+        for line, match in found.items():
             if line not in removed.carried and match.stretch:
                 role = Role.ADAPTS if line in self._adapted(pair.path) else Role.OVERWRITES
-                if match.same or role == Role.ADAPTS:
+                if match.same or role == Role.ADAPTS or sizes[match.block] * 3 >= match.stretch * 2:
                     rank = (match.same, match.stretch, edit.first, edit.turn)
                     yield Claim(rank, edit, role, pair.path, line, match.sources)
 

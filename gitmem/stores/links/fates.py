@@ -125,6 +125,8 @@ class Fates:
             if not edits[session]:
                 whole = sum(committed[session].values(), Tally())
             for turn, tally in (committed[session] | turns | {WHOLE_SESSION: whole}).items():
+                if (unseen := tally.pop("unseen", 0)) and not tally.total():
+                    tally["uncommitted"] = unseen
                 yield session, self.worktree, turn, judge(tally), tally["kept"], tally.total()
 
     def _state(self, line: int, events: list[Event], roles: tuple[Role, Role, Role]) -> str:
@@ -173,14 +175,16 @@ class Fates:
     def _deleted(
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
     ) -> Iterator[str]:
-        """Yield the state of each deletion."""
+        """Yield the state of each deletion. It is "unseen" if neither HEAD nor any commit shows the line."""
         matches = (match for text in texts for match in align(text, edit.removed.lines).values())
         back = {line for match in matches if match.same for line in match.sources}
         # A rebase or a squash drops a deletion along with the lines, or if they are gone already.
         committed = {line for event in events if event.role in _DELETING for line in event.lines}
         for line in own:
             state = self._state(line, events, _DELETING)
-            yield "kept" if state == "lost" or (line in committed and line not in back) else state
+            if state == "lost" or (line in committed and line not in back):
+                state = "kept"
+            yield "unseen" if state == "uncommitted" and line not in back else state
 
     def _tally(
         self, edit: Edit, added: dict[int, bool], removed: set[int], events: list[Event], files: list[str]

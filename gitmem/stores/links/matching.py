@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import groupby
 from typing import NamedTuple
 
 from gitmem.adapters.git.history import Commit, FileDiff, History
@@ -88,6 +89,7 @@ class Matcher:
         )
         contest = Contest(self.links, self.history, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
+        claims = _without_chance(claims, commit, files)
         self._watched.update(map(checksum, {claim.path for claim in claims}))
         for claim in claims:
             self._events.pop(claim.edit.number, None)
@@ -119,3 +121,22 @@ def _settle(claims: list[Claim]) -> list[Claim]:
         if line not in won and spent.setdefault(source, claim.path) == claim.path:
             won[line] = claim
     return list(won.values())
+
+
+def _without_chance(claims: list[Claim], commit: Commit, files: dict[str, tuple[Side, Side]]) -> list[Claim]:
+    """Drop the slight claims amid new lines that no turn wrote. Their author is likelier to have written them."""
+    slight = [claim for claim in claims if claim.is_slight and claim.role == Role.WROTE]
+    firm = {(claim.path, claim.line) for claim in claims if claim.side == "+" and not claim.is_slight}
+    by_chance = set[tuple[str, int]]()
+    for path in {claim.path for claim in slight}:
+        added, hunks = files[path][0], commit.files[path].hunk_of_each("+")
+        claimed = {claim.line for claim in slight if claim.path == path}
+        foreign = added.own() - claimed
+        keys = [(hunks[place], (path, line) in firm) for line, place in enumerate(added.lines.places)]
+        for (_, is_firm), group in groupby(range(len(keys)), key=keys.__getitem__):
+            lines = set(group)
+            if not is_firm and len(lines & foreign) >= max(FEW_LINES, len(lines & claimed) + 1):
+                by_chance.update((path, line) for line in lines)
+    return [
+        claim for claim in claims if claim.role != Role.WROTE or (claim.path, claim.line) not in by_chance
+    ]

@@ -1,0 +1,36 @@
+"""A short run of the rewrite fuzzer, and checks of the fuzzer itself. benchmarks/rewrite_fuzzer.py runs longer."""
+
+import pytest
+from rewrites.judge import Judge
+from rewrites.run import run, unknown_share
+
+SEED, STEPS = 1, 60
+
+
+def test_no_statement_is_wrong_through_random_rewrites(repo):
+    report = run(repo, SEED, STEPS)
+    assert not report.counts["wrong"], report.story
+    assert unknown_share(report.counts) < 0.1
+    assert all(step in report.story for step in ("chat", "commit", "amend", "rebase", "--squash", "revert"))
+
+
+def claim_every_line(ask, command, *arguments):
+    """Name the newest chat's first turn as the author of any line."""
+    if command != "why":
+        return ask(command, *arguments)
+    rows = ask("log")[:1]
+    return [row | {"id": "any:1", "relation": "wrote this line", "fate": "unknown"} for row in rows]
+
+
+def call_all_reverted(ask, command, *arguments):
+    answer = ask(command, *arguments)
+    return [row | {"fate": "reverted"} for row in answer] if command == "log" else answer
+
+
+@pytest.mark.parametrize(
+    "lie, said", [(claim_every_line, "wrote this line"), (call_all_reverted, "is reverted")]
+)
+def test_the_judge_catches_a_lie(repo, monkeypatch, lie, said):
+    monkeypatch.setattr(Judge, "ask", lambda judge, *command: lie(judge.repo.json, *command))
+    report = run(repo, SEED, 6)
+    assert report.counts["wrong"] and said in report.story
