@@ -95,7 +95,7 @@ class Judge:
             elif row["relation"] == "worked on this commit":
                 is_right = self._worked_on(turn.chat, row["commit"])
             else:
-                is_right = statement in turn.carried or (
+                is_right = statement in turn.carried | turn.passed or (
                     not statement.author and statement.touches_up in turn.carried
                 )
             if not is_right:

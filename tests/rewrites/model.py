@@ -17,6 +17,7 @@ class Turn:
     deleted: list = field(default_factory=list)
     deleted_again: set = field(default_factory=set)  # those of them that some commit had lost before
     by_program: set = field(default_factory=set)  # what it wrote or deleted with no command showing that
+    passed: set = field(default_factory=set)  # those that it moved others past: a diff may call either moved
     carried: set = field(default_factory=set)  # the statements that it formatted or moved
 
     def __str__(self):
@@ -99,6 +100,22 @@ class Tree(dict):
 
         both = {*self.statements(), *before.statements()}
         return {each for each in both if looks(self, each) != looks(before, each)}
+
+    def passed_since(self, before):
+        """Return the statements that a function of their file has moved past."""
+        old, new = (
+            {each.function: tree["place", each.function] for each in tree.statements()}
+            for tree in (before, self)
+        )
+        moved = [
+            each
+            for each in old.keys() & new.keys()
+            if old[each] != new[each] and old[each][0] == new[each][0]
+        ]
+        spans = [sorted((old[each], new[each])) for each in moved]
+        return {
+            each for each in self.statements() if any(low < new[each.function] < high for low, high in spans)
+        }
 
     def patched(self, before, after):
         """Return this tree with the change from `before` to `after`, as a cherry-pick or a merge makes it."""

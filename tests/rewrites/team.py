@@ -137,6 +137,7 @@ class Team:
                 turn.deleted.append(each)
                 if any(old.has_lost(each) for old in self.trees.values()):
                     turn.deleted_again.add(each)
+        turn.passed |= tree.passed_since(self.work)
         if way is agent.by_program:
             turn.by_program |= tree.changed_since(self.work) - turn.carried
         self.work = tree

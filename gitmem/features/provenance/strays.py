@@ -11,7 +11,7 @@ from gitmem.features.provenance.tracing import Deed, Trail
 from gitmem.stores.links.database import Links
 
 _NAMES = re.compile(rb"[\w\x80-\xff]+").findall
-_REACH = 8  # lines
+_REACH = 40  # lines
 
 
 def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
@@ -29,15 +29,21 @@ def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
     return [each for each in nearest if each]
 
 
-def _authors(trail: Trail) -> set[tuple[str, int]]:
-    return {(credit.session, credit.turn) for credit in trail.credits if credit.deed == Deed.WROTE}
+def _turns(trail: Trail) -> set[tuple[str, int]]:
+    return {(credit.session, credit.turn) for credit in trail.credits if credit.deed != Deed.WORKED}
 
 
-def is_stray(links: Links, trail: Trail, around: Sequence[Trail]) -> bool:
-    """Tell whether a line was written amid other lines of its turn, and stands amid none of them."""
-    authors = _authors(trail)
-    if not (authors and around and trail.end.commit) or any(authors & _authors(each) for each in around):
-        return False
+def drop_doubtful_credits(links: Links, trail: Trail, around: Sequence[Trail]) -> None:
+    """Take from a common line the credits that the trails of its neighbours, upper first, do not bear out."""
+    if not around:
+        return
     then = links.authors(trail.end.commit, trail.end.path)
-    beside = (author for step in (-1, 1) for author in then.get(trail.end.number + step, ()))
-    return any((author.session, author.turn) in authors for author in beside)
+    beside = {(each.session, each.turn) for step in (-1, 1) for each in then.get(trail.end.number + step, ())}
+    authors = {(credit.session, credit.turn) for credit in trail.credits if credit.deed == Deed.WROTE}
+    if authors & beside and not any(authors & _turns(each) for each in around):
+        trail.credits.clear()  # it was written amid other lines of its turn, and stands amid none of them
+    trail.credits[:] = [
+        credit
+        for credit in trail.credits
+        if credit.deed in (Deed.WROTE, Deed.WORKED) or (credit.session, credit.turn) in _turns(around[0])
+    ]

@@ -171,8 +171,7 @@ def why(reader: Reader, target: str, folder: Path) -> Explanation:
         tracer.follow(trails)
         if place and place.line and trails:
             trails, around = trails[:1], trails[1:]
-            if strays.is_stray(links, trails[0], around):
-                trails[0].credits.clear()
+            strays.drop_doubtful_credits(links, trails[0], around)
         on_trails = Counter(credit for trail in trails for credit in dict.fromkeys(trail.credits))
         found = _by_session(on_trails if place else credits_of_commit(links, commit))
         quoter, reasons = Quoter(reader, links), []

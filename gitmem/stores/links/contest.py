@@ -67,12 +67,10 @@ class Contest:
 
     def claims_of(self, pair: Pair) -> Iterator[Claim]:
         edit, (added, removed) = pair.edit, self.files[pair.path]
-        if edit.is_tiny:
-            yield from self._holds_tiny(pair)
-            return
         yield from self._holds(pair, added, edit.added, edit.removed, Role.WROTE, Role.WROTE_EARLIER)
         if not pair.at_home:
             return
+        yield from self._holds_short_lines(pair)
         yield from self._holds(pair, removed, edit.removed, edit.added, Role.DELETED, Role.DELETED_EARLIER)
         if pair.events:
             yield from self._replaces(pair)
@@ -107,10 +105,17 @@ class Contest:
         edit, here = pair.edit, {line for match in exact.values() for line in match.sources}
         older = [event for event in pair.events if event.role == Role.WROTE and event.when <= edit.first]
         older = [event for event in older if event.live and len(event.lines & here) * 2 > len(event.lines)]
-        if older and _share(exact, edit.added)[1] >= NEARLY_ALL:
-            commits = {event.commit for event in older} & self._ancestors()
-            if commits and (standing := self._standing(pair)) and (here & edit.added.own()) - standing:
-                self.originals.update((edit.number, commit) for commit in commits)
+        if not older or _share(exact, edit.added)[1] < NEARLY_ALL:
+            return
+        gone = self._landed(pair, Role.OVERWRITES)
+        for event in older:
+            if event.commit in self._ancestors() and len(event.lines & gone) * 2 < len(event.lines):
+                standing = self._standing(pair)
+                if (
+                    len(event.lines & standing) * 3 >= len(event.lines)
+                    and (here & edit.added.own()) - standing
+                ):
+                    self.originals.add((edit.number, event.commit))
 
     def _without_older(self, found: dict[int, Match], text: Lines, edit: Edit) -> dict[int, Match]:
         """Leave out what the commit already had before the edit, if it has been amended since."""
@@ -125,20 +130,21 @@ class Contest:
 
     # The commit does what the edit did
 
-    def _holds_tiny(self, pair: Pair) -> Iterator[Claim]:
-        """Yield claims for an edit of short lines, if the commit has both its sides and is on time."""
-        edit, (added, removed) = pair.edit, self.files[pair.path]
-        is_timely = edit.first - EARLY <= self.commit.when <= edit.last + LATE
-        if not (pair.at_home and is_timely and self.commit.committed >= int(edit.first)):
-            return
-        came, went = edit.added.lines.hashes, edit.removed.lines.hashes
-        places = [added.lines.where_hash.get(line, []) for line in came]
-        is_held = all(len(each) == 1 for each in places) and set(went) <= removed.lines.where_hash.keys()
-        if is_held and not edit.added.carried and not self._landed(pair, Role.WROTE):
-            for source, (line,) in enumerate(places):
-                rank = (True, True, 0, True, 1, True, edit.first, edit.turn)
+    def _holds_short_lines(self, pair: Pair) -> Iterator[Claim]:
+        """Yield claims for an edit of short lines alone, if the commit is on time and adds each just once."""
+        edit, commit, (added, _) = pair.edit, self.commit, self.files[pair.path]
+        is_timely = edit.first - EARLY <= commit.when <= edit.last + LATE and commit.committed >= int(
+            edit.first
+        )
+        places = {
+            line: added.lines.where_hash.get(edit.added.lines.hashes[line], []) for line in edit.short_lines()
+        }
+        is_held = places and all(len(each) == 1 for each in places.values())
+        if is_timely and is_held and not self._landed(pair, Role.WROTE):
+            for source, (line,) in places.items():
                 if line not in added.carried:
-                    yield Claim(rank, edit, Role.WROTE, pair.path, line, range(source, source + 1))
+                    rank = (True, False, True, 0, True, 1, True, edit.first, edit.turn)
+                    yield Claim(rank, edit, Role.WROTE, pair.path, line, range(source, source + 1), True)
 
     def _holds(
         self, pair: Pair, text: Side, side: Side, other: Side, new: Role, again: Role
@@ -166,7 +172,9 @@ class Contest:
         elsewhere = any(event.live and event.role == new for event in pair.events)
         for line, match in found.items():
             is_repeat = landed.issuperset(match.sources)
-            is_much = match.stretch >= MANY_LINES or (share >= 0.5 and size >= FEW_LINES)
+            is_plain = sizes[match.block] >= MANY_LINES or (exact_share >= 0.5 and exact_size >= FEW_LINES)
+            # Lines that all differ a little may be a look-alike, unless the whole edit is there.
+            is_much = is_plain or (share >= NEARLY_ALL and size >= FEW_LINES)
             if side.carried.issuperset(match.sources):
                 # The commit that the turn went on to format has the same words, but is not its work.
                 form = text.lines.hashes[line]
@@ -186,8 +194,7 @@ class Contest:
                 )
                 enough = enough and all(each in exact for each in (line - 1, line + 1))
             elif is_repeat:
-                is_back = sizes[match.block] >= MANY_LINES or (exact_share >= 0.5 and exact_size >= FEW_LINES)
-                role, enough = again, match.same and (is_back or (pair.at_home and exact_share >= 0.8))
+                role, enough = again, match.same and (is_plain or (pair.at_home and exact_share >= 0.8))
                 enough = enough and (not is_writing or self._standing(pair).isdisjoint(match.sources))
             elif not pair.at_home:
                 role, enough = new, is_much
@@ -197,8 +204,8 @@ class Contest:
                 role, enough = new, is_much or (amended and share >= 0.8)
             if enough:
                 fresh, explains = pair.at_home and not is_repeat, match.stretch * len(exact) / len(found)
-                rank = (match.same, fresh and timely, explains, fresh, share, not elsewhere)
                 is_slight = match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
+                rank = (match.same, not is_slight, fresh and timely, explains, fresh, share, not elsewhere)
                 yield Claim(
                     (*rank, edit.first, edit.turn), edit, role, pair.path, line, match.sources, is_slight
                 )

@@ -50,10 +50,11 @@ class Edit(NamedTuple):
     added: Side
     removed: Side
 
-    @property
-    def is_tiny(self) -> bool:
-        """Whether it changed only short lines, as from `x = 1` to `x = 2`."""
-        return not any(self.added.lines.telling) and not any(self.removed.lines.telling)
+    def short_lines(self) -> set[int]:
+        """Return the lines that it wrote, if it changed only short ones, as from `x = 1` to `x = 2`."""
+        if self.added.own_hashes or self.removed.own_hashes:
+            return set()
+        return set(range(len(self.added.lines))) - self.added.carried
 
 
 class Event(NamedTuple):

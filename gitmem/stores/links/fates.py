@@ -149,8 +149,7 @@ class Fates:
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
     ) -> dict[int, str]:
         """Return the state of each line that an edit wrote."""
-        last = self._last_events(events)
-        gone = {line for line, role in last.items() if role == Role.OVERWRITES}
+        gone = {line for line, role in self._last_events(events).items() if role == Role.OVERWRITES}
         found, exact = set[int](), set[int]()
         for text in texts if own else ():
             matches = align(text, edit.added.lines, edit.removed.lines).values()
@@ -160,15 +159,16 @@ class Fates:
                 is_own = match.same and match.block in amid
                 found.update(line for line in match.sources if is_own or line not in gone)
                 exact.update(match.sources if match.same else ())
-        is_whole = len(exact.intersection(own)) >= NEARLY_ALL * len(own)
+        share = len(exact.intersection(own)) / max(len(own), 1)
         states = {}
         for line in own:
             state = self._state(line, events, _WRITING)
             # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
+            is_whole = share >= (NEARLY_ALL if state in ("lost", "reverted") else 1)
             if (is_whole and line in exact) or (line in found and (is_whole or state == "lost")):
                 state = "kept"
-            elif state == "lost" and texts and last.get(line) == Role.ADAPTS:
-                state = "doubtful"
+            elif state == "lost" and texts and line not in gone:
+                state = "doubtful"  # it was adapted, or changed where no commit shows how, as in a merge
             states[line] = state
         return states
 
@@ -186,12 +186,24 @@ class Fates:
                 state = "kept"
             yield "unseen" if state == "uncommitted" and line not in back else state
 
+    def _of_short_lines(self, edit: Edit, own: set[int], events: list[Event], texts: list[Lines]) -> Tally:
+        """Count an edit's short lines. At HEAD they are no sign of it, unless a commit speaks for them."""
+        tally = Tally()
+        for line in own:
+            state = self._state(line, events, _WRITING)
+            is_there = any(edit.added.lines.hashes[line] in text.where_hash for text in texts)
+            if state == "lost":
+                tally["kept" if is_there else "doubtful"] += 1
+            else:
+                tally["doubtful" if is_there else state] += 1
+        return tally
+
     def _tally(
         self, edit: Edit, added: dict[int, bool], removed: set[int], events: list[Event], files: list[str]
     ) -> Tally:
         texts = [self._lines_at_head(path) for path in files if path in self._contents]
-        if edit.is_tiny and events:  # without a commit, short lines tell nothing
-            added = dict.fromkeys(range(len(edit.added.lines)), False)
+        if short := edit.short_lines():
+            return self._of_short_lines(edit, short, events, texts)
         states = self._written(edit, added, events, texts)
         tally = Tally(state for line, state in states.items() if state == "reverted" or not added[line])
         # An edit that replaces lines is judged by what it put in their place.

@@ -17,6 +17,7 @@ from gitmem.stores.links.fingerprints import Lines
 from gitmem.stores.links.intake import EARLY
 from gitmem.stores.links.line_hashes import hash_content
 
+_DOING = (Role.WROTE, Role.DELETED)
 _MOST_HOLDERS = 4  # a line that more files were given is boilerplate
 
 
@@ -36,6 +37,11 @@ class Matcher:
         self._edit = lru_cache(maxsize=2000)(partial(load_edit, links))
         self._events: dict[int, list[Event]] = {}
         self._originals = set(self.db.execute("SELECT edit, id FROM originals"))
+        self._rewritten: dict[int, set[int]] = {}  # by author date, the edits of commits on no branch
+        select = """SELECT time, edit FROM commits JOIN matches ON commit_ = number
+                    WHERE NOT live AND role IN (?, ?)"""
+        for when, edit in self.db.execute(select, _DOING):
+            self._rewritten.setdefault(when, set()).add(edit)
         self._watched = {file for (file,) in self.db.execute("SELECT DISTINCT file FROM edits")}
         self._watched |= {checksum(path) for (path,) in self.db.execute("SELECT new FROM renames")}
         self._watched |= {checksum(path) for (path,) in self.db.execute("SELECT DISTINCT path FROM matches")}
@@ -60,6 +66,12 @@ class Matcher:
         self._watched.update(checksum(new) for _, new in commit.renames)
         files = {path: diff for path, diff in commit.files.items() if is_traceable(path)}
         at_home = {path: self._edits_of_file(path, diff.old_path) for path, diff in files.items()}
+        # An amend or a rebase can take an edit to another file, with no commit that renames it.
+        for edit in map(self._edit, self._rewritten.get(commit.when, ())):
+            for path, diff in files.items():
+                went = hash_content(b"".join(diff.removed))
+                if _has_most(hashes[path], edit.added) or _has_most(went, edit.removed):
+                    at_home[path].add(edit.number)
         losing = {edit for path, diff in files.items() if diff.removed for edit in at_home[path]}
         for path, diff in files.items():
             prints = hashes[path] if diff.old_path else hashes[path] | set(Lines.of(diff.added[:2000]).runs)
@@ -110,6 +122,10 @@ class Matcher:
         return found
 
 
+def _has_most(hashes: set[int], side: Side) -> bool:
+    return len(hashes & side.own_hashes) * 2 > len(side.own_hashes)
+
+
 def _settle(claims: list[Claim]) -> list[Claim]:
     """Give each line to its best claim. A line of an edit is not spent in two files."""
     won: dict[tuple[object, ...], Claim] = {}
@@ -124,19 +140,19 @@ def _settle(claims: list[Claim]) -> list[Claim]:
 
 
 def _without_chance(claims: list[Claim], commit: Commit, files: dict[str, tuple[Side, Side]]) -> list[Claim]:
-    """Drop the slight claims amid new lines that no turn wrote. Their author is likelier to have written them."""
-    slight = [claim for claim in claims if claim.is_slight and claim.role == Role.WROTE]
-    firm = {(claim.path, claim.line) for claim in claims if claim.side == "+" and not claim.is_slight}
-    by_chance = set[tuple[str, int]]()
-    for path in {claim.path for claim in slight}:
-        added, hunks = files[path][0], commit.files[path].hunk_of_each("+")
-        claimed = {claim.line for claim in slight if claim.path == path}
-        foreign = added.own() - claimed
-        keys = [(hunks[place], (path, line) in firm) for line, place in enumerate(added.lines.places)]
-        for (_, is_firm), group in groupby(range(len(keys)), key=keys.__getitem__):
-            lines = set(group)
-            if not is_firm and len(lines & foreign) >= max(FEW_LINES, len(lines & claimed) + 1):
-                by_chance.update((path, line) for line in lines)
-    return [
-        claim for claim in claims if claim.role != Role.WROTE or (claim.path, claim.line) not in by_chance
-    ]
+    """Drop the slight claims amid lines that no turn claims. Whoever changed those changed these too."""
+    by_side: dict[tuple[str, str], list[Claim]] = {}
+    for claim in claims:
+        if claim.role not in REPLACES + REVERTS:
+            by_side.setdefault((claim.path, claim.side), []).append(claim)
+    by_chance = set[tuple[str, str, int]]()
+    for (path, sign), its_claims in by_side.items():
+        if slight := {each.line for each in its_claims if each.is_slight and each.role in _DOING}:
+            side, hunks = files[path][sign == "-"], commit.files[path].hunk_of_each(sign)
+            firm, unclaimed = {each.line for each in its_claims} - slight, side.own() - slight
+            keys = [(hunks[place], line in firm) for line, place in enumerate(side.lines.places)]
+            for (_, is_firm), group in groupby(range(len(keys)), key=keys.__getitem__):
+                lines = set(group)
+                if not is_firm and len(lines & unclaimed) >= max(FEW_LINES, len(lines & slight) + 1):
+                    by_chance.update((path, sign, line) for line in lines)
+    return [it for it in claims if it.role not in _DOING or (it.path, it.side, it.line) not in by_chance]

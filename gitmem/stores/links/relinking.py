@@ -85,7 +85,8 @@ def _link(links: Links, commit: int, matched: Matched, printed: list[tuple[int, 
     """Store the commit's links, and return their sessions."""
     by_turn: dict[tuple[int, int], Counter[Role]] = {}
     for claim in matched.claims:
-        if matched.lines_of(claim).telling[claim.line] or claim.edit.is_tiny:
+        is_short = claim.role == Role.WROTE and not claim.edit.added.own_hashes
+        if is_short or matched.lines_of(claim).telling[claim.line]:
             by_turn.setdefault((claim.edit.session, claim.edit.turn), Counter())[claim.role] += 1
     adds = sum(sum(added.lines.telling) for added, _ in matched.files.values())
     removes = sum(len(removed.own()) for _, removed in matched.files.values())
