@@ -37,8 +37,10 @@ class Judge:
         team, (old_work, old_head) = self.team, self.seen
         self.head = team.trees[team.head]
         self.seen = team.work, self.head
-        self.here = [team.trees[commit.id] for commit in team.log("HEAD")]
-        self.on_branches = [team.trees[commit.id] for commit in team.log("--branches", "^HEAD")]
+        here, elsewhere = team.log("HEAD"), team.log("--branches", "^HEAD")
+        self.here = [team.trees[commit.id] for commit in here]
+        self.on_branches = [team.trees[commit.id] for commit in elsewhere]
+        self.changes = [(team.trees[each.parents[0]], team.trees[each.id]) for each in here + elsewhere]
         touched = team.work.changed_since(old_work) | self.head.changed_since(old_head)
         lines = [
             (f"{path}:{number}", statement)
@@ -62,7 +64,8 @@ class Judge:
         """Return the turns that it is right to name as the author."""
         authors, original = {statement.author}, statement.copies
         # A new value in a wrapped statement leaves its other lines as they were.
-        if statement.touches_up and (not statement.author or statement.is_wrapped):
+        is_unseen = not statement.author or statement in statement.author.by_program
+        if statement.touches_up and (is_unseen or statement.is_wrapped):
             authors |= self._may_have_written(statement.touches_up)
         # A person's copy of work that was dropped before any commit is that work, moved and touched up.
         trees = (self.team.work, *self.here)
@@ -138,7 +141,8 @@ class Judge:
             return (
                 {KEPT} if any(was_here) and is_only_deletion and not states else {KEPT, UNCOMMITTED, *states}
             )
-        if any(tree.get(("status", statement)) == RESTORED for tree in self.team.trees.values()):
+        is_restored = any(tree.get(("status", statement)) == RESTORED for tree in self.team.trees.values())
+        if is_restored or any(old.has_lost(statement) and new.has(statement) for old, new in self.changes):
             states.add(UNDONE)
         if was_gone := any(tree.has_lost(statement) for tree in self.here):
             states.add(LOST)
@@ -156,13 +160,14 @@ class Judge:
                 wrote = [each for turn in turns for each in turn.wrote if (turn, each) not in hidden]
                 writing = {each: (_weight(each), self._states_of_writing(each)) for each in wrote}
                 net = [work for each, work in writing.items() if each not in replaced or UNDONE in work[1]]
-                deleted = [
-                    (_weight(each), self._states_of_deleting(turn, each))
-                    for turn in turns
-                    for each in turn.deleted
-                    if (turn, each) not in hidden
-                ]
-                yield from filter(None, (list(writing.values()), net, net + deleted))
+                gone = [(turn, each) for turn in turns for each in turn.deleted if (turn, each) not in hidden]
+                deleting = {
+                    each: (_weight(each), self._states_of_deleting(turn, each)) for turn, each in gone
+                }
+                of_others = [work for each, work in deleting.items() if each.author not in chat]
+                yield from filter(
+                    None, (list(writing.values()), net, net + of_others, net + list(deleting.values()))
+                )
 
     def _check_fate(self, name, turns, fate):
         readings = list(self._readings(turns))

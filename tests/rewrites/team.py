@@ -169,7 +169,10 @@ class Team:
     def rival_attempt(self):
         """Put uncommitted work aside while another chat writes nearly the same, and then prefer the first."""
         new = [each for each in self.work.statements() if each.author and not self.trees[self.head].has(each)]
-        function = pick(self.random, (each.function for each in new if each.order == 0))
+        function = pick(
+            self.random,
+            (each.function for each in new if each.order == 0 and each not in each.author.by_program),
+        )
         original = [each for each in self.work.statements() if each.function == function]
         self.stash()
         chat, turn = self._start_turn(is_new=True)

@@ -1,6 +1,6 @@
 """Adding to a turn what its shell commands wrote and committed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container
 from contextlib import suppress
 
 from gitmem.adapters.git.command import Git
@@ -9,13 +9,14 @@ from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace, Worktree
 from gitmem.features.capture.baselines import hash_each_line, take_baseline
 from gitmem.features.capture.cleaning import RepositoryPaths
+from gitmem.features.capture.line_counts import counted
 from gitmem.features.capture.other_chats import OtherChats
 from gitmem.features.capture.own_commits import PastCommits, note_commits
 from gitmem.features.capture.shell_edits import ShellEdit, ShellEdits, WorktreeNow
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import shown_writes, spelled_out
 from gitmem.features.capture.turn_builder import TurnBuilder
-from gitmem.stores.links.alignment import align
+from gitmem.stores.links.alignment import FEW_LINES, align
 from gitmem.stores.links.fingerprints import Line, Lines
 from gitmem.stores.links.work import no_lines, record_lines
 from gitmem.stores.sessions.session import TurnEntry
@@ -23,16 +24,27 @@ from gitmem.stores.sessions.session import TurnEntry
 _WORDLESS = set(hash_each_line(b"\n)\n),\n):\n);\n]\n],\n];\n{\n}\n},\n};\n})\n});\n"))
 
 
-def _accounted_for(change: FileChange, replaced: list[Line], runs: Sequence[Run]) -> FileChange:
-    """Keep the added lines that the commands spell out, or that are known to have been there.
-
-    The commands replaced uncommitted lines whose words no record has. Any other line may be one of those.
-    """
-    added, spelled = Lines.of(change.added), set(spelled_out(runs, change.path).lines)
+def _only_carried(change: FileChange, replaced: list[Line]) -> FileChange:
+    """Keep the added lines that are known to have been there in another form."""
+    added = Lines.of(change.added)
     found = align(added, Lines(Lines.of(change.removed).listed() + replaced))
-    old = {added.places[line] for line in found}
-    kept = (line for place, line in enumerate(change.added) if place in old or line in spelled)
-    return change._replace(added=tuple(kept))
+    return change._replace(
+        added=tuple(change.added[added.places[it]] for it in sorted(found) if found[it].same)
+    )
+
+
+def _without_moves(change: FileChange) -> FileChange:
+    """Leave out the blocks that only changed their place in the file."""
+    added, removed = Lines.of(change.added), Lines.of(change.removed)
+    found = {line: match.sources.start for line, match in align(added, removed).items() if match.stretch > 1}
+    moved = {line: old for line, old in found.items() if added.hashes[line] == removed.hashes[old]}
+    came, went = {added.places[line] for line in moved}, {removed.places[old] for old in moved.values()}
+    if len(moved) < FEW_LINES:
+        return change
+    return change._replace(
+        added=tuple(line for place, line in enumerate(change.added) if place not in came),
+        removed=tuple(line for place, line in enumerate(change.removed) if place not in went),
+    )
 
 
 class ShellWork:
@@ -71,25 +83,32 @@ class ShellWork:
         if not now.moves:  # the reflog is switched off
             self._past_commits.note(builder.entry, runs)
         edits = {edit.change.path: edit for edit in shell.edits()}
+        came = counted(line for edit in edits.values() for line in edit.change.added)
         for edit in edits.values():
-            self._add_edit(builder, edit, shell, runs[-1].end)
+            self._add_edit(builder, edit, shell, runs[-1].end, came)
         for change, when in shown_writes(runs, self.places):
             if change.path not in edits and (not now.moves or shell.changed_afterwards(change.path)):
                 builder.changes.append((change, when))
 
-    def _add_edit(self, builder: TurnBuilder, edit: ShellEdit, shell: ShellEdits, when: float) -> None:
-        change, path = edit.change, edit.change.path
+    def _add_edit(
+        self, builder: TurnBuilder, edit: ShellEdit, shell: ShellEdits, when: float, came: Container[int]
+    ) -> None:
+        """`came` has the hashes of the lines that the commands added, to any file."""
+        path = edit.change.path
+        # The file's earlier state is known by how often it had each line, which shows no move.
+        change = _without_moves(edit.change) if path in shell.before.files else edit.change
         known = self._others.lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
-        replaced = [line for line in edit.replaced if line in known or line not in _WORDLESS]
-        if not known.keys() >= set(replaced):
-            is_formatted = known.keys().isdisjoint(replaced) and shell.only_formatted(path)
-            others = [known[line] for line in replaced if line in known]
-            change = FileChange(path) if is_formatted else _accounted_for(change, others, shell.runs)
-            replaced = [] if is_formatted else replaced
+        replaced = [known[line] for line in edit.replaced if line in known]
+        unknown = [line for line in edit.replaced if line not in known and line not in _WORDLESS]
+        if edit.replaced and not replaced and shell.only_formatted(path):
+            change = FileChange(path)  # nothing else could show that it did not write these lines
+        elif unknown or any(len(line.runs) == 1 for line in replaced):
+            # The words of some replaced lines are not known, so a program may have only formatted them.
+            if not spelled_out(shell.runs, path).is_all:
+                change = _only_carried(change, replaced)
         builder.add_shell_edit(change, when)
-        if replaced:
-            lines = [known.get(line, Line(line, True, ())) for line in replaced]
-            self._replaced.append((builder.entry, path, lines, when))
+        if replaced := replaced + [Line(line, True, ()) for line in unknown if line in came]:
+            self._replaced.append((builder.entry, path, replaced, when))
 
     def finish(self, edited: Collection[str]) -> None:
         """Call it once the turns' changes are in the ledger. It leaves a baseline for chats in mid-turn."""

@@ -63,6 +63,7 @@ class Contest:
         earlier = {event.commit for pair in pairs for event in pair.events if event.live}
         self._ancestors = cache(partial(history.ancestors_among, earlier, commit.id))
         self._adapted = cache(self._find_adapted)
+        self._files_before = cache(self._read_before)
         self._stood: dict[int, set[int]] = {}
 
     def claims_of(self, pair: Pair) -> Iterator[Claim]:
@@ -86,19 +87,27 @@ class Contest:
         held = [event for event in held if (pair.edit.number, event.commit) not in self.originals]
         return {line for event in held if event.commit in self._ancestors() for line in event.lines}
 
+    def _read_before(self, *paths: str) -> list[Lines]:
+        name = self.commit.id
+        parent = name.removesuffix("^0") if name.endswith("^0") else f"{name}^"
+        return [Lines.of(content.split(b"\n")) for _, content in self.history.files_at(parent, list(paths))]
+
     def _standing(self, pair: Pair) -> set[int]:
         """Return the edit's lines that stood before the commit. To add them again is to copy them."""
         edit = pair.edit
         if edit.number not in self._stood:
             known = {edit.path, *(event.path for event in pair.events)} - {""}
             paths = sorted({name for path in known for name in self.links.names(path, later=True)})
-            name = self.commit.id
-            parent = name.removesuffix("^0") if name.endswith("^0") else f"{name}^"
             lines = self._stood[edit.number] = set()
-            for _, content in self.history.files_at(parent, paths):
-                for match in align(Lines.of(content.split(b"\n")), edit.added.lines).values():
+            for text in self._files_before(*paths):
+                for match in align(text, edit.added.lines).values():
                     lines.update(match.sources if match.same and match.stretch > 1 else ())
         return self._stood[edit.number]
+
+    def _was_gone(self, pair: Pair, lines: range) -> bool:
+        """Tell whether a commit has removed these lines of the edit, and they did not stand before this one."""
+        is_removed = any(lines.start in event.lines for event in pair.events if event.role in REPLACES)
+        return is_removed and self._standing(pair).isdisjoint(lines)
 
     def _find_originals(self, pair: Pair, exact: dict[int, Match]) -> None:
         """Note the commits older than the edit whose lines still stand, if this one holds the edit better."""
@@ -172,6 +181,7 @@ class Contest:
         elsewhere = any(event.live and event.role == new for event in pair.events)
         for line, match in found.items():
             is_repeat = landed.issuperset(match.sources)
+            is_slight = match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
             is_plain = sizes[match.block] >= MANY_LINES or (exact_share >= 0.5 and exact_size >= FEW_LINES)
             # Lines that all differ a little may be a look-alike, unless the whole edit is there.
             is_much = is_plain or (share >= NEARLY_ALL and size >= FEW_LINES)
@@ -183,7 +193,7 @@ class Contest:
                 role, enough = Role.CARRIED, is_writing and match.same and pair.at_home and not is_repeat
                 enough = enough and is_later and (timely or is_much)
             elif line in text.carried and (is_repeat or not (is_writing and timely and pair.at_home)):
-                role, enough = Role.MOVED, is_writing and is_repeat and match.same
+                role, enough = Role.MOVED, is_writing and is_repeat and match.same and not is_slight
                 enough = enough and (moved_sizes[match.block] >= FEW_LINES or moved_share >= 0.5)
             elif line in text.carried:
                 # The commit removes an equal line elsewhere, but this one stands amid the edit's new lines.
@@ -195,16 +205,17 @@ class Contest:
                 enough = enough and all(each in exact for each in (line - 1, line + 1))
             elif is_repeat:
                 role, enough = again, match.same and (is_plain or (pair.at_home and exact_share >= 0.8))
-                enough = enough and (not is_writing or self._standing(pair).isdisjoint(match.sources))
+                enough = enough and (not is_writing or self._was_gone(pair, match.sources))
             elif not pair.at_home:
                 role, enough = new, is_much
             elif timely:
                 role, enough = new, match.same or share >= 0.5 or match.stretch >= FEW_LINES
             else:
                 role, enough = new, is_much or (amended and share >= 0.8)
+            if not enough and is_writing and is_repeat and match.same and sizes[match.block] >= FEW_LINES:
+                role, enough = Role.COPIES, True
             if enough:
                 fresh, explains = pair.at_home and not is_repeat, match.stretch * len(exact) / len(found)
-                is_slight = match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
                 rank = (match.same, not is_slight, fresh and timely, explains, fresh, share, not elsewhere)
                 yield Claim(
                     (*rank, edit.first, edit.turn), edit, role, pair.path, line, match.sources, is_slight
@@ -222,7 +233,9 @@ class Contest:
         for line, place in enumerate(removed.lines.places):
             if 0 < len(unused := by_hunk.get(hunks[place], [])) <= _LARGEST_HUNK:
                 names = set(_NAMES(diff.removed[place]))
-                if heir := next((each for each in unused if len(each & names) * 2 > len(names)), None):
+                if heir := next(
+                    (each for each in unused if len(each & names) * 2 > max(len(names), 2)), None
+                ):
                     unused.remove(heir)
                     adapted.add(line)
         return adapted

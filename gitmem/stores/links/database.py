@@ -48,6 +48,7 @@ class Role(StrEnum):
     CARRIED = "carried"  # the turn only formatted or moved them
     MOVED = "moved"  # the commit only formats or moves lines that the turn wrote
     WROTE_EARLIER = "wrote earlier"  # an ancestor had them, and the commit brings them back or copies them
+    COPIES = "copies"  # an ancestor has them still; this only keeps other turns from claiming them
     DELETED_EARLIER = "deleted earlier"
     OVERWRITES = "overwrites"  # the commit removes lines that the turn wrote, and puts none like them there
     ADAPTS = "adapts"  # it replaces them with lines that keep most of their names

@@ -16,7 +16,7 @@ from gitmem.stores.links.relinking import sessions_of
 
 _BATCH = 200
 _WRITING = (Role.WROTE, Role.WROTE_EARLIER, Role.REVERTS_WRITING)
-_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.MOVED, Role.OVERWRITES, Role.ADAPTS)
+_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.OVERWRITES, Role.ADAPTS)
 _DELETING = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_DELETING)
 
 # How many changed lines are in each state: "kept" at HEAD, "reverted", "lost" from HEAD in another way,
@@ -117,11 +117,14 @@ class Fates:
         self._contents = dict(self.history.files_at(self.head, sorted(set[str]().union(*files.values()))))
         committed = self._of_bare_commits(sessions)
         for session in sessions:
-            turns: dict[int, Tally] = {}
+            turns, undone = dict[int, Tally](), dict[int, Tally]()
             for edit, added, removed in _net_lines(edits[session]):
-                tally = turns.setdefault(edit.turn, Tally())
-                tally += self._tally(edit, added, removed, events[edit.number], files[edit.number])
-            whole = sum(turns.values(), Tally())
+                net, rest = self._tallies(edit, added, removed, events[edit.number], files[edit.number])
+                turns.setdefault(edit.turn, Tally()).update(net)
+                undone.setdefault(edit.turn, Tally()).update(rest)
+            # What the session itself undid counts only where there is nothing else.
+            whole = sum(turns.values(), Tally()) or next(filter(None, undone.values()), Tally()).copy()
+            turns = {turn: tally or undone[turn] for turn, tally in turns.items()}
             if not edits[session]:
                 whole = sum(committed[session].values(), Tally())
             for turn, tally in (committed[session] | turns | {WHOLE_SESSION: whole}).items():
@@ -188,28 +191,33 @@ class Fates:
 
     def _of_short_lines(self, edit: Edit, own: set[int], events: list[Event], texts: list[Lines]) -> Tally:
         """Count an edit's short lines. At HEAD they are no sign of it, unless a commit speaks for them."""
-        tally = Tally()
+        tally, replaced = Tally(), edit.removed.lines.hashes
+        is_as_before = not texts or any(line in text.where_hash for line in replaced for text in texts)
         for line in own:
             state = self._state(line, events, _WRITING)
             is_there = any(edit.added.lines.hashes[line] in text.where_hash for text in texts)
             if state == "lost":
                 tally["kept" if is_there else "doubtful"] += 1
             else:
-                tally["doubtful" if is_there else state] += 1
+                tally[state if is_as_before and not is_there else "doubtful"] += 1
         return tally
 
-    def _tally(
+    def _tallies(
         self, edit: Edit, added: dict[int, bool], removed: set[int], events: list[Event], files: list[str]
-    ) -> Tally:
+    ) -> tuple[Tally, Tally]:
+        """Count an edit's lines, and apart from them those that only its own session wrote and removed."""
         texts = [self._lines_at_head(path) for path in files if path in self._contents]
         if short := edit.short_lines():
-            return self._of_short_lines(edit, short, events, texts)
-        states = self._written(edit, added, events, texts)
-        tally = Tally(state for line, state in states.items() if state == "reverted" or not added[line])
+            return self._of_short_lines(edit, short, events, texts), Tally()
+        net, undone = Tally(), Tally()
+        for line, state in self._written(edit, added, events, texts).items():
+            (undone if added[line] and state != "reverted" else net)[state] += 1
         # An edit that replaces lines is judged by what it put in their place.
         if len(added) < FEW_LINES and len(removed) > 2 * len(added):
-            tally.update(self._deleted(edit, removed, events, texts))
-        return tally
+            net.update(self._deleted(edit, removed, events, texts))
+        elif not added:
+            undone.update(self._deleted(edit, edit.removed.own(), events, texts))
+        return net, undone
 
     def _of_bare_commits(self, sessions: list[int]) -> dict[int, dict[int, Tally]]:
         """Judge the turns that edited nothing, but ran `git commit`, by the lines of their commits."""

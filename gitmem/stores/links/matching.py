@@ -101,7 +101,7 @@ class Matcher:
         )
         contest = Contest(self.links, self.history, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
-        claims = _without_chance(claims, commit, files)
+        claims = _without_chance([claim for claim in claims if claim.role != Role.COPIES], commit, files)
         self._watched.update(map(checksum, {claim.path for claim in claims}))
         for claim in claims:
             self._events.pop(claim.edit.number, None)
