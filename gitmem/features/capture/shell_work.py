@@ -24,13 +24,22 @@ from gitmem.stores.sessions.session import TurnEntry
 _WORDLESS = set(hash_each_line(b"\n)\n),\n):\n);\n]\n],\n];\n{\n}\n},\n};\n})\n});\n"))
 
 
-def _only_carried(change: FileChange, replaced: list[Line]) -> FileChange:
-    """Keep the added lines that are known to have been there in another form."""
-    added = Lines.of(change.added)
-    found = align(added, Lines(Lines.of(change.removed).listed() + replaced))
-    return change._replace(
-        added=tuple(change.added[added.places[it]] for it in sorted(found) if found[it].same)
-    )
+def _only_carried(
+    change: FileChange, replaced: list[Line], came: Container[int]
+) -> tuple[FileChange, list[Line]]:
+    """Keep the lines that are known to have changed only their form, or that `came` to another file."""
+    added, removed = Lines.of(change.added), Lines.of(change.removed)
+    old = Lines(removed.listed() + replaced)
+    found = {line: match for line, match in sorted(align(added, old).items()) if match.same}
+    texts = tuple(change.added[added.places[line]] for line in found)
+    if len(found) < len(added):  # a gap changes the fingerprints beside it
+        return _only_carried(change._replace(added=texts), replaced, came)
+    sources = {line for match in found.values() for line in match.sources}
+    kept = [line for line in range(len(old)) if line in sources or old.hashes[line] in came]
+    gone = tuple(change.removed[removed.places[line]] for line in kept if line < len(removed))
+    return FileChange(change.path, texts, gone), [
+        replaced[line - len(removed)] for line in kept if line >= len(removed)
+    ]
 
 
 def _without_moves(change: FileChange) -> FileChange:
@@ -100,12 +109,12 @@ class ShellWork:
         known = self._others.lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
         replaced = [known[line] for line in edit.replaced if line in known]
         unknown = [line for line in edit.replaced if line not in known and line not in _WORDLESS]
+        # If the words of some replaced lines are not known, a program may have only formatted them.
+        is_in_doubt = unknown or any(len(line.runs) == 1 for line in replaced)
         if edit.replaced and not replaced and shell.only_formatted(path):
             change = FileChange(path)  # nothing else could show that it did not write these lines
-        elif unknown or any(len(line.runs) == 1 for line in replaced):
-            # The words of some replaced lines are not known, so a program may have only formatted them.
-            if not spelled_out(shell.runs, path).is_all:
-                change = _only_carried(change, replaced)
+        elif is_in_doubt and not spelled_out(shell.runs, path).is_all:
+            change, replaced = _only_carried(change, replaced, came)
         builder.add_shell_edit(change, when)
         if replaced := replaced + [Line(line, True, ()) for line in unknown if line in came]:
             self._replaced.append((builder.entry, path, replaced, when))

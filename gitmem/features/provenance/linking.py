@@ -54,7 +54,8 @@ def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
             writer.store.stale.add(key)
         links.set(COMPLETE, "yes")
     unlinked.discard_unchanged(marks)
-    index_sessions(writer, changed)
+    if not blamed:  # `why` searches nothing, and the next search indexes what is stale
+        index_sessions(writer, changed)
 
 
 def update_links(

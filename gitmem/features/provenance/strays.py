@@ -6,6 +6,7 @@ Git takes `return None` in a new function for the same line in the one that stoo
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from gitmem.features.provenance.tracing import Deed, Trail
 from gitmem.stores.links.database import Links
@@ -15,7 +16,7 @@ _REACH = 40  # lines
 
 
 def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
-    """Return the nearest uncommon line above and below a common one, and none for any other line."""
+    """If a line is common, return the nearest uncommon line of its paragraph on either side."""
     repeats = Counter(line.strip() for line in lines)
 
     def is_common(number: int) -> bool:
@@ -25,7 +26,8 @@ def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
         return []
     above = range(number - 1, max(number - _REACH, 0), -1)
     below = range(number + 1, min(number + _REACH, len(lines) + 1))
-    nearest = (next((each for each in side if not is_common(each)), 0) for side in (above, below))
+    paragraph = (takewhile(lambda each: lines[each - 1].strip(), side) for side in (above, below))
+    nearest = (next((each for each in side if not is_common(each)), 0) for side in paragraph)
     return [each for each in nearest if each]
 
 

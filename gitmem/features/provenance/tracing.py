@@ -74,6 +74,13 @@ class Tracer:
     def blame(self, path: str, numbers: Collection[int], *revision: str) -> dict[int, Trail]:
         """Start a trail at each of these lines, or at all. Without a revision, they are the worktree's."""
         found = blame(self.history.git, path, numbers, "-w", *revision)
+        # Blame takes a new file for a like one that its commit removes, even if that one went elsewhere.
+        if {line.path for line in found.values()}.difference(self.links.names(path, later=False)):
+            for number, line in blame(
+                self.history.git, path, numbers, "-w", "--no-follow", *revision
+            ).items():
+                if line.commit and any(author.role == Role.WROTE for author in self._behind(line)):
+                    found[number] = line
         trails = {number: Trail(line) for number, line in found.items()}
         # `-w` passes over changes of whitespace, whoever made them. `^HEAD` stops blame at the last commit.
         is_carried = self.links.has_matches(path, Role.CARRIED)

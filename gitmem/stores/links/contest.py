@@ -105,7 +105,7 @@ class Contest:
         return self._stood[edit.number]
 
     def _was_gone(self, pair: Pair, lines: range) -> bool:
-        """Tell whether a commit has removed these lines of the edit, and they did not stand before this one."""
+        """Tell whether a commit has removed these lines of the edit, and they did not stand until now."""
         is_removed = any(lines.start in event.lines for event in pair.events if event.role in REPLACES)
         return is_removed and self._standing(pair).isdisjoint(lines)
 
@@ -183,6 +183,7 @@ class Contest:
             is_repeat = landed.issuperset(match.sources)
             is_slight = match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
             is_plain = sizes[match.block] >= MANY_LINES or (exact_share >= 0.5 and exact_size >= FEW_LINES)
+            is_plain = is_plain and sizes[match.block] >= 0.8 * match.stretch
             # Lines that all differ a little may be a look-alike, unless the whole edit is there.
             is_much = is_plain or (share >= NEARLY_ALL and size >= FEW_LINES)
             if side.carried.issuperset(match.sources):

@@ -66,13 +66,14 @@ class Links(Cache):
     """An *edit* is what one turn did to one file. A *match* is the part of an edit that a commit holds.
 
     An *original* is a commit that only seemed to hold an edit: the turn copied from it.
+    Every commit has a `digest` of its message, and the `message` itself if it has a match or a link.
     """
 
-    VERSION = 4
+    VERSION = 5
     SCHEMA = """
         CREATE TABLE commits (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, position INTEGER, live INTEGER,
-            time INTEGER, committed INTEGER, message TEXT, keys BLOB);
+            time INTEGER, committed INTEGER, digest INTEGER, message TEXT, keys BLOB);
         CREATE INDEX commits_by_time ON commits (time);
         CREATE TABLE unread (id TEXT PRIMARY KEY) WITHOUT ROWID;
         CREATE TABLE reverts (target TEXT, id TEXT, PRIMARY KEY (target, id)) WITHOUT ROWID;
@@ -170,7 +171,7 @@ class Links(Cache):
     def repeated_by(self, commit: str) -> list[tuple[str, bool]]:
         """Return the commits that this one reverts (True), and those it may be a cherry-pick of (False)."""
         select = """SELECT target, 1 FROM reverts WHERE id = ?1 AND target != '' UNION ALL
-                    SELECT twin.id, 0 FROM commits AS this JOIN commits AS twin USING (time, message)
+                    SELECT twin.id, 0 FROM commits AS this JOIN commits AS twin USING (time, digest)
                     WHERE this.id = ?1 AND twin.live AND twin.position < this.position"""
         return [(name, bool(is_reverted)) for name, is_reverted in self.db.execute(select, (commit,))]
 

@@ -1,6 +1,6 @@
 """What each turn did to each file, as the links database holds it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ _SAMPLED_RUNS = 4  # by which an edit is found though both its file's name and i
 class Side:
     """The lines that a change added to a file, or those that it removed."""
 
-    def __init__(self, lines: Lines, carried: set[int]) -> None:
+    def __init__(self, lines: Lines, carried: set[int], origins: Collection[str] = ()) -> None:
         self.lines = lines
         self.carried = carried  # those that it only reformatted or moved
+        self.origins = origins  # the files that added lines were carried from
 
     @cached_property
     def own_hashes(self) -> set[int]:
@@ -36,7 +37,13 @@ def sides(added: dict[str, Lines], removed: dict[str, Lines]) -> dict[str, tuple
     for lines in origins.values():
         for origin in lines.values():
             gone[origin.path].update(origin.lines)
-    return {path: (Side(added[path], set(origins[path])), Side(removed[path], gone[path])) for path in added}
+    return {
+        path: (
+            Side(added[path], set(origins[path]), {origin.path for origin in origins[path].values()}),
+            Side(removed[path], gone[path]),
+        )
+        for path in added
+    }
 
 
 class Edit(NamedTuple):

@@ -152,7 +152,8 @@ class Fates:
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
     ) -> dict[int, str]:
         """Return the state of each line that an edit wrote."""
-        gone = {line for line, role in self._last_events(events).items() if role == Role.OVERWRITES}
+        last = self._last_events(events)
+        gone = {line for line, role in last.items() if role == Role.OVERWRITES}
         found, exact = set[int](), set[int]()
         for text in texts if own else ():
             matches = align(text, edit.added.lines, edit.removed.lines).values()
@@ -170,7 +171,7 @@ class Fates:
             is_whole = share >= (NEARLY_ALL if state in ("lost", "reverted") else 1)
             if (is_whole and line in exact) or (line in found and (is_whole or state == "lost")):
                 state = "kept"
-            elif state == "lost" and texts and line not in gone:
+            elif state == "lost" and line not in gone and (texts or last.get(line) != Role.ADAPTS):
                 state = "doubtful"  # it was adapted, or changed where no commit shows how, as in a merge
             states[line] = state
         return states
@@ -223,7 +224,7 @@ class Fates:
         """Judge the turns that edited nothing, but ran `git commit`, by the lines of their commits."""
         select = """SELECT session, turn, twin.id FROM printed
                     JOIN commits AS this ON this.id BETWEEN prefix AND prefix || 'g'
-                    JOIN commits AS twin ON twin.time = this.time AND twin.message = this.message
+                    JOIN commits AS twin ON twin.time = this.time AND twin.digest = this.digest
                     WHERE twin.live AND session IN (SELECT value FROM json_each(?))
                     AND NOT EXISTS (SELECT 1 FROM edits WHERE session = printed.session)"""
         rows = self.db.execute(select, (json.dumps(sessions),)).fetchall()

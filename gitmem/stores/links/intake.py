@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
@@ -32,18 +33,22 @@ def store(links: Links, history: History, commit: Commit) -> dict[str, set[int]]
     added = {path: hash_content(b"".join(diff.added)) for path, diff in commit.files.items()}
     paths = {*commit.files, *(diff.old_path for diff in commit.files.values())}
     keys = pack(set(map(file_key, filter(None, paths))).union(*added.values()))
-    message = sanitize(commit.message)[:MESSAGE_CHARS]
-    update = "UPDATE commits SET time = ?, committed = ?, message = ?, keys = ? WHERE id = ?"
-    db.execute(update, (commit.when, commit.committed, message, keys, commit.id))
-    db.execute(
-        "DELETE FROM unread WHERE id = ?" if commit.whole else "REPLACE INTO unread VALUES (?)", (commit.id,)
-    )
-    for target in _reverted_by(history, commit.message):
+    digest = zlib.crc32(commit.message.encode(errors="replace"))
+    update = "UPDATE commits SET time = ?, committed = ?, digest = ?, keys = ? WHERE id = ?"
+    db.execute(update, (commit.when, commit.committed, digest, keys, commit.id))
+    if not commit.whole:
+        db.execute("REPLACE INTO unread VALUES (?)", (commit.id,))
+    for target in _reverted_by(history, commit.message) if "This reverts" in commit.message else ():
         db.execute("INSERT OR IGNORE INTO reverts VALUES (?, ?)", (target, commit.id))
     for pair in commit.renames:
         if all(map(is_traceable, pair)):
             db.execute("INSERT OR IGNORE INTO renames VALUES (?, ?)", pair)
     return added
+
+
+def store_message(links: Links, commit: Commit) -> None:
+    message = sanitize(commit.message)[:MESSAGE_CHARS]
+    links.db.execute("UPDATE commits SET message = ? WHERE id = ?", (message, commit.id))
 
 
 def concerned_by(links: Links, intake: Intake) -> set[str]:
@@ -62,7 +67,7 @@ def take_printed(links: Links, history: History, prefixes: set[str], cut_off: li
     _list(links, lost, live=False)
     for commit in history.read(lost, cut_off):
         store(links, history, commit)
-    twins = f"SELECT twin.id FROM commits JOIN commits AS twin USING (time, message) WHERE {with_prefix}"
+    twins = f"SELECT twin.id FROM commits JOIN commits AS twin USING (time, digest) WHERE {with_prefix}"
     return {name for prefix in prefixes for (name,) in db.execute(twins, (prefix,))}
 
 

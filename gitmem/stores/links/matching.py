@@ -18,6 +18,7 @@ from gitmem.stores.links.intake import EARLY
 from gitmem.stores.links.line_hashes import hash_content
 
 _DOING = (Role.WROTE, Role.DELETED)
+_MANY_COMMITS = 200
 _MOST_HOLDERS = 4  # a line that more files were given is boilerplate
 
 
@@ -32,8 +33,12 @@ class Matched(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, links: Links, history: History) -> None:
+    def __init__(self, links: Links, history: History, commits: int = 1) -> None:
+        """`commits` is how many it will match. For many, it pays to keep the prints in memory."""
         self.links, self.db, self.history = links, links.db, history
+        self._all_prints = None
+        if commits >= _MANY_COMMITS:
+            self._all_prints = {each for (each,) in self.db.execute("SELECT print FROM prints")}
         self._edit = lru_cache(maxsize=2000)(partial(load_edit, links))
         self._events: dict[int, list[Event]] = {}
         self._originals = set(self.db.execute("SELECT edit, id FROM originals"))
@@ -55,6 +60,8 @@ class Matcher:
 
     def _edits_with(self, prints: set[int]) -> set[int]:
         """Return the edits, of any file, that have some of these line hashes or runs."""
+        if self._all_prints is not None and len(prints := prints & self._all_prints) < 2:
+            return set()
         select = f"""SELECT group_concat(edit) FROM prints JOIN edits ON number = edit
                      WHERE print IN (SELECT value FROM json_each(?))
                      GROUP BY print HAVING count(DISTINCT file) <= {_MOST_HOLDERS}"""
@@ -62,43 +69,50 @@ class Matcher:
         shared = Counter(int(edit) for (edits,) in rows for edit in edits.split(","))
         return {edit for edit, count in shared.items() if count > 1}
 
-    def _pairs(self, commit: Commit, hashes: dict[str, set[int]]) -> Iterator[Pair]:
-        self._watched.update(checksum(new) for _, new in commit.renames)
-        files = {path: diff for path, diff in commit.files.items() if is_traceable(path)}
-        at_home = {path: self._edits_of_file(path, diff.old_path) for path, diff in files.items()}
+    def _at_home(self, commit: Commit) -> dict[str, set[int]]:
+        """Return the edits that belong to each of the commit's files."""
+        if commit.renames:
+            self._watched.update(checksum(new) for _, new in commit.renames)
+        files = commit.files.items()
+        at_home = {
+            path: self._edits_of_file(path, diff.old_path) for path, diff in files if is_traceable(path)
+        }
         # An amend or a rebase can take an edit to another file, with no commit that renames it.
-        for edit in map(self._edit, self._rewritten.get(commit.when, ())):
-            for path, diff in files.items():
-                went = hash_content(b"".join(diff.removed))
-                if _has_most(hashes[path], edit.added) or _has_most(went, edit.removed):
-                    at_home[path].add(edit.number)
-        losing = {edit for path, diff in files.items() if diff.removed for edit in at_home[path]}
-        for path, diff in files.items():
-            prints = hashes[path] if diff.old_path else hashes[path] | set(Lines.of(diff.added[:2000]).runs)
-            others = self._edits_with(prints)
-            # An edit too small to be found so may still have been moved here.
-            others |= {each for each in losing if self._is_small_and_among(each, hashes[path])}
-            for edit in map(self._edit, sorted(at_home[path] | others)):
-                is_in_time = max(commit.when, commit.committed) >= edit.first - EARLY
-                if is_in_time and (edit.number, commit.id) not in self._originals:
-                    if edit.number not in self._events:
-                        self._events[edit.number] = events_of(self.links, edit.number)
-                    events = self._events[edit.number]
-                    yield Pair(edit, path, edit.number in at_home[path], events)
+        if rewritten := self._rewritten.get(commit.when):
+            for path, edits in at_home.items():
+                came, went = (hash_content(b"".join(side)) for side in commit.files[path][1:3])
+                for edit in map(self._edit, rewritten):
+                    if _has_most(came, edit.added) or _has_most(went, edit.removed):
+                        edits.add(edit.number)
+        return at_home
 
-    def _is_small_and_among(self, number: int, hashes: set[int]) -> bool:
-        lines = self._edit(number).added.lines
-        return len(lines) < FEW_LINES and not hashes.isdisjoint(lines.hashes)
+    def _pairs(self, commit: Commit, path: str, at_home: set[int], others: set[int]) -> Iterator[Pair]:
+        for edit in map(self._edit, sorted(at_home | others)):
+            is_in_time = max(commit.when, commit.committed) >= edit.first - EARLY
+            if is_in_time and (edit.number, commit.id) not in self._originals:
+                if edit.number not in self._events:
+                    self._events[edit.number] = events_of(self.links, edit.number)
+                yield Pair(edit, path, edit.number in at_home, self._events[edit.number])
 
     def match(self, commit: Commit, hashes: dict[str, set[int]]) -> Matched:
         """Return the claims that win the commit's lines. `hashes` are those of its added lines, by file."""
-        pairs = list(self._pairs(commit, hashes))
+        at_home, pairs = self._at_home(commit), list[Pair]()
+        for path, edits in at_home.items():
+            diff = commit.files[path]
+            prints = hashes[path] if diff.old_path else hashes[path] | set(Lines.of(diff.added[:2000]).runs)
+            if (others := self._edits_with(prints)) or edits:
+                pairs += self._pairs(commit, path, edits, others)
         if not pairs:
             return Matched([], {}, set())
         files = sides(
             {path: Lines.of(diff.added) for path, diff in commit.files.items()},
             {path: Lines.of(diff.removed) for path, diff in commit.files.items()},
         )
+        for path in at_home:  # lines that the commit moves here bring their edits along
+            moved = set[int]().union(*(at_home.get(origin, ()) for origin in files[path][0].origins))
+            if moved := moved - at_home[path]:
+                moved -= {pair.edit.number for pair in pairs if pair.path == path}
+                pairs += self._pairs(commit, path, set(), moved)
         contest = Contest(self.links, self.history, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
         claims = _without_chance([claim for claim in claims if claim.role != Role.COPIES], commit, files)

@@ -14,7 +14,7 @@ SHARE = 0.2  # of the commit's lines, or of a turn's; less is boilerplate that h
 _LINKING = (Role.WROTE, Role.WROTE_EARLIER, Role.DELETED, Role.CARRIED)  # the weightiest first
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 _PRINTED = """
-    SELECT session, turn FROM commits AS this JOIN commits AS twin USING (time, message)
+    SELECT session, turn FROM commits AS this JOIN commits AS twin USING (time, digest)
     JOIN printed ON prefix BETWEEN substr(twin.id, 1, 7) AND twin.id AND instr(twin.id, prefix) = 1
     WHERE this.id = ?"""
 
@@ -53,12 +53,17 @@ def _match(links: Links, history: History, commits: set[str], cut_off: list[str]
             f"DELETE FROM {table} WHERE commit_ IN (SELECT number FROM commits WHERE live AND {_AMONG})",
             listed,
         )
-    matcher, any_printed = Matcher(links, history), db.execute("SELECT 1 FROM printed LIMIT 1").fetchone()
+    db.execute(f"DELETE FROM unread WHERE id IN (SELECT id FROM commits WHERE live AND {_AMONG})", listed)
+    matcher, any_printed = (
+        Matcher(links, history, len(numbers)),
+        db.execute("SELECT 1 FROM printed LIMIT 1").fetchone(),
+    )
     for commit in history.read(list(numbers), cut_off):
         matched = matcher.match(commit, intake.store(links, history, commit))
         printed = db.execute(_PRINTED, (commit.id,)).fetchall() if any_printed else []
         originals |= matched.originals
         if matched.claims or printed:
+            intake.store_message(links, commit)
             linked = _link(links, numbers[commit.id], matched, printed)
             _store_matches(links, numbers[commit.id], commit, matched, linked)
     return originals
