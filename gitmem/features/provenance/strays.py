@@ -20,7 +20,7 @@ def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
     repeats = Counter(line.strip() for line in lines)
 
     def is_common(number: int) -> bool:
-        return len(_NAMES(lines[number - 1])) < 2 or repeats[lines[number - 1].strip()] > 1
+        return len(_NAMES(lines[number - 1])) < 3 or repeats[lines[number - 1].strip()] > 1
 
     if not (is_common(number) and _NAMES(lines[number - 1])):
         return []

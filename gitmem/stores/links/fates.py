@@ -128,8 +128,6 @@ class Fates:
             if not edits[session]:
                 whole = sum(committed[session].values(), Tally())
             for turn, tally in (committed[session] | turns | {WHOLE_SESSION: whole}).items():
-                if (unseen := tally.pop("unseen", 0)) and not tally.total():
-                    tally["uncommitted"] = unseen
                 yield session, self.worktree, turn, judge(tally), tally["kept"], tally.total()
 
     def _state(self, line: int, events: list[Event], roles: tuple[Role, Role, Role]) -> str:
@@ -179,7 +177,7 @@ class Fates:
     def _deleted(
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
     ) -> Iterator[str]:
-        """Yield the state of each deletion. It is "unseen" if neither HEAD nor any commit shows the line."""
+        """Yield the state of each deletion. One of a line that neither HEAD nor a commit shows has none."""
         matches = (match for text in texts for match in align(text, edit.removed.lines).values())
         back = {line for match in matches if match.same for line in match.sources}
         # A rebase or a squash drops a deletion along with the lines, or if they are gone already.
@@ -188,7 +186,8 @@ class Fates:
             state = self._state(line, events, _DELETING)
             if state == "lost" or (line in committed and line not in back):
                 state = "kept"
-            yield "unseen" if state == "uncommitted" and line not in back else state
+            if state != "uncommitted" or line in back:
+                yield state
 
     def _of_short_lines(self, edit: Edit, own: set[int], events: list[Event], texts: list[Lines]) -> Tally:
         """Count an edit's short lines. At HEAD they are no sign of it, unless a commit speaks for them."""

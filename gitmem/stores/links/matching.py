@@ -19,7 +19,7 @@ from gitmem.stores.links.line_hashes import hash_content
 
 _DOING = (Role.WROTE, Role.DELETED)
 _MANY_COMMITS = 200
-_MOST_HOLDERS = 4  # a line that more files were given is boilerplate
+_RARE = "GROUP BY print HAVING count(DISTINCT file) <= 4"  # a line that more files were given is boilerplate
 
 
 class Matched(NamedTuple):
@@ -38,7 +38,8 @@ class Matcher:
         self.links, self.db, self.history = links, links.db, history
         self._all_prints = None
         if commits >= _MANY_COMMITS:
-            self._all_prints = {each for (each,) in self.db.execute("SELECT print FROM prints")}
+            select = f"SELECT print FROM prints JOIN edits ON number = edit {_RARE}"
+            self._all_prints = {each for (each,) in self.db.execute(select)}
         self._edit = lru_cache(maxsize=2000)(partial(load_edit, links))
         self._events: dict[int, list[Event]] = {}
         self._originals = set(self.db.execute("SELECT edit, id FROM originals"))
@@ -63,8 +64,7 @@ class Matcher:
         if self._all_prints is not None and len(prints := prints & self._all_prints) < 2:
             return set()
         select = f"""SELECT group_concat(edit) FROM prints JOIN edits ON number = edit
-                     WHERE print IN (SELECT value FROM json_each(?))
-                     GROUP BY print HAVING count(DISTINCT file) <= {_MOST_HOLDERS}"""
+                     WHERE print IN (SELECT value FROM json_each(?)) {_RARE}"""
         rows = self.db.execute(select, (str(list(prints)),))
         shared = Counter(int(edit) for (edits,) in rows for edit in edits.split(","))
         return {edit for edit, count in shared.items() if count > 1}
