@@ -20,7 +20,22 @@ FATES = {
 
 
 def _weight(statement):
+    if statement.touches_up:
+        return 1  # however it is wrapped, one line has changed
     return sum(any(map(str.isalpha, line)) for line in statement.lines(statement.style))
+
+
+def _weight_of_deleting(turn, statement):
+    return 1 if any(each.touches_up is statement for each in turn.wrote) else _weight(statement)
+
+
+def _forms(statement):
+    """Yield the statement, and those from which it can have kept lines."""
+    yield statement
+    is_unseen = not statement.author or statement in statement.author.by_program
+    # A new value in a wrapped statement leaves its other lines as they were.
+    if statement.touches_up and (is_unseen or statement.is_wrapped):
+        yield from _forms(statement.touches_up)
 
 
 class Judge:
@@ -62,15 +77,12 @@ class Judge:
 
     def _may_have_written(self, statement):
         """Return the turns that it is right to name as the author."""
-        authors, original = {statement.author}, statement.copies
-        # A new value in a wrapped statement leaves its other lines as they were.
-        is_unseen = not statement.author or statement in statement.author.by_program
-        if statement.touches_up and (is_unseen or statement.is_wrapped):
-            authors |= self._may_have_written(statement.touches_up)
-        # A person's copy of work that was dropped before any commit is that work, moved and touched up.
-        trees = (self.team.work, *self.here)
-        if original and not statement.author and not any(tree.has(original) for tree in trees):
-            authors |= self._may_have_written(original)
+        authors, trees = set(), (self.team.work, *self.here)
+        for each in _forms(statement):
+            authors.add(each.author)
+            # A person's copy of work that was dropped before any commit is that work, moved and touched up.
+            if each.copies and not each.author and not any(tree.has(each.copies) for tree in trees):
+                authors |= self._may_have_written(each.copies)
         return authors
 
     def _worked_on(self, chat, commit):
@@ -98,9 +110,7 @@ class Judge:
             elif row["relation"] == "worked on this commit":
                 is_right = self._worked_on(turn.chat, row["commit"])
             else:
-                is_right = statement in turn.carried | turn.passed or (
-                    not statement.author and statement.touches_up in turn.carried
-                )
+                is_right = not (turn.carried | turn.passed).isdisjoint(_forms(statement))
             if not is_right:
                 self.wrong.append(f"{question}: {turn} {row['relation']}")
             self._check_fate(str(turn), [turn], row["fate"])
@@ -162,7 +172,8 @@ class Judge:
                 net = [work for each, work in writing.items() if each not in replaced or UNDONE in work[1]]
                 gone = [(turn, each) for turn in turns for each in turn.deleted if (turn, each) not in hidden]
                 deleting = {
-                    each: (_weight(each), self._states_of_deleting(turn, each)) for turn, each in gone
+                    each: (_weight_of_deleting(turn, each), self._states_of_deleting(turn, each))
+                    for turn, each in gone
                 }
                 of_others = [work for each, work in deleting.items() if each.author not in chat]
                 yield from filter(

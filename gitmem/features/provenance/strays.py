@@ -17,12 +17,13 @@ _REACH = 40  # lines
 
 def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
     """If a line is common, return the nearest uncommon line of its paragraph on either side."""
-    repeats = Counter(line.strip() for line in lines)
+    names = [tuple(_NAMES(line)) for line in lines]
+    repeats = Counter(names)
 
     def is_common(number: int) -> bool:
-        return len(_NAMES(lines[number - 1])) < 3 or repeats[lines[number - 1].strip()] > 1
+        return len(names[number - 1]) < 3 or repeats[names[number - 1]] > 1
 
-    if not (is_common(number) and _NAMES(lines[number - 1])):
+    if not (is_common(number) and names[number - 1]):
         return []
     above = range(number - 1, max(number - _REACH, 0), -1)
     below = range(number + 1, min(number + _REACH, len(lines) + 1))

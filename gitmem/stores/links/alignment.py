@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
+from itertools import groupby
 from statistics import median_low
 from typing import NamedTuple
 
@@ -98,6 +99,23 @@ def _by_runs(
             yield line, Match(sources, same=False)
 
 
+def _with_runs(text: Lines, source: Lines, equal: dict[int, Match], old: Lines) -> dict[int, Match]:
+    """Add to the `equal` lines those that runs find. An equal line or two yield to a reformatted stretch."""
+    found: dict[int, Match] = {}
+    for _, group in groupby(
+        enumerate(sorted(equal)), key=lambda it: (it[1] - it[0], equal[it[1]].sources.start - it[1])
+    ):
+        if len(tile := [line for _, line in group]) >= FEW_LINES:
+            found |= {line: equal[line] for line in tile}
+    by_runs = dict(_by_runs(text, source, found, old.run_set))
+    found |= {line: match for line, match in by_runs.items() if match.same}
+    taken = {line for match in found.values() for line in match.sources}
+    lone = {line: it for line, it in equal.items() if line not in found and it.sources.start not in taken}
+    taken.update(match.sources.start for match in lone.values())
+    near = {line: it for line, it in by_runs.items() if not taken.issuperset(it.sources)}
+    return {line: it for line, it in near.items() if text.hashes[line] not in old.where_hash} | lone | found
+
+
 def _stretches(text: Lines, found: dict[int, Match], ordered: bool) -> Iterator[list[int]]:
     stretch: list[int] = []
     for line in sorted(found):
@@ -129,10 +147,7 @@ def align(text: Lines, source: Lines, replaced: Lines | None = None) -> dict[int
     found = {line: Match(range(other, other + 1), same=True) for line, other in pairs.items()}
     ordered = text.ordered and source.ordered
     if ordered and len(pairs) < min(len(text), len(source)):
-        old = replaced or Lines()
-        for line, match in list(_by_runs(text, source, found, old.run_set)):
-            if match.same or text.hashes[line] not in old.where_hash:
-                found[line] = match
+        found = _with_runs(text, source, found, replaced or Lines())
     matches: dict[int, Match] = {}
     for stretch in _stretches(text, found, ordered):
         size = sum(text.telling[line] for line in stretch)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
-from gitmem.stores.links.alignment import FEW_LINES, NEARLY_ALL, align
+from gitmem.stores.links.alignment import FEW_LINES, align
 from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable
 from gitmem.stores.links.edits import Edit, Event, events_of, load_edit
 from gitmem.stores.links.fingerprints import Lines
@@ -40,7 +40,7 @@ def judge(lines: Tally) -> str:
         return "partial"
     if kept + lines["doubtful"] / total >= 0.2:
         return "unknown"
-    if lines["lost"] >= FEW_LINES and (lines["lost"] + lines["reverted"]) / total > 0.5:
+    if lines["lost"] >= min(FEW_LINES, total) and (lines["lost"] + lines["reverted"]) / total > 0.5:
         return "rewritten"
     return "no-commit" if lines["uncommitted"] / total > 0.8 else "unknown"
 
@@ -161,13 +161,11 @@ class Fates:
                 is_own = match.same and match.block in amid
                 found.update(line for line in match.sources if is_own or line not in gone)
                 exact.update(match.sources if match.same else ())
-        share = len(exact.intersection(own)) / max(len(own), 1)
-        states = {}
+        # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
+        is_whole, states = exact.issuperset(own), {}
         for line in own:
             state = self._state(line, events, _WRITING)
-            # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
-            is_whole = share >= (NEARLY_ALL if state in ("lost", "reverted") else 1)
-            if (is_whole and line in exact) or (line in found and (is_whole or state == "lost")):
+            if is_whole or (line in found and state == "lost"):
                 state = "kept"
             elif state == "lost" and line not in gone and (texts or last.get(line) != Role.ADAPTS):
                 state = "doubtful"  # it was adapted, or changed where no commit shows how, as in a merge
