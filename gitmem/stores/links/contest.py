@@ -63,6 +63,9 @@ class Contest:
         earlier = {event.commit for pair in pairs for event in pair.events if event.live}
         self._ancestors = cache(partial(history.ancestors_among, earlier, commit.id))
         self._adapted = cache(self._find_adapted)
+        self._names_added = cache(
+            lambda: [set(_NAMES(line)) for diff in commit.files.values() for line in diff.added]
+        )
         self._files_before = cache(self._read_before)
         self._stood: dict[int, set[int]] = {}
 
@@ -234,9 +237,7 @@ class Contest:
         for line, place in enumerate(removed.lines.places):
             if 0 < len(unused := by_hunk.get(hunks[place], [])) <= _LARGEST_HUNK:
                 names = set(_NAMES(diff.removed[place]))
-                if heir := next(
-                    (each for each in unused if len(each & names) * 2 > max(len(names), 2)), None
-                ):
+                if heir := next((each for each in unused if _has_most(each, names)), None):
                     unused.remove(heir)
                     adapted.add(line)
         return adapted
@@ -253,7 +254,12 @@ class Contest:
         sizes = exact_sizes(found, text)
         for line, match in found.items():
             if line not in removed.carried and match.stretch:
-                role = Role.ADAPTS if line in self._adapted(pair.path) else Role.OVERWRITES
+                is_adapted = line in self._adapted(pair.path)
+                if not is_adapted and len(edit.added.own_hashes) < FEW_LINES:
+                    # A line or two can move to any file unnoticed, and would decide a fate alone.
+                    names = set(_NAMES(self.commit.files[pair.path].removed[text.places[line]]))
+                    is_adapted = any(_has_most(each, names) for each in self._names_added())
+                role = Role.ADAPTS if is_adapted else Role.OVERWRITES
                 if match.same or role == Role.ADAPTS or sizes[match.block] * 3 >= match.stretch * 2:
                     rank = (match.same, match.stretch, edit.first, edit.turn)
                     yield Claim(rank, edit, role, pair.path, line, match.sources)
@@ -291,6 +297,10 @@ class Contest:
             if line not in text.carried and landed.intersection(match.sources):
                 rank = (match.same, match.stretch, share, pair.edit.first, pair.edit.turn)
                 yield Claim(rank, pair.edit, role, pair.path, line, match.sources)
+
+
+def _has_most(line: set[bytes], names: set[bytes]) -> bool:
+    return len(line & names) * 2 > max(len(names), 2)
 
 
 def _is_worth_aligning(pair: Pair, text: Lines, source: Lines, role: Role) -> bool:

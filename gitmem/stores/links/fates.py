@@ -161,13 +161,14 @@ class Fates:
                 is_own = match.same and match.block in amid
                 found.update(line for line in match.sources if is_own or line not in gone)
                 exact.update(match.sources if match.same else ())
+        may_stand = bool(texts) or len(own) < FEW_LINES  # in a form that a commit gave it
         # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
         is_whole, states = exact.issuperset(own), {}
         for line in own:
             state = self._state(line, events, _WRITING)
             if is_whole or (line in found and state == "lost"):
                 state = "kept"
-            elif state == "lost" and line not in gone and (texts or last.get(line) != Role.ADAPTS):
+            elif state == "lost" and line not in gone and (may_stand or last.get(line) != Role.ADAPTS):
                 state = "doubtful"  # it was adapted, or changed where no commit shows how, as in a merge
             states[line] = state
         return states
