@@ -1,6 +1,6 @@
 """Adding to a turn what its shell commands wrote and committed."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection
 from contextlib import suppress
 
 from gitmem.adapters.git.command import Git
@@ -24,18 +24,15 @@ from gitmem.stores.sessions.session import TurnEntry
 _WORDLESS = set(hash_each_line(b"\n)\n),\n):\n);\n]\n],\n];\n{\n}\n},\n};\n})\n});\n"))
 
 
-def _only_carried(
-    change: FileChange, replaced: list[Line], came: Container[int]
-) -> tuple[FileChange, list[Line]]:
-    """Keep the lines that are known to have changed only their form, or that `came` to another file."""
+def _only_carried(change: FileChange, replaced: list[Line]) -> tuple[FileChange, list[Line]]:
+    """Keep the lines that are known to have changed only their form."""
     added, removed = Lines.of(change.added), Lines.of(change.removed)
     old = Lines(removed.listed() + replaced)
     found = {line: match for line, match in sorted(align(added, old).items()) if match.same}
     texts = tuple(change.added[added.places[line]] for line in found)
     if len(found) < len(added):  # a gap changes the fingerprints beside it
-        return _only_carried(change._replace(added=texts), replaced, came)
-    sources = {line for match in found.values() for line in match.sources}
-    kept = [line for line in range(len(old)) if line in sources or old.hashes[line] in came]
+        return _only_carried(change._replace(added=texts), replaced)
+    kept = sorted({line for match in found.values() for line in match.sources})
     gone = tuple(change.removed[removed.places[line]] for line in kept if line < len(removed))
     return FileChange(change.path, texts, gone), [
         replaced[line - len(removed)] for line in kept if line >= len(removed)
@@ -92,32 +89,41 @@ class ShellWork:
         if not now.moves:  # the reflog is switched off
             self._past_commits.note(builder.entry, runs)
         edits = {edit.change.path: edit for edit in shell.edits()}
-        came = counted(line for edit in edits.values() for line in edit.change.added)
-        for edit in edits.values():
-            self._add_edit(builder, edit, shell, runs[-1].end, came)
+        self._add_edits(builder, list(edits.values()), shell, runs[-1].end)
         for change, when in shown_writes(runs, self.places):
             if change.path not in edits and (not now.moves or shell.changed_afterwards(change.path)):
                 builder.changes.append((change, when))
 
-    def _add_edit(
-        self, builder: TurnBuilder, edit: ShellEdit, shell: ShellEdits, when: float, came: Container[int]
+    def _add_edits(
+        self, builder: TurnBuilder, edits: list[ShellEdit], shell: ShellEdits, when: float
     ) -> None:
-        """`came` has the hashes of the lines that the commands added, to any file."""
-        path = edit.change.path
-        # The file's earlier state is known by how often it had each line, which shows no move.
-        change = _without_moves(edit.change) if path in shell.before.files else edit.change
-        known = self._others.lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
-        replaced = [known[line] for line in edit.replaced if line in known]
-        unknown = [line for line in edit.replaced if line not in known and line not in _WORDLESS]
-        # If the words of some replaced lines are not known, a program may have only formatted them.
-        is_in_doubt = unknown or any(len(line.runs) == 1 for line in replaced)
-        if edit.replaced and not replaced and shell.only_formatted(path):
-            change = FileChange(path)  # nothing else could show that it did not write these lines
-        elif is_in_doubt and not spelled_out(shell.runs, path).is_all:
-            change, replaced = _only_carried(change, replaced, came)
-        builder.add_shell_edit(change, when)
-        if replaced := replaced + [Line(line, True, ()) for line in unknown if line in came]:
-            self._replaced.append((builder.entry, path, replaced, when))
+        came = counted(line for edit in edits for line in edit.change.added)
+        changes, is_in_doubt = [], False
+        for edit in edits:
+            path = edit.change.path
+            known = (
+                self._others.lines_written(shell.before.editors.get(path, []), path) if edit.replaced else {}
+            )
+            replaced = [known[line] for line in edit.replaced if line in known]
+            if edit.replaced and not replaced and shell.only_formatted(path):
+                changes.append((FileChange(path), replaced))  # nothing else shows that it wrote no line
+                continue
+            unknown = [line for line in edit.replaced if line not in known and line not in _WORDLESS]
+            # If the words of some replaced lines are not known, a program may have only formatted them.
+            is_in_doubt |= any(line not in came for line in unknown) or any(
+                len(it.runs) == 1 for it in replaced
+            )
+            replaced += [Line(line, True, ()) for line in unknown if line in came]
+            # The file's earlier state is known by how often it had each line, which shows no move.
+            changes.append(
+                (_without_moves(edit.change) if path in shell.before.files else edit.change, replaced)
+            )
+        for change, replaced in changes:
+            if is_in_doubt and not spelled_out(shell.runs, change.path).is_all:
+                change, replaced = _only_carried(change, replaced)
+            builder.add_shell_edit(change, when)
+            if replaced:
+                self._replaced.append((builder.entry, change.path, replaced, when))
 
     def finish(self, edited: Collection[str]) -> None:
         """Call it once the turns' changes are in the ledger. It leaves a baseline for chats in mid-turn."""

@@ -32,21 +32,22 @@ def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
     return [each for each in nearest if each]
 
 
-def _turns(trail: Trail) -> set[tuple[str, int]]:
-    return {(credit.session, credit.turn) for credit in trail.credits if credit.deed != Deed.WORKED}
+def _turns(trail: Trail, *deeds: Deed) -> set[tuple[str, int]]:
+    return {(credit.session, credit.turn) for credit in trail.credits if credit.deed in deeds}
 
 
 def drop_doubtful_credits(links: Links, trail: Trail, around: Sequence[Trail]) -> None:
     """Take from a common line the credits that the trails of its neighbours, upper first, do not bear out."""
-    if not around:
+    authors = _turns(trail, Deed.WROTE)
+    if not around or any(authors & _turns(each, Deed.WROTE) for each in around):
         return
     then = links.authors(trail.end.commit, trail.end.path)
     beside = {(each.session, each.turn) for step in (-1, 1) for each in then.get(trail.end.number + step, ())}
-    authors = {(credit.session, credit.turn) for credit in trail.credits if credit.deed == Deed.WROTE}
-    if authors & beside and not any(authors & _turns(each) for each in around):
+    if authors & beside:
         trail.credits.clear()  # it was written amid other lines of its turn, and stands amid none of them
     trail.credits[:] = [
         credit
         for credit in trail.credits
-        if credit.deed in (Deed.WROTE, Deed.WORKED) or (credit.session, credit.turn) in _turns(around[0])
+        if credit.deed in (Deed.WROTE, Deed.WORKED)
+        or (credit.session, credit.turn) in _turns(around[0], *Deed)
     ]
