@@ -23,6 +23,8 @@ class Part(NamedTuple):
     read: tuple[str, ...] = ()
     branch: str = ""
     superseded: bool = False
+    written: tuple[tuple[str, float, str], ...] = ()  # each file's checksum, time and added lines' hashes
+    teaches: bool = True  # false for a turn that was made while learning was off
 
 
 class Entry(NamedTuple):
@@ -55,6 +57,7 @@ class Document(NamedTuple):
     entry: Entry
     parts: tuple[Part, ...]
     stamp: str  # changes whenever the file behind it does
+    decisions: tuple[str, ...] = ()  # those that a session's summary lists
 
 
 class Hit(NamedTuple):

@@ -15,7 +15,8 @@ from gitmem.base.workspace import Worktree
 
 # A row of `recall` or of an injection that someone pasted or the agent repeated.
 _OWN_ROW = r"(?m)^\W{0,8}(?:[\w.-]{1,8}\.[g-z]{5}|note\.[g-z]{7})(?::\w+)? · \d+[a-z]{1,2} · .*$"
-_OWN_ROW += r"|^\W{0,8}mem\.[g-z]{7} · .*$"
+_OWN_ROW += r"|^\W{0,8}(?:mem|pitfall)\.[g-z]{7} · .*$"
+_OWN_ROW += r"|^> [A-Z][a-z ]{4,14}: [\w.-]{1,8}\.[g-z]{5,7}(?::\d+)? [(·].*$"  # of a tool note
 
 
 class Cleaner:
@@ -51,7 +52,7 @@ class Cleaner:
         text = sanitize_chat(text, self.redacts, self._private_words)
         if "</" in text:
             text = re.sub(r"(?i)</(private)>", r"‹/\1›", text)  # it could end a block that is opened later
-        if " · " in text:
+        if " · " in text or " ago) " in text:
             text = re.sub(_OWN_ROW, "", text)
         return text
 

@@ -231,6 +231,8 @@ class Capture:
         branch = self.clean(request.branch) or (Git(self.workspace.worktree).branch() if self.live else "-")
         entry = self.ledger["turns"][request.key] = new_entry(number)
         self.ledger.setdefault("old_turns", number - 1)
+        if not self.workspace.settings.learns:
+            entry["unlearned"] = True
         if number == 1 and request.headless:
             self.ledger["headless"] = True
         self._mark_statements(entry, request)

@@ -8,6 +8,8 @@ from gitmem.base.text import checksum, clip, local_time, one_line, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.forget_requests import erases_memory, is_forget_command
 from gitmem.stores.curated.statements import sentences
+from gitmem.stores.index.actions.errors import KEY_LINE_END, key_line
+from gitmem.stores.index.actions.failures import HIDDEN_FAILURE, hidden_error
 from gitmem.stores.sessions.session import TurnEntry
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, list_item
 
@@ -45,6 +47,14 @@ def shown_command(call: ToolCall, clean: Cleaner) -> str:
     """Return the start of a command's `ran` line, which its outcome follows."""
     command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
     return f"`{clip(clean(command), COMMAND_CHARS)}` → "
+
+
+def _failure(output: str) -> str:
+    """Return a failed command's key line, if it has one, and the end of its other output."""
+    key = key_line(output)
+    said = " ".join(line for line in map(one_line, output.splitlines()) if line and line != key)
+    tail = f"…{said[-COMMAND_CHARS:]}" if len(said) > COMMAND_CHARS else said
+    return KEY_LINE_END.join(filter(None, (key, tail)))
 
 
 class TurnBuilder:
@@ -156,9 +166,9 @@ class TurnBuilder:
         if commits:
             return f"{outcome} (commit {', '.join(commits[:5])})"
         if outcome.startswith("exit") and not re.search(RUNS_GITMEM, command):
-            said = self.clean(result.output)
-            tail = f"…{said[-COMMAND_CHARS:]}" if len(said) > COMMAND_CHARS else said
-            return f"{outcome}: {tail}".rstrip(": ")
+            return f"{outcome}: {_failure(self.clean.prose(result.output))}".rstrip(": ")
+        if outcome == "ok" and hidden_error(command, result.output):
+            return f"{HIDDEN_FAILURE}: {hidden_error(command, self.clean.prose(result.output))}".rstrip(": ")
         return outcome
 
     def add_shell_edit(self, change: FileChange, when: float) -> None:

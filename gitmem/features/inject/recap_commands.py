@@ -4,6 +4,8 @@ import re
 from collections import Counter
 
 from gitmem.features.inject.recap_sentences import Kind, Line
+from gitmem.stores.index.actions.errors import KEY_LINE_END
+from gitmem.stores.index.actions.failures import HIDDEN_FAILURE
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn
 
 MOST_WORKING, MOST_FAILED = 6, 3
@@ -22,7 +24,7 @@ def commands(turns: list[tuple[int, Turn]]) -> list[Line]:
     last: dict[str, tuple[int, str]] = {}  # each command's latest turn and outcome
     succeeded = set()
     for number, turn in turns:
-        for line in turn.texts("ran"):
+        for line in (line for line in turn.texts("ran") if HIDDEN_FAILURE not in line):
             typed, _, outcome = line.removeprefix("`").partition("` → ")
             command = re.sub(_ONLY_TRIMS_OUTPUT, "", typed)
             uses[command] += 1
@@ -45,7 +47,7 @@ def commands(turns: list[tuple[int, Turn]]) -> list[Line]:
         elif outcome == "piped" and uses[command] > 1 and "|" not in _unquoted(command):
             working.setdefault(program, Line(Kind.RAN, number, f"`{command}` (exit code not seen)", 2))
         elif outcome.startswith("exit") and program not in worked:
-            code, _, error = outcome.partition(": ")
+            code, _, error = outcome.partition(KEY_LINE_END)[0].partition(": ")
             error = error if len(error) <= _ERROR_CHARS else f"…{error[-_ERROR_CHARS:]}"
             text = f"`{command}` failed with {code}: {error}".removesuffix(": ")
             failed.setdefault(program, Line(Kind.DROPPED, number, text, 1.5))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitmem.adapters.git.discovery import at_head
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError, GitmemError, UnknownIdError, UsageError
-from gitmem.base.records import SUPERSEDED, Document, Hit
+from gitmem.base.records import Document, Hit
 from gitmem.base.text import age, count, one_line
 from gitmem.features.provenance import strays
 from gitmem.features.provenance.fates import mark_of, with_fates
@@ -21,7 +21,6 @@ from gitmem.features.provenance.tracing import Credit, Deed, Tracer, Trail, cred
 from gitmem.stores.links.database import Link, Links
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
-from gitmem.stores.sessions.summary import HEADINGS, items_under
 
 MAX_REASONS = 10
 
@@ -47,13 +46,12 @@ class Quoter:
         self.reader = reader
         self._links_of, self._public = cache(links.of_session), cache(self._read)
 
-    def _read(self, key: str) -> tuple[Document, list[str]] | None:
-        """Return a session and the decisions in its summary, or None if it may not be quoted."""
+    def _read(self, key: str) -> Document | None:
+        """Return a session, or None if it may not be quoted."""
         if not (session := self.reader.load_any(key)):
             return None
-        document, summary = self.reader.document(session), session.text.public().summary
-        decisions = [item for item in items_under(summary, HEADINGS[1]) if SUPERSEDED not in item]
-        return (document, decisions) if self.reader.may_quote(document.entry) else None
+        document = self.reader.document(session)
+        return document if self.reader.may_quote(document.entry) else None
 
     def _link(self, credit: Credit) -> Link:
         # A commit that only brings a turn's lines back is not linked to it. The turn's own is named then.
@@ -66,11 +64,11 @@ class Quoter:
         """Return the turn's request and decision, as they bear on `code`, if they may be quoted."""
         if not (public := self._public(credit.session)):
             return None
-        (entry, parts, _), decisions = public
+        entry, parts, _, decisions = public
         if not (turn := next((part for part in parts if part.anchor == str(credit.turn)), None)):
             return None
         link = self._link(credit)
-        request, decision = grounds(parts, turn, decisions, Topic(link.subject, code))
+        request, decision = grounds(parts, turn, list(decisions), Topic(link.subject, code))
         hit = Hit(entry, turn.anchor, turn.when, request, turn.superseded)
         return Reason(hit, link, credit.deed, lines, decision)
 

@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 8
+VERSION = 9
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 
@@ -31,6 +31,24 @@ SCHEMA = """
         term TEXT, block INTEGER, place INTEGER, kind INTEGER, thing TEXT, scope TEXT, sentence TEXT);
     CREATE INDEX stances_by_term ON stances (term);
     CREATE INDEX stances_by_block ON stances (block);
+    CREATE TABLE actions (
+        document INTEGER, turn INTEGER, checksum TEXT, branch TEXT, files INTEGER, reasons TEXT,
+        PRIMARY KEY (document, turn));
+    CREATE TABLE edits (document INTEGER, turn INTEGER, file TEXT, time REAL, hashes TEXT);
+    CREATE INDEX edits_by_turn ON edits (document, turn);
+    CREATE INDEX edits_by_file ON edits (file, time);
+    CREATE TABLE failures (
+        document INTEGER, turn INTEGER, time REAL, id TEXT, command TEXT, error TEXT, trouble INTEGER,
+        program TEXT, setting TEXT, mistake TEXT, line TEXT, fix TEXT,
+        likeness REAL, prepares INTEGER, fix_line TEXT);
+    CREATE INDEX failures_by_turn ON failures (document, turn);
+    CREATE INDEX failures_by_id ON failures (id, time, document);
+    CREATE INDEX failures_by_command ON failures (command);
+    CREATE INDEX failures_by_program ON failures (program) WHERE fix != '';
+    CREATE TABLE successes (
+        document INTEGER, turn INTEGER, time REAL, program TEXT, setting TEXT, words TEXT);
+    CREATE INDEX successes_by_turn ON successes (document, turn);
+    CREATE INDEX successes_by_program ON successes (program, setting, time);
     CREATE TABLE key_terms (term TEXT, block INTEGER, weight REAL, PRIMARY KEY (term, block)) WITHOUT ROWID
 """
 

@@ -130,6 +130,22 @@ class Index(Cache):
         ).fetchall()
         return [Entry(*row[1:]) for row in rows if row[0] == rows[0][0]]
 
+    def session(self, key: str) -> Entry:
+        """Return the entry of a session that the index is known to hold."""
+        select = f"SELECT {ENTRY_COLUMNS} FROM documents WHERE key = ? AND kind != 'note'"
+        return Entry(*self.db.execute(select, (key,)).fetchone())
+
+    def turns_of(self, key: str) -> list[Part]:
+        """Return a session's turns with their texts and edited files."""
+        select = f"""SELECT anchor, parts.time, request, body, edited, superseded FROM documents JOIN parts
+                     ON block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS}
+                     JOIN texts USING (block, place) WHERE key = ? ORDER BY block, place"""
+        return [
+            Part(anchor, when, request, body, edited=tuple(edited.splitlines()), superseded=superseded)
+            for anchor, when, request, body, edited, superseded in self.db.execute(select, (key,))
+            if anchor.isdecimal()
+        ]
+
     def session_at(self, source: str) -> Entry | None:
         select = f"SELECT {ENTRY_COLUMNS} FROM documents WHERE worktree = '' AND source = ?"
         row = self.db.execute(select, _bind(source)).fetchone()
@@ -146,6 +162,7 @@ class Index(Cache):
             update_subjects(self.db, changes.blocks)
 
     def _put(self, document: Document, changes: Changes) -> None:
+        from gitmem.stores.index.actions.tables import put_actions
         from gitmem.stores.index.passages import blocks
 
         entry = document.entry
@@ -157,6 +174,7 @@ class Index(Cache):
             return
         replace = f"REPLACE INTO documents VALUES (?{', ?' * (len(entry) + 1)})"
         number = self.db.execute(replace, _bind(number, *entry, document.stamp)).lastrowid
+        put_actions(self.db, number or 0, document)
         stored = self._checksums(number or 0)
         for block, parts in enumerate(blocks(document.parts), (number or 0) << BLOCK_BITS):
             checksum = _checksum(parts)
@@ -191,6 +209,9 @@ class Index(Cache):
                 self.db.execute("INSERT INTO stances VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def _drop(self, number: int, changes: Changes) -> None:
+        from gitmem.stores.index.actions.tables import drop_actions
+
+        drop_actions(self.db, number)
         for block in self._checksums(number):
             self._drop_block(block, changes)
         self.db.execute("DELETE FROM documents WHERE number = ?", (number,))

@@ -84,7 +84,7 @@ class Reader:
 
         own = self.store.path(session.key).exists()
         stamp = files.stamp((self.store if own else self.team).path(session.key))
-        entry, parts, _ = document(session, stamp)
+        entry, parts, _, decisions = document(session, stamp)
         if not own:
             entry = entry._replace(kind="team", source=f"team/{entry.source.rpartition('/')[2]}")
         commits = {link.message: link for link in self.links_of(session.key)} if parts else {}
@@ -92,4 +92,4 @@ class Reader:
             Part(f"c{link.commit[:7]}", entry.when, body=link.message, branch=entry.branch)
             for link in commits.values()
         )
-        return Document(entry, (*parts, *messages), stamp)
+        return Document(entry, (*parts, *messages), stamp, decisions)

@@ -14,7 +14,8 @@ from gitmem.stores.sessions.digest import digest
 from gitmem.stores.sessions.ids import public_id
 from gitmem.stores.sessions.left_open import left_open
 from gitmem.stores.sessions.markdown import LIVE_LOG, SUMMARY, SessionText, heading_of
-from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.session import Session, TurnEntry
+from gitmem.stores.sessions.summary import HEADINGS, items_under
 from gitmem.stores.sessions.titles import title_of
 from gitmem.stores.sessions.turns import RUNS_GITMEM, Turn, file_name, is_turn
 
@@ -98,9 +99,24 @@ def _opening(request: str) -> str:
     return checksum(" ".join(plain or words))
 
 
+def _with_actions(part: Part, entry: TurnEntry | None) -> Part:
+    if not entry:
+        return part
+    files = entry["files"].items()
+    written = tuple(
+        (file, lines["last"], " ".join(lines["added"])) for file, lines in files if lines["added"]
+    )
+    return part._replace(written=written, teaches=not entry.get("unlearned"))
+
+
 def document(session: Session, stamp: str) -> Document:
     text = session.text.public()
-    parts = tuple(part for part, _ in parts_of(session, text)) if session.has_content else ()
+    entries = {str(entry["number"]): entry for entry in session.ledger["turns"].values()}
+    parts = (
+        tuple(_with_actions(part, entries.get(part.anchor)) for part, _ in parts_of(session, text))
+        if session.has_content
+        else ()
+    )
     last = max(parts, key=lambda part: part.when, default=Part("", 0))
     if stamp and last.when > (recorded := int(files.modified_at(stamp))) + CLOCK_SLACK:
         # A wrong clock must not keep a session first in every list.
@@ -122,4 +138,5 @@ def document(session: Session, stamp: str) -> Document:
         opening=_opening(parts[0].request) if is_one_turn else "",
         one_shot=is_one_turn and session.ledger.get("headless", False),
     )
-    return Document(entry, parts, stamp)
+    decisions = (item for item in items_under(text.summary, HEADINGS[1]) if SUPERSEDED not in item)
+    return Document(entry, parts, stamp, tuple(decisions))

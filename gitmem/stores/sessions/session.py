@@ -39,6 +39,7 @@ class TurnEntry(TypedDict):
     commits: list[str]
     said: NotRequired[list[str]]  # marks of the user's sentences that are yet to be learned from
     rules: NotRequired[list[str]]  # those of them that are standing rules by their form
+    unlearned: NotRequired[bool]  # learning was off, so its commands teach no pitfall
     corrections: NotRequired[list[str]]  # marks of corrections, which stay in case another chat repeats one
 
 

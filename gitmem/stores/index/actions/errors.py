@@ -1,0 +1,90 @@
+"""What a failed command's output says: its key line, and the kind of trouble that the line tells of."""
+
+import re
+
+KEY_LINE_CHARS = 160
+KEY_LINE_END = " ⋯ "  # in a session, this parts the key line from the end of the other output
+_EDGE_LINES = 40  # read at each end of a long output
+
+
+class Trouble:
+    """The kinds of trouble. In an output with several, the first in this list counts."""
+
+    UNFINISHED = 0  # red tests, lint findings and compile errors
+    MISUSE = 1  # the command cannot work here as it was typed
+    PASSING = 2  # the network's or the repository's state at that moment
+    OTHER = 3
+    NONE = 4  # the line tells of no error
+
+
+_RED = (
+    r"^(?:--- FAIL|FAIL|\(fail\)|not ok |[✗✕×●] |error(?:\[E| TS))| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
+    r"|\b[1-9]\d* (?:\w+ )?(?:failed|failing|fail|failures?|issues?|problems?)\b"
+    r"|^\S+\.\w+(?::\d+(?::\d+|:(?! in ))|\(\d+,\d+\))"  # a place in a source file
+)
+_UNFINISHED = """assertionerror|assertion failed|syntaxerror|typeerror|nameerror|attributeerror|decodeerror
+    |referenceerror|indentationerror|tests failed|test failed|build failed|could not compile|compilation fail
+    |import cycle|would reformat|code style issues|panic:|failures:"""
+_MISUSE = """command not found|: not found|unknown command|unknown subcommand|unknown flag|unknown option
+    |unknown argument|unknown shorthand|unknown json field|unrecognized|unrecognised|not recognized
+    |invalid option|illegal option|invalid choice|invalid command|unexpected argument|no such command
+    |no such subcommand|no such option|no such target|no such script|is not a git command|no task
+    |is not a docker command|no rule to make target|missing script|script not found|no matches found
+    |no module named|permission denied|flag provided but not defined|externally-managed|is not set
+    |doesn't accept"""
+_PASSING = """: eof|timed out|timeout|deadline exceeded|connection reset|could not resolve host|rate limit
+    |temporar|bad gateway|service unavailable|interrupted|.lock'|conflict|could not apply|[rejected]
+    |would be overwritten|already exists|nothing to commit|did not match any|unknown revision|unstaged changes
+    |already in use|cd: no such|cd:1: no such"""
+_OTHER = """error|fatal|cannot|can't|could not|couldn't|failed|unable|not found|denied|refused|invalid|missing
+    |no such|must |required|requires|err!|usage:"""
+# Wrappers such as make and npm add these, whatever went wrong.
+_ECHOES = """exited with|exit code|exit status|task failed|*** [|elifecycle|failed to push some|script failed
+    |complete log|npm error code|npm err! code|traceback (most"""
+
+
+def _cues(listed: str) -> list[str]:
+    return [cue.partition("\n")[0] for cue in listed.split("|")]
+
+
+_CUES = [_cues(listed) for listed in (_UNFINISHED, _MISUSE, _PASSING, _OTHER)]
+_ECHO_CUES = _cues(_ECHOES)
+
+
+def trouble_in(line: str) -> int:
+    if re.search(_RED, line):
+        return Trouble.UNFINISHED
+    lowered = line.lower()
+    trouble = next(
+        (kind for kind, cues in enumerate(_CUES) if any(cue in lowered for cue in cues)), Trouble.NONE
+    )
+    return Trouble.NONE if trouble == Trouble.OTHER and is_echo(line) else trouble
+
+
+def is_echo(line: str) -> bool:
+    return line.startswith(("$ ", "> ")) or any(cue in line.lower() for cue in _ECHO_CUES)
+
+
+def _trimmed(line: str) -> str:
+    if line[0] in "{}":  # a program may print its message straight after the JSON that it got
+        line = line.rpartition("}")[2] or line
+    return " ".join(line[:1000].split())[:KEY_LINE_CHARS]
+
+
+def key_line(output: str) -> str:
+    """Return the line that best says what went wrong, or "" if none speaks of an error."""
+    lines = list(filter(str.strip, output.splitlines()))
+    lines = [_trimmed(line) for line in lines[:_EDGE_LINES] + lines[_EDGE_LINES:][-_EDGE_LINES:]]
+    if "Traceback (most" in output:
+        lines.reverse()  # Python names the error last, after lines of source
+    best = min(lines, key=trouble_in, default="")
+    return best if trouble_in(best) != Trouble.NONE else ""
+
+
+def gist(error: str) -> str:
+    """Return an error without what varies between two of its occurrences: the shell, paths and numbers."""
+    error = re.sub(r"^(?:\(eval\)|\S*sh):(?: line)? ?(?:\d+:)? ", "", error.lower())
+    if missing := re.fullmatch(r"(?:command not found: (\S+)|(\S+): (?:command )?not found)", error):
+        return f"command not found: {missing[1] or missing[2]}"
+    words = ("PATH" if "/" in word or "*" in word.strip("*") else word for word in error.split())
+    return re.sub(r"\b[0-9a-f]*\d[0-9a-f]*\b", "0", " ".join(words))

@@ -1,0 +1,124 @@
+"""A failed command, and the command with which its chat got past the error."""
+
+import re
+from itertools import takewhile
+
+from gitmem.base.shell import Step, steps, unquoted
+from gitmem.base.text import short_code
+from gitmem.stores.index.actions.errors import (
+    KEY_LINE_CHARS,
+    KEY_LINE_END,
+    Trouble,
+    gist,
+    is_echo,
+    trouble_in,
+)
+from gitmem.stores.index.actions.pitfalls import ALIKE, ID_PREFIX, repeats
+
+HIDDEN_FAILURE = "ok, but a step failed"  # an outcome, as "exit 1" is
+FIX_WITHIN = 5  # commands after the failure
+# These look around. Their errors are answers, unless an option was wrong.
+_LOOKING = """ls cat head tail less grep egrep rg ag find fd sed awk wc echo printf pwd which type tree stat
+    file diff sort uniq cut tr test [ sleep true kill pkill ps lsof rm mkdir command
+    for do done if then fi #"""
+_LOOKING_GIT = ("status", "log", "diff", "show", "branch")
+
+
+class Run:
+    """A command as a session lists it, with its outcome."""
+
+    def __init__(self, line: str) -> None:
+        command, _, outcome = line.removeprefix("`").partition("` → ")
+        has_failed = outcome.startswith(("exit", HIDDEN_FAILURE))
+        self.line, self.steps, self.worked = line, steps(command), outcome.startswith("ok") and not has_failed
+        said = outcome.partition(": ")[2] if has_failed else ""
+        self.error = "" if said.startswith("…") else said.partition(KEY_LINE_END)[0][:KEY_LINE_CHARS]
+
+
+class Fix:
+    """What worked: a changed form of the command or, if it `prepares`, one after which the command worked."""
+
+    def __init__(self, step: str, line: str, likeness: float) -> None:
+        self.step, self.line, self.likeness, self.prepares = step, line, likeness, False
+
+
+def _looks_around(step: Step) -> bool:
+    asks = not {"--help", "--version", "help"}.isdisjoint(step.words)
+    return (
+        asks or step.program in _LOOKING.split() or (step.program == "git" and step.words[-1] in _LOOKING_GIT)
+    )
+
+
+def _named(step: Step, error: str) -> list[str]:
+    """Return the step's words that the error repeats."""
+    said = {word.strip("\"'`‘’.,:;") for word in error.split()}
+    return [word for word in step.words if {word, unquoted(word), word.partition("=")[0]} & said]
+
+
+def _likeness(one: Step, other: Step) -> float:
+    ours, theirs = (set(re.findall(r"[^\W_]+", str(step))) for step in (one, other))
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+
+
+def _without_numbers(step: Step) -> str:
+    return re.sub(r"\b\d+\b", "", str(step))
+
+
+def _mistake(step: Step, error: str) -> list[str]:
+    """Return the words that make a command wrong: those that its error names, with the subcommands before."""
+    named, plain = _named(step, error), [word for word in step.words if word[0] != "-"]
+    options = [word for word in named if word[0] == "-"]
+    last = max((place for place, word in enumerate(plain) if word in named), default=0)
+    if last or gist(error).startswith("command not found"):
+        return plain[: last + 1] + options
+    return [*plain[:1], *takewhile(str.isalpha, plain[1:3]), *options] if options else step.words
+
+
+def hidden_error(command: str, output: str) -> str:
+    """Return the error with which a step was refused, if a pipe such as `| tail` hid its exit code."""
+    first = " ".join(output.lstrip().partition("\n")[0].split())[:KEY_LINE_CHARS]
+    if "|" not in command or trouble_in(first) != Trouble.MISUSE:
+        return ""
+    failure = Failure.of(steps(command), first)
+    return first if failure and not failure.step.is_checked and _named(failure.step, first) else ""
+
+
+class Failure:
+    def __init__(self, step: Step, error: str) -> None:
+        self.step, self.error, self.trouble = step, error, trouble_in(error)
+        # The same program with the same error, in any chat, has the same id.
+        self.id = ID_PREFIX + short_code(f"{step.program} {gist(error)}", 7)
+        self.mistake = _mistake(step, error)
+
+    @classmethod
+    def of(cls, tried: list[Step], error: str) -> "Failure | None":
+        """Return the step that failed, unless the error says nothing about how to run a command."""
+        trouble = trouble_in(error)
+        if not (tried and error) or trouble in (Trouble.UNFINISHED, Trouble.PASSING) or is_echo(error):
+            return None
+        step = max(tried, key=lambda step: (len(_named(step, error)), not _looks_around(step)))
+        return None if step.program in _LOOKING.split() and " option" not in error else cls(step, error)
+
+    def is_repeated_by(self, step: Step) -> bool:
+        ours = self.step
+        if (step.setting, step.words[0]) != (ours.setting, ours.words[0]):
+            return False
+        return repeats(self.mistake, step.words) or _without_numbers(step) == _without_numbers(ours)
+
+    def way_past(self, later: list[Run], may_have_edited: bool) -> Fix | None:
+        """Return what worked among the commands that followed, if anything did."""
+        fixes: list[Fix] = []
+        for run in (run for run in later[:FIX_WITHIN] if run.worked):
+            if again := list(filter(self.is_repeated_by, run.steps)):
+                if not any(step.is_checked for step in again):
+                    continue  # a pipe may hide that it failed again
+                # It works unchanged. So the one command in between helped, unless an edit did.
+                if len(fixes) != 1 or (may_have_edited and self.trouble != Trouble.MISUSE):
+                    return None
+                fixes[0].prepares = True
+                return fixes[0]
+            doing = [s for s in run.steps if not _looks_around(s) or s.program == self.step.program != "git"]
+            if step := max(doing, key=lambda step: _likeness(self.step, step), default=None):
+                fixes.append(Fix(str(step), run.line, _likeness(self.step, step)))
+        changed = [fix for fix in fixes if fix.likeness >= ALIKE]
+        return max(changed, key=lambda fix: fix.likeness, default=next(iter(fixes), None))

@@ -1,0 +1,70 @@
+"""The sentences in which a turn gives a reason for what it did, known by their English wording."""
+
+from collections.abc import Iterable
+
+from gitmem.stores.index.conclusions import ended, statements
+
+MOST_REASONS = 8
+_LONGEST = 360  # characters. A longer sentence is left out rather than cut
+_FEWEST_WORDS = 6
+
+
+def _phrases(listed: str) -> tuple[str, ...]:
+    return tuple(f" {phrase.strip()} " for phrase in listed.split(","))
+
+
+_PURPOSE = _phrases(
+    "so that, to avoid, to prevent, otherwise, on purpose, deliberately, intentionally, which avoids,"
+    "which prevents, this avoids, this prevents, that avoids, the reason, would break"
+)
+# These also tell how a bug came about, so they count only beside a choice.
+_CAUSE = _phrases(
+    "because, due to, since it, since they, since we, since the, since there, since that, since a, since our,"
+    "since some, so it, so they, so we, so the, so a, so each, so no, so don't, so do not, as it"
+)
+_CHOICE = _phrases(
+    "instead, rather than, chose, chosen, picked, decided, decision, went with, must, kept, keep, keeps,"
+    "use, uses, used, using, now, set, added, changed, switched, moved, made, removed, replaced, stays, stay,"
+    "needs, needed, required, capped, limited, raised, lowered, skip, skips, left, i, we"
+)
+_UNSETTLED = _phrases(
+    "could, might, may need, maybe, perhaps, i'd, we'd, you can, you may, would be, i need to, i should,"
+    "alternatively, option, likely, probably, if you, failing, failure, lint, linter, unused, test, tests"
+)
+_MISHAP = _phrases("failed, broke, bug, but, happens, happened, comes from, wasn't, weren't, didn't, never")
+_LEANS_BACK = _phrases("it, this, that, they, these, those, so, but, both, otherwise")
+
+
+def _spaced(text: str) -> str:
+    words = (word.strip(".,:;!()—*") for word in text.lower().replace("’", "'").split())
+    return f" {' '.join(words)} "
+
+
+def _has(phrases: tuple[str, ...], words: str) -> bool:
+    return any(phrase in words for phrase in phrases)
+
+
+def _firmness(sentence: str) -> int:
+    """Score how plainly a sentence gives the reason for a decision. It is 0 if it gives none."""
+    words = _spaced(sentence)
+    if _has(_UNSETTLED, words) or len(words.split()) < _FEWEST_WORDS or sentence[-1] in ":…":
+        return 0
+    is_choice = _has(_CHOICE, words)
+    is_mishap = _has(_MISHAP, words.partition(" because ")[0].partition(" so ")[0] + " ")
+    if _has(_PURPOSE, words) or (" because " in words and not is_mishap):
+        return 2 + is_choice
+    return is_choice and _has(_CAUSE, words) and not is_mishap
+
+
+def reasons_in(texts: Iterable[str]) -> list[str]:
+    """Return the sentences that give a reason, the plainest first."""
+    found: dict[str, float] = {}
+    for text in texts:
+        said = statements(text) if _has(_PURPOSE + _CAUSE, _spaced(text)) else []
+        for place, (sentence, weight) in enumerate(said):
+            if firmness := _firmness(sentence):
+                if place and _spaced(sentence).startswith(_LEANS_BACK):
+                    sentence = f"{ended(said[place - 1].text)} {sentence}"
+                if len(sentence) <= _LONGEST:
+                    found[ended(sentence)] = firmness + min(weight, 1)
+    return sorted(found, key=lambda sentence: -found[sentence])[:MOST_REASONS]
