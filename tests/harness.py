@@ -257,6 +257,15 @@ class Chat:
         time.sleep(0.03)
         return self
 
+    def ran(self, command, error=None):
+        """Lists a command without running it. It fails if there is an `error`."""
+        self.call("Bash", command=command)
+        return self.result() if error is None else self.result(f"Exit code 1\n{error}", failed=True)
+
+    def after(self, tool, event="PostToolUse", fields=None, env=None, **arguments):
+        """The note that a tool call gets."""
+        return context_of(self.fire(event, env, tool_name=tool, tool_input=arguments, **fields or {}))
+
     def payload(self, event, **fields):
         place = {"session_id": self.id, "transcript_path": str(self.transcript), "cwd": str(self.repo.root)}
         return place | {"hook_event_name": event} | fields

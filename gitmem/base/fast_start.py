@@ -54,17 +54,46 @@ def collect_garbage_seldom() -> None:
     atexit.register(gc.freeze)
 
 
-def guess_state_folder(folder: str) -> str:
-    """Return the clone's state folder, or "", without waiting for git. The worker checks the guess."""
+class Folders:
+    """A worktree's root, its git folder, and the git folder that all of the clone's worktrees share."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
+        self.root, self.common_dir = root, common_dir
+        self.state, self.worktree = (
+            os.path.join(common_dir, layout.STATE),
+            os.path.relpath(git_dir, common_dir),
+        )
+
+    def root_of(self, worktree: str) -> str:
+        """Return the root of the clone's worktree of this name, or "" if git's files name none."""
+        if worktree == ".":
+            return os.path.dirname(self.common_dir)
+        git_dir = os.path.join(self.common_dir, worktree)
+        if not os.path.isfile(pointer := os.path.join(git_dir, "gitdir")):
+            return ""
+        return os.path.dirname(os.path.normpath(os.path.join(git_dir, _first_line(pointer))))
+
+
+def guess_folders(folder: str) -> Folders | None:
+    """Find the worktree around a folder without waiting for git. Whoever acts on the guess checks it."""
     while not os.path.exists(git_dir := os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
-            return ""
+            return None
         folder = os.path.dirname(folder)
     if os.path.isfile(git_dir):
-        git_dir = os.path.join(folder, _first_line(git_dir).removeprefix("gitdir: "))
+        git_dir = os.path.realpath(os.path.join(folder, _first_line(git_dir).removeprefix("gitdir: ")))
+    common_dir = git_dir
     if os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
-        git_dir = os.path.join(git_dir, _first_line(pointer))
-    return os.path.join(os.path.normpath(git_dir), layout.STATE)
+        common_dir = os.path.normpath(os.path.join(git_dir, _first_line(pointer)))
+    return Folders(folder, git_dir, common_dir)
+
+
+def start_of_file(path: str) -> str:
+    """Return up to a megabyte of a file's text, or "" for what cannot be read. `pathlib` is slow to load."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return ""
+    with open(path, "rb") as stream:
+        return stream.read(1 << 20).decode(errors="replace").removeprefix("\ufeff")
 
 
 def _first_line(path: str) -> str:

@@ -65,6 +65,7 @@ LAST_SAVE = _clone("saved.json", CACHE, "What the backup ref holds, so that a sa
 BACKFILLED = _clone("backfilled", CACHE, "How far old sessions have been completed from their transcripts")
 MAIN_WORKTREE = _clone("main-worktree", CACHE, "Where the main worktree is, if git does not say")
 GIVEN_SESSIONS = _clone("shown", SCRATCH, "The sessions and notes that each chat was given")
+TOLD = _clone("told-v1", SCRATCH, "How much gitmem added to each chat, and which ids it cited")
 UNTOLD = _clone("untold-v1", SCRATCH, "The ids of learned facts that the user is yet to be told of")
 LOCKS = _clone("locks", SCRATCH, "Lock files")
 SAVING = _clone("saving", SCRATCH, "Present while the backup ref is being saved")

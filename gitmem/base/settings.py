@@ -59,6 +59,14 @@ REDACT_SECRETS = Setting("redactSecrets", "MB_REDACT_SECRETS", switch, True,
     "Replace keys, tokens and passwords before anything is stored.")
 SESSION_CHEATSHEET = Setting("sessionCheatsheet", "MB_SESSION_CHEATSHEET", switch, True,
     "Open each chat with a short guide to the memory commands.")
+READ_NOTES = Setting("readNotes", "MB_READ_NOTES", switch, True,
+    "When the agent reads a file, tell it of reverted work, unmerged work or a reason behind those lines.")
+EDIT_NOTES = Setting("editNotes", "MB_EDIT_NOTES", switch, True,
+    "When an edit removes an earlier chat's lines, or brings back reverted ones, tell the agent.")
+PITFALLS = Setting("pitfalls", "MB_PITFALLS", switch, True,
+    "Tell a chat of commands that keep failing here, and how an earlier chat got past an error.")
+SUBAGENT_MEMORY = Setting("subagentMemory", "MB_SUBAGENT_MEMORY", switch, True,
+    "Give subagents the curated facts, the pitfalls and the notes at their tool calls.")
 RECENT_KEEP = Setting("recentKeep", "MB_RECENT_KEEP", whole_number, 5,
     "Sessions listed under Recent Sessions.")
 RECENT_MAX_BYTES = Setting("recentMaxBytes", "MB_RECENT_MAX_BYTES", whole_number, 4000,

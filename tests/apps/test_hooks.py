@@ -1,6 +1,7 @@
 """A hook exits 0 on anything, says nothing it should not, and stays light."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -9,14 +10,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import CHECKOUT
+from harness import CHECKOUT, code
 
 from gitmem.base import layout, worker_socket
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 # What the hooks may import from the standard library. Measure a module before you add it.
 FOR_EVERY_HOOK = "collections.abc, contextlib, datetime, fcntl, gc, json, pathlib, select, typing, zlib"
-FOR_SEARCH = f"{FOR_EVERY_HOOK}, encodings.utf_8_sig, math, mmap, sqlite3, unicodedata"
+FOR_SEARCH = f"{FOR_EVERY_HOOK}, array, encodings.utf_8_sig, math, mmap, sqlite3, unicodedata"
 SLOW_MODULES = {"dataclasses", "hashlib", "inspect", "logging", "random", "shutil", "signal", "socket",
                 "subprocess", "tempfile", "threading", "traceback"}  # fmt: skip
 BAD_INPUT = ("", "{", "[]", "{}", '{"session_id": 7, "cwd": [], "prompt": null}', "[" * 100_000,
@@ -132,6 +133,34 @@ def test_the_hooks_that_a_user_waits_for_load_only_fast_modules(repo, event, exp
     assert expected in answer
     assert loaded & SLOW_MODULES == set()
     assert beyond(repo, loaded, allowed) == set()
+
+
+def test_a_tool_hook_with_nothing_to_say_starts_no_git_and_loads_little(repo):
+    repo.build("Add the cart", "cart.py", code("cart"))
+    repo.mem("flush")
+    payload = repo.chat().payload("PostToolUse", tool_name="Read", tool_input={"file_path": "cart.py"})
+    answer, loaded = hook_modules(repo, "PostToolUse", payload)
+    assert answer == "" and "gitmem.features.tool_notes.file_clues" in loaded
+    assert "gitmem.adapters.git.process" not in loaded
+    assert beyond(repo, loaded, "gc, json, select, sqlite3, zlib") == set()
+
+
+def test_odd_tool_calls_get_no_note_and_cause_no_fault(repo):
+    repo.build("Add the cart", "cart.py", code("cart"))
+    os.mkfifo(repo.root / "pipe")
+    odd = [None, 7, [], {}, "", "\ud83d\0", "pipe", "..", "/", "x" * 5000, "cat 'a", [{"lines": 3}, 4]]
+    for number, value in enumerate(odd):
+        client, event, tool = [
+            ("claude", "PostToolUse", "Read"), ("gemini", "AfterTool", "replace"), ("codex", "PostToolUse", "Bash"),
+            ("claude", "PostToolUse", "Edit"),
+        ][number % 4]  # fmt: skip
+        given = dict.fromkeys(
+            ("file_path", "offset", "limit", "edits", "command")[: 4 + (tool == "Bash")], value
+        )
+        fields = {"tool_name": tool, "tool_input": given, "tool_response": {"structuredPatch": value}}
+        payload = json.dumps(repo.chat().payload(event, **fields))
+        assert repo.run("git-mem", "hook", client, event, stdin=payload).stdout == ""
+    assert repo.json("status")["failures"] == []
 
 
 def test_a_prompt_that_the_worker_answers_loads_next_to_nothing(repo):

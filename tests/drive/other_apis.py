@@ -1,10 +1,19 @@
 """A scripted reply as the streams that Codex CLI and Gemini CLI read."""
 
+import json
 import uuid
 
 
+def _call(tool):
+    """A free-form tool takes a string, and any other an object."""
+    if isinstance(tool["input"], str):
+        return {"type": "custom_tool_call", **tool}
+    named = {key: value for key, value in tool.items() if key != "input"}
+    return {"type": "function_call", "arguments": json.dumps(tool["input"]), **named}
+
+
 def _responses(reply):
-    items = [{"type": "custom_tool_call", "call_id": uuid.uuid4().hex, **t} for t in reply.get("tools", [])]
+    items = [{"call_id": uuid.uuid4().hex, **_call(tool)} for tool in reply.get("tools", [])]
     if "text" in reply:
         said = [{"type": "output_text", "text": reply["text"]}]
         items.insert(

@@ -19,6 +19,11 @@ def object_at(payload: dict[str, object], key: str) -> dict[str, object]:
     return value if isinstance(value, dict) else {}
 
 
+def number_at(payload: dict[str, object], key: str) -> int:
+    value = payload.get(key)
+    return max(value, 0) if isinstance(value, int) else 0
+
+
 def without_blocks(tag: str, text: str) -> str:
     """Return the text without its `<tag>…</tag>` blocks. A block that is never closed stays."""
     kept, *blocks = text.split(f"<{tag}>")
@@ -36,6 +41,8 @@ class ClaudeShapedHookCall(HookCall):
         "Stop": Moment.STOP,
         "SessionEnd": Moment.END,
         "PreToolUse": Moment.BEFORE_TOOL,
+        "PostToolUse": Moment.AFTER_TOOL,
+        "SubagentStart": Moment.SUBAGENT,
     }
     COMPACTION_MARK: str  # what the transcript says where the model's context was last cut short
 
@@ -45,7 +52,8 @@ class ClaudeShapedHookCall(HookCall):
         self.prompt, self.reply = text_at(payload, "prompt"), text_at(payload, "last_assistant_message")
         self.compacted = payload.get("source") == "compact" and not payload.get("agent_id")  # not a subagent
         self.planning = payload.get("permission_mode") == "plan"
-        self.tool = text_at(payload, "tool_name")
+        self.tool, self.subagent = text_at(payload, "tool_name"), text_at(payload, "agent_id")
+        self.payload = payload
         if isinstance(tool_input := payload.get("tool_input"), dict):
             self.tool_input = tool_input
 

@@ -55,10 +55,18 @@ class Installer(ABC):
     """Edits a client's settings: the user's own, or those of the worktree `project`."""
 
     # A hook is installed for each moment that has a time limit here.
-    SECONDS = {Moment.START: 10, Moment.PROMPT: 10, Moment.STOP: 30, Moment.END: 10, Moment.BEFORE_TOOL: 10}
+    SECONDS = {
+        Moment.START: 10,
+        Moment.PROMPT: 10,
+        Moment.STOP: 30,
+        Moment.END: 10,
+        Moment.BEFORE_TOOL: 10,
+        Moment.AFTER_TOOL: 10,
+        Moment.SUBAGENT: 10,
+    }
     TICKS_PER_SECOND = 1  # the unit of the client's timeouts
-    # A moment that is listed here has a hook for each pattern of tool names, and none for other tools.
-    MATCHERS = {Moment.BEFORE_TOOL: ["mcp__.*gitmem__memory_(add|delete)"]}
+    # An event that is listed here has a hook for the tools that its pattern names, and none for other tools.
+    MATCHERS = {"PreToolUse": "mcp__.*gitmem__memory_(add|delete)"}
 
     def __init__(self, client: str, title: str, project: Path | None) -> None:
         self.client, self.title, self.project = client, title, project
@@ -128,8 +136,9 @@ class Installer(ABC):
                 command = f"{shlex.quote(str(shim))} hook {self.client} {event} || true"
                 timeout = self.SECONDS[moment] * self.TICKS_PER_SECOND
                 group: Settings = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
-                matchers = self.MATCHERS.get(moment, [])
-                hooks[event] = [{"matcher": matcher} | group for matcher in matchers] or [group]
+                hooks[event] = [
+                    {"matcher": self.MATCHERS[event]} | group if event in self.MATCHERS else group
+                ]
         return hooks
 
     def _without_ours(self, groups: list[Settings]) -> list[Settings]:

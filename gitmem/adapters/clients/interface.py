@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.adapters.clients.events import Origin, TurnEvents
+    from gitmem.adapters.clients.tool_uses import ToolUse
 
 PAYLOAD_LIMIT = 16 * 1024 * 1024  # the bytes that a hook reads
 FRAME_TAGS = ("system-reminder", "hook_context")  # remembered text must not open or close one of these
@@ -32,6 +33,8 @@ class Moment:
     START = "start"  # a chat begins, resumes or has been compacted
     PROMPT = "prompt"
     BEFORE_TOOL = "before tool"
+    AFTER_TOOL = "after tool"  # whether it worked or failed
+    SUBAGENT = "subagent"  # one begins
     STOP = "stop"  # the agent has finished its turn
     FAILURE = "failure"  # the turn broke off, and the client drops the hook's answer
     END = "end"
@@ -60,7 +63,7 @@ class HookCall(ABC):
     session = transcript = folder = ""  # the chat's id, its file, and the folder that the agent is in
     prompt_id = prompt = reply = ""  # the turn's id, what the user typed, and the agent's last words
     compacted = planning = False  # the chat starts from a summary of itself; the agent may only plan
-    tool = ""
+    tool = subagent = ""  # the tool's name, and the id of the subagent that the call is about
 
     def __init__(self, event: str, payload: dict[str, object]) -> None:
         self.event, self.moment = event, self.MOMENTS.get(event)
@@ -76,6 +79,14 @@ class HookCall(ABC):
     ) -> Hosting | None:
         """Return None unless the client's background server started the process `child`, such as a hook."""
         return None
+
+    def tool_uses(self) -> "list[ToolUse]":
+        """Return what the finished tool call read or edited, and its command if that may have failed."""
+        return []
+
+    def has_failed(self) -> bool:
+        """Tell whether that command did fail. This is asked last, so it may read the transcript."""
+        return True
 
     def turn_messages(self) -> list[tuple[str, bool]]:
         """Return the prompts of the current turn, each with whether the user typed it.

@@ -21,7 +21,8 @@ from gitmem.features.capture.chat_switches import adopt_for_command
 GROUPS = {
     "Everyday": {
         "recall": "recall", "why": "why", "remember": "curated", "facts": "curated", "forget": "curated",
-        "log": "recall", "show": "recall", "browse": "launch", "sync": "sync", "status": "doctor",
+        "pitfalls": "curated", "log": "recall", "show": "recall", "browse": "launch", "sync": "sync",
+        "status": "doctor",
     },
     "The bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",

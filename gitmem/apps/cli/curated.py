@@ -1,19 +1,20 @@
-"""The commands `remember`, `facts` and `forget`."""
+"""The commands `remember`, `facts`, `pitfalls` and `forget`."""
 
 import sys
 from itertools import groupby
 
 import click
 
-from gitmem.apps.cli.common import current_location
+from gitmem.apps.cli.common import current_location, memory_to_read
 from gitmem.apps.cli.terminal import confirm, json_option, say, say_all, say_json, warn, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.private import hide_private
-from gitmem.base.text import clip, one_line
+from gitmem.base.text import age, clip, one_line
 from gitmem.features.forget.facts import forget_fact
+from gitmem.features.forget.pitfalls import forget_pitfall
 from gitmem.features.forget.sessions import deleted_with, forget_session, stored_key, with_deleted_text
 from gitmem.features.forget.turns import block_at, forget_part
-from gitmem.features.recall import past, rows
+from gitmem.features.recall import past, pitfalls, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.features.remember import curation
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT
@@ -70,6 +71,27 @@ def facts(as_json: bool) -> None:
         warn("chats get none of these, because memory_use is off")
 
 
+@click.command("pitfalls")
+@json_option
+def list_pitfalls(as_json: bool) -> None:
+    """List the commands that keep failing here, and what works instead.
+
+    A pitfall is a command that failed the same way in two or more chats. A new chat is told the three that
+    recur most. One goes once its command works, or with `git mem forget --id ID`.
+
+    Example: git mem pitfalls
+    """
+    found = pitfalls.listing(memory_to_read())
+    if as_json:
+        say_json(list(map(pitfalls.as_json, found)))
+        return
+    for pitfall in found:
+        say(f"{pitfall.id} · {age(pitfall.latest.when)}", bold=True)
+        say_all(f"  {line}" for line in pitfalls.lines_of(pitfall))
+    if not found:
+        say("No pitfalls: no command that failed in two chats has a known way past it.")
+
+
 def _only_turn(memory: Memory, wanted: str, way_out: str) -> str:
     """Return a session's id if it has one turn. Words alone never erase more than that unseen."""
     session = memory.reader.load_any(stored_key(memory.reader, wanted) or "")
@@ -96,7 +118,7 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         raise GitmemError(f"no entry or session matches, so nothing was forgotten{notes}")
     say_all(f"{number}. {rows.row(hit)}" for number, hit in enumerate(hits, 1))
     if yes or not sys.stdin.isatty():
-        entries = [hit for hit in hits if hit.entry.kind == curation.KIND]
+        entries = [hit for hit in hits if hit.entry.kind in (curation.KIND, pitfalls.KIND)]
         exact = [hit for hit in entries or hits if memory.holds_all(hit, query)]
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
@@ -109,10 +131,10 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
 
 @click.command()
 @click.argument("query", nargs=-1)
-@click.option("--id", "wanted", metavar="ID", help="An entry, a session, or one turn of it (SESSION:N).")
+@click.option("--id", "wanted", metavar="ID", help="A fact, pitfall, session, or turn (SESSION:N).")
 @yes_option
 def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
-    """Erase a curated entry, a session or one turn for good.
+    """Erase a fact, a pitfall, a session or one turn for good.
 
     No capture, import, learning or sync brings it back. It lists the copies that are left.
 
@@ -129,6 +151,12 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
         text = clip(curation.as_hit(location, fact).summary, 300)
         confirm(f'Forget "{text}", here and in the chats that state it?', yes)
         say_all(forget_fact(location, fact))
+        return
+    if pitfalls.is_id(wanted):
+        pitfall = pitfalls.resolve(memory.reader, wanted)
+        command = clip(pitfall.example.command, 100)
+        confirm(f"Forget the pitfall of `{command}`, and strike its commands from their sessions?", yes)
+        say_all(forget_pitfall(Writer(memory.reader.workspace), pitfall))
         return
     prefix, has_anchor, anchor = wanted.strip().partition(":")
     key = stored_key(memory.reader, prefix) or past.resolve_session(memory.reader, prefix, team=True).key

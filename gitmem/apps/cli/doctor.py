@@ -48,6 +48,15 @@ def _curated_lines(report: dict[str, Any]) -> dict[str, str]:
     return lines
 
 
+def _added(week: dict[str, int]) -> str:
+    if not week["chats"]:
+        return "nothing to any chat in the last week"
+    return (
+        f"{count(week['characters'], 'character')} to {count(week['chats'], 'chat')} in the last week "
+        f"(median {week['median_characters']:,}), with {count(week['tool_notes'], 'note')} at tool calls"
+    )
+
+
 def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
     failures, model = report["failures"], report["model"]
@@ -59,6 +68,7 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
         "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')} "
         f"({report['queued_extractions']} to learn from)",
         "Deferred": f"{count(report['deferred'], 'session')} with a stub or notes for the bank",
+        "Added": _added(report["added_last_week"]),
         "Model": f"{model['backend']}; {count(model['calls'], 'call')} ({model['failed']} failed), "
         f"{model['input_tokens']:,} tokens in, {model['output_tokens']:,} out",
         "Last hook": "; ".join(hooks) or "none yet",

@@ -13,13 +13,14 @@ from gitmem.apps.cli.common import current_location, memory_to_read
 from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
-from gitmem.base.text import age, clip, one_line, printable
+from gitmem.base.text import age, clip, one_line, printable, utc_time
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
 from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Filters
 from gitmem.stores.sessions.ids import public_id
+from gitmem.stores.sessions.told import told_to
 
 if TYPE_CHECKING:  # a search that prints only rows starts faster without it
     from gitmem.features.recall.reading import Line
@@ -98,11 +99,19 @@ def _print_expanded(
 ) -> None:
     memory = Memory(current_location())
     hit, text = memory.expand(wanted)
+    is_own_session = hit.entry.kind == "session" and not hit.anchor
+    told = told_to(memory.reader.workspace, hit.entry.key) if is_own_session else []
     if as_json:
-        item = rows.as_json(hit) | {"text": text}
+        item = rows.as_json(hit) | {
+            "text": text,
+            "told": [each._asdict() | {"when": utc_time(each.when)} for each in told],
+        }
         say_json([item] if listed else item)
     else:
-        _print_lines(_lines(memory, hit, text, "#", raw), may_page, raw)
+        from gitmem.features.recall.told_lines import told_lines
+
+        lines = [*_lines(memory, hit, text, "#", raw), *(() if raw else told_lines(memory, told))]
+        _print_lines(lines, may_page, raw)
 
 
 @click.command()
@@ -165,7 +174,7 @@ def show(wanted: str, raw: bool, no_pager: bool, as_json: bool) -> None:
     """Print a session, one of its turns, or a note.
 
     ID is an id from a row, any unique prefix of one, or the client's full session id. On a terminal, a
-    long text goes through git's pager.
+    long text goes through git's pager. A session ends with what gitmem told its chat.
 
     Example: git mem show 3f9a1c07:2
     """

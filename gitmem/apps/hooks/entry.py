@@ -1,6 +1,7 @@
 """`git-mem hook CLIENT EVENT` starts here. It exits 0 whatever happens, and faults go to the log.
 
-A prompt is relayed to the warm worker if there is one, and then nothing more is imported.
+A prompt is relayed to the warm worker if there is one, and then nothing more is imported. Nor is it after a
+tool call that memory has no clue about.
 """
 
 import os
@@ -30,7 +31,7 @@ def _read_input() -> bytes:
 
 def _answered_by_worker(call_type: type[HookCall], arguments: list[str], payload: bytes, folder: str) -> bool:
     try:
-        state = fast_start.guess_state_folder(folder)
+        state = folders.state if (folders := fast_start.guess_folders(folder)) else ""
     except (OSError, ValueError):
         return False
     if not (state and os.path.exists(os.path.join(state, layout.WORKER_SOCKET))):
@@ -50,15 +51,30 @@ def _answered_by_worker(call_type: type[HookCall], arguments: list[str], payload
     return True
 
 
+def _may_get_a_note(call_type: type[HookCall], event: str, payload: bytes, folder: str | None) -> bool:
+    import json
+
+    from gitmem.features.tool_notes.search import has_clues
+
+    try:
+        call = call_type(event, json.loads(payload))
+        return has_clues(call, folder or call.folder or ".")
+    except Exception:
+        return True  # `serving` meets the fault again, and logs it
+
+
 def _serve_client(arguments: list[str]) -> None:
     try:
         call_type = hook_call_of(arguments[0])
         moment, folder = call_type.MOMENTS.get(arguments[1]), os.environ.get(call_type.FOLDER_VARIABLE)
     except (IndexError, ModuleNotFoundError):
         moment = folder = None  # `serving` logs that, once it has found the repository
-    if moment not in (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL):
+    if moment in (Moment.STOP, Moment.FAILURE, Moment.END):
         fast_start.load_site_packages()
-    payload, folder = _read_input(), folder or os.getcwd()
+    payload = _read_input()
+    if moment == Moment.AFTER_TOOL and not _may_get_a_note(call_type, arguments[1], payload, folder):
+        return
+    folder = folder or os.getcwd()
     if moment == Moment.PROMPT and _answered_by_worker(call_type, arguments, payload, folder):
         return
     from gitmem.adapters.git.startup import RepositoryLookup

@@ -10,7 +10,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.records import Chat, Meaning
-from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER
+from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER, SUBAGENT_MEMORY
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.inject.already_given import AlreadyGiven, Compaction
 from gitmem.features.remember import write_guard
@@ -34,6 +34,7 @@ class Handler:
         self.chat = Chat(client, session_key(call.session), call.transcript)
         # A notice is for the user, whereas context is for the model.
         self._notice = notice if location.workspace and location.workspace.enabled else ""
+        self._context = ""
         self._records: list[AlreadyGiven] = []
         self._told: list[str] = []  # the ids of the learned facts that the notice covers
 
@@ -46,16 +47,26 @@ class Handler:
         if self.call.moment == Moment.BEFORE_TOOL:
             return self.call.spell(denial=write_guard.denial(self.chat, self.call))
         contexts = []
-        for handle_part in (self._curated, self._sessions, self._announce):
+        parts = {
+            Moment.AFTER_TOOL: (self._tool_note,),
+            Moment.SUBAGENT: (self._facts_for_subagent, self._pitfalls_for_subagent),
+        }
+        for handle_part in parts.get(self.call.moment, (self._curated, self._sessions, self._announce)):
             try:
                 contexts.append(handle_part())
             except Exception as error:
                 failed(error)
-        return self.call.spell("\n\n".join(filter(None, contexts)), self._notice)
+        self._context = "\n\n".join(filter(None, contexts))
+        return self.call.spell(self._context, self._notice)
 
     def delivered(self) -> None:
         for record in self._records:
             record.save()
+        workspace = self.location.workspace
+        if self._context and workspace and workspace.enabled and workspace.settings.captures:
+            from gitmem.stores.sessions.told import note_told
+
+            note_told(workspace, self.chat.id, str(self.call.moment), bool(self.call.subagent), self._context)
         if self._told and self.location.workspace:
             from gitmem.features.remember.announcing import mark_told
 
@@ -72,6 +83,35 @@ class Handler:
             self._notice = "\n".join(filter(None, (self._notice, announcement(workspace, untold))))
             self._told = untold
         return ""
+
+    def _tool_note(self) -> str:
+        workspace, call = self.location.workspace, self.call
+        if not (workspace and workspace.enabled):
+            return ""
+        from gitmem.features.tool_notes.notes import note_for
+
+        return note_for(workspace, self.chat, call)
+
+    def _facts_for_subagent(self) -> str:
+        if not (self._gives_facts and self.location.settings[SUBAGENT_MEMORY]):
+            return ""
+        from gitmem.features.inject.facts_context import whole_overview
+
+        return whole_overview(self.location)
+
+    def _pitfalls_for_subagent(self) -> str:
+        workspace, settings = self.location.workspace, self.location.settings
+        if not (workspace and workspace.enabled and settings.injects and settings[SUBAGENT_MEMORY]):
+            return ""
+        from gitmem.features.inject.pitfalls_context import pitfalls_context
+
+        return pitfalls_context(workspace).rstrip()
+
+    @property
+    def _gives_facts(self) -> bool:
+        location = self.location
+        is_uninstalled = location.clone and not location.clone.enabled
+        return location.settings.injects and not is_uninstalled and (data_home() / layout.MEMORIES).is_dir()
 
     def _given(self, folder: Path) -> AlreadyGiven:
         self._records.append(
@@ -100,10 +140,8 @@ class Handler:
         elif call.moment != Moment.START:
             write_guard.close_turn(self.chat)
             return ""
-        if not (location.settings.injects and (data_home() / layout.MEMORIES).is_dir()):
+        if not self._gives_facts:
             return ""
-        if location.clone and not location.clone.enabled:
-            return ""  # `uninstall` switched this clone off
         from gitmem.features.inject.facts_context import overview
 
         given = self._given(data_home() / layout.GIVEN_FACTS)

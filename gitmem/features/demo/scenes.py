@@ -56,10 +56,16 @@ class _Demo:
     def command(self, *arguments: str) -> Scene:
         return Scene(f"$ git mem {shlex.join(arguments)}", self.mem(*arguments))
 
-    def hook(self, event: str, session: str, **fields: str) -> str:
+    def hook(self, event: str, session: str, **fields: object) -> str:
         paths = {"cwd": str(self.repository), "transcript_path": str(self.home / f"{session}.jsonl")}
         answer = self.mem("hook", "claude", event, stdin=json.dumps({"session_id": session} | paths | fields))
         return str(json.loads(answer)["hookSpecificOutput"]["additionalContext"]) if answer else ""
+
+    def edit(self, session: str, name: str, old: str, new: str) -> str:
+        path = self.repository / name
+        path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+        arguments = {"file_path": str(path), "old_string": old, "new_string": new}
+        return self.hook("PostToolUse", session, tool_name="Edit", tool_input=arguments)
 
     def commit(self, message: str, days_ago: int) -> None:
         self.run("git", "add", "--all")
@@ -93,6 +99,11 @@ def scenes() -> Iterator[Scene]:
             for prompt in ("Why does the payment webhook skip duplicate events?", "ok, run the tests"):
                 context = demo.hook("UserPromptSubmit", "new-chat", prompt=prompt)
                 yield Scene(f'The prompt "{prompt}" brings', context or "(nothing: no memory is relevant)")
+            yield Scene(
+                "Its edit of MAX_ATTEMPTS brings",
+                demo.edit("new-chat", "webhooks.py", "MAX_ATTEMPTS = 5", "MAX_ATTEMPTS = 10"),
+            )
+            yield demo.command("pitfalls")
             yield demo.command("recall", "how do we round tax?")
             yield demo.command("why", "events.py:5")
             yield demo.command("recall", "do we use Redis?")

@@ -12,6 +12,7 @@ class ScriptedTurn(NamedTuple):
     prompt: str
     files: dict[str, str]
     reply: str
+    runs_tests: bool = False  # first with the wrong command, then with the right one
 
 
 class ScriptedChat(NamedTuple):
@@ -21,6 +22,7 @@ class ScriptedChat(NamedTuple):
     turns: list[ScriptedTurn]
 
 
+_NO_TARGET = "Exit code 2\nmake: *** No rule to make target 'test'.  Stop."
 _TAX = """\
 def order_tax(total_cents, percent):
     return (total_cents * percent + 50) // 100
@@ -52,12 +54,13 @@ CHATS = [
         ScriptedTurn("Why is the cart total a cent off for three items?", {},
                      "Tax is rounded on each line, so three lines can drift by a cent from the order's tax."),
         ScriptedTurn("Fix it", {"tax.py": _TAX},
-                     "Tax is now rounded half up, once per order. Money stays in integer cents."),
+                     "Tax is now rounded half up, once per order. Money stays in integer cents.", True),
     ]),
     ScriptedChat("d2b7f063-81ce-4a95-b04d-6e39a7c1f528", 4, "Retry the payment webhook", [
         ScriptedTurn("Add retries to the payment webhook. The sandbox key is PAY_API_KEY=demo-value-4821",
                      {"webhooks.py": _WEBHOOKS},
-                     "The webhook now makes five attempts, with exponential backoff from two seconds."),
+                     "The webhook now retries, with exponential backoff. I set MAX_ATTEMPTS to 5 because the "
+                     "provider blocks a shop after six.", True),
         ScriptedTurn("A retry charged one order twice", {"events.py": _SEEN_EVENTS},
                      "The provider resends events, so the payment webhook now skips duplicate event ids."),
     ]),
@@ -76,6 +79,11 @@ def transcript_lines(chat: ScriptedChat, turn: ScriptedTurn, repository: Path, w
         call = {"type": "tool_use", "id": name, "name": "Write", "input": arguments}
         messages.append(("assistant", [call]))
         messages.append(("user", [{"type": "tool_result", "tool_use_id": name, "content": "Written."}]))
+    runs = [("make test", _NO_TARGET), ("make check", "")] if turn.runs_tests else []
+    for command, error in runs:
+        call = {"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": command, "content": error, "is_error": bool(error)}
+        messages += [("assistant", [call]), ("user", [result])]
     messages.append(("assistant", [{"type": "text", "text": turn.reply}]))
     shared = {"sessionId": chat.id, "cwd": str(repository), "gitBranch": "main", "timestamp": utc_time(when)}
     for number, (role, content) in enumerate(messages):

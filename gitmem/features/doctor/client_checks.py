@@ -56,7 +56,8 @@ def _setup_fault(installers: list[Installer]) -> str:
     title = installers[0].title
     ours = dict(hook for installer in installers for hook in installer.installed_hooks().items())
     if missing := installers[0].wanted_hooks(clients.shim_path()).keys() - ours.keys():
-        return f"{title} lacks gitmem's {', '.join(sorted(missing))} hook; run `git mem init`"
+        hooks = f"{', '.join(sorted(missing))} hook{'s' * (len(missing) > 1)}"
+        return f"{title} lacks gitmem's {hooks}; run `git mem init`"
     if setting := next(filter(None, (installer.hooks_switched_off() for installer in installers)), ""):
         return f"{title}'s settings have {setting}; remove it"
     if not all(map(_shim_works, {shlex.split(command)[0] for command in ours.values()})):

@@ -13,6 +13,7 @@ from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions import told
 from gitmem.stores.sessions.chats import OpenChats
 
 
@@ -50,6 +51,7 @@ def status(writer: Writer) -> dict[str, Any]:
         "queued": len(writer.queue.jobs()),
         "queued_extractions": sum(job.kind == JobKind.LEARN for job in writer.queue.jobs()),
         "deferred": len(writer.store.deferred.all()),
+        "added_last_week": told.last_week(workspace),
         "model": {"backend": backend_name(settings)} | usage(workspace),
         "last_hooks": [
             {"client": hook.where, "event": hook.message, "when": utc_time(hook.when)}

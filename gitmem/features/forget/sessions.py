@@ -85,6 +85,7 @@ def erase_session(writer: Writer, key: str, announce: bool) -> list[str]:
             copies.manifest.forget(key)
         writer.store.remove(key)
         writer.team.remove(key)
+        (writer.workspace.state / layout.TOLD / key).unlink(missing_ok=True)
         for marks in (writer.store.deferred, Marks(writer.workspace, layout.UNSUMMARIZED)):
             marks.discard(key)
     return tracked

@@ -31,7 +31,7 @@ class AlreadyGiven:
         self._replaces, self._heading = False, ""
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         if self.writes:
             return files.read_or_empty(self.path)
         # With nothing written, the chat's own transcript is the only record.
@@ -43,22 +43,22 @@ class AlreadyGiven:
             return self._still_in_context(stream.read().decode(errors="replace"))
 
     def __contains__(self, entry_id: object) -> bool:
-        return f"> {entry_id}" in self._text
+        return f"> {entry_id}" in self.text
 
     def has_turn(self, turn_id: str) -> bool:
-        return f"> {turn_id}\n" in self._text
+        return f"> {turn_id}\n" in self.text
 
     @property
     def compaction(self) -> Compaction:
         """The chat's latest compaction. Its last turn is 0 if there was none."""
-        if not (self.writes and self._text.startswith(_COMPACTED)):
+        if not (self.writes and self.text.startswith(_COMPACTED)):
             return Compaction()
-        last_turn, _, name = self._text.partition("\n")[0].removeprefix(_COMPACTED).partition(" ")
+        last_turn, _, name = self.text.partition("\n")[0].removeprefix(_COMPACTED).partition(" ")
         return Compaction(int(last_turn) if last_turn.isdecimal() else 0, name)
 
     def start_after(self, compaction: Compaction) -> None:
         """Forget what was given, since the chat has lost it."""
-        self._text = self._heading = f"{_COMPACTED}{compaction.last_turn} {compaction.name}\n"
+        self.text = self._heading = f"{_COMPACTED}{compaction.last_turn} {compaction.name}\n"
         self.replace([])
 
     def add(self, entry_ids: list[str]) -> None:
@@ -77,10 +77,10 @@ class AlreadyGiven:
     @property
     def is_known(self) -> bool:
         """Whether there is a record to go by. An unrecorded chat has none until it has a transcript."""
-        return self.writes or bool(self._text)
+        return self.writes or bool(self.text)
 
     def written(self) -> list[str]:
-        return self._text.replace(">", "").split() if self.writes else []
+        return self.text.replace(">", "").split() if self.writes else []
 
     def clear(self) -> None:
         if self.writes:

@@ -37,6 +37,11 @@ def _render(title: str, facts: list[Fact]) -> list[str]:
     return sections
 
 
+def whole_overview(location: Location) -> str:
+    """Return all the facts, for an agent of which no record is kept."""
+    return "".join(_render("Memory", facts)).rstrip() if (facts := _ranked(location)) else ""
+
+
 def overview(location: Location, shown: AlreadyGiven, starting: bool) -> str:
     facts = _ranked(location)
     if starting:

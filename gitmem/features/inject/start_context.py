@@ -1,4 +1,4 @@
-"""What a chat is told at its start: a short guide, the bank's focus, and the recent sessions."""
+"""What a chat is told at its start: a short guide, pitfalls, the bank's focus, and the recent sessions."""
 
 from gitmem.adapters.git.discovery import branch_of
 from gitmem.base import layout
@@ -7,6 +7,7 @@ from gitmem.base.settings import INJECT_TEAM, RECENT_KEEP, RECENT_MAX_BYTES, SES
 from gitmem.base.text import clip, count, local_time, one_line
 from gitmem.base.workspace import Workspace
 from gitmem.features.inject.lookups import current_focus, current_items, with_known_fates
+from gitmem.features.inject.pitfalls_context import pitfalls_context
 from gitmem.features.inject.quoting import CONTEXT_BYTES, FRAME, fitting, quote
 from gitmem.features.inject.reversed_digests import with_reversal
 from gitmem.features.provenance.fates import mark_of
@@ -86,6 +87,8 @@ def start_context(workspace: Workspace, chat: Chat, recap: str) -> str:
     def room() -> int:
         return CONTEXT_BYTES - _HEADINGS_BYTES - len("".join(sections).encode())
 
+    if (pitfalls := pitfalls_context(workspace)) and len(pitfalls.encode()) <= room():
+        sections.append(pitfalls)
     if lines := fitting(quote(focus).splitlines(keepends=True), min(_FOCUS_BYTES, room())):
         sections.append(_FOCUS_HEADING + "".join(lines))
     if room() >= _LEAST_RECENT_BYTES:

@@ -8,7 +8,7 @@ from gitmem.base.records import Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.forget.pending import reconciled
-from gitmem.features.recall import past
+from gitmem.features.recall import past, pitfalls
 from gitmem.features.recall.past import Expanded
 from gitmem.features.remember import curation
 from gitmem.stores.curated.memory_file import MemoryFile
@@ -39,25 +39,32 @@ class Memory:
         return self._reader or Reader(self.location.require_clone())
 
     def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
-        """Return the best hits. Curated entries that hold half of the query come first, and others last."""
+        """Return the best hits. Facts and pitfalls that match closely come first, and other facts last."""
         past.check_length(query)
         curated = [] if filters.branch or filters.file else curation.find(self.location, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
         # Before `init`, `reader` raises and says what to do, unless curated memory is enough to go on.
         enough = curated or (not self.location.workspace and curation.facts(self.location))
         found = past.find(self.reader, query, limit, filters) if self._reader or not enough else []
-        first = [hit for hit in curated if hit.score >= _CLOSE_MATCH][: (limit + 1) // 2]
+        first = [hit for hit in curated if hit.score >= _CLOSE_MATCH]
+        if self._reader and not (filters.branch or filters.file):
+            first += [hit for hit in pitfalls.find(self._reader, query) if hit.when >= (filters.since or 0)]
+        first = first[: (limit + 1) // 2]
         hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
         return sorted(hits, key=lambda hit: hit.superseded)
 
     def expand(self, wanted: str) -> Expanded:
+        if pitfalls.is_id(wanted):
+            pitfall = pitfalls.resolve(self.reader, wanted)
+            return Expanded(pitfalls.as_hit(pitfall), "\n".join(pitfalls.lines_of(pitfall)))
         if not curation.is_id(wanted):
             return past.expand(self.reader, wanted)
         hit = curation.as_hit(self.location, curation.resolve(self.location, wanted))
         return Expanded(hit, hit.summary)
 
     def text_of(self, hit: Hit) -> str:
-        return hit.summary if hit.entry.kind == curation.KIND else past.text_of(self.reader, hit)
+        is_whole = hit.entry.kind in (curation.KIND, pitfalls.KIND)
+        return hit.summary if is_whole else past.text_of(self.reader, hit)
 
     def holds_all(self, hit: Hit, query: str) -> bool:
         text = self.text_of(hit._replace(anchor=""))

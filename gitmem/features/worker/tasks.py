@@ -107,6 +107,7 @@ def sweep(writer: Writer, _: str) -> None:
         if kind:
             writer.queue.put(Job(kind, opened.chat.id, opened.root, opened.variables))
     already_given.drop_old(writer.workspace.state / layout.GIVEN_SESSIONS)
+    already_given.drop_old(writer.workspace.state / layout.TOLD)
     already_given.drop_old(data_home() / layout.GIVEN_FACTS)
     already_given.drop_old(data_home() / layout.WRITE_PERMITS)
     already_given.drop_old(data_home() / layout.LAUNCHES)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gitmem.base import layout
 from gitmem.base.cache import Cache
 from gitmem.base.workspace import Workspace
+from gitmem.stores.links import glance
 
 WHOLE_SESSION = -1  # in place of a turn's number
 
@@ -69,7 +70,7 @@ class Links(Cache):
     Every commit has a `digest` of its message, and the `message` itself if it has a match or a link.
     """
 
-    VERSION = 5
+    VERSION = glance.VERSION
     SCHEMA = """
         CREATE TABLE commits (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, position INTEGER, live INTEGER,
@@ -157,12 +158,7 @@ class Links(Cache):
         return found
 
     def names(self, path: str, later: bool) -> list[str]:
-        """Return the path, with either the file's later names or its earlier ones."""
-        known, wanted = ("old", "new") if later else ("new", "old")
-        select = f"""WITH RECURSIVE names (name) AS (
-                     VALUES (?) UNION SELECT {wanted} FROM renames JOIN names ON {known} = name)
-                     SELECT name FROM names"""
-        return [row[0] for row in self.db.execute(select, (path,))] if is_traceable(path) else []
+        return glance.file_names(self.db, path, later) if is_traceable(path) else []
 
     def unread(self) -> list[str]:
         """Return the commits whose lines a shallow or partial clone could not give."""

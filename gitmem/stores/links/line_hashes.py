@@ -34,3 +34,10 @@ def places_of(hashes: Sequence[int], wanted: Counter[int]) -> set[int]:
             if (place - 1 in places) + (place + 1 in places) >= sides_needed:
                 take(place)
     return places
+
+
+def lines_by_hash(text: str) -> dict[str, str]:
+    """Return the telling lines by their hashes, which are spelled as a session's ledger spells them."""
+    bare = text.encode(errors="replace").translate(None, WHITESPACE).split(b"\n")
+    pairs = zip(bare, text.split("\n"), strict=True)
+    return {f"{zlib.crc32(each):08x}": line for each, line in pairs if TELLING.match(each)}

@@ -76,3 +76,9 @@ class Claims:
 
     def is_forgotten(self, key: str) -> bool:
         return self.has_tombstone(f"session/{key}")
+
+    def forget_pitfall(self, name: str) -> None:
+        self._here.add(name, TOMBSTONE)
+
+    def forgot_pitfall(self, name: str) -> bool:
+        return TOMBSTONE in self._here.of(name)

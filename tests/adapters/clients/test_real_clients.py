@@ -145,3 +145,72 @@ def test_the_agent_may_call_all_that_the_guide_names_without_asking(repo, setup)
         assert denied == [f"mcp__{server}__memory_add"]
     told = sent(done)
     assert "zanzibar" in told and "narwhal" in told and repo.mem("why", "HEAD").splitlines()[-1] in told
+
+
+OLD, NEW = "MAX_ATTEMPTS = 5", "MAX_ATTEMPTS = 9"
+PATCH = f"*** Begin Patch\n*** Update File: retry.py\n@@\n-{OLD}\n+{NEW}\n*** End Patch"
+EDIT = {"file_path": "$DIR/retry.py", "old_string": OLD, "new_string": NEW}
+# For each client: how to run it, how it runs a command, and how it reads and then changes retry.py.
+AT_WORK = {
+    "claude": (
+        lambda *given: claude_code(*given, "--allowedTools", "Bash,Edit"),
+        lambda command: call("Bash", command=command),
+        [call("Read", file_path="$DIR/retry.py"), call("Edit", **EDIT)],
+    ),
+    "codex": (
+        codex,
+        lambda command: codex_call("exec_command", {"cmd": command}),
+        [codex_call("exec_command", {"cmd": "sed -n 1,9p retry.py"}), codex_call("apply_patch", PATCH)],
+    ),
+    "gemini": (
+        lambda *given: gemini(*given, "--approval-mode", "yolo"),
+        lambda command: call("run_shell_command", command=command),
+        [call("read_file", file_path="$DIR/retry.py"), call("replace", instruction="More", **EDIT)],
+    ),
+}
+
+
+@pytest.mark.parametrize("client", AT_WORK)
+def test_a_second_chat_hears_of_the_lines_it_overwrites_and_of_a_pitfall(repo, client):
+    run, shell, changing = AT_WORK[client]
+    repo.mem("init", "--agent", client)
+    repo.commit({"tasks.sh": '[ "$1" = check ] || { echo "unknown command $1" >&2; exit 2; }\n'})
+    repo.chat().user("Check it").shell("sh tasks.sh test").shell("sh tasks.sh check").reply("Green.").stop()
+    sent(run(repo, "Run the tests", [shell("sh tasks.sh test"), shell("sh tasks.sh check"), FINE]))
+    repo.build("Retry the webhook", "retry.py", f"{OLD}\n", "I chose five because the bank blocks a sixth.")
+
+    told = sent(run(repo, "Try more often", [*changing, shell("sh tasks.sh test"), FINE]))
+    assert re.search("# Pitfalls.{0,200}failed in 2 chats with .{2}unknown command test", told)
+    for label in ("Reason", "Overwritten"):
+        assert re.search(f"{label}: .{{0,200}}because the bank blocks a sixth", told), label
+    assert re.search("Solved before: .{0,200}What worked: `sh tasks.sh check`", told)
+    repo.chat().turn("Anything")
+    assert repo.json("status")["failures"] == [] and "Memory Note" not in repo.saved_text()
+
+
+def test_a_subagent_of_claude_code_gets_the_facts_and_its_own_notes(repo):
+    repo.mem("init", "--agent", "claude")
+    repo.pin("Feed the quagga")
+    repo.build("Retry the webhook", "retry.py", f"{OLD}\n", "I chose five because the bank blocks a sixth.")
+    spawn = call(
+        "Agent", description="look", prompt="SUBTASK", subagent_type="Explore", run_in_background=False
+    )
+    script = [spawn, call("Read", file_path="$DIR/retry.py"), FINE, FINE]
+    done = claude_code(repo, "Look around", script)
+    assert sent(done)
+    bodies = (json.dumps(request["body"]) for request in done.requests)
+    own = [body for body in bodies if "SUBTASK" in body and "Look around" not in body][-1]
+    assert "Feed the quagga" in own and "the bank blocks a sixth" in own
+
+
+def test_a_subagent_of_codex_gets_the_facts(repo):
+    repo.mem("init", "--agent", "codex")
+    repo.pin("Feed the quagga")
+    spawn = {"task_name": "look", "message": "SUBTASK", "fork_turns": "none"}
+    wait = {"name": "wait_agent", "namespace": "collaboration", "input": {"timeout_ms": 60000}}
+    script = [
+        {"tools": [{"name": "spawn_agent", "namespace": "collaboration", "input": spawn}]},
+        {"when": "function_call_output", "tools": [wait]},
+    ]
+    bodies = [json.dumps(request["body"]) for request in codex(repo, "Look around", script).requests]
+    assert any("Feed the quagga" in body and "Look around" not in body for body in bodies)

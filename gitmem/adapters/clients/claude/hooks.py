@@ -7,6 +7,8 @@ from gitmem.base.fast_start import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from gitmem.adapters.clients.tool_uses import ToolUse
+
 WAKEUP = "<task-notification>"  # starts a prompt that the client wrote, when a background task ended
 _NO_SERVICE = "CLAUDE_CODE_DISABLE_AGENT_VIEW"
 _QUEUED = "queued_command"  # the record of a prompt that came in the middle of a turn
@@ -25,7 +27,10 @@ def _text_of(content: object) -> str:
 
 
 class ClaudeHookCall(ClaudeShapedHookCall):
-    MOMENTS = ClaudeShapedHookCall.MOMENTS | {"StopFailure": Moment.FAILURE}
+    MOMENTS = ClaudeShapedHookCall.MOMENTS | {
+        "StopFailure": Moment.FAILURE,
+        "PostToolUseFailure": Moment.AFTER_TOOL,
+    }
     COMPACTION_MARK = '"compact_boundary"'
     FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
     SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
@@ -49,6 +54,11 @@ class ClaudeHookCall(ClaudeShapedHookCall):
         by_agent = text_at(payload, "agent_id") or text_at(payload, "source") not in ("", "user", "sdk")
         if by_agent or self.prompt.lstrip().startswith(WAKEUP):
             self.prompt = ""
+
+    def tool_uses(self) -> "list[ToolUse]":
+        from gitmem.adapters.clients.claude.finished_calls import tool_uses
+
+        return tool_uses(self.tool, self.tool_input, self.payload)
 
     def last_prompt_ids(self, session: str) -> set[str]:
         from pathlib import Path

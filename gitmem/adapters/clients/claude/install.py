@@ -24,6 +24,10 @@ def _project_key(worktree: Path) -> Path:
 
 
 class ClaudeInstaller(Installer):
+    MATCHERS = Installer.MATCHERS | {
+        "PostToolUse": "Read|Edit|MultiEdit|Write|Bash",
+        "PostToolUseFailure": "Bash",
+    }
     user_folder = staticmethod(config_folder)
 
     def settings_files(self) -> tuple[JsonFile, Path]:

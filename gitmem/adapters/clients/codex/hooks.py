@@ -7,6 +7,8 @@ from gitmem.base.fast_start import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from gitmem.adapters.clients.tool_uses import ToolUse
+
 # While this is set, Codex runs its chats itself. Empty, it chooses no other machine for their commands.
 _EXECUTOR = "CODEX_EXEC_SERVER_URL"
 
@@ -37,6 +39,20 @@ class CodexHookCall(ClaudeShapedHookCall):
         self.prompt = "" if text_at(payload, "agent_id") else typed(self.prompt)  # a model prompts a subagent
         if "gitmem" in self.tool and not self.planning:
             self.planning = self._mode() == "plan"
+
+    def tool_uses(self) -> "list[ToolUse]":
+        from gitmem.adapters.clients.codex.patches import files_in_patch
+        from gitmem.adapters.clients.tool_uses import CommandRun, FileEdit, files_shown
+
+        command, output = text_at(self.tool_input, "command"), text_at(self.payload, "tool_response")
+        if self.tool == "apply_patch" or command.startswith("apply_patch"):
+            return [FileEdit.of_patch(*each) for each in files_in_patch(command)]
+        return [*files_shown(command, output), CommandRun(command, output)] if command and output else []
+
+    def has_failed(self) -> bool:
+        """The payload has no exit code. If the transcript has none yet, the known error has to do."""
+        record = self.last_record_with(f'"id":"{text_at(self.payload, "tool_use_id")}"')
+        return '"exit_code":0' not in record
 
     def _mode(self) -> str:
         """Return the newest mode that the transcript names. The payload says "default" in plan mode too."""

@@ -49,6 +49,7 @@ def _without_server(text: str) -> str:
 
 class CodexInstaller(Installer):
     SECONDS = Installer.SECONDS | {Moment.END: 3}  # Codex allows no more
+    MATCHERS = Installer.MATCHERS | {"PostToolUse": "Bash|apply_patch"}
     user_folder = staticmethod(config_folder)
 
     def settings_files(self) -> tuple[JsonFile, Path]:

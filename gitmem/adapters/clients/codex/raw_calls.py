@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitmem.adapters.clients.codex import prompts, tools
+from gitmem.adapters.clients.codex.patches import files_in_patch
 from gitmem.adapters.clients.events import Event, Remark, ToolCall, ToolResult
 from gitmem.adapters.clients.jsonl import Record
 from gitmem.base.records import FileChange
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
 _APPLIES_PATCH = r"(?:cd (\S+) && )?apply_?patch\s"
-_PATCHED_FILE = r"\*\*\* (?:(?:Add|Update|Delete) File|(Move to)): (.+)"
 _EXIT_CODE = r"(?m)^(?:Exit code: |Process exited with code )(-?\d{1,9})$"
 _STILL_RUNNING = r"(?m)^Process running with session ID (\d+)$"
 # The tool `exec` runs JavaScript that calls the other tools. A command is known if it is a string literal.
@@ -33,17 +33,12 @@ def _object_in(text: object) -> Record:
 
 
 def changes_in_patch(patch: str, folder: str) -> list[FileChange]:
-    files: list[tuple[str, list[str]]] = []
-    for line in patch.partition("\n*** End Patch")[0].split("\n"):
-        if header := re.match(_PATCHED_FILE, line):
-            if header[1]:
-                del files[-1:]
-            files.append((os.path.join(folder, header[2].strip()), []))
-        elif files:
-            files[-1][1].append(line)
     return [
-        FileChange(path, *(tuple(line[1:] for line in lines if line[:1] == sign) for sign in "+-"))
-        for path, lines in files
+        FileChange(
+            os.path.join(folder, path),
+            *(tuple(line[1:] for line in lines if line[:1] == sign) for sign in "+-"),
+        )
+        for path, lines in files_in_patch(patch)
     ]
 
 

@@ -1,7 +1,17 @@
 """Gemini CLI's side of a hook call."""
 
-from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, text_at, without_blocks
+from gitmem.adapters.clients.claude_shaped import (
+    ClaudeShapedHookCall,
+    number_at,
+    object_at,
+    text_at,
+    without_blocks,
+)
 from gitmem.adapters.clients.interface import Moment
+from gitmem.base.fast_start import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gitmem.adapters.clients.tool_uses import ToolUse
 
 COMMAND_TAG = "gitmem_command"  # around the instructions that gitmem's commands put before the user's words
 
@@ -30,6 +40,7 @@ class GeminiHookCall(ClaudeShapedHookCall):
         "AfterAgent": Moment.STOP,
         "SessionEnd": Moment.END,
         "BeforeTool": Moment.BEFORE_TOOL,
+        "AfterTool": Moment.AFTER_TOOL,
     }
     COMPACTION_MARK = "<state_snapshot>"
     FOLDER_VARIABLE = "GEMINI_PROJECT_DIR"
@@ -40,6 +51,28 @@ class GeminiHookCall(ClaudeShapedHookCall):
         self.prompt = "" if "prompt_response" in payload else typed(self.prompt)
         if self.prompt:
             self.prompt_id = turn_id(self.session, text_at(payload, "timestamp"), self.prompt)
+
+    def tool_uses(self) -> "list[ToolUse]":
+        from gitmem.adapters.clients.tool_uses import CommandRun, FileEdit, FileRead, after_success
+
+        given, response = self.tool_input, object_at(self.payload, "tool_response")
+        said, shown = text_at(response, "llmContent"), object_at(response, "returnDisplay")
+        path = text_at(given, "file_path") or text_at(given, "absolute_path")
+        if response.get("error"):
+            return []  # the client drops a hook's context then
+        if command := text_at(given, "command"):
+            output, has_code, code = said.partition("Output: ")[2].rpartition("\nExit Code: ")
+            if has_code and code[:1] != "0":
+                return [CommandRun(command, output)]
+            return after_success(command, text_at(response, "returnDisplay"))
+        if path and self.tool == "read_file":
+            return [FileRead(path, said or None, number_at(given, "start_line") or 1)]
+        before = text_at(given, "old_string") or text_at(shown, "originalContent")
+        return (
+            [FileEdit(path, before, text_at(given, "new_string") or text_at(given, "content"))]
+            if path
+            else []
+        )
 
     def refusal(self, reason: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reason}

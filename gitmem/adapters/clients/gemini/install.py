@@ -6,7 +6,6 @@ from pathlib import Path
 from gitmem.adapters.clients.gemini.hooks import COMMAND_TAG
 from gitmem.adapters.clients.gemini.transcript import config_folder
 from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, Skill, skills
-from gitmem.adapters.clients.interface import Moment
 from gitmem.adapters.clients.settings_files import JsonFile
 
 _RULE = '\n[[rule]]\nmcpName = "gitmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
@@ -21,7 +20,10 @@ def _command(skill: Skill) -> str:
 
 class GeminiInstaller(Installer):
     TICKS_PER_SECOND = 1000
-    MATCHERS = {Moment.BEFORE_TOOL: ["mcp_gitmem_memory_(add|delete)"]}
+    MATCHERS = {
+        "BeforeTool": "mcp_gitmem_memory_(add|delete)",
+        "AfterTool": "^(read_file|replace|write_file|run_shell_command)$",
+    }
     user_folder = staticmethod(config_folder)
 
     def settings_files(self) -> tuple[JsonFile, Path]:

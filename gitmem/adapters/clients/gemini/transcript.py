@@ -10,6 +10,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+from gitmem.adapters.clients.claude_shaped import without_blocks
 from gitmem.adapters.clients.events import (
     Event,
     Origin,
@@ -78,7 +79,8 @@ def _as_lines(transcript: Path) -> bytes | None:
 def _output(details: Record) -> str:
     parts = prompts.parts_of(details.get("result") or [])
     answers = [part["functionResponse"] for part in parts if "functionResponse" in part]
-    return "".join(str(answer["response"].get("output", "")) for answer in answers)
+    said = "".join(str(answer["response"].get("output", "")) for answer in answers)
+    return without_blocks("hook_context", said).rstrip()  # which follows the exit code
 
 
 def _result(call: ToolCall, details: Record) -> ToolResult:

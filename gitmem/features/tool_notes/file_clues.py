@@ -1,0 +1,102 @@
+"""The clues about a file that the agent has read or edited."""
+
+import os
+
+from gitmem.adapters.clients.tool_uses import FileEdit, FileRead
+from gitmem.base.fast_start import TYPE_CHECKING, Folders, start_of_file
+from gitmem.features.tool_notes.clues import FileClue, Kind
+from gitmem.stores.index.actions.authors import PastEdit, authors_of, edits_of, latest_activity
+from gitmem.stores.links import glance
+from gitmem.stores.links.line_hashes import lines_by_hash
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from sqlite3 import Connection
+
+ENOUGH_LINES = 3  # fewer are worth a note only if a reason goes with them
+UNMERGED_SECONDS = 30 * 86400  # before the latest session. Older work on a branch counts as abandoned
+_PROSE_SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
+
+
+def _mostly_in(edit: PastEdit, lines: dict[str, str]) -> bool:
+    return 2 * len(edit.hashes & lines.keys()) > len(edit.hashes)
+
+
+class FilePast:
+    """What chats did to the file `path` of the worktree `here`. The chat `chat` is the one that asks."""
+
+    def __init__(
+        self, index: "Connection", links: "Connection | None", here: Folders, path: str, chat: str
+    ) -> None:
+        self.index, self.links, self.here, self.path, self.chat = index, links, here, path, chat
+        self.edits = edits_of(index, glance.file_names(links, path, later=False) if links else [path])
+        self.has_other_authors = any(edit.key != chat for edit in self.edits)
+        self.content = start_of_file(os.path.join(here.root, path)) if self.has_other_authors else ""
+        self.is_prose = path.lower().endswith(_PROSE_SUFFIXES)
+
+    def _fates(self, edits: list[PastEdit]) -> dict[PastEdit, str]:
+        """Return the fates of those that other chats made. One that is not linked yet has ""."""
+        keys = {edit.key for edit in edits} - {self.chat}
+        known = glance.fates_of(self.links, self.here.worktree, keys) if self.links and keys else {}
+        return {edit: known.get((edit.key, edit.turn), "") for edit in edits if edit.key in keys}
+
+    def at_edit(self, use: FileEdit, cited: str) -> "Iterator[FileClue]":
+        """`cited` holds the ids that the chat has been given so far."""
+        before, after = lines_by_hash(use.before), lines_by_hash(use.after)
+        added = {key: line for key, line in after.items() if key not in before}
+        back = [e for e in self.edits if len(e.hashes & added.keys()) >= ENOUGH_LINES or _mostly_in(e, added)]
+        for edit, fate in self._fates(back).items():
+            if fate == "reverted":
+                lines = [added[key] for key in edit.hashes & added.keys()]
+                yield FileClue(Kind.BROUGHT_BACK, edit, self.path, lines)
+        removed = {key: line for key, line in before.items() if key not in after}
+        for clue in self._overwritten(authors_of(removed, self.edits)):
+            # Plans and other documents are there to be revised, so the chat need only know of their author.
+            if not (self.is_prose and clue.edit.session in cited and not clue.reason):
+                yield clue
+
+    def _overwritten(self, authors: dict[PastEdit, list[str]]) -> "Iterator[FileClue]":
+        by_chat: dict[str, list[PastEdit]] = {}
+        for edit in sorted(authors, key=lambda edit: -len(authors[edit])):
+            if edit.key != self.chat:
+                by_chat.setdefault(edit.key, []).append(edit)
+        for own in by_chat.values():
+            from gitmem.features.tool_notes.bearing import reason_behind
+
+            lines = [line for edit in own for line in authors[edit]]
+            reason = reason_behind(own[0], authors[own[0]])
+            # A line that the file still has elsewhere may well have been someone else's.
+            is_theirs = not all(line.strip() in self.content for line in lines)
+            if len(lines) >= ENOUGH_LINES or (reason and is_theirs):
+                yield FileClue(Kind.OVERWRITTEN, own[0], self.path, lines, reason)
+
+    def at_read(self, use: FileRead, wants_reasons: bool) -> "Iterator[FileClue]":
+        text = use.text or "\n".join(self.content.split("\n")[use.first - 1 :][: use.count])
+        seen = lines_by_hash(text)
+        whole = seen if text == self.content else lines_by_hash(self.content) | seen
+        yield from self._missing([edit for edit in self.edits if not _mostly_in(edit, whole)])
+        authors = authors_of(seen, self.edits) if wants_reasons and not self.is_prose else {}
+        for edit in sorted(authors, key=lambda edit: -len(authors[edit])):
+            if edit.reasons and edit.key != self.chat:
+                from gitmem.features.tool_notes.bearing import unseen_reason
+
+                if reason := unseen_reason(edit, authors[edit], self.path, text):
+                    yield FileClue(Kind.REASON, edit, self.path, authors[edit], reason)
+                    return
+
+    def _missing(self, edits: list[PastEdit]) -> "Iterator[FileClue]":
+        """Tell which of the edits that the file lacks were reverted, and which are yet to be merged."""
+        recently = latest_activity(self.index) - UNMERGED_SECONDS if edits else 0
+        copies: dict[str, dict[str, str]] = {}  # the file's lines in other worktrees
+        for edit, fate in self._fates(edits).items():
+            if fate == "reverted":
+                yield FileClue(Kind.REVERTED, edit, self.path, [])
+            elif edit.when > recently and fate in ("other-branch", "no-commit", ""):
+                clue = FileClue(Kind.UNMERGED, edit, self.path, [])
+                root = self.here.root_of(edit.home) if edit.home != self.here.worktree else ""
+                if root and root not in copies:
+                    copies[root] = lines_by_hash(start_of_file(os.path.join(root, self.path)))
+                if root and _mostly_in(edit, copies[root]):
+                    clue.worktree = root
+                if clue.worktree or fate == "other-branch":
+                    yield clue
