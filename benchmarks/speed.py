@@ -24,6 +24,29 @@ def worker_megabytes(repo):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) // 1024
 
 
+def code(word, lines=6):
+    return "".join(f"{word}_step_{number} = compute({number})\n" for number in range(lines))
+
+
+def _quiet_tool_calls(repo):
+    """Calls that get no note, though memory knows the file from many chats, and the program's failures."""
+    for number in range(40):
+        chat = repo.chat().user("Extend it").ran(f"make t{number}", f"No rule to make target 't{number}'")
+        repo.write({"busy.py": code("busy", 400)})
+        chat.ran("make all").edit("busy.py", "busy_step_1 =", code(f"w{number}x", 20)).reply("Done.").stop()
+    file = {"file_path": str(repo.root / "busy.py")}
+    calls = {
+        "read": ("PostToolUse", "Read", file, {}),
+        "edit": ("PostToolUse", "Edit", file | {"old_string": code("busy"), "new_string": "pass"}, {}),
+        "command": ("PostToolUse", "Bash", {"command": "make all"}, {}),
+        "failure": ("PostToolUseFailure", "Bash", {"command": "make"}, {"error": "Exit code 2\n1 failed"}),
+    }
+    return {
+        name: (event, {"tool_name": tool, "tool_input": given} | more)
+        for name, (event, tool, given, more) in calls.items()
+    }
+
+
 def _cases(repo, questions, writing):
     installed = json.loads((repo.home / ".claude/settings.json").read_text())["hooks"]
 
@@ -47,6 +70,8 @@ def _cases(repo, questions, writing):
     if not writing:
         yield "start hook", lambda _: hook(asking, "SessionStart", source="startup")
         yield "prompt hook", lambda number: hook(asking, "UserPromptSubmit", prompt=question(number))
+        for name, (event, fields) in _quiet_tool_calls(repo).items():
+            yield f"tool hook, {name}", lambda _, event=event, fields=fields: hook(asking, event, **fields)
         yield "recall", lambda number: (("git", "mem", "recall", "--", question(number)), "")
     else:
         yield "Stop hook", partial(after_edit, editing)
