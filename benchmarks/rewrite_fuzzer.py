@@ -1,6 +1,6 @@
 """Check `why` and fate through random chats and git operations. tests/rewrites/__init__.py has the method.
 
-scripts/run python benchmarks/rewrite_fuzzer.py --seed 1 --seeds 25 --steps 80
+scripts/run python benchmarks/rewrite_fuzzer.py --seed 200 --seeds 40 --steps 50
 """
 
 import argparse
@@ -33,8 +33,8 @@ def run_seed(seed, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="The first seed.")
-    parser.add_argument("--seeds", type=int, default=25, help="Each has a repository of its own.")
-    parser.add_argument("--steps", type=int, default=80, help="For each seed.")
+    parser.add_argument("--seeds", type=int, default=40, help="Each has a repository of its own.")
+    parser.add_argument("--steps", type=int, default=50, help="For each seed.")
     parser.add_argument("--verbose", action="store_true", help="Print each step, and each unknown answer.")
     parser.add_argument("--bin", help="The folder of another git-mem to check, such as an earlier release.")
     options = parser.parse_args()
