@@ -277,13 +277,16 @@ class Contest:
                     return True
         added, removed = (side.own_hashes for side in self.files[pair.path])
         wrote, deleted = edit.added.own_hashes, edit.removed.own_hashes
-        if len(wrote & removed) + len(deleted & added) < 0.8 * len(wrote | deleted):
-            return False
-        if len(deleted & added) >= max(FEW_LINES, 0.8 * len(deleted)):
+        is_undone = len(wrote & removed) + len(deleted & added) >= 0.8 * len(wrote | deleted)
+        if is_undone and len(deleted & added) >= max(FEW_LINES, 0.8 * len(deleted)):
             return True  # the earlier text is back
-        # A squash of a branch that has a revert need not say so.
-        reverts = [event for event in pair.events if event.role in REVERTS]
-        return added <= deleted and any(event.commit not in self._ancestors() for event in reverts)
+        # A squash of a branch that has a revert need not say so. It adds no line that the revert did not.
+        reverts = {event.commit for event in pair.events if event.role in REVERTS}
+        if not (reverts and (is_undone or len(wrote & removed) > 0.8 * len(wrote))):
+            return False
+        select = "SELECT keys FROM commits WHERE id IN (SELECT value FROM json_each(?))"
+        squashed = self.db.execute(select, (json.dumps(sorted(reverts - self._ancestors())),))
+        return any((added - deleted).issubset(unpack(keys)) for (keys,) in squashed)
 
     def _undoes(self, pair: Pair, text: Side, side: Side, other: Side, role: Role) -> Iterator[Claim]:
         found = align(text.lines, side.lines, other.lines)

@@ -183,8 +183,10 @@ class Fates:
         committed = {line for event in events if event.role in _DELETING for line in event.lines}
         for line in own:
             state = self._state(line, events, _DELETING)
-            if state == "lost" or (line in committed and line not in back):
+            if state == "lost" or (state == "uncommitted" and line in committed and line not in back):
                 state = "kept"
+            elif state == "reverted" and line not in back:
+                state = "doubtful"  # it has moved since, or been deleted again
             if state != "uncommitted" or line in back:
                 yield state
 

@@ -182,3 +182,17 @@ def test_an_imported_chat_may_go_on_in_a_worktree_that_is_gone(repo):
     repo.commit({"src/retry.py": OTHER + RETRY})
     repo.mem("import", chat.transcript)
     assert authors(repo, "src/retry.py:32") == [chat.id]
+
+
+def test_a_revert_of_two_chats_is_still_a_revert_in_a_silent_squash(repo):
+    commit_at(repo, {"api.py": code("old")}, 9)
+    repo.chat().user("Replace it").edit("api.py", code("old"), code("new")).reply("Done.").stop()
+    chat = append(repo, "api.py", RETRY)
+    repo.commit()
+    repo.git("switch", "-qc", "undo")
+    repo.git("revert", "--no-edit", "HEAD")
+    assert fate(repo, chat) == "reverted"
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "undo")
+    repo.commit(message="Tidy up (#2)")
+    assert fate(repo, chat) == "reverted"
