@@ -164,6 +164,8 @@ class ShellEdits:
         named = [word for run in self.runs for word in run.sources() if re.fullmatch(r"[\w/.@{}~^-]+", word)]
         sources = {re.sub(r"^HEAD\b", first_head, word) for word in named[:10]}
         sources.update(name for name in _UNFINISHED if (self.worktree.git_dir / name.rstrip("^")).exists())
+        if not any((self.worktree.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply")):
+            sources.discard("REBASE_HEAD")  # git may leave it behind when the rebase is over
         sources.update(f"{move.new}^2" for move in self.moves if move.action == "commit (merge)")
         if len(self._resets) > 1:  # the reflog does not say which of them left the files as they were
             sources.update(move.old for move in self.moves if move.action == "reset" and move.old != move.new)

@@ -66,6 +66,7 @@ class Contest:
         self._names_added = cache(
             lambda: [set(_NAMES(line)) for diff in commit.files.values() for line in diff.added]
         )
+        self._says_revert = bool(re.match(REVERT_SUBJECT, commit.message))
         self._files_before = cache(self._read_before)
         self._stood: dict[int, set[int]] = {}
 
@@ -166,14 +167,16 @@ class Contest:
             return
         edit, commit, is_writing = pair.edit, self.commit, new == Role.WROTE
         found = {line: it for line, it in align(text.lines, side.lines, other.lines).items() if it.stretch}
-        found = self._without_older(found, text.lines, edit) if is_writing else found
+        # Without the order of its lines, nothing tells an edit from its model, and it keeps its old links.
+        is_ordered = side.lines.ordered
+        found = self._without_older(found, text.lines, edit) if is_writing and is_ordered else found
         exact = {line: match for line, match in found.items() if match.same}
         # A commit that seems older than the edit is what the edit was modelled on, unless it has all of it.
-        predates = max(commit.when, commit.committed) < int(edit.first)
+        predates = is_ordered and max(commit.when, commit.committed) < int(edit.first)
         if not found or (predates and _share(exact, side)[1] < NEARLY_ALL):
             return
         moved = {line: match for line, match in exact.items() if line in text.carried}
-        if is_writing:
+        if is_writing and is_ordered:
             self._find_originals(pair, {line: exact[line] for line in exact.keys() - moved.keys()})
         moved_sizes, (_, moved_share) = exact_sizes(moved, text.lines), _share(moved, side)
         amended = commit.when < edit.first - EARLY
@@ -184,7 +187,7 @@ class Contest:
         elsewhere = any(event.live and event.role == new for event in pair.events)
         for line, match in found.items():
             is_repeat = landed.issuperset(match.sources)
-            is_slight = match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
+            is_slight = is_ordered and match.stretch < min(FEW_LINES, sum(side.lines.telling) / 2)
             is_plain = sizes[match.block] >= MANY_LINES or (exact_share >= 0.5 and exact_size >= FEW_LINES)
             is_plain = is_plain and sizes[match.block] >= 0.8 * match.stretch
             # Lines that all differ a little may be a look-alike, unless the whole edit is there.
@@ -195,7 +198,7 @@ class Contest:
                 is_old_form = form in other.lines.where_hash and form not in side.lines.where_hash
                 is_later = commit.committed >= int(edit.first) and not is_old_form
                 role, enough = Role.CARRIED, is_writing and match.same and pair.at_home and not is_repeat
-                enough = enough and is_later and (timely or is_much)
+                enough = enough and is_later and (timely or is_much) and not self._says_revert
             elif line in text.carried and (is_repeat or not (is_writing and timely and pair.at_home)):
                 role, enough = Role.MOVED, is_writing and is_repeat and match.same and not is_slight
                 enough = enough and (moved_sizes[match.block] >= FEW_LINES or moved_share >= 0.5)
@@ -267,7 +270,7 @@ class Contest:
     def _is_revert_of(self, pair: Pair) -> bool:
         """Tell whether the commit takes lines back on purpose, rather than replaces or drops them."""
         message, edit = self.commit.message, pair.edit
-        if re.match(REVERT_SUBJECT, message):
+        if self._says_revert:
             return True
         if "evert" in message:  # a squash lists the messages of its commits
             select = "SELECT id, message FROM commits WHERE id IN (SELECT value FROM json_each(?))"

@@ -161,6 +161,7 @@ class Fates:
                 is_own = match.same and match.block in amid
                 found.update(line for line in match.sources if is_own or line not in gone)
                 exact.update(match.sources if match.same else ())
+        is_mostly_there = len(exact.intersection(own)) * 2 > len(own)
         may_stand = bool(texts) or len(own) < FEW_LINES  # in a form that a commit gave it
         # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
         is_whole, states = exact.issuperset(own), {}
@@ -170,6 +171,8 @@ class Fates:
                 state = "kept"
             elif state == "lost" and line not in gone and (may_stand or last.get(line) != Role.ADAPTS):
                 state = "doubtful"  # it was adapted, or changed where no commit shows how, as in a merge
+            elif state in ("lost", "reverted") and line in exact and is_mostly_there:
+                state = "doubtful"  # it may have come back with changes
             states[line] = state
         return states
 

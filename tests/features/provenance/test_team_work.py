@@ -196,3 +196,14 @@ def test_a_revert_of_two_chats_is_still_a_revert_in_a_silent_squash(repo):
     repo.git("merge", "-q", "--squash", "undo")
     repo.commit(message="Tidy up (#2)")
     assert fate(repo, chat) == "reverted"
+
+
+def test_a_finished_rebase_does_not_make_a_formatter_the_author(repo):
+    rebased = repo.commit({"api.py": OTHER})
+    text = "".join(f"label_{n} = name_of('the order', {n})\n" for n in range(6))
+    author = append(repo, "api.py", text)
+    repo.commit()
+    repo.write({".git/REBASE_HEAD": f"{rebased}\n"})
+    formatter = in_shell(repo, 'sed "s/\'/\\"/g" api.py > new && mv new api.py')
+    assert '"the order"' in repo.read("api.py")
+    assert (authors(repo, "api.py:32"), fate(repo, formatter)) == ([author.id], "unknown")
