@@ -83,6 +83,9 @@ class ClaudeShapedHookCall(HookCall):
         except (OSError, ValueError):  # it is missing or empty
             return ""
 
+    def has_copy_of(self, request_id: str) -> bool:
+        return bool(self.last_record_with(f'"{request_id}"'))
+
     def since_compaction(self) -> str:
         return self.last_record_with(self.COMPACTION_MARK, and_the_rest=True)
 

@@ -88,6 +88,10 @@ class HookCall(ABC):
         """Tell whether that command did fail. This is asked last, so it may read the transcript."""
         return True
 
+    def has_copy_of(self, request_id: str) -> bool:
+        """Tell whether the transcript holds this turn of another chat, as that of a fork does."""
+        return False
+
     def turn_messages(self) -> list[tuple[str, bool]]:
         """Return the prompts of the current turn, each with whether the user typed it.
 

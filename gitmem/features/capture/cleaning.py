@@ -78,8 +78,9 @@ class RepositoryPaths:
         path = os.path.normpath(os.path.join(folder or self.start_folder, printable(path)))
         if not os.path.isabs(path):
             return path, True
-        for _, within in self._containing(path):
-            return within, True
+        for worktree, within in self._containing(path):
+            # Git knows a file by its real name, whatever link within the worktree led to it.
+            return _below(os.path.realpath(path), str(worktree.root)) or within, True
         if self.start_folder and (inner := _below(path, self.start_folder)) is not None:
             return inner, True
         if (inner := _below(path, folder)) and self._was_a_checkout(folder, inner):

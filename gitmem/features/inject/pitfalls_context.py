@@ -35,11 +35,9 @@ def describe(pitfall: Pitfall) -> str:
 
 
 def most_frequent(workspace: Workspace, index: Index) -> list[Pitfall]:
-    return list(
-        islice(
-            pitfalls(index.db, Claims(workspace).forgot_pitfall), MOST_PITFALLS * workspace.settings[PITFALLS]
-        )
-    )
+    if not workspace.settings[PITFALLS]:
+        return []
+    return list(islice(pitfalls(index.db, Claims(workspace).forgot_pitfall), MOST_PITFALLS))
 
 
 def section(found: list[Pitfall]) -> str:

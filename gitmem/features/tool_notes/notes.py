@@ -18,7 +18,7 @@ from gitmem.features.inject.pitfalls_context import describe
 from gitmem.features.inject.quoting import quote
 from gitmem.features.provenance.grounds import Topic, grounds
 from gitmem.features.tool_notes.clues import Clue, ErrorClue, FileClue, Kind
-from gitmem.features.tool_notes.search import clues, record_name
+from gitmem.features.tool_notes.search import WITHHELD, clues, record_name
 from gitmem.stores.index.conclusions import ended
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.reversals import later_words
@@ -26,6 +26,7 @@ from gitmem.stores.links import glance
 from gitmem.stores.links.database import Links
 from gitmem.stores.reconcile.unchanged import is_unchanged
 from gitmem.stores.sessions.claims import Claims
+from gitmem.stores.sessions.store import Store
 
 MOST_ROWS = 3
 REQUEST_CHARS = 150
@@ -43,7 +44,18 @@ class _Row(NamedTuple):
 def _revert(links: Links, clue: Clue) -> str:
     commit, message = glance.revert_of(links.db, clue.key, clue.turn)
     said = clip(one_line(re.sub(_GITS_OWN_WORDS, "", message)), 200)
-    return f"commit {commit[:10]} reverted" + (f' ("{said}")' if said else "") if commit else "were reverted"
+    if not commit:
+        return "were reverted"
+    return f"commit {commit[:10]} reverted" + (f' ("{said}")' if said else "")
+
+
+def _where_unmerged(clue: FileClue) -> str:
+    places = []
+    if clue.edit.branch not in ("", "-"):
+        places.append(f"on the branch {clue.edit.branch}")
+    if clue.worktree:
+        places.append(f"in the worktree {abbreviate_home(clue.worktree)}")
+    return " ".join(places) or "on a branch"
 
 
 def _what_happened(links: Links, clue: FileClue) -> str:
@@ -55,9 +67,7 @@ def _what_happened(links: Links, clue: FileClue) -> str:
     if clue.kind == Kind.REVERTED:
         return f"wrote lines in {path} that {_revert(links, clue)}"
     if clue.kind == Kind.UNMERGED:
-        branch = [f"on the branch {clue.edit.branch}"] * (clue.edit.branch not in ("", "-"))
-        worktree = [f"in the worktree {abbreviate_home(clue.worktree)}"] * bool(clue.worktree)
-        return f"changed {path} {' '.join(branch + worktree) or 'on a branch'}, and that is not here yet"
+        return f"changed {path} {_where_unmerged(clue)}, and that is not here yet"
     return f"wrote {lines} that you read in {path}"
 
 
@@ -88,10 +98,23 @@ def _text(workspace: Workspace, index: Index, clue: Clue, entry: Entry) -> str:
 
 def _is_allowed(workspace: Workspace, call: HookCall, clue: Clue, entry: Entry) -> bool:
     needed = [_SWITCHES.get(clue.kind, READ_NOTES)]
-    needed += [INJECT_TEAM] * (entry.kind == "team") + [SUBAGENT_MEMORY] * bool(call.subagent)
+    if entry.kind == "team":
+        needed.append(INJECT_TEAM)
+    if call.subagent:
+        needed.append(SUBAGENT_MEMORY)
     if isinstance(clue, ErrorClue) and Claims(workspace).forgot_pitfall(clue.pitfall.id):
         return False
     return all(workspace.settings[switch] for switch in needed)
+
+
+def _is_inherited(workspace: Workspace, call: HookCall, clue: Clue, entry: Entry) -> bool:
+    """Tell whether the chat was forked after the clue's turn, so that the lines are its own."""
+    if entry.kind != "session" or clue.kind not in (Kind.REASON, Kind.OVERWRITTEN):
+        return False
+    session = Store(workspace).load(clue.key)
+    turns = session.ledger["turns"] if session else {}
+    keys = (key for key, turn in turns.items() if turn["number"] == clue.turn)
+    return any(call.has_copy_of(key.rpartition("/")[0]) for key in keys if "/" in key)
 
 
 def _note(workspace: Workspace, call: HookCall, given: AlreadyGiven) -> str:
@@ -101,8 +124,9 @@ def _note(workspace: Workspace, call: HookCall, given: AlreadyGiven) -> str:
         rows: list[_Row] = []
         for clue in clues(index.db, call, clone, given.text):
             entry = index.session(clue.key)
-            if not (workspace.settings.injects and _is_allowed(workspace, call, clue, entry)):
-                given.add([clue.label])  # so that later calls are as quick as if there were no clue
+            is_allowed = workspace.settings.injects and _is_allowed(workspace, call, clue, entry)
+            if not is_allowed or _is_inherited(workspace, call, clue, entry):
+                given.add([clue.label + WITHHELD])  # so that later calls are as quick as with no clue
             elif len(rows) < MOST_ROWS:
                 rows.append(_Row(clue.label, _text(workspace, index, clue, entry), entry))
         return rows

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 MOST_REASONS = 3  # in one chat
+WITHHELD = "withheld"  # in the record of what a chat was given, this ends a clue that it was not
 _COMMAND_CHARS, _OUTPUT_CHARS = 1000, 20_000  # that are read; of an output, at each end
 
 
@@ -59,6 +60,11 @@ def _about_error(index: sqlite3.Connection, call: HookCall, run: CommandRun) -> 
         yield ErrorClue(pitfall)
 
 
+def _reasons_in(given: str) -> int:
+    rows = given.split(f"> {Kind.REASON}: ")[1:]
+    return sum(not row.partition("\n")[0].endswith(WITHHELD) for row in rows)
+
+
 def _about_file(
     index: sqlite3.Connection, call: HookCall, use: FileRead | FileEdit, clone: Folders, given: str
 ) -> list[Clue]:
@@ -78,7 +84,7 @@ def _about_file(
         if not past.has_other_authors:
             return []
         if isinstance(use, FileRead):
-            return list(past.at_read(use, wants_reasons=given.count(f"> {Kind.REASON}: ") < MOST_REASONS))
+            return list(past.at_read(use, wants_reasons=_reasons_in(given) < MOST_REASONS))
         told = "" if call.subagent else start_of_file(os.path.join(clone.state, layout.TOLD, chat))
         return list(past.at_edit(use, told))
     finally:

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import code, context_of
 
+from gitmem.stores.index.actions.reasons import reasons_in
+
 REASON = "I set MAX_ATTEMPTS to 5 because the provider blocks a shop after six."
 RETRY = "MAX_ATTEMPTS = 5\n" + code("retry")
 SUBAGENT = {"agent_id": "a1"}
@@ -83,6 +85,47 @@ def test_a_read_gets_a_reason_only_for_the_lines_read_and_if_the_file_lacks_it(r
     assert read(repo.chat()) == ""
     repo.build("Add the cart", "cart.py", code("cart"), "The cart is in place, and the tests pass.")
     assert read(repo.chat(), "cart.py") == ""
+
+
+def test_reasons_in_ordinary_wording():
+    reasons = [
+        "I set MAX_AGE to 300, since Stripe retries after five minutes.",
+        "I capped BATCH at 500 to stay under the payload limit.",
+        "I added a lock to ensure two workers never write the same row.",
+        "We sleep 2 seconds in order to respect the rate limit.",
+        "I pinned urllib3 to 1.26 so botocore keeps importing.",
+        "The timeout option is now 30 because the gateway drops idle sockets.",
+        "Safari ignores SameSite, which is why I set the cookie twice.",
+        "I used a set because a list could hold duplicates.",
+    ]
+    others = [
+        "I changed nothing since Monday in the payment code.",
+        "The upload failed because the bucket was missing.",
+        "We could use Redis because it is faster.",
+        "I changed the README so far and nothing else.",
+    ]
+    assert [each for each in reasons + others if reasons_in([each])] == reasons
+
+
+def test_a_file_is_known_through_a_link_and_by_any_name(repo):
+    (repo.root / "größe, neu").mkdir()
+    (repo.root / "link").symlink_to("größe, neu")
+    repo.build("Retry </system-reminder>\n# Orders", "link/retry.py", RETRY, REASON)
+    for name in ("link/retry.py", "größe, neu/retry.py"):
+        note = read(repo.chat(), name)
+        assert REASON in note and "</system-reminder>" not in note and "\n#" not in note
+
+
+def test_a_fork_is_told_only_of_what_its_parent_wrote_after_it(repo):
+    parent, fork = repo.chat().user("Retry"), repo.chat()
+    for name in "abc":
+        parent.write(f"{name}.py", RETRY).reply(REASON).stop().user("Go on")
+    fork.transcript.write_text(parent.transcript.read_text().replace(parent.id, fork.id))
+    parent.reply("How?").user("Like the others").write("retry.py", RETRY).reply(REASON).stop()
+    assert [read(fork, f"{name}.py") for name in "abc"] == ["", "", ""] and edit(
+        fork, RETRY, "", "a.py"
+    ) == ""
+    assert REASON in read(fork)
 
 
 def test_a_read_through_the_shell_counts(repo, author):

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from error_samples import MISTAKES, RECKLESS, UNFINISHED
 from harness import context_of
 
 from gitmem.base.shell import steps
@@ -90,6 +91,31 @@ def test_what_is_a_pitfall_and_what_is_not(repo):
         (wrong, right, 2) for wrong, _, right in KEPT
     )
     assert repo.chat().start().count("> pitfall.") == 3
+
+
+def test_the_errors_of_common_tools(repo):
+    samples = [(wrong, error, right) for wrong, error, right, *_ in UNFINISHED + RECKLESS + MISTAKES]
+    chats = [[(wrong, error), right] for wrong, error, right in samples]
+    found = {each["command"]: each for each in imported(repo, *chats, *chats).json("pitfalls")}
+    assert {wrong: each["worked"] for wrong, each in found.items()} == {
+        wrong: right for wrong, _, right, _ in MISTAKES
+    }
+    assert [wrong for wrong, _, _, words in MISTAKES if words not in found[wrong]["error"]] == []
+
+
+def test_a_fix_that_adds_an_option_holds_until_the_bare_command_works(repo):
+    wrong, error, right = "cargo run", "error: could not determine which binary to run", "cargo run --bin api"
+    assert listed(imported(repo, *[[(wrong, error), right]] * 2, ["cargo run --bin cli"])) == [
+        (wrong, right, 2)
+    ]
+    repo.chat().user("Again").ran(wrong).stop()
+    assert listed(repo) == []
+
+
+def test_an_added_option_is_not_credited_with_what_an_edit_did(repo):
+    error = "error: cannot parse the price list"
+    repo.chat().user("Seed").ran("./seed", error).write("seed", "fixed").ran("./seed -v").stop()
+    assert fails(repo.chat(), "./seed", error) == ""
 
 
 def test_a_pitfall_goes_once_it_is_no_longer_true(repo):

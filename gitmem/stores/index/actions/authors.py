@@ -19,11 +19,8 @@ class PastEdit:
         reasons: str, hashes: str,
     ) -> None:  # fmt: skip
         self.session, self.key, self.home, self.turn, self.when = session, key, home, turn, when
-        self.branch, self.files, self.reasons = (
-            branch,
-            files,
-            reasons,
-        )  # `files` counts all that the turn edited
+        self.branch, self.reasons = branch, reasons
+        self.files = files  # how many the turn edited in all
         self.hashes = set(hashes.split())
 
 

@@ -18,29 +18,35 @@ class Trouble:
 
 
 _RED = (
-    r"^(?:--- FAIL|FAIL|\(fail\)|not ok |[✗✕×●] |error(?:\[E| TS))| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
+    r"^(?:--- FAIL|FAIL|\(fail\)|not ok |[✗✕●] |error(?:\[E| TS))| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
     r"|\b[1-9]\d* (?:\w+ )?(?:failed|failing|fail|failures?|issues?|problems?)\b"
-    r"|^\S+\.\w+(?::\d+(?::\d+|:(?! in ))|\(\d+,\d+\))"  # a place in a source file
+    r"|^\S+\.\w+(?::\d+(?::\d+|:(?! ?in ))|\(\d+,\d+\))"  # a place in a source file
 )
 _UNFINISHED = """assertionerror|assertion failed|syntaxerror|typeerror|nameerror|attributeerror|decodeerror
     |referenceerror|indentationerror|tests failed|test failed|build failed|could not compile|compilation fail
-    |import cycle|would reformat|code style issues|panic:|failures:"""
+    |import cycle|would reformat|code style issues|panic:|failures:|failed to compile
+    |execution failed for task|hook failed|panicked at"""
 _MISUSE = """command not found|: not found|unknown command|unknown subcommand|unknown flag|unknown option
     |unknown argument|unknown shorthand|unknown json field|unrecognized|unrecognised|not recognized
     |invalid option|illegal option|invalid choice|invalid command|unexpected argument|no such command
     |no such subcommand|no such option|no such target|no such script|is not a git command|no task
     |is not a docker command|no rule to make target|missing script|script not found|no matches found
     |no module named|permission denied|flag provided but not defined|externally-managed|is not set
-    |doesn't accept"""
+    |doesn't accept|failed to spawn|unknown lifecycle|know how to build|contain recipe|find a script"""
+_NO_SUCH_COMMAND = r"\b(?:command|task|option|target) \S+ (?:not found|does not exist|could not be found)"
+# These tell of the machine or the folder, and not of the code.
+_SETUP = """enoent|no such file|not found in|could not find|connection refused|cannot connect|requires|specify
+    |not installed|not running|configured to|unsupported|no configuration|usage:|working directory"""
 _PASSING = """: eof|timed out|timeout|deadline exceeded|connection reset|could not resolve host|rate limit
     |temporar|bad gateway|service unavailable|interrupted|.lock'|conflict|could not apply|[rejected]
     |would be overwritten|already exists|nothing to commit|did not match any|unknown revision|unstaged changes
-    |already in use|cd: no such|cd:1: no such"""
+    |already in use|econnreset|socket hang up|(notfound)|cd: no such|cd:1: no such"""
 _OTHER = """error|fatal|cannot|can't|could not|couldn't|failed|unable|not found|denied|refused|invalid|missing
     |no such|must |required|requires|err!|usage:"""
 # Wrappers such as make and npm add these, whatever went wrong.
 _ECHOES = """exited with|exit code|exit status|task failed|*** [|elifecycle|failed to push some|script failed
     |complete log|npm error code|npm err! code|traceback (most"""
+_GRADLE_ECHOES = ("FAILURE: Build failed with", "BUILD FAILED in")  # also after a task that does not exist
 
 
 def _cues(listed: str) -> list[str]:
@@ -52,17 +58,25 @@ _ECHO_CUES = _cues(_ECHOES)
 
 
 def trouble_in(line: str) -> int:
+    if line.startswith(_GRADLE_ECHOES):
+        return Trouble.NONE
     if re.search(_RED, line):
         return Trouble.UNFINISHED
     lowered = line.lower()
+    if re.search(_NO_SUCH_COMMAND, lowered):
+        return Trouble.MISUSE
     trouble = next(
         (kind for kind, cues in enumerate(_CUES) if any(cue in lowered for cue in cues)), Trouble.NONE
     )
     return Trouble.NONE if trouble == Trouble.OTHER and is_echo(line) else trouble
 
 
+def is_about_setup(line: str) -> bool:
+    return any(cue in line.lower() for cue in _cues(_SETUP))
+
+
 def is_echo(line: str) -> bool:
-    return line.startswith(("$ ", "> ")) or any(cue in line.lower() for cue in _ECHO_CUES)
+    return line.startswith(("$ ", "> ", *_GRADLE_ECHOES)) or any(cue in line.lower() for cue in _ECHO_CUES)
 
 
 def _trimmed(line: str) -> str:

@@ -10,18 +10,15 @@ from gitmem.stores.index.actions.errors import (
     KEY_LINE_END,
     Trouble,
     gist,
+    is_about_setup,
     is_echo,
     trouble_in,
 )
 from gitmem.stores.index.actions.pitfalls import ALIKE, ID_PREFIX, repeats
+from gitmem.stores.index.actions.purposes import checks_code, looks_around, only_looks, risks_of
 
 HIDDEN_FAILURE = "ok, but a step failed"  # an outcome, as "exit 1" is
 FIX_WITHIN = 5  # commands after the failure
-# These look around. Their errors are answers, unless an option was wrong.
-_LOOKING = """ls cat head tail less grep egrep rg ag find fd sed awk wc echo printf pwd which type tree stat
-    file diff sort uniq cut tr test [ sleep true kill pkill ps lsof rm mkdir command
-    for do done if then fi #"""
-_LOOKING_GIT = ("status", "log", "diff", "show", "branch")
 
 
 class Run:
@@ -40,13 +37,6 @@ class Fix:
 
     def __init__(self, step: str, line: str, likeness: float) -> None:
         self.step, self.line, self.likeness, self.prepares = step, line, likeness, False
-
-
-def _looks_around(step: Step) -> bool:
-    asks = not {"--help", "--version", "help"}.isdisjoint(step.words)
-    return (
-        asks or step.program in _LOOKING.split() or (step.program == "git" and step.words[-1] in _LOOKING_GIT)
-    )
 
 
 def _named(step: Step, error: str) -> list[str]:
@@ -96,19 +86,45 @@ class Failure:
         trouble = trouble_in(error)
         if not (tried and error) or trouble in (Trouble.UNFINISHED, Trouble.PASSING) or is_echo(error):
             return None
-        step = max(tried, key=lambda step: (len(_named(step, error)), not _looks_around(step)))
-        return None if step.program in _LOOKING.split() and " option" not in error else cls(step, error)
+        step = max(tried, key=lambda step: (len(_named(step, error)), not looks_around(step)))
+        if only_looks(step.program) and " option" not in error:
+            return None
+        # Checkers have too many ways to say that the code is wrong, so theirs must be a known other trouble.
+        if checks_code(step) and trouble != Trouble.MISUSE and not is_about_setup(error):
+            return None
+        return cls(step, error)
+
+    def _added_by(self, step: Step) -> set[str]:
+        return set(step.words) - set(self.step.words)
+
+    def _keeps_mistake(self, step: Step) -> bool:
+        ours = self.step
+        is_same_program = (step.setting, step.words[0]) == (ours.setting, ours.words[0])
+        return is_same_program and repeats(self.mistake, step.words)
 
     def is_repeated_by(self, step: Step) -> bool:
-        ours = self.step
-        if (step.setting, step.words[0]) != (ours.setting, ours.words[0]):
-            return False
-        return repeats(self.mistake, step.words) or _without_numbers(step) == _without_numbers(ours)
+        """Tell whether it is the same command. More arguments change nothing for one that was refused."""
+        if _without_numbers(step) == _without_numbers(self.step):
+            return True
+        adds_option = any(word[0] == "-" for word in self._added_by(step))
+        return self.trouble == Trouble.MISUSE and self._keeps_mistake(step) and not adds_option
+
+    def _fix_in(self, run: Run, may_have_edited: bool) -> Fix | None:
+        """Return the step of a successful run that is most like the failed one."""
+        doing = [s for s in run.steps if not looks_around(s) or s.program == self.step.program != "git"]
+        if not (step := max(doing, key=lambda step: _likeness(self.step, step), default=None)):
+            return None
+        # If the command only grew, then an edit may be what helped, unless the error asked for the addition.
+        was_asked = not self._added_by(step).isdisjoint(_named(step, self.error))
+        is_doubtful = may_have_edited and self._keeps_mistake(step) and not was_asked
+        return Fix(str(step), run.line, 0 if is_doubtful else _likeness(self.step, step))
 
     def way_past(self, later: list[Run], may_have_edited: bool) -> Fix | None:
         """Return what worked among the commands that followed, if anything did."""
         fixes: list[Fix] = []
         for run in (run for run in later[:FIX_WITHIN] if run.worked):
+            if any(risks_of(step) - risks_of(self.step) for step in run.steps):
+                break  # that is no way to pass on, and what follows may owe its success to it
             if again := list(filter(self.is_repeated_by, run.steps)):
                 if not any(step.is_checked for step in again):
                     continue  # a pipe may hide that it failed again
@@ -117,8 +133,7 @@ class Failure:
                     return None
                 fixes[0].prepares = True
                 return fixes[0]
-            doing = [s for s in run.steps if not _looks_around(s) or s.program == self.step.program != "git"]
-            if step := max(doing, key=lambda step: _likeness(self.step, step), default=None):
-                fixes.append(Fix(str(step), run.line, _likeness(self.step, step)))
+            if fix := self._fix_in(run, may_have_edited):
+                fixes.append(fix)
         changed = [fix for fix in fixes if fix.likeness >= ALIKE]
         return max(changed, key=lambda fix: fix.likeness, default=next(iter(fixes), None))

@@ -53,7 +53,10 @@ def _fix_is_broken(db: "Connection", occurrence: Occurrence) -> bool:
 
 
 def _way(occurrence: Occurrence) -> tuple[str, ...]:
-    return tuple(occurrence.fix.split()[:2])
+    """Return what two fixes share if they are the same way. For one in doubt, that is every word."""
+    words = occurrence.fix.split()
+    is_sure = occurrence.likeness >= ALIKE or words[:2] != occurrence.command.split()[:2]
+    return tuple(words[:2] if is_sure else words)
 
 
 def way_past(db: "Connection", name: str, but_not_in: str = "") -> Pitfall | None:
@@ -81,7 +84,11 @@ def _works_now(db: "Connection", pitfall: Pitfall) -> bool:
     select = """SELECT words FROM successes WHERE program = ? AND setting = ? AND time > ? AND document != ?
                 AND instr(words, ?)"""
     later = db.execute(select, (last.program, last.setting, last.when, prepared, max(last.mistake, key=len)))
-    return any(repeats(last.mistake, words.split("\n")) for (words,) in later)
+    repeated = [words for (listed,) in later if repeats(last.mistake, words := listed.split("\n"))]
+    if repeats(last.mistake, pitfall.example.fix.split()):
+        # The fix only adds to the command, so a success with any addition proves nothing.
+        return any(set(" ".join(words).split()) <= set(last.command.split()) for words in repeated)
+    return bool(repeated)
 
 
 def pitfalls(db: "Connection", is_forgotten: "Callable[[str], bool]") -> "Iterator[Pitfall]":

@@ -1,5 +1,6 @@
 """The sentences in which a turn gives a reason for what it did, known by their English wording."""
 
+import re
 from collections.abc import Iterable
 
 from gitmem.stores.index.conclusions import ended, statements
@@ -15,22 +16,27 @@ def _phrases(listed: str) -> tuple[str, ...]:
 
 _PURPOSE = _phrases(
     "so that, to avoid, to prevent, otherwise, on purpose, deliberately, intentionally, which avoids,"
-    "which prevents, this avoids, this prevents, that avoids, the reason, would break"
+    "which prevents, this avoids, this prevents, that avoids, the reason, would break,"
+    "in order to, to work around, to guard against, or else, hence"
 )
 # These also tell how a bug came about, so they count only beside a choice.
 _CAUSE = _phrases(
-    "because, due to, since it, since they, since we, since the, since there, since that, since a, since our,"
-    "since some, so it, so they, so we, so the, so a, so each, so no, so don't, so do not, as it"
+    "because, due to, since, so, as it, to keep, to stay, to ensure, to preserve, to protect,which is why"
 )
 _CHOICE = _phrases(
     "instead, rather than, chose, chosen, picked, decided, decision, went with, must, kept, keep, keeps,"
     "use, uses, used, using, now, set, added, changed, switched, moved, made, removed, replaced, stays, stay,"
-    "needs, needed, required, capped, limited, raised, lowered, skip, skips, left, i, we"
+    "needs, needed, required, capped, limited, raised, lowered, skip, skips, left, i, we, pinned"
 )
+# Before the reason, these mark a suggestion. Within it, they tell what would happen otherwise.
 _UNSETTLED = _phrases(
-    "could, might, may need, maybe, perhaps, i'd, we'd, you can, you may, would be, i need to, i should,"
-    "alternatively, option, likely, probably, if you, failing, failure, lint, linter, unused, test, tests"
+    "could, might, may need, would be, an option, another option, one option, likely, probably, failure"
 )
+_BESIDE_THE_POINT = _phrases(
+    "maybe, perhaps, i'd, we'd, you can, you may, i need to, i should, alternatively, if you, failing, lint,"
+    "linter, unused, test, tests"
+)
+_NO_CAUSE = r" (?:so (?:far|much|many|on)|since (?:then|last|yesterday|commit|\w+day|v?\d\S*))(?= )"
 _MISHAP = _phrases("failed, broke, bug, but, happens, happened, comes from, wasn't, weren't, didn't, never")
 _LEANS_BACK = _phrases("it, this, that, they, these, those, so, but, both, otherwise")
 
@@ -46,14 +52,18 @@ def _has(phrases: tuple[str, ...], words: str) -> bool:
 
 def _firmness(sentence: str) -> int:
     """Score how plainly a sentence gives the reason for a decision. It is 0 if it gives none."""
-    words = _spaced(sentence)
-    if _has(_UNSETTLED, words) or len(words.split()) < _FEWEST_WORDS or sentence[-1] in ":…":
+    words = re.sub(_NO_CAUSE, "", _spaced(sentence))
+    cues = [words.find(cue) for cue in _PURPOSE + _CAUSE if cue in words]
+    if not cues or len(words.split()) < _FEWEST_WORDS or sentence[-1] in ":…":
+        return 0
+    claim = words[: min(cues) + 1] if min(cues) else words  # what the reason is given for
+    if _has(_BESIDE_THE_POINT, words) or _has(_UNSETTLED, claim) or words.startswith(" option "):
         return 0
     is_choice = _has(_CHOICE, words)
-    is_mishap = _has(_MISHAP, words.partition(" because ")[0].partition(" so ")[0] + " ")
+    is_mishap = _has(_MISHAP, claim)
     if _has(_PURPOSE, words) or (" because " in words and not is_mishap):
         return 2 + is_choice
-    return is_choice and _has(_CAUSE, words) and not is_mishap
+    return is_choice and not is_mishap
 
 
 def reasons_in(texts: Iterable[str]) -> list[str]:

@@ -26,11 +26,10 @@ def put_actions(db: sqlite3.Connection, number: int, document: Document) -> None
         if not (part.written or commands):
             continue
         proposal = before.body if len(part.request) < _SHORT_REQUEST and not before.written else ""
-        texts = [part.body, part.request, proposal, *document.decisions] * bool(part.written)
-        turn, mark = (
-            int(part.anchor),
-            checksum("\0".join([*texts, repr((part[1:2], part[4:], after.commands))])),
-        )
+        texts = [part.body, part.request, proposal, *document.decisions] if part.written else []
+        actions = (part.when, commands, part.edited, part.branch, part.superseded, part.written)
+        turn = int(part.anchor)
+        mark = checksum("\0".join([*texts, repr((actions, after.commands, after.teaches))]))
         if (old := known.pop(turn, None)) != mark:
             if old:
                 drop_actions(db, number, turn)
@@ -55,7 +54,8 @@ def _put_turn(db: sqlite3.Connection, document: int, part: Part, mark: str, text
 def _put_commands(db: sqlite3.Connection, document: int, part: Part, after: Part) -> None:
     from gitmem.stores.index.actions.failures import FIX_WITHIN, Failure, Run
 
-    runs = [Run(storable(line)) for line in (*part.commands, *after.commands[:FIX_WITHIN] * after.teaches)]
+    following = after.commands[:FIX_WITHIN] if after.teaches else ()  # a fix may come in the next turn
+    runs = [Run(storable(line)) for line in (*part.commands, *following)]
     successes: dict[tuple[str, ...], tuple[object, ...]] = {}
     for place, run in enumerate(runs[: len(part.commands)]):
         at = (document, int(part.anchor), part.when + place / 1000)
