@@ -85,7 +85,7 @@ class HookCall(ABC):
         return []
 
     def has_failed(self) -> bool:
-        """Tell whether that command did fail. This is asked last, so it may read the transcript."""
+        """Tell whether that command did fail. This is seldom asked, so it may read the transcript."""
         return True
 
     def has_copy_of(self, request_id: str) -> bool:

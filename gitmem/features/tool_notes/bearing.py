@@ -22,14 +22,22 @@ def _is_comment(line: str) -> bool:
     return line.lstrip().startswith(_COMMENT_MARKS)
 
 
+def _is_small(edit: PastEdit) -> bool:
+    return edit.files == 1 and len(edit.hashes) <= SMALL_EDIT
+
+
+def may_bear_on(edit: PastEdit, text: str) -> bool:
+    """Tell quickly whether `reason_behind` could find a reason for any lines of the text."""
+    return _is_small(edit) or any(name in text for name in _names(edit.reasons))
+
+
 def reason_behind(edit: PastEdit, lines: list[str]) -> str:
     """Return the reason that names most of what the lines hold, or "" if none is about them."""
     code = set(re.findall(r"[\w-]+|\w+", " ".join(line for line in lines if not _is_comment(line))))
     code.update(*(word.split("-") for word in list(code)))
-    is_small = edit.files == 1 and len(edit.hashes) <= SMALL_EDIT
     # In many lines, one name can be chance.
     least = 1 if len(lines) <= 3 * SMALL_EDIT else 2
-    scores = {reason: len(_names(reason) & code) + is_small for reason in edit.reasons.splitlines()}
+    scores = {reason: len(_names(reason) & code) + _is_small(edit) for reason in edit.reasons.splitlines()}
     best = max(scores, key=lambda reason: scores[reason], default="")
     return best if best and scores[best] >= least else ""
 

@@ -72,31 +72,47 @@ class FilePast:
 
     def at_read(self, use: FileRead, wants_reasons: bool) -> "Iterator[FileClue]":
         text = use.text or "\n".join(self.content.split("\n")[use.first - 1 :][: use.count])
-        seen = lines_by_hash(text)
-        whole = seen if text == self.content else lines_by_hash(self.content) | seen
-        yield from self._missing([edit for edit in self.edits if not _mostly_in(edit, whole)])
-        authors = authors_of(seen, self.edits) if wants_reasons and not self.is_prose else {}
-        for edit in sorted(authors, key=lambda edit: -len(authors[edit])):
-            if edit.reasons and edit.key != self.chat:
-                from gitmem.features.tool_notes.bearing import unseen_reason
+        yield from self._missing(text)
+        with_reasons = [edit for edit in self.edits if edit.reasons and edit.key != self.chat]
+        if with_reasons and wants_reasons and not self.is_prose:
+            yield from self._reason(with_reasons, text)
 
-                if reason := unseen_reason(edit, authors[edit], self.path, text):
-                    yield FileClue(Kind.REASON, edit, self.path, authors[edit], reason)
-                    return
+    def _reason(self, edits: list[PastEdit], text: str) -> "Iterator[FileClue]":
+        from gitmem.features.tool_notes.bearing import may_bear_on, unseen_reason
 
-    def _missing(self, edits: list[PastEdit]) -> "Iterator[FileClue]":
+        edits = [edit for edit in edits if may_bear_on(edit, text)]  # which spares most reads the hashing
+        authors = authors_of(lines_by_hash(text), self.edits) if edits else {}
+        for edit in sorted(filter(authors.get, edits), key=lambda edit: -len(authors[edit])):
+            if reason := unseen_reason(edit, authors[edit], self.path, text):
+                yield FileClue(Kind.REASON, edit, self.path, authors[edit], reason)
+                return
+
+    def _may_be_unmerged(self, edit: PastEdit, fate: str) -> bool:
+        is_from_elsewhere = fate in ("no-commit", "") and edit.home != self.here.worktree
+        return fate == "other-branch" or is_from_elsewhere
+
+    def _missing(self, text: str) -> "Iterator[FileClue]":
         """Tell which of the edits that the file lacks were reverted, and which are yet to be merged."""
-        recently = latest_activity(self.index) - UNMERGED_SECONDS if edits else 0
+        fates = self._fates(self.edits)
+        recently = latest_activity(self.index) - UNMERGED_SECONDS
+        doubtful = [
+            edit
+            for edit, fate in fates.items()
+            if fate == "reverted" or (edit.when > recently and self._may_be_unmerged(edit, fate))
+        ]
+        if not doubtful:
+            return
+        present = lines_by_hash(self.content if text in self.content else f"{self.content}\n{text}")
         copies: dict[str, dict[str, str]] = {}  # the file's lines in other worktrees
-        for edit, fate in self._fates(edits).items():
-            if fate == "reverted":
+        for edit in (edit for edit in doubtful if not _mostly_in(edit, present)):
+            if fates[edit] == "reverted":
                 yield FileClue(Kind.REVERTED, edit, self.path, [])
-            elif edit.when > recently and fate in ("other-branch", "no-commit", ""):
-                clue = FileClue(Kind.UNMERGED, edit, self.path, [])
-                root = self.here.root_of(edit.home) if edit.home != self.here.worktree else ""
-                if root and root not in copies:
-                    copies[root] = lines_by_hash(start_of_file(os.path.join(root, self.path)))
-                if root and _mostly_in(edit, copies[root]):
-                    clue.worktree = root
-                if clue.worktree or fate == "other-branch":
-                    yield clue
+                continue
+            clue = FileClue(Kind.UNMERGED, edit, self.path, [])
+            root = self.here.root_of(edit.home) if edit.home != self.here.worktree else ""
+            if root and root not in copies:
+                copies[root] = lines_by_hash(start_of_file(os.path.join(root, self.path)))
+            if root and _mostly_in(edit, copies[root]):
+                clue.worktree = root
+            if clue.worktree or fates[edit] == "other-branch":
+                yield clue

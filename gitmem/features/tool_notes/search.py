@@ -45,6 +45,8 @@ def _about_error(index: sqlite3.Connection, call: HookCall, run: CommandRun) -> 
     select = "SELECT 1 FROM failures WHERE program = ? AND fix != ''"
     if not any(index.execute(select, (database.storable(step.words[0]),)).fetchone() for step in tried):
         return
+    if "|" not in run.command and not call.has_failed():
+        return
     from gitmem.base.text import printable
     from gitmem.stores.index.actions.errors import key_line
     from gitmem.stores.index.actions.failures import Failure, hidden_error
