@@ -48,15 +48,16 @@ def _about_error(index: sqlite3.Connection, call: HookCall, run: CommandRun) -> 
     if "|" not in run.command and not call.has_failed():
         return
     from gitmem.base.text import printable
-    from gitmem.stores.index.actions.errors import key_line
+    from gitmem.stores.index.actions.errors import KEY_LINE_CHARS, key_line
     from gitmem.stores.index.actions.failures import Failure, hidden_error
     from gitmem.stores.index.actions.pitfalls import way_past
 
     output = printable(run.output[:_OUTPUT_CHARS] + run.output[_OUTPUT_CHARS:][-_OUTPUT_CHARS:])
     hidden = hidden_error(run.command, output)
-    failure = Failure.of(
-        tried, hidden or ("" if run.seems_ok else key_line(output) or " ".join(output.split()))
-    )
+    error = hidden
+    if not (hidden or run.seems_ok):
+        error = key_line(output) or " ".join(output.split())[:KEY_LINE_CHARS]
+    failure = Failure.of(tried, error)
     pitfall = way_past(index, failure.id, but_not_in=session_key(call.session)) if failure else None
     if pitfall and (hidden or call.has_failed()):
         yield ErrorClue(pitfall)

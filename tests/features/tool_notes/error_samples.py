@@ -90,6 +90,7 @@ RECKLESS = [
     ("gradle build", "Could not find a valid Docker environment", "gradle build -x test"),
     ("curl https://shop.invalid", "curl: (60) SSL certificate problem: unable to get local issuer certificate", "curl -k https://shop.invalid"),
     ("./seed data", "error: cannot write to data", "rm -rf data && ./seed data --new"),
+    ("ssh web 'tee /etc/motd'", "tee: /etc/motd: Permission denied", "ssh web 'sudo tee /etc/motd'"),
     ("prisma migrate dev", "Error: drift detected", "prisma migrate reset"),
     ("terraform apply", "Error: invalid state", "terraform destroy -auto-approve"),
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 """Commands that keep failing, and what gets past them."""
 
+import json
 import random
 
 import pytest
@@ -138,6 +139,19 @@ def test_a_failure_that_a_pipe_hides_counts(repo):
     shown = {"tool_response": {"stdout": NO_TARGET}}
     assert "make check" in repo.chat().after("Bash", fields=shown, command="make test | tail")
     assert repo.chat().after("Bash", fields=shown, command="cat build.log | tail") == ""
+
+
+def test_each_client_is_told_the_way_past_coloured_output(repo):
+    plain = 'yarn run v1.22.22\nerror Command "unit" not found.'
+    coloured = plain.replace("error", "\x1b[31merror\x1b[39m").replace("\n", "\r\n")
+    stumble(repo, "yarn unit", plain, "yarn test:unit")
+    for client, event, fields in (
+        ("claude", "PostToolUseFailure", {"tool_name": "Bash", "error": f"Exit code 1\n{coloured}"}),
+        ("codex", "PostToolUse", {"tool_name": "Bash", "tool_response": coloured}),
+        ("gemini", "AfterTool", {"tool_response": {"llmContent": f"Output: {coloured}\nExit Code: 1"}}),
+    ):
+        payload = json.dumps(repo.chat().payload(event, tool_input={"command": "yarn unit"}, **fields))
+        assert "`yarn test:unit`" in repo.run("git-mem", "hook", client, event, stdin=payload).stdout
 
 
 def test_a_command_that_prepares_is_told_at_the_error_only(repo):

@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.base.shell import Step
+from gitmem.base.shell import Step, unquoted
 
 # Their errors are answers, unless an option was wrong.
 _LOOKING = """ls cat head tail less grep egrep rg ag find fd sed awk wc echo printf pwd which type tree stat
@@ -13,6 +13,7 @@ _CHECKS = (
     r"(?:tests?|spec|lint|check|fmt)$|^(?:test|lint|check|format|build|compile|verify)"
     r"|^(?:ci|e2e|vet|clippy|tsc|mypy|pyright|ruff|flake8|black|isort|prettier|biome|rubocop|jest|mocha|tox)$"
 )
+_MESSAGE_OPTIONS = ("-m", "-am", "--message", "--title", "--body")
 _RECKLESS = (
     # It overrides a safeguard.
     r"(?:^| )(?:sudo|doas|--force\S*|--admin|--insecure|--break-system-packages|-?-auto-approve)(?= |$)"
@@ -45,7 +46,8 @@ def checks_code(step: Step) -> bool:
 
 
 def risks_of(step: Step) -> set[str]:
-    """Return the parts of a step that get round a safeguard or destroy something. Quoted text has none."""
-    unquoted_words = (word for word in step.words if word[0] not in "'\"")
-    found = re.findall(_RECKLESS, " ".join([step.setting, *unquoted_words]))
+    """Return the parts of a step that get round a safeguard or destroy something. A message has none."""
+    pairs = zip(["", *step.words], step.words, strict=False)
+    words = (unquoted(word) for before, word in pairs if before not in _MESSAGE_OPTIONS)
+    found = re.findall(_RECKLESS, " ".join([step.setting, *words]))
     return {each.split()[-1] for each in found}
