@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
-from itertools import groupby
+from itertools import compress, groupby, repeat
 from statistics import median_low
 from typing import NamedTuple
 
@@ -29,14 +29,17 @@ class Match(NamedTuple):
 def _tile(where: dict[int, list[int]], values: list[int], others: list[int]) -> dict[int, int]:
     """Pair positions in `values` with those of equal `others`, the longest common stretches first."""
     tiles, settled = [], 0
-    for other, value in enumerate(others):
-        if value not in where or other < settled:
+    # Each list gets an end that equals nothing, which is also what comes before its first item.
+    values, others = [*values, -1], [*others, -2]
+    for other in compress(range(len(others)), map(where.__contains__, others)):
+        if other < settled:
             continue
-        for start in where[value][:_MOST_REPEATS]:
-            if start and other and values[start - 1] == others[other - 1]:
+        before = others[other - 1]
+        for start in where[others[other]][:_MOST_REPEATS]:
+            if values[start - 1] == before:
                 continue
-            length, room = 1, min(len(values) - start, len(others) - other)
-            while length < room and values[start + length] == others[other + length]:
+            length = 1
+            while values[start + length] == others[other + length]:
                 length += 1
             tiles.append((-length, start, other))
             if length >= _LONG_TILE:
@@ -58,8 +61,10 @@ def _inner_runs(lines: Lines, line: int) -> range:
 def _shift_if_whole(lines: Lines, line: int, pairs: dict[int, int]) -> int | None:
     """Return how far the line's words lie from their partners, if all of them are paired in one piece."""
     if inner := _inner_runs(lines, line):
-        shifts = {pairs[run] - run if run in pairs else None for run in inner}
-        return shifts.pop() if len(shifts) == 1 else None
+        first = pairs.get(inner.start)
+        if first is None or list(map(pairs.get, inner)) != list(range(first, first + len(inner))):
+            return None
+        return first - inner.start
     around = range(inner.stop - 1, inner.start + 1)  # a short line lies within a run
     return next((pairs[run] - run for run in around if run in pairs), None)
 
@@ -75,8 +80,8 @@ def _by_runs(
     """Yield the lines whose hash was not found, but most of whose runs are."""
     taken = {match.sources.start for match in found.values()}
     pairs = _tile(text.where_run, text.runs, source.runs)
-    back = {other: run for run, other in pairs.items()}
-    starting = {bisect_right(text.starts, run) - 1 for run in pairs}
+    back = dict(zip(pairs.values(), pairs, strict=True))
+    starting = {line - 1 for line in set(map(bisect_right, repeat(text.starts), pairs))}
     touched = {line + step for line in starting for step in range(RUN_WORDS) if line + step < len(text)}
     for line in touched - found.keys():
         if (shift := _shift_if_whole(text, line, pairs)) is not None:
@@ -89,7 +94,9 @@ def _by_runs(
         else:
             new = [run for run in _inner_runs(text, line) if text.runs[run] not in old]
             paired = [run for run in new if run in pairs]
-            usual = median_low([pairs[run] - run for run in paired] or [0])
+            if len(paired) < 2 or len(paired) * 2 <= len(new):
+                continue
+            usual = median_low([pairs[run] - run for run in paired])
             partners = [pairs[run] for run in paired if abs(pairs[run] - run - usual) <= _MOST_SHIFT]
             if len(partners) < 2 or len(partners) * 2 <= len(new):
                 continue
