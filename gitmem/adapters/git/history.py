@@ -13,7 +13,7 @@ from gitmem.base.workspace import Worktree
 MAX_CHANGED_LINES = 200_000
 _HEADER = ("--encoding=UTF-8", "--format=%x00%H %at %ct 0%n%B%n%x00")
 _END = b"#\n"  # diff-tree echoes it after a patch, none of whose lines begins so
-_PLUS, _MINUS = b"+-"
+_PLUS, _MINUS, _AT = b"+-@"
 
 
 class FileDiff(NamedTuple):
@@ -57,31 +57,35 @@ def _patched_file(header: bytes) -> str:
 
 
 def _read_commits(stream: Iterator[bytes]) -> Iterator[Commit]:
+    """Yield each commit whose patch is whole, which the next header or `_END` shows."""
     # unidiff cannot do this: it decodes a whole patch into memory, and a commit may add millions of lines.
     commit, diff, in_hunk, room, old_name = None, FileDiff("", [], [], []), False, 0, ""
     for line in stream:
-        if in_hunk and (line[0] == _PLUS or line[0] == _MINUS):
+        first = line[0]
+        if in_hunk and (first == _PLUS or first == _MINUS):
             room -= 1
             if room > 0:
-                (diff.added if line[0] == _PLUS else diff.removed).append(line[1:])
-        elif line == _END and commit:
-            yield commit
-            commit = None
-        elif line[0] == 0:
+                (diff.added if first == _PLUS else diff.removed).append(line[1:])
+        elif first == 0:
+            if commit:
+                yield commit
             name, when, committed = line[1:].split()[:3]
-            message = b"".join(iter(lambda: next(stream, b"\0\n"), b"\0\n")).decode(errors="replace")
-            commit = Commit(name.decode(), int(when), int(committed), message.strip(), files={}, renames=[])
+            message = b"".join(iter(stream.__next__, b"\0\n")).decode(errors="replace")
+            commit = Commit(name.decode(), int(when), int(committed), message.strip(), {}, [])
             in_hunk, room = False, MAX_CHANGED_LINES
-        elif line.startswith(b"@@"):
+        elif first == _AT:
             in_hunk = True
             diff.hunks.append(line)
-        elif line.startswith(b"diff "):
-            in_hunk = False
-        elif commit and not in_hunk:
-            if line.startswith(b"--- "):
-                old_name = _patched_file(line)
-            elif line.startswith(b"+++ "):
+        elif first == _MINUS:
+            old_name = _patched_file(line)
+        elif commit:
+            if first == _PLUS:
                 diff = commit.files[_patched_file(line) or old_name] = FileDiff(old_name, [], [], [])
+            elif line.startswith(b"diff "):
+                in_hunk = False
+            elif line == _END:
+                yield commit
+                commit = None
             elif line.startswith(b"rename from "):
                 old_name = unquoted_path(line.removeprefix(b"rename from "))
             elif line.startswith(b"rename to "):
@@ -125,6 +129,12 @@ class History:
         outside = self._run("rev-list", "--stdin", lines=[*commits, f"^{tip}"])
         return set(commits).difference(outside.decode().split())
 
+    def parents(self, tips: Collection[str], limit: int) -> dict[str, list[str]]:
+        """Return the parents of the latest commits under `tips`. Each commit comes before its parents."""
+        order = ("--date-order", f"--max-count={limit}")
+        rows = self._run("rev-list", "--parents", *order, "--stdin", lines=tips).decode().splitlines()
+        return {name: parents for name, *parents in map(str.split, rows)}
+
     def changed_between(self, old: str, new: str) -> list[str]:
         return split_names(self._run("diff-tree", "-r", "-z", "--name-only", old, new))
 
@@ -147,16 +157,18 @@ class History:
         """Yield each commit with its changed lines, but none where a shallow history is `cut_off`."""
         patch = ("-r", "-p", "-U0", "-M", "--root", "--always", *_HEADER)
         lacking, names = [n for n in names if n in cut_off], [n for n in names if n not in cut_off]
-        done = 0
+        done, after_each = 0, b""  # git flushes its output at `_END`, which is slow after each commit
         while done < len(names):
-            asked = b"".join(f"{name}\n".encode() + _END for name in names[done:])
-            process = self.git.start("diff-tree", "--stdin", *patch, stdin=asked, **OFFLINE)
+            asked = b"".join(f"{name}\n".encode() + after_each for name in names[done:]) + _END
+            process = self.git.start("diff-tree", "--stdin", *patch, stdin=asked, GIT_FLUSH="0", **OFFLINE)
             for commit in _read_commits(process.lines()):
                 done += 1
                 yield commit
-            # Git stops at an object that a partial clone lacks; go on after that commit.
-            lacking += names[done : done + 1]
-            done += 1
+            # Git stops at an object that a partial clone lacks. Find out in which commit, and go on after it.
+            if after_each:
+                lacking += names[done : done + 1]
+                done += 1
+            after_each = _END
         for name in lacking:
             yield from self._without_patch(name)
 

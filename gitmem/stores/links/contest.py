@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
+from gitmem.adapters.git.ancestry import Ancestry
 from gitmem.adapters.git.history import Commit, History
 from gitmem.stores.links.alignment import FEW_LINES, NEARLY_ALL, Match, align, exact_sizes
 from gitmem.stores.links.database import Links, Role, unpack
@@ -53,6 +54,7 @@ class Contest:
         self,
         links: Links,
         history: History,
+        ancestry: Ancestry,
         commit: Commit,
         files: dict[str, tuple[Side, Side]],
         pairs: list[Pair],
@@ -61,7 +63,7 @@ class Contest:
         self.commit, self.files = commit, files
         self.originals: set[tuple[int, str]] = set()  # edits, each with a commit that it turns out to copy
         earlier = {event.commit for pair in pairs for event in pair.events if event.live}
-        self._ancestors = cache(partial(history.ancestors_among, earlier, commit.id))
+        self._ancestors = cache(partial(ancestry.among, earlier, commit.id))
         self._adapted = cache(self._find_adapted)
         self._names_added = cache(
             lambda: [set(_NAMES(line)) for diff in commit.files.values() for line in diff.added]

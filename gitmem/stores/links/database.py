@@ -112,6 +112,7 @@ class Links(Cache):
 
     def __init__(self, workspace: Workspace, wait: float = 60.0, read_only: bool = False) -> None:
         super().__init__(workspace.state / layout.LINKS, wait, read_only)
+        self.db.execute("PRAGMA cache_size = -32000")  # in KB; a first linking writes all over the file
 
     def _links(self, condition: str, *values: str) -> list[Link]:
         rows = self.db.execute(

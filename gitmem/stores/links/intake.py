@@ -3,15 +3,16 @@
 import json
 import re
 import zlib
+from array import array
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from gitmem.adapters.git.history import Commit, History
 from gitmem.base.errors import GitError
 from gitmem.base.sanitize import sanitize
-from gitmem.stores.links.database import Links, is_traceable, pack, unpack
+from gitmem.stores.links.database import Links, is_traceable, unpack
 from gitmem.stores.links.edits import Intake, file_key
-from gitmem.stores.links.line_hashes import hash_content
+from gitmem.stores.links.line_hashes import hash_every_line
 
 EARLY = 5 * 60  # a commit may seem older than the edit that it holds, as clocks differ
 MESSAGE_CHARS = 2000
@@ -30,12 +31,14 @@ def _reverted_by(history: History, message: str) -> Iterator[str]:
 def store(links: Links, history: History, commit: Commit) -> dict[str, set[int]]:
     """Record what a listed commit says and touches. Return the hashes of the lines that it adds, by file."""
     db = links.db
-    added = {path: hash_content(b"".join(diff.added)) for path, diff in commit.files.items()}
-    paths = {*commit.files, *(diff.old_path for diff in commit.files.values())}
-    keys = pack(set(map(file_key, filter(None, paths))).union(*added.values()))
+    added = {path: hash_every_line(b"".join(diff.added)) for path, diff in commit.files.items()}
+    keys = array("q", map(file_key, commit.files))
+    keys.extend([file_key(old) for old, _ in commit.renames])
+    for hashes in added.values():
+        keys.fromlist(list(hashes))
     digest = zlib.crc32(commit.message.encode(errors="replace"))
     update = "UPDATE commits SET time = ?, committed = ?, digest = ?, keys = ? WHERE id = ?"
-    db.execute(update, (commit.when, commit.committed, digest, keys, commit.id))
+    db.execute(update, (commit.when, commit.committed, digest, keys.tobytes(), commit.id))
     if not commit.whole:
         db.execute("REPLACE INTO unread VALUES (?)", (commit.id,))
     for target in _reverted_by(history, commit.message) if "This reverts" in commit.message else ():

@@ -19,6 +19,11 @@ def hash_content(content: bytes) -> set[int]:
     return set(map(zlib.crc32, TELLING.findall(content.translate(None, WHITESPACE))))
 
 
+def hash_every_line(content: bytes) -> set[int]:
+    """Return the hashes of all lines. That takes a third of the time that finding the telling ones does."""
+    return set(map(zlib.crc32, content.translate(None, WHITESPACE).split(b"\n")))
+
+
 def places_of(hashes: Sequence[int], wanted: Counter[int]) -> set[int]:
     """Return where the wanted lines stand. Of equal lines, those beside other wanted lines are preferred."""
     present, left = Counter(hashes), wanted.copy()

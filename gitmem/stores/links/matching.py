@@ -2,18 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
+from gitmem.adapters.git.ancestry import Ancestry
 from gitmem.adapters.git.history import Commit, FileDiff, History
 from gitmem.base.text import checksum
 from gitmem.stores.links.alignment import FEW_LINES
 from gitmem.stores.links.contest import REPLACES, REVERTS, Claim, Contest, Pair
 from gitmem.stores.links.database import Author, Links, Role, is_traceable
 from gitmem.stores.links.edits import Event, Side, events_of, load_edit, sides
-from gitmem.stores.links.fingerprints import Lines
+from gitmem.stores.links.fingerprints import Lines, runs_in
 from gitmem.stores.links.intake import EARLY
 from gitmem.stores.links.line_hashes import hash_content
 
@@ -33,11 +34,11 @@ class Matched(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, links: Links, history: History, commits: int = 1) -> None:
-        """`commits` is how many it will match. For many, it pays to keep the prints in memory."""
+    def __init__(self, links: Links, history: History, commits: Collection[str] = ()) -> None:
+        """`commits` are those that it will match. For many, it pays to keep the prints in memory."""
         self.links, self.db, self.history = links, links.db, history
-        self._all_prints = None
-        if commits >= _MANY_COMMITS:
+        self._ancestry, self._all_prints = Ancestry(history, commits), None
+        if len(commits) >= _MANY_COMMITS:
             select = f"SELECT print FROM prints JOIN edits ON number = edit {_RARE}"
             self._all_prints = {each for (each,) in self.db.execute(select)}
         self._edit = lru_cache(maxsize=2000)(partial(load_edit, links))
@@ -99,7 +100,9 @@ class Matcher:
         at_home, pairs = self._at_home(commit), list[Pair]()
         for path, edits in at_home.items():
             diff = commit.files[path]
-            prints = hashes[path] if diff.old_path else hashes[path] | set(Lines.of(diff.added[:2000]).runs)
+            prints = (
+                hashes[path] if diff.old_path else hashes[path] | set(runs_in(b" ".join(diff.added[:2000])))
+            )
             if (others := self._edits_with(prints)) or edits:
                 pairs += self._pairs(commit, path, edits, others)
         if not pairs:
@@ -113,7 +116,7 @@ class Matcher:
             if moved := moved - at_home[path]:
                 moved -= {pair.edit.number for pair in pairs if pair.path == path}
                 pairs += self._pairs(commit, path, set(), moved)
-        contest = Contest(self.links, self.history, commit, files, pairs)
+        contest = Contest(self.links, self.history, self._ancestry, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
         claims = _without_chance([claim for claim in claims if claim.role != Role.COPIES], commit, files)
         self._watched.update(map(checksum, {claim.path for claim in claims}))

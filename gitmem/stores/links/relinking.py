@@ -31,33 +31,32 @@ def relink(links: Links, history: History, commits: set[str], cut_off: list[str]
     """Match these commits, and any that turn out to be originals. Return the sessions that this concerns."""
     sessions = set[int]()
     while commits:
-        sessions |= sessions_of(links, commits)
-        originals = _match(links, history, commits, cut_off)
-        sessions |= sessions_of(links, commits)
+        originals = _match(links, history, commits, cut_off, sessions)
         insert = "INSERT OR IGNORE INTO originals VALUES (?, ?)"
         commits = {name for edit, name in originals if links.db.execute(insert, (edit, name)).rowcount}
     return sessions
 
 
-def _match(links: Links, history: History, commits: set[str], cut_off: list[str]) -> set[tuple[int, str]]:
-    """Read and match these commits, parents first. Those on no branch keep the matches that they have."""
+def _match(
+    links: Links, history: History, commits: set[str], cut_off: list[str], sessions: set[int]
+) -> set[tuple[int, str]]:
+    """Read and match these commits, parents first. Those on no branch keep the matches that they have.
+
+    Add the sessions that they concern, or did, to `sessions`.
+    """
     originals = set[tuple[int, str]]()
-    db, listed = links.db, (json.dumps(sorted(commits)),)
-    numbers = dict(
-        db.execute(f"SELECT id, number FROM commits WHERE live AND {_AMONG} ORDER BY position", listed)
-    )
+    db, select = links.db, f"SELECT id, number, live, time FROM commits WHERE {_AMONG} ORDER BY position"
+    rows = db.execute(select, (json.dumps(sorted(commits)),)).fetchall()
+    sessions |= sessions_of(links, {name for name, _, _, when in rows if when is not None})
+    numbers = {name: number for name, number, live, _ in rows if live}
     if not numbers:
         return originals
+    read_before = [name for name, _, live, when in rows if live and when is not None]
     for table in ("matches", "links"):
-        db.execute(
-            f"DELETE FROM {table} WHERE commit_ IN (SELECT number FROM commits WHERE live AND {_AMONG})",
-            listed,
-        )
-    db.execute(f"DELETE FROM unread WHERE id IN (SELECT id FROM commits WHERE live AND {_AMONG})", listed)
-    matcher, any_printed = (
-        Matcher(links, history, len(numbers)),
-        db.execute("SELECT 1 FROM printed LIMIT 1").fetchone(),
-    )
+        db.executemany(f"DELETE FROM {table} WHERE commit_ = ?", ((numbers[name],) for name in read_before))
+    db.executemany("DELETE FROM unread WHERE id = ?", zip(read_before))
+    matcher, concerned = Matcher(links, history, numbers), set[str]()
+    any_printed = db.execute("SELECT 1 FROM printed LIMIT 1").fetchone()
     for commit in history.read(list(numbers), cut_off):
         matched = matcher.match(commit, intake.store(links, history, commit))
         printed = db.execute(_PRINTED, (commit.id,)).fetchall() if any_printed else []
@@ -66,6 +65,8 @@ def _match(links: Links, history: History, commits: set[str], cut_off: list[str]
             intake.store_message(links, commit)
             linked = _link(links, numbers[commit.id], matched, printed)
             _store_matches(links, numbers[commit.id], commit, matched, linked)
+            concerned.add(commit.id)
+    sessions |= sessions_of(links, concerned)
     return originals
 
 
