@@ -14,6 +14,7 @@ MAX_CHANGED_LINES = 200_000
 _HEADER = ("--encoding=UTF-8", "--format=%x00%H %at %ct 0%n%B%n%x00")
 _END = b"#\n"  # diff-tree echoes it after a patch, none of whose lines begins so
 _PLUS, _MINUS, _AT = b"+-@"
+_SIGNS = {_PLUS, _MINUS}
 
 
 class FileDiff(NamedTuple):
@@ -62,7 +63,7 @@ def _read_commits(stream: Iterator[bytes]) -> Iterator[Commit]:
     commit, diff, in_hunk, room, old_name = None, FileDiff("", [], [], []), False, 0, ""
     for line in stream:
         first = line[0]
-        if in_hunk and (first == _PLUS or first == _MINUS):
+        if in_hunk and first in _SIGNS:
             room -= 1
             if room > 0:
                 (diff.added if first == _PLUS else diff.removed).append(line[1:])

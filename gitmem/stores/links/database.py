@@ -25,7 +25,7 @@ def unpack(blob: bytes) -> "array[int]":
 
 def is_traceable(path: str) -> bool:
     """Return whether a path is valid UTF-8, as SQLite needs, and is on one line, as git needs."""
-    return not re.search("[\n\ud800-\udfff]", path)
+    return path.isprintable() or not re.search("[\n\ud800-\udfff]", path)
 
 
 class Link(NamedTuple):

@@ -1,5 +1,6 @@
 """What each turn did to each file, as the links database holds it."""
 
+import zlib
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -165,4 +166,5 @@ class Intake:
 
 
 def file_key(path: str) -> int:
-    return int(checksum(path), 16)
+    """Return a path's checksum as a number."""
+    return zlib.crc32(path.encode(errors="replace"))

@@ -28,14 +28,14 @@ def _reverted_by(history: History, message: str) -> Iterator[str]:
                 yield from history.commits([target], [mainline])
 
 
-def store(links: Links, history: History, commit: Commit) -> dict[str, set[int]]:
+def store(links: Links, history: History, commit: Commit) -> dict[str, list[int]]:
     """Record what a listed commit says and touches. Return the hashes of the lines that it adds, by file."""
     db = links.db
-    added = {path: hash_every_line(b"".join(diff.added)) for path, diff in commit.files.items()}
-    keys = array("q", map(file_key, commit.files))
-    keys.extend([file_key(old) for old, _ in commit.renames])
+    added = {path: hash_every_line(diff.added) for path, diff in commit.files.items()}
+    paths = [*commit.files, *[old for old, _ in commit.renames]]
+    keys = array("q", map(file_key, paths))
     for hashes in added.values():
-        keys.fromlist(list(hashes))
+        keys.fromlist(hashes)
     digest = zlib.crc32(commit.message.encode(errors="replace"))
     update = "UPDATE commits SET time = ?, committed = ?, digest = ?, keys = ? WHERE id = ?"
     db.execute(update, (commit.when, commit.committed, digest, keys.tobytes(), commit.id))

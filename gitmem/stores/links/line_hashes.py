@@ -19,9 +19,9 @@ def hash_content(content: bytes) -> set[int]:
     return set(map(zlib.crc32, TELLING.findall(content.translate(None, WHITESPACE))))
 
 
-def hash_every_line(content: bytes) -> set[int]:
-    """Return the hashes of all lines. That takes a third of the time that finding the telling ones does."""
-    return set(map(zlib.crc32, content.translate(None, WHITESPACE).split(b"\n")))
+def hash_every_line(lines: Iterable[bytes]) -> list[int]:
+    """Return the hashes of lines that end in a newline. That is much faster than finding the telling ones."""
+    return list(map(zlib.crc32, b"".join(lines).translate(None, WHITESPACE).split(b"\n")))
 
 
 def places_of(hashes: Sequence[int], wanted: Counter[int]) -> set[int]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from gitmem.base.text import checksum
 from gitmem.stores.links.alignment import FEW_LINES
 from gitmem.stores.links.contest import REPLACES, REVERTS, Claim, Contest, Pair
 from gitmem.stores.links.database import Author, Links, Role, is_traceable
-from gitmem.stores.links.edits import Event, Side, events_of, load_edit, sides
+from gitmem.stores.links.edits import Event, Side, events_of, file_key, load_edit, sides
 from gitmem.stores.links.fingerprints import Lines, runs_in
 from gitmem.stores.links.intake import EARLY
 from gitmem.stores.links.line_hashes import hash_content
@@ -49,31 +49,31 @@ class Matcher:
                     WHERE NOT live AND role IN (?, ?)"""
         for when, edit in self.db.execute(select, _DOING):
             self._rewritten.setdefault(when, set()).add(edit)
-        self._watched = {file for (file,) in self.db.execute("SELECT DISTINCT file FROM edits")}
-        self._watched |= {checksum(path) for (path,) in self.db.execute("SELECT new FROM renames")}
-        self._watched |= {checksum(path) for (path,) in self.db.execute("SELECT DISTINCT path FROM matches")}
+        self._watched = {int(file, 16) for (file,) in self.db.execute("SELECT DISTINCT file FROM edits")}
+        self._watched |= {file_key(path) for (path,) in self.db.execute("SELECT new FROM renames")}
+        self._watched |= {file_key(path) for (path,) in self.db.execute("SELECT DISTINCT path FROM matches")}
 
     def _edits_of_file(self, *paths: str) -> set[int]:
-        if self._watched.isdisjoint(map(checksum, paths)):
+        if self._watched.isdisjoint(map(file_key, paths)):
             return set()
         names = {name for path in paths if path for name in self.links.names(path, later=False)}
         select = "SELECT number FROM edits WHERE file = ? UNION SELECT edit FROM matches WHERE path = ?"
         return {edit for name in names for (edit,) in self.db.execute(select, (checksum(name), name))}
 
-    def _edits_with(self, prints: set[int]) -> set[int]:
+    def _edits_with(self, prints: Iterable[int]) -> set[int]:
         """Return the edits, of any file, that have some of these line hashes or runs."""
-        if self._all_prints is not None and len(prints := prints & self._all_prints) < 2:
+        if self._all_prints is not None and len(prints := self._all_prints.intersection(prints)) < 2:
             return set()
         select = f"""SELECT group_concat(edit) FROM prints JOIN edits ON number = edit
                      WHERE print IN (SELECT value FROM json_each(?)) {_RARE}"""
-        rows = self.db.execute(select, (str(list(prints)),))
+        rows = self.db.execute(select, (str(list(set(prints))),))
         shared = Counter(int(edit) for (edits,) in rows for edit in edits.split(","))
         return {edit for edit, count in shared.items() if count > 1}
 
     def _at_home(self, commit: Commit) -> dict[str, set[int]]:
         """Return the edits that belong to each of the commit's files."""
         if commit.renames:
-            self._watched.update(checksum(new) for _, new in commit.renames)
+            self._watched.update(file_key(new) for _, new in commit.renames)
         files = commit.files.items()
         at_home = {
             path: self._edits_of_file(path, diff.old_path) for path, diff in files if is_traceable(path)
@@ -95,13 +95,13 @@ class Matcher:
                     self._events[edit.number] = events_of(self.links, edit.number)
                 yield Pair(edit, path, edit.number in at_home, self._events[edit.number])
 
-    def match(self, commit: Commit, hashes: dict[str, set[int]]) -> Matched:
+    def match(self, commit: Commit, hashes: Mapping[str, Iterable[int]]) -> Matched:
         """Return the claims that win the commit's lines. `hashes` are those of its added lines, by file."""
         at_home, pairs = self._at_home(commit), list[Pair]()
         for path, edits in at_home.items():
             diff = commit.files[path]
             prints = (
-                hashes[path] if diff.old_path else hashes[path] | set(runs_in(b" ".join(diff.added[:2000])))
+                hashes[path] if diff.old_path else [*hashes[path], *runs_in(b" ".join(diff.added[:2000]))]
             )
             if (others := self._edits_with(prints)) or edits:
                 pairs += self._pairs(commit, path, edits, others)
@@ -119,7 +119,7 @@ class Matcher:
         contest = Contest(self.links, self.history, self._ancestry, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
         claims = _without_chance([claim for claim in claims if claim.role != Role.COPIES], commit, files)
-        self._watched.update(map(checksum, {claim.path for claim in claims}))
+        self._watched.update(map(file_key, {claim.path for claim in claims}))
         for claim in claims:
             self._events.pop(claim.edit.number, None)
         return Matched(claims, files, contest.originals)
