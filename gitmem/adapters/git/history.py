@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.adapters.git.command import OFFLINE, Git, split_names
@@ -51,6 +52,7 @@ def unquoted_path(quoted: bytes) -> str:
     return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
 
 
+@lru_cache(maxsize=4096)
 def _patched_file(header: bytes) -> str:
     """Return the path in a `--- a/path` or `+++ b/path` line, or nothing for a file that is absent."""
     name = unquoted_path(header[4:])
@@ -156,7 +158,8 @@ class History:
 
     def read(self, names: list[str], cut_off: Collection[str]) -> Iterator[Commit]:
         """Yield each commit with its changed lines, but none where a shallow history is `cut_off`."""
-        patch = ("-r", "-p", "-U0", "-M", "--root", "--always", *_HEADER)
+        # Without --full-index, git spends a tenth of its time on shortening ids.
+        patch = ("-r", "-p", "-U0", "-M", "--full-index", "--root", "--always", *_HEADER)
         lacking, names = [n for n in names if n in cut_off], [n for n in names if n not in cut_off]
         done, after_each = 0, b""  # git flushes its output at `_END`, which is slow after each commit
         while done < len(names):

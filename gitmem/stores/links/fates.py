@@ -66,6 +66,11 @@ class Fates:
             "SELECT number FROM sessions WHERE number NOT IN (SELECT session FROM fates WHERE worktree = ?)"
         )
         sessions = [row[0] for row in self.db.execute(lacking, (self.worktree,))] if self.head else []
+        matched = """SELECT DISTINCT id FROM edits JOIN matches ON edit = edits.number
+                     JOIN commits ON commits.number = commit_
+                     WHERE live AND session IN (SELECT value FROM json_each(?))"""
+        commits = [row[0] for row in self.db.execute(matched, (json.dumps(sessions),))]
+        self._under_head = self.history.ancestors_among(commits, self.head)
         for start in range(0, len(sessions), _BATCH):
             rows = list(self._fate_rows(sessions[start : start + _BATCH]))
             self.db.executemany("INSERT INTO fates VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -112,8 +117,6 @@ class Fates:
             for each in sessions
             for edit in edits[each]
         }
-        commits = {event.commit for history in events.values() for event in history if event.live}
-        self._under_head = self.history.ancestors_among(commits, self.head)
         self._contents = dict(self.history.files_at(self.head, sorted(set[str]().union(*files.values()))))
         committed = self._of_bare_commits(sessions)
         for session in sessions:

@@ -28,7 +28,7 @@ def _reverted_by(history: History, message: str) -> Iterator[str]:
                 yield from history.commits([target], [mainline])
 
 
-def store(links: Links, history: History, commit: Commit) -> dict[str, list[int]]:
+def store(links: Links, history: History, number: int, commit: Commit) -> dict[str, list[int]]:
     """Record what a listed commit says and touches. Return the hashes of the lines that it adds, by file."""
     db = links.db
     added = {path: hash_every_line(diff.added) for path, diff in commit.files.items()}
@@ -37,8 +37,8 @@ def store(links: Links, history: History, commit: Commit) -> dict[str, list[int]
     for hashes in added.values():
         keys.fromlist(hashes)
     digest = zlib.crc32(commit.message.encode(errors="replace"))
-    update = "UPDATE commits SET time = ?, committed = ?, digest = ?, keys = ? WHERE id = ?"
-    db.execute(update, (commit.when, commit.committed, digest, keys.tobytes(), commit.id))
+    update = "UPDATE commits SET time = ?, committed = ?, digest = ?, keys = ? WHERE number = ?"
+    db.execute(update, (commit.when, commit.committed, digest, keys.tobytes(), number))
     if not commit.whole:
         db.execute("REPLACE INTO unread VALUES (?)", (commit.id,))
     for target in _reverted_by(history, commit.message) if "This reverts" in commit.message else ():
@@ -69,7 +69,8 @@ def take_printed(links: Links, history: History, prefixes: set[str], cut_off: li
     lost = sorted(history.existing([each for each in prefixes if not db.execute(known, (each,)).fetchone()]))
     _list(links, lost, live=False)
     for commit in history.read(lost, cut_off):
-        store(links, history, commit)
+        (number,) = db.execute("SELECT number FROM commits WHERE id = ?", (commit.id,)).fetchone()
+        store(links, history, number, commit)
     twins = f"SELECT twin.id FROM commits JOIN commits AS twin USING (time, digest) WHERE {with_prefix}"
     return {name for prefix in prefixes for (name,) in db.execute(twins, (prefix,))}
 

@@ -33,6 +33,9 @@ class Matched(NamedTuple):
         return added.lines if claim.side == "+" else removed.lines
 
 
+_NOTHING = Matched([], {}, set())
+
+
 class Matcher:
     def __init__(self, links: Links, history: History, commits: Collection[str] = ()) -> None:
         """`commits` are those that it will match. For many, it pays to keep the prints in memory."""
@@ -70,6 +73,13 @@ class Matcher:
         shared = Counter(int(edit) for (edits,) in rows for edit in edits.split(","))
         return {edit for edit, count in shared.items() if count > 1}
 
+    def _concerns_no_edit(self, commit: Commit, prints: Mapping[str, Iterable[int]]) -> bool:
+        """Tell quickly that a commit has no turn's file and no turn's line, as most of a long history."""
+        if self._all_prints is None or commit.renames or commit.when in self._rewritten:
+            return False
+        has_file = not self._watched.isdisjoint(map(file_key, prints))
+        return not has_file and all(map(self._all_prints.isdisjoint, prints.values()))
+
     def _at_home(self, commit: Commit) -> dict[str, set[int]]:
         """Return the edits that belong to each of the commit's files."""
         if commit.renames:
@@ -97,16 +107,18 @@ class Matcher:
 
     def match(self, commit: Commit, hashes: Mapping[str, Iterable[int]]) -> Matched:
         """Return the claims that win the commit's lines. `hashes` are those of its added lines, by file."""
+        prints = {
+            path: hashes[path] if diff.old_path else [*hashes[path], *runs_in(b" ".join(diff.added[:2000]))]
+            for path, diff in commit.files.items()
+        }
+        if self._concerns_no_edit(commit, prints):
+            return _NOTHING
         at_home, pairs = self._at_home(commit), list[Pair]()
         for path, edits in at_home.items():
-            diff = commit.files[path]
-            prints = (
-                hashes[path] if diff.old_path else [*hashes[path], *runs_in(b" ".join(diff.added[:2000]))]
-            )
-            if (others := self._edits_with(prints)) or edits:
+            if (others := self._edits_with(prints[path])) or edits:
                 pairs += self._pairs(commit, path, edits, others)
         if not pairs:
-            return Matched([], {}, set())
+            return _NOTHING
         files = sides(
             {path: Lines.of(diff.added) for path, diff in commit.files.items()},
             {path: Lines.of(diff.removed) for path, diff in commit.files.items()},

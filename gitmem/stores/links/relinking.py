@@ -58,7 +58,7 @@ def _match(
     matcher, concerned = Matcher(links, history, numbers), set[str]()
     any_printed = db.execute("SELECT 1 FROM printed LIMIT 1").fetchone()
     for commit in history.read(list(numbers), cut_off):
-        matched = matcher.match(commit, intake.store(links, history, commit))
+        matched = matcher.match(commit, intake.store(links, history, numbers[commit.id], commit))
         printed = db.execute(_PRINTED, (commit.id,)).fetchall() if any_printed else []
         originals |= matched.originals
         if matched.claims or printed:
