@@ -22,7 +22,7 @@ from rewrites.run import run, unknown_share
 def run_seed(seed, options):
     folder = Path(tempfile.mkdtemp(prefix=f"gitmem-rewrites-{seed}-")).resolve()
     repo = Repo.create(folder, path=options.bin).init()
-    report = run(repo, seed, options.steps, options.verbose)
+    report = run(repo, seed, options.steps, options.copies, options.verbose)
     if report.counts["wrong"] or options.verbose:
         print(f"{report.story}\nThe repository is kept in {repo.root}\n", flush=True)
     else:
@@ -35,6 +35,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="The first seed.")
     parser.add_argument("--seeds", type=int, default=40, help="Each has a repository of its own.")
     parser.add_argument("--steps", type=int, default=50, help="For each seed.")
+    parser.add_argument("--copies", action="store_true", help="Let different authors write equal lines.")
     parser.add_argument("--verbose", action="store_true", help="Print each step, and each unknown answer.")
     parser.add_argument("--bin", help="The folder of another git-mem to check, such as an earlier release.")
     options = parser.parse_args()

@@ -70,6 +70,8 @@ class Editor:
 
     def add_look_alike(self, original=None):
         """Copy a function under another name, and change a value in about half of its lines."""
+        if not self.typist.copies:
+            raise Impossible
         original, function = original or self._function(), self._open_function()
         self._write(self.typist.first_line(), function, 0)
         for order, each in enumerate(original[1:], 1):

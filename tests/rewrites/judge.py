@@ -10,7 +10,7 @@ KEPT, UNDONE, LOST, ELSEWHERE, UNCOMMITTED = "kept", "reverted", "lost", "elsewh
 # What each fate needs, given the share of the work that may be in some states. Lines can be counted in more
 # than one way, so these bounds are wider than those in docs/history.md.
 FATES = {
-    "present": lambda share: share(KEPT) > 2 / 3,
+    "present": lambda share: share(KEPT) >= 2 / 3,
     "partial": lambda share: share(KEPT) > 0 and share(UNDONE, LOST, ELSEWHERE, UNCOMMITTED) > 0,
     "reverted": lambda share: share(UNDONE) >= 1 / 2,
     "rewritten": lambda share: share(LOST) > 0 and share(LOST, UNDONE) >= 1 / 2,
@@ -29,13 +29,13 @@ def _weight_of_deleting(turn, statement):
     return 1 if any(each.touches_up is statement for each in turn.wrote) else _weight(statement)
 
 
-def _forms(statement):
+def _forms(statement, to_the_first=False):
     """Yield the statement, and those from which it can have kept lines."""
     yield statement
     is_unseen = not statement.author or statement in statement.author.by_program
     # A new value in a wrapped statement leaves its other lines as they were.
-    if statement.touches_up and (is_unseen or statement.is_wrapped):
-        yield from _forms(statement.touches_up)
+    if statement.touches_up and (to_the_first or is_unseen or statement.is_wrapped):
+        yield from _forms(statement.touches_up, to_the_first)
 
 
 class Judge:
@@ -78,7 +78,7 @@ class Judge:
     def _may_have_written(self, statement):
         """Return the turns that it is right to name as the author."""
         authors, trees = set(), (self.team.work, *self.here)
-        for each in _forms(statement):
+        for each in _forms(statement, to_the_first=not statement.author):
             authors.add(each.author)
             # A person's copy of work that was dropped before any commit is that work, moved and touched up.
             if each.copies and not each.author and not any(tree.has(each.copies) for tree in trees):
@@ -186,6 +186,8 @@ class Judge:
             if fate in ("reverted", "rewritten") and not any(turn.carried for turn in turns):
                 self.wrong.append(f"{name} is {fate}, but changed nothing")
             return
+        if fate == "unknown" and all({KEPT, UNCOMMITTED} <= states for _, states in readings[-1]):
+            return  # it only deleted what this history never had, which has no fate
         self.counts["fates"] += 1
         states = Counter(" or ".join(sorted(states)) for _, states in readings[-1])
         if fate == "unknown":

@@ -157,8 +157,8 @@ SHARED = (
 class Typist:
     """Makes up code from a small vocabulary, so that different authors' lines have words in common."""
 
-    def __init__(self, random):
-        self.random, self.used = random, Counter()
+    def __init__(self, random, copies):
+        self.random, self.copies, self.used = random, copies, Counter()
 
     def number(self):
         self.used["numbers"] += 1
@@ -181,7 +181,7 @@ class Typist:
 
     def function(self):
         body = [self.call() for _ in range(self.random.randint(2, 7))]
-        for shared in self.random.sample(SHARED, self.random.choice((0, 0, 1, 2))):
+        for shared in self.random.sample(SHARED, self.random.choice((0, 0, 1, 2)) * self.copies):
             body.insert(self.random.randint(1, len(body)), shared)
         return [self.first_line(), *body]
 

@@ -21,8 +21,8 @@ class Commit(NamedTuple):
 
 
 class Team:
-    def __init__(self, repo, random):
-        self.repo, self.random, self.typist = repo, random, Typist(random)
+    def __init__(self, repo, random, copies):
+        self.repo, self.random, self.typist = repo, random, Typist(random, copies)
         repo.env["GIT_EDITOR"] = repo.env["GIT_SEQUENCE_EDITOR"] = "true"
         self.branch, self.branches = "main", ["main"]
         self.counts = Counter()  # of each kind of step and edit
@@ -168,6 +168,8 @@ class Team:
 
     def rival_attempt(self):
         """Put uncommitted work aside while another chat writes nearly the same, and then prefer the first."""
+        if not self.typist.copies:
+            raise Impossible
         new = [each for each in self.work.statements() if each.author and not self.trees[self.head].has(each)]
         function = pick(
             self.random,

@@ -19,6 +19,7 @@ from gitmem.adapters.clients.events import (
 from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
+from gitmem.base import log
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.private import PRIVATE
 from gitmem.base.settings import REDACT_SECRETS
@@ -192,7 +193,10 @@ class Capture:
         builder.add_events(events)
         for remark in builder.remarks:
             self._mark_statements(entry, remark)
-        self._shell.add_to(builder)
+        try:
+            self._shell.add_to(builder)
+        except Exception as error:  # the turn must be stored all the same
+            log.report(self.workspace, "finding a turn's shell edits", error)
         if entry["seen"] != seen:
             text.replace_turn(place, builder.turn.render())
             text.fields["summarized"] = "false"

@@ -134,6 +134,8 @@ class ShellEdits:
             return True
         # A later tool edit hides the command's file time, as any change in a deleted file's folder does.
         is_hidden = not file.exists() or any(edit.path == path for edit, _ in self.tool_edits)
+        if not file.exists() and any(run.covers(times[0]) for run in self.runs):
+            return True
         return is_hidden and any(run.aims_at(path) for run in writers) and min(times) <= self._end + TICK
 
     def _small_enough(self, paths: list[str]) -> list[str]:
@@ -275,6 +277,8 @@ class ShellEdits:
         moved = Hashes()
         for path in self._missing & before.files.keys():
             moved += Counter(before.lines(path) or ()) - committed.get(path, Hashes())
+        arrived = counted(line for step in steps if step.path not in before.files for line in step.added)
+        arrived -= counted(line for edit, _ in self.tool_edits for line in edit.added)
         for path in paths:
             own_steps = [step for step in steps if step.path == path]
             if path in read and self._is_as_before(path):
@@ -287,5 +291,7 @@ class ShellEdits:
             brought = [(old, source[path]) for source in sources if path in source for old in olds]
             is_new = path not in before.files and not total.removed
             edit = self._own_part(total, at_first, brought, moved if is_new else Hashes())
+            if path in self._missing:
+                edit = edit._replace(replaced=tuple(line for line in edit.replaced if line not in arrived))
             if edit.change.added or edit.change.removed or edit.replaced:
                 yield edit

@@ -1,5 +1,6 @@
 """Adding to a turn what its shell commands wrote and committed."""
 
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace, Worktree
 from gitmem.features.capture.baselines import hash_each_line, take_baseline
 from gitmem.features.capture.cleaning import RepositoryPaths
-from gitmem.features.capture.line_counts import counted
+from gitmem.features.capture.line_counts import counted, without
 from gitmem.features.capture.other_chats import OtherChats
 from gitmem.features.capture.own_commits import PastCommits, note_commits
 from gitmem.features.capture.shell_edits import ShellEdit, ShellEdits, WorktreeNow
@@ -24,19 +25,30 @@ from gitmem.stores.sessions.session import TurnEntry
 _WORDLESS = set(hash_each_line(b"\n)\n),\n):\n);\n]\n],\n];\n{\n}\n},\n};\n})\n});\n"))
 
 
-def _only_carried(change: FileChange, replaced: list[Line]) -> tuple[FileChange, list[Line]]:
-    """Keep the lines that are known to have changed only their form."""
+def _only_known(change: FileChange, replaced: list[Line], typed: Lines) -> tuple[FileChange, list[Line]]:
+    """Keep the lines that are known to have changed only their form, and those that the turn `typed`."""
     added, removed = Lines.of(change.added), Lines.of(change.removed)
     old = Lines(removed.listed() + replaced)
-    found = {line: match for line, match in sorted(align(added, old).items()) if match.same}
-    texts = tuple(change.added[added.places[line]] for line in found)
-    if len(found) < len(added):  # a gap changes the fingerprints beside it
-        return _only_carried(change._replace(added=texts), replaced)
+    found = {line: match for line, match in align(added, old).items() if match.same}
+    known = found.keys() | {line for line, match in align(added, typed).items() if match.same}
+    texts = tuple(change.added[added.places[line]] for line in sorted(known))
+    if len(known) < len(added):  # a gap changes the fingerprints beside it
+        return _only_known(change._replace(added=texts), replaced, typed)
     kept = sorted({line for match in found.values() for line in match.sources})
     gone = tuple(change.removed[removed.places[line]] for line in kept if line < len(removed))
     return FileChange(change.path, texts, gone), [
         replaced[line - len(removed)] for line in kept if line >= len(removed)
     ]
+
+
+def _typed_lines(shell: ShellEdits, edit: ShellEdit) -> Lines:
+    """Return the new lines in the commands' own text, if that was written before any formatter ran."""
+    path = edit.change.path
+    spelled = spelled_out(shell.runs, path).lines
+    if not counted(spelled).keys() >= set(edit.replaced):
+        return Lines()
+    uncommitted = shell.before.lines(path) if path in shell.before.files else None
+    return Lines.of(without(spelled, Counter(uncommitted or ()) | counted(edit.change.removed)))
 
 
 def _without_moves(change: FileChange) -> FileChange:
@@ -89,14 +101,12 @@ class ShellWork:
         if not now.moves:  # the reflog is switched off
             self._past_commits.note(builder.entry, runs)
         edits = {edit.change.path: edit for edit in shell.edits()}
-        self._add_edits(builder, list(edits.values()), shell, runs[-1].end)
+        self._add_edits(builder, list(edits.values()), shell)
         for change, when in shown_writes(runs, self.places):
             if change.path not in edits and (not now.moves or shell.changed_afterwards(change.path)):
                 builder.changes.append((change, when))
 
-    def _add_edits(
-        self, builder: TurnBuilder, edits: list[ShellEdit], shell: ShellEdits, when: float
-    ) -> None:
+    def _add_edits(self, builder: TurnBuilder, edits: list[ShellEdit], shell: ShellEdits) -> None:
         came = counted(line for edit in edits for line in edit.change.added)
         changes, is_in_doubt = [], False
         for edit in edits:
@@ -118,9 +128,12 @@ class ShellWork:
             changes.append(
                 (_without_moves(edit.change) if path in shell.before.files else edit.change, replaced)
             )
-        for change, replaced in changes:
-            if is_in_doubt and not spelled_out(shell.runs, change.path).is_all:
-                change, replaced = _only_carried(change, replaced)
+        for edit, (change, replaced) in zip(edits, changes, strict=True):
+            # The turn may have gone on to commit the file, so the edit dates from its first writer.
+            when = min(run.start for run in shell.runs if run.writers_of(change.path))
+            is_deleted = not (shell.worktree.root / change.path).exists()
+            if is_in_doubt and not (is_deleted or spelled_out(shell.runs, change.path).is_all):
+                change, replaced = _only_known(change, replaced, _typed_lines(shell, edit))
             builder.add_shell_edit(change, when)
             if replaced:
                 self._replaced.append((builder.entry, change.path, replaced, when))

@@ -60,7 +60,7 @@ class Contest:
         pairs: list[Pair],
     ) -> None:
         self.links, self.db, self.history = links, links.db, history
-        self.commit, self.files = commit, files
+        self.commit, self.files, self.pairs = commit, files, pairs
         self.originals: set[tuple[int, str]] = set()  # edits, each with a commit that it turns out to copy
         earlier = {event.commit for pair in pairs for event in pair.events if event.live}
         self._ancestors = cache(partial(ancestry.among, earlier, commit.id))
@@ -173,9 +173,10 @@ class Contest:
         is_ordered = side.lines.ordered
         found = self._without_older(found, text.lines, edit) if is_writing and is_ordered else found
         exact = {line: match for line, match in found.items() if match.same}
-        # A commit that seems older than the edit is what the edit was modelled on, unless it has all of it.
+        # A commit that seems older than the edit is its model, unless it adds every one of its lines.
         predates = is_ordered and max(commit.when, commit.committed) < int(edit.first)
-        if not found or (predates and _share(exact, side)[1] < NEARLY_ALL):
+        held = {line for match in exact.values() for line in match.sources}
+        if not found or (predates and not (is_writing and len(held) == len(side.lines))):
             return
         moved = {line: match for line, match in exact.items() if line in text.carried}
         if is_writing and is_ordered:
@@ -195,12 +196,14 @@ class Contest:
             # Lines that all differ a little may be a look-alike, unless the whole edit is there.
             is_much = is_plain or (share >= NEARLY_ALL and size >= FEW_LINES)
             if side.carried.issuperset(match.sources):
-                # The commit that the turn went on to format has the same words, but is not its work.
+                # The same words in another form are from before the turn, or from a later formatter.
                 form = text.lines.hashes[line]
-                is_old_form = form in other.lines.where_hash and form not in side.lines.where_hash
-                is_later = commit.committed >= int(edit.first) and not is_old_form
+                is_later = commit.committed >= int(edit.first) and form in side.lines.where_hash
                 role, enough = Role.CARRIED, is_writing and match.same and pair.at_home and not is_repeat
                 enough = enough and is_later and (timely or is_much) and not self._says_revert
+                # A turn that brought the lines from another file did not format them within this one.
+                if line in text.carried and set(text.origins) == {pair.path} and not other.carried:
+                    enough = False
             elif line in text.carried and (is_repeat or not (is_writing and timely and pair.at_home)):
                 role, enough = Role.MOVED, is_writing and is_repeat and match.same and not is_slight
                 enough = enough and (moved_sizes[match.block] >= FEW_LINES or moved_share >= 0.5)
@@ -285,13 +288,21 @@ class Contest:
         is_undone = len(wrote & removed) + len(deleted & added) >= 0.8 * len(wrote | deleted)
         if is_undone and len(deleted & added) >= max(FEW_LINES, 0.8 * len(deleted)):
             return True  # the earlier text is back
-        # A squash of a branch that has a revert need not say so. It adds no line that the revert did not.
+        # A squash of a branch that has a revert need not say so. It changes no line that the revert did not.
         reverts = {event.commit for event in pair.events if event.role in REVERTS}
         if not (reverts and (is_undone or len(wrote & removed) > 0.8 * len(wrote))):
             return False
+        if any(_has_deleted(other, wrote) for other in self.pairs if other.path == pair.path):
+            return False  # a chat did that itself
+        holders = {event.commit for event in pair.events if event.role in (Role.WROTE, Role.WROTE_EARLIER)}
+        return self._one_adds(reverts - self._ancestors(), added - deleted) and (
+            removed <= wrote or self._one_adds(holders, removed - wrote)
+        )
+
+    def _one_adds(self, commits: set[str], hashes: set[int]) -> bool:
         select = "SELECT keys FROM commits WHERE id IN (SELECT value FROM json_each(?))"
-        squashed = self.db.execute(select, (json.dumps(sorted(reverts - self._ancestors())),))
-        return any((added - deleted).issubset(unpack(keys)) for (keys,) in squashed)
+        rows = self.db.execute(select, (json.dumps(sorted(commits)),))
+        return any(hashes.issubset(unpack(keys)) for (keys,) in rows)
 
     def _undoes(self, pair: Pair, text: Side, side: Side, other: Side, role: Role) -> Iterator[Claim]:
         found = align(text.lines, side.lines, other.lines)
@@ -305,6 +316,11 @@ class Contest:
             if line not in text.carried and landed.intersection(match.sources):
                 rank = (match.same, match.stretch, share, pair.edit.first, pair.edit.turn)
                 yield Claim(rank, pair.edit, role, pair.path, line, match.sources)
+
+
+def _has_deleted(pair: Pair, hashes: set[int]) -> bool:
+    """Tell whether an edit that no commit holds yet has removed most of these lines."""
+    return not pair.events and len(pair.edit.removed.own_hashes & hashes) * 2 > len(hashes)
 
 
 def _has_most(line: set[bytes], names: set[bytes]) -> bool:

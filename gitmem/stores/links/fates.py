@@ -8,7 +8,8 @@ from functools import lru_cache
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
 from gitmem.stores.links.alignment import FEW_LINES, align
-from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable
+from gitmem.stores.links.contest import LATE
+from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable, unpack
 from gitmem.stores.links.edits import Edit, Event, events_of, load_edit
 from gitmem.stores.links.fingerprints import Lines
 from gitmem.stores.links.line_hashes import hash_content
@@ -32,11 +33,13 @@ def judge(lines: Tally) -> str:
     kept, reverted, elsewhere = (lines[state] / total for state in ("kept", "reverted", "elsewhere"))
     if kept >= 0.8:
         return "present"
-    if reverted > 0.5:
+    if reverted >= 0.6:
         return "reverted"
     if elsewhere >= 0.5 and kept < 0.5:
         return "other-branch"
-    if kept >= 0.2:
+    # A line or two may be anyone's, or be in a commit that was not recognised.
+    is_some_kept = kept >= 0.5 or (kept >= 0.2 and lines["kept"] >= FEW_LINES)
+    if is_some_kept and (lines["lost"] or reverted or elsewhere or lines["uncommitted"] >= FEW_LINES):
         return "partial"
     if kept + lines["doubtful"] / total >= 0.2:
         return "unknown"
@@ -122,6 +125,14 @@ class Fates:
         for session in sessions:
             turns, undone = dict[int, Tally](), dict[int, Tally]()
             for edit, added, removed in _net_lines(edits[session]):
+                if not events[edit.number]:
+                    # A command of its turn may have moved them to the file in which they were committed.
+                    twins = [it for it in edits[session] if it.turn == edit.turn and events[it.number]]
+                    moved = set[int]().union(*(it.added.own_hashes for it in twins))
+                    if len(moved & edit.added.own_hashes) * 2 > len(edit.added.own_hashes):
+                        added = {
+                            at: it for at, it in added.items() if edit.added.lines.hashes[at] not in moved
+                        }
                 net, rest = self._tallies(edit, added, removed, events[edit.number], files[edit.number])
                 turns.setdefault(edit.turn, Tally()).update(net)
                 undone.setdefault(edit.turn, Tally()).update(rest)
@@ -137,12 +148,18 @@ class Fates:
         """Return what the commits say of a line. "Lost" holds only if the line is not found at HEAD."""
         events = [event for event in events if line in event.lines and event.role in roles]
         if here := [event for event in events if event.commit in self._under_head]:
-            return "reverted" if _is_reverted(here, roles) else "lost"
+            return "reverted" if _is_reverted(here, roles) or self._names_first(here, roles) else "lost"
         if live := [event for event in events if event.live]:
             reverts = sum(event.role == roles[2] for event in live)
             return "reverted" if reverts * 2 >= len(live) else "elsewhere"
         # A squash leaves nothing of a commit and its revert.
         return "reverted" if _is_reverted(events, roles) else "uncommitted"
+
+    def _names_first(self, events: list[Event], roles: tuple[Role, Role, Role]) -> bool:
+        """Tell whether a line's history ends in a revert that names the commit which began it."""
+        select = "SELECT 1 FROM reverts WHERE target = ? AND id = ?"
+        first, last = events[0], events[-1]
+        return last.role == roles[2] and bool(self.db.execute(select, (first.commit, last.commit)).fetchone())
 
     def _last_events(self, events: list[Event]) -> dict[int, Role]:
         """Return the last thing that HEAD's history did to each written line."""
@@ -167,17 +184,31 @@ class Fates:
         is_mostly_there = len(exact.intersection(own)) * 2 > len(own)
         may_stand = bool(texts) or len(own) < FEW_LINES  # in a form that a commit gave it
         # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
+        is_in_history = any(event.commit in self._under_head for event in events)
+        is_faint = (
+            0 < len(own) < FEW_LINES and not is_in_history and (bool(events) or self._was_added_since(edit))
+        )
         is_whole, states = exact.issuperset(own), {}
         for line in own:
             state = self._state(line, events, _WRITING)
-            if is_whole or (line in found and state == "lost"):
+            if is_whole and state == "uncommitted" and edit.added.carried:
+                state = "doubtful"  # no commit calls it new, so it may have moved along with the others
+            elif is_whole or (line in found and state == "lost"):
                 state = "kept"
             elif state == "lost" and line not in gone and (may_stand or last.get(line) != Role.ADAPTS):
                 state = "doubtful"  # it was adapted, or changed where no commit shows how, as in a merge
             elif state in ("lost", "reverted") and line in exact and is_mostly_there:
                 state = "doubtful"  # it may have come back with changes
+            elif state == "uncommitted" and ((line in exact and is_in_history) or is_faint):
+                state = "doubtful"  # there is too little of it to recognise in a commit
             states[line] = state
         return states
+
+    def _was_added_since(self, edit: Edit) -> bool:
+        """Tell whether a commit of the days after an edit adds one of its lines, to any file."""
+        select = "SELECT keys FROM commits WHERE live AND time BETWEEN ? AND ?"
+        rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
+        return any(not edit.added.own_hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
 
     def _deleted(
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
@@ -187,13 +218,14 @@ class Fates:
         back = {line for match in matches if match.same for line in match.sources}
         # A rebase or a squash drops a deletion along with the lines, or if they are gone already.
         committed = {line for event in events if event.role in _DELETING for line in event.lines}
+        is_mostly_back = len(back.intersection(own)) >= 0.8 * len(own)  # some may be common lines
         for line in own:
             state = self._state(line, events, _DELETING)
             if state == "lost" or (state == "uncommitted" and line in committed and line not in back):
-                state = "kept"
+                state = "doubtful" if line in back and is_mostly_back else "kept"
             elif state == "reverted" and line not in back:
                 state = "doubtful"  # it has moved since, or been deleted again
-            if state != "uncommitted" or line in back:
+            if state != "uncommitted" or (line in back and is_mostly_back):
                 yield state
 
     def _of_short_lines(self, edit: Edit, own: set[int], events: list[Event], texts: list[Lines]) -> Tally:
@@ -218,7 +250,7 @@ class Fates:
             return self._of_short_lines(edit, short, events, texts), Tally()
         net, undone = Tally(), Tally()
         for line, state in self._written(edit, added, events, texts).items():
-            (undone if added[line] and state != "reverted" else net)[state] += 1
+            (undone if added[line] and state not in ("reverted", "kept") else net)[state] += 1
         # An edit that replaces lines is judged by what it put in their place.
         if len(added) < FEW_LINES and len(removed) > 2 * len(added):
             net.update(self._deleted(edit, removed, events, texts))

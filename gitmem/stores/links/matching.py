@@ -32,6 +32,12 @@ class Matched(NamedTuple):
         added, removed = self.files[claim.path]
         return added.lines if claim.side == "+" else removed.lines
 
+    def new_forms(self) -> Iterator[tuple[int, int]]:
+        """Yield the hash of each line that the commit formatted, with its edit. It may turn up so elsewhere."""
+        for claim in self.claims:
+            if claim.role == Role.MOVED and (lines := self.lines_of(claim)).telling[claim.line]:
+                yield lines.hashes[claim.line], claim.edit.number
+
 
 _NOTHING = Matched([], {}, set())
 
@@ -132,6 +138,8 @@ class Matcher:
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
         claims = _without_chance([claim for claim in claims if claim.role != Role.COPIES], commit, files)
         self._watched.update(map(file_key, {claim.path for claim in claims}))
+        if self._all_prints is not None:
+            self._all_prints.update(each for each, _ in Matched(claims, files, set()).new_forms())
         for claim in claims:
             self._events.pop(claim.edit.number, None)
         return Matched(claims, files, contest.originals)

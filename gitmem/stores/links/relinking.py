@@ -115,6 +115,7 @@ def _link(links: Links, commit: int, matched: Matched, printed: list[tuple[int, 
 
 
 def _store_matches(links: Links, number: int, commit: Commit, matched: Matched, linked: set[int]) -> None:
+    links.db.executemany("INSERT OR IGNORE INTO prints VALUES (?, ?)", matched.new_forms())
     groups: dict[tuple[int, Role, str], list[Claim]] = {}
     for claim in matched.claims:
         if claim.edit.session in linked or claim.role not in (Role.WROTE, Role.CARRIED, Role.DELETED):

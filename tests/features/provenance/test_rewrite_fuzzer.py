@@ -8,7 +8,7 @@ SEED, STEPS = 1, 60
 
 
 def test_no_statement_is_wrong_through_random_rewrites(repo):
-    report = run(repo, SEED, STEPS)
+    report = run(repo, SEED, STEPS, copies=True)
     assert not report.counts["wrong"], report.story
     assert unknown_share(report.counts) < 0.2  # in so short a run, one unknown fate is asked for often
     assert all(step in report.story for step in ("chat", "commit", "amend", "rebase", "--squash", "revert"))
@@ -32,5 +32,5 @@ def call_all_reverted(ask, command, *arguments):
 )
 def test_the_judge_catches_a_lie(repo, monkeypatch, lie, said):
     monkeypatch.setattr(Judge, "ask", lambda judge, *command: lie(judge.repo.json, *command))
-    report = run(repo, SEED, 6)
+    report = run(repo, SEED, 6, copies=True)
     assert report.counts["wrong"] and said in report.story
