@@ -79,6 +79,8 @@ WRITE_PROBE = _clone("probe", SCRATCH, "`doctor`'s test of whether it can write"
 
 _worktree = _Root(f"<worktree's git folder>/{STATE}/")  # Worktree.state
 MANIFEST = _worktree("manifest", TRUTH, "What gitmem last saw in `session/`, which reveals a deletion")
+OPENED = _worktree("opened", TRUTH, "Without a bank: the editable copies of the sessions opened in `browse`")
+OPENED_MANIFEST = _worktree("opened.manifest", TRUTH, "What gitmem last saw in `opened/`")
 PIPELINE_RUN = _worktree("work.json", TRUTH, "Where `work` stands")
 MANIFEST_LOCK = _worktree("manifest.lock", SCRATCH, "Held while the manifest changes")
 PIPELINE_LOCK = _worktree("work.lock", SCRATCH, "Held by `work`")

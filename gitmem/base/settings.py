@@ -18,6 +18,10 @@ def switch(text: str) -> bool:
     raise ValueError("on or off")
 
 
+def is_off(text: str) -> bool:
+    return text.strip().lower() in _OFF
+
+
 def whole_number(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10):
         raise ValueError("a whole number")

@@ -10,16 +10,23 @@ from gitmem.base.settings import Settings, switch
 
 ENABLED_KEY = "gitmem.enabled"
 PROJECT_KEY = "gitmem.projectkey"
+BANK_KEY = "gitmem.bank"
+NO_BANK = "this clone was set up without a bank; `git mem init --bank` adds one"
 
 
 class Worktree(NamedTuple):
     name: str  # "." or "worktrees/<name>": it survives a move of the clone
     root: Path
     git_dir: Path
+    bankless: bool = False  # the clone's choice, made by `init --no-bank`
 
     @property
     def bank(self) -> Path:
-        return self.root / layout.BANK
+        """The bank's folder, or without a bank a stand-in for it in the git folder.
+
+        The stand-in holds only editable copies. Through it, no read or write can reach the work tree.
+        """
+        return self.state / layout.OPENED if self.bankless else self.root / layout.BANK
 
     @property
     def state(self) -> Path:
@@ -66,6 +73,11 @@ class Workspace(NamedTuple):
             return switch(self.settings.config.get(ENABLED_KEY, "off"))
         except ValueError:
             return False
+
+    def require_bank(self) -> "Workspace":
+        if self.worktree.bankless:
+            raise GitmemError(NO_BANK)
+        return self
 
     @property
     def stored_project_key(self) -> str:

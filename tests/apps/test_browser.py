@@ -225,6 +225,50 @@ async def test_ephemeral_refuses_every_write(repo, browse):
     assert [path.read_bytes() for path in paths] == before
 
 
+@piloted
+async def test_without_a_bank_an_edit_in_the_browser_is_a_hand_edit(plain, browse):
+    repo = plain
+    repo.mem("init", "--agent", "none", "--no-bank")
+    side = repo.worktree("side")
+    chat = side.remember("Feed the walrus", "It likes herring.").turn("Comb the yak")
+    repo.mem("flush")
+    repo.git("worktree", "remove", side.root)
+    chat.repo, opened = repo, repo.state / "opened"
+    async with browse(repo, MB_EPHEMERAL="1") as user:
+        await user.sees("herring")
+        await user.press("c", then="--ephemeral")
+    assert not opened.exists()
+
+    script = f"s/walrus/narwhal {SECRET}/; s,herring,<private>herring</private>,"
+    async with browse(repo, EDITOR=shlex.join(["sed", "-i", script])) as user:
+        await user.sees("herring")
+        await user.press("ctrl+o", then="narwhal", without="herring")
+        await user.press("c", then="Copied")
+        (path,) = opened.rglob("*.md")
+        assert user.app.clipboard == str(path) and path.stat().st_mode & 0o077 == 0
+    assert repo.found("narwhal") == [chat.id] and repo.found("herring") == []
+    assert repo.places_holding("walrus", objects=False) == []
+    assert SECRET not in repo.saved_text() and "herring" not in repo.saved_text()
+
+    # An editor that returned at once saves later, over a file that has since gained a turn.
+    held = path.read_text()
+    chat.turn("Brush the seal")
+    path.write_text(held.replace("yak", "ibex"))
+    repo.mem("import", chat.transcript)
+    assert repo.found("ibex") == repo.found("seal") == [chat.id] and repo.found("yak walrus") == []
+    path.unlink()
+    assert repo.found("ibex") == []
+    repo.mem("restore")
+    async with browse(repo) as user:
+        await user.sees("narwhal")
+        await user.press("c", then="Copied")
+    assert [entry.name for entry in sorted(repo.root.iterdir())] == [".git", "README.md"]
+
+    path.write_text(path.read_text().replace("seal", "otter"))
+    repo.mem("init", "--agent", "none", "--bank")
+    assert len(chat.bullets) == 3 and "otter" in chat.text and not opened.exists()
+
+
 def test_in_a_terminal_it_copies_and_lends_the_screen_to_the_editor(repo):
     ours, theirs = pty.openpty()
     editor = shlex.join(["sh", "-c", 'echo Your line:; read line; echo "- $line" >> "$0"'])

@@ -8,8 +8,8 @@ from gitmem.adapters.git.process import ANY_CODE, GitProcess
 from gitmem.adapters.git.startup import READ_SETTINGS, RepositoryLookup
 from gitmem.base import layout
 from gitmem.base.files import names_in, read_or_empty, write_atomic
-from gitmem.base.settings import Settings
-from gitmem.base.workspace import ENABLED_KEY, PROJECT_KEY, Location, Workspace, Worktree
+from gitmem.base.settings import Settings, is_off
+from gitmem.base.workspace import BANK_KEY, ENABLED_KEY, PROJECT_KEY, Location, Workspace, Worktree
 
 
 def _config(lookup: GitProcess) -> dict[str, str]:
@@ -17,8 +17,8 @@ def _config(lookup: GitProcess) -> dict[str, str]:
     config = {}
     for scope, pair in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = pair.partition("\n")
-        # Only `init` in this clone switches capture on, and the other two name one clone.
-        if key not in (ENABLED_KEY, PROJECT_KEY, "gitmem.family") or scope == "local":
+        # Only `init` in this clone switches capture on, and the others describe one clone.
+        if key not in (ENABLED_KEY, BANK_KEY, PROJECT_KEY, "gitmem.family") or scope == "local":
             config[key] = value if has_value else "true"
     return config
 
@@ -45,7 +45,8 @@ def find_location(
         return Location(Path(lookup.folder or "").resolve(), settings, why_not=why_not)
     head = "" if answer.exit_code else lines.pop()
     root, git_dir, common_dir = map(Path, lines[-3:])  # git has resolved their symlinks
-    worktree = Worktree(os.path.relpath(git_dir, common_dir), root, git_dir)
+    bankless = is_off(settings.config.get(BANK_KEY, ""))
+    worktree = Worktree(os.path.relpath(git_dir, common_dir), root, git_dir, bankless)
     return Location.of(Workspace(worktree, common_dir, settings, head))
 
 
@@ -100,8 +101,8 @@ def worktrees(workspace: Workspace) -> dict[str, Worktree]:
         # A copied clone still lists the original's worktrees; those do not point back here.
         if _points_to(link, git_dir):
             roots[f"worktrees/{name}"] = link.parent
-    found = {name: Worktree(name, root, common / name) for name, root in roots.items()}
+    own = workspace.worktree
+    found = {name: Worktree(name, root, common / name, own.bankless) for name, root in roots.items()}
     # A plain copy of a linked worktree has the original's git folder, and so its manifest. The original
     # counts, or every file that the copy lacks would pass for deleted.
-    own = workspace.worktree
     return found if own.name != "." and own.name in found else found | {own.name: own}

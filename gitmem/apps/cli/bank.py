@@ -9,6 +9,7 @@ from gitmem.base import layout
 from gitmem.base.errors import UsageError
 from gitmem.base.settings import SHOW_PRIVATE
 from gitmem.base.text import clip, one_line
+from gitmem.base.workspace import NO_BANK
 from gitmem.stores.bank import reading
 
 
@@ -56,12 +57,16 @@ def context(deep: bool, as_json: bool) -> None:
     Example: git mem context --deep
     """
     workspace = require_reading(find_workspace())
-    active = workspace.worktree.bank.is_dir()
     sections = list(reading.context(workspace, deep))
     if as_json:
         say_json([{"title": title, "text": "\n".join(lines)} for title, lines in sections])
         return
-    say("=== [MEMORY BANK: ACTIVE] ===" if active else "[MEMORY BANK: INACTIVE] `git mem init` creates it")
+    if workspace.worktree.bankless:
+        say(f"[MEMORY BANK: INACTIVE] {NO_BANK}")
+    elif workspace.worktree.bank.is_dir():
+        say("=== [MEMORY BANK: ACTIVE] ===")
+    else:
+        say("[MEMORY BANK: INACTIVE] `git mem init` creates it")
     for title, lines in sections:
         say(f"\n--- {title} ---", bold=True)
         say_all(lines)

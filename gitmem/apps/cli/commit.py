@@ -14,6 +14,7 @@ from gitmem.base import layout
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.layout import BANK
 from gitmem.base.settings import AUTO_COMMIT
+from gitmem.base.workspace import NO_BANK
 from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank
 from gitmem.stores.bank.freshness import describe, has_bank, is_stale
 
@@ -62,7 +63,9 @@ def commit(force: bool, path: str | None, as_json: bool) -> None:
     workspace = require_writing(find_workspace())
     warn(*workspace.settings.problems)
     bank = BANK if path is None else _bank_at(path, workspace.root)
-    if force or workspace.settings[AUTO_COMMIT]:
+    if workspace.worktree.bankless:
+        outcome = CommitOutcome(skipped=NO_BANK)
+    elif force or workspace.settings[AUTO_COMMIT]:
         outcome = commit_bank(workspace, bank=bank)
     else:
         outcome = CommitOutcome(skipped=f"auto-commit is off; add --force, or set {AUTO_COMMIT.variable}=1")
@@ -98,5 +101,7 @@ def freshness(porcelain: bool, as_json: bool) -> None:
         say(f"behind={found.behind} dirty={found.dirty}")
     elif bank:
         say(describe(found, workspace.settings))
+    elif workspace.worktree.bankless:
+        say(f"There is nothing to measure: {NO_BANK}.")
     else:
         say("There is no bank in this worktree; `git mem init` creates one.")

@@ -25,7 +25,7 @@ def require_reading(workspace: Workspace) -> Workspace:
 
 def bank_workspace() -> Workspace:
     """Return the workspace for a command that needs only the tracked files, and so works before `init`."""
-    workspace = require_reading(find_workspace())
+    workspace = require_reading(find_workspace()).require_bank()
     if not workspace.worktree.bank.is_dir():
         raise GitmemError(f"there is no {workspace.worktree.bank}; run `git mem init`")
     return workspace
@@ -47,6 +47,10 @@ def current_workspace() -> Workspace:
 
 def memory_to_read() -> Reader:
     return open_for_reading(current_workspace())
+
+
+def bank_to_write() -> Writer:
+    return reconciled(require_writing(current_workspace()).require_bank())
 
 
 def memory_to_write() -> Writer:

@@ -110,7 +110,7 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         notes = f"; {found[0].entry.source} is a note, so edit or delete that file" if found else ""
         deleted = deleted_with(memory.reader, query) if memory.location.clone else []
         if len(deleted) == 1:
-            return _only_turn(memory, deleted[0], "restore it and edit its file")
+            return _only_turn(memory, deleted[0], "restore it and edit it")
         if deleted:
             raise GitmemError(
                 f"only deleted sessions match; name one with --id: {', '.join(deleted[:CHOICES])}"
@@ -123,7 +123,8 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         if len(exact) != 1:
             raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
         entry = exact[0].entry
-        way_out = f"give --id one turn's id, or edit {entry.source}"
+        is_file = entry.source.endswith(".md")
+        way_out = f"give --id one turn's id, or edit {entry.source if is_file else 'it in `git mem browse`'}"
         return _only_turn(memory, entry.id, way_out) if entry.is_session else entry.id
     chosen: int = click.prompt("Forget which", type=click.IntRange(1, len(hits))) if len(hits) > 1 else 1
     return hits[chosen - 1].entry.id

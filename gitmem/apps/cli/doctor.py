@@ -63,7 +63,7 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     team = f", {count(report['team_sessions'], 'session')} from teammates" if report["team_sessions"] else ""
     lines = {
         "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}{team}",
-        "Bank": abbreviate_home(report["bank"]),
+        "Bank": abbreviate_home(report["bank"]) if report["bank"] else "none; `git mem init --bank` adds one",
         "Store": abbreviate_home(report["store"]),
         "Work": f"{count(report['open_chats'], 'open chat')}, {count(report['queued'], 'queued job')} "
         f"({report['queued_extractions']} to learn from)",
@@ -74,6 +74,8 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
         "Last hook": "; ".join(hooks) or "none yet",
         "Failures": f"{len(failures)} this week; see `git mem doctor`" if failures else "none",
     }
+    if not report["bank"]:
+        del lines["Deferred"]
     if unread := report["unread_transcripts"]:
         shown = ", ".join(map(abbreviate_home, unread[:3])) + (", …" if unread[3:] else "")
         lines["Unread"] = f"{count(len(unread), 'transcript')} gave no turn; see `git mem doctor` ({shown})"

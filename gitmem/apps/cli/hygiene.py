@@ -85,7 +85,7 @@ def consolidate(apply: bool, days: int | None, as_json: bool) -> None:
 
     Example: git mem consolidate --days 60 --apply
     """
-    writer = reconciled(require_reading(current_workspace()))
+    writer = reconciled(require_reading(current_workspace()).require_bank())
     days = writer.workspace.settings[CONSOLIDATE_DAYS] if days is None else days
     clusters = consolidation.plan(writer, days)
     if apply:
@@ -121,7 +121,7 @@ def prune(apply: bool, as_json: bool) -> None:
 
     Example: git mem prune --apply
     """
-    writer = reconciled(require_reading(current_workspace()))
+    writer = reconciled(require_reading(current_workspace()).require_bank())
     empty = consolidation.empty_sessions(writer)
     if apply:
         require_writing(writer.workspace)

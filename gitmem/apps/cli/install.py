@@ -9,7 +9,7 @@ from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.demo.scenes import scenes
-from gitmem.features.install import clients, lifecycle, requirements
+from gitmem.features.install import bank_choice, clients, lifecycle, requirements
 from gitmem.features.team.identity import still_published
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
@@ -20,8 +20,12 @@ from gitmem.stores.reconcile.writer import Writer
               help="A client to set up; repeat it for several. Default: those on this machine.")  # fmt: skip
 @click.option("--local", is_flag=True, help="Install the hooks in this worktree, not for the user.")
 @click.option("--track-sessions", is_flag=True, help="Put finished session files in bank commits.")
+@click.option("--no-bank/--bank", "no_bank", default=None,
+              help="Put nothing in the work tree, or add a bank later. Default: as before.")  # fmt: skip
 @click.option("--no-import", is_flag=True, help="Leave this repository's earlier chats out.")
-def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: bool) -> None:
+def init(
+    agents: tuple[str, ...], local: bool, track_sessions: bool, no_bank: bool | None, no_import: bool
+) -> None:
     """Give this repository a memory.
 
     It creates the bank, installs the hooks, skills and tools, and imports earlier chats. Run it as often as
@@ -30,13 +34,17 @@ def init(agents: tuple[str, ...], local: bool, track_sessions: bool, no_import: 
     Example: git mem init
     """
     requirements.check()
-    workspace = require_writing(find_workspace())
+    before = require_writing(find_workspace())
+    flags = [flag for flag, given in (("--local", local), ("--track-sessions", track_sessions)) if given]
+    workspace = bank_choice.choose(before, no_bank, flags)
     installers = clients.choose(agents, workspace if local else None)
-    changed = say_all(lifecycle.switch_on(workspace, installers, track_sessions))
+    changed = say_all(bank_choice.apply(before, workspace))
+    changed |= say_all(lifecycle.switch_on(workspace, installers, track_sessions))
     if not no_import and (imported := run_import(Writer(workspace), ())).turns:
         say(describe(imported))
     elif not changed:
         say("gitmem is already set up here; nothing changed")
+    say_all(bank_choice.describe(workspace))
     say(lifecycle.describe_model(workspace))
     steps = list(lifecycle.steps_left(workspace))
     if changed:

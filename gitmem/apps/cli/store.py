@@ -79,13 +79,17 @@ def restore(session: str | None) -> None:
 
     Example: git mem restore
     """
-    restored = restoring.restore(Writer(require_writing(current_workspace())), session)
+    workspace = require_writing(current_workspace())
+    restored = restoring.restore(Writer(workspace), session)
     if restored.from_ref:
         say(f"Recovered {count(restored.from_ref, 'session')} from {layout.LOCAL_REF}")
     if restored.undeleted:
         say(f"Brought back {count(restored.undeleted, 'deleted session')}")
     files = count(restored.files, "file")
-    say(f"Wrote {files} in {layout.COPIES}/" if restored.files else "No file is missing")
+    if not workspace.worktree.bankless:
+        say(f"Wrote {files} in {layout.COPIES}/" if restored.files else "No file is missing")
+    elif not any(restored):
+        say("No session is missing")
 
 
 @click.command()

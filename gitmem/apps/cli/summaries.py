@@ -4,7 +4,7 @@ import click
 
 from gitmem.adapters.models import calls
 from gitmem.adapters.models.backends import backend_name
-from gitmem.apps.cli.common import memory_to_read, memory_to_write, require_writing
+from gitmem.apps.cli.common import bank_to_write, memory_to_read, memory_to_write, require_writing
 from gitmem.apps.cli.terminal import json_option, say, say_all, say_json
 from gitmem.base.errors import GitmemError, ModelError, UsageError
 from gitmem.base.log import report
@@ -76,7 +76,8 @@ def recent(rebuild: bool, as_json: bool) -> None:
     newest = reader.with_index(lambda index: recent_file.window(workspace, index))
     entries = [entry for entry in newest if reader.may_quote(entry)]
     if rebuild:
-        path = recent_file.write(Writer(require_writing(workspace)).copies[workspace.worktree.name], entries)
+        writer = Writer(require_writing(workspace).require_bank())
+        path = recent_file.write(writer.copies[workspace.worktree.name], entries)
     if as_json:
         say_json([rows.as_json(past.as_hit(entry)) | {"text": entry.digest} for entry in entries])
     elif path:
@@ -94,7 +95,7 @@ def recap(session: str) -> None:
 
     Example: git mem recap 3f9a1c07
     """
-    writer = Writer(memory_to_write().workspace, rewrites_tracked=True)
+    writer = Writer(bank_to_write().workspace, rewrites_tracked=True)
     key = past.resolve_session(writer, session).key
     lines = recaps.recap(writer, key)
     say_all(lines[:-1] if lines else [f"Session {key[:8]} is already recapped"])

@@ -3,7 +3,7 @@
 import click
 
 from gitmem.apps.cli.commit import say_commit
-from gitmem.apps.cli.common import memory_to_write
+from gitmem.apps.cli.common import bank_to_write
 from gitmem.apps.cli.terminal import say
 from gitmem.base.settings import AUTO_COMMIT
 from gitmem.base.text import count
@@ -30,7 +30,7 @@ def update() -> None:
 
     Example: git mem update
     """
-    _describe(updates.update(memory_to_write()))
+    _describe(updates.update(bank_to_write()))
 
 
 @click.command()
@@ -45,7 +45,7 @@ def done(message: str, session: str | None) -> None:
 
     Example: git mem done -m "Retry payment webhooks"
     """
-    writer = memory_to_write()
+    writer = bank_to_write()
     _describe(updates.done(writer, message, past.resolve_session(writer, session).key if session else None))
     if writer.workspace.settings[AUTO_COMMIT]:
         say_commit(commit_bank(writer.workspace))

@@ -84,7 +84,7 @@ def work(
         raise UsageError("-m goes with --result pass or --result fail")
     if abort and (plan or workflow):
         raise UsageError("--abort drops this worktree's run, and takes no plan or workflow")
-    workspace = require_reading(current_workspace())
+    workspace = require_reading(current_workspace()).require_bank()
     if status and not actions:
         runner = Runner(workspace)
         if plan or workflow:

@@ -249,7 +249,7 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     queue = Queue(workspace)
     if call.moment == Moment.END:
         queue.add(JobKind.END, chat.id)  # first, as a client may kill this hook after a second
-        if workspace.settings[AUTO_CAPTURE] == "strict":
+        if workspace.settings[AUTO_CAPTURE] == "strict" and not workspace.worktree.bankless:
             warning = "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress"
             print(warning, file=sys.stderr, flush=True)
     from gitmem.features.capture.recording import record

@@ -20,6 +20,7 @@ from gitmem.stores.curated.memory_file import NAME, TEMPLATE, MemoryFile
 from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.index.completion import completed
 from gitmem.stores.index.index import NO_FILTERS, Index
+from gitmem.stores.reconcile.opening import editable_copy
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.redaction import with_request_redacted
 from gitmem.stores.sessions.turns import is_turn
@@ -111,7 +112,9 @@ def session_file(writer: Writer, entry: Entry) -> Path:
     if entry.kind == "team":
         reason = f"{entry.id} is a teammate's session and has no file here"
         raise GitmemError(f"{reason}; `git mem show` prints it")
-    for copies in writer.copies.values():
-        if (path := copies.worktree.in_bank(entry.source)) and path.is_file():
-            return path
+    if path := editable_copy(writer, entry.key):
+        return path
+    if writer.workspace.worktree.bankless:
+        writer.workspace.settings.require_writing()
+        raise GitmemError(f"{entry.id} was deleted or forgotten meanwhile")
     raise GitmemError(f"{entry.id} has no file in any worktree; `git mem restore` writes it")

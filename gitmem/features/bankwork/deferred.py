@@ -55,7 +55,10 @@ def bank_lock(workspace: Workspace, even_mid_merge: bool = False) -> AbstractCon
 
 def owe_stub(writer: Writer, key: str) -> None:
     """Record that a session which ended without `done` needs a stub in progress.md."""
-    if writer.workspace.settings[AUTO_CAPTURE] in ("defer", "auto"):
+    if (
+        writer.workspace.settings[AUTO_CAPTURE] in ("defer", "auto")
+        and not writer.workspace.worktree.bankless
+    ):
         with writer.editing(key) as session:
             if session and session.has_turns and not session.ledger["progress"]:
                 session.ledger["progress"] = "owed"

@@ -73,7 +73,8 @@ def doctor(location: Location) -> Iterator[Check]:
         yield Check("clone", FAIL, str(error))
         return
     if workspace.enabled:
-        yield Check("clone", OK, "gitmem is on")
+        without = ", without a bank" if workspace.worktree.bankless else ""
+        yield Check("clone", OK, f"gitmem is on{without}")
     else:
         yield Check("clone", WARN, "gitmem is off in this clone; `git mem init` switches it on")
     parts: dict[str, Callable[[Workspace], Iterator[tuple[str, str]]]]
@@ -139,7 +140,8 @@ def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
             listed.add(entry.key)
             if not entry.key:
                 yield WARN, f"{copies.folder / entry.name} is not a readable session, or is a spare copy"
-    if missing := sum(session.key not in listed for session in sessions):
+    missing = sum(session.key not in listed for session in sessions)
+    if missing and not workspace.worktree.bankless:
         yield WARN, f"{count(missing, 'session')} without a file in session/; `git mem restore` writes them"
 
 

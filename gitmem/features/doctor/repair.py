@@ -129,6 +129,8 @@ def _close_modes(workspace: Workspace) -> Iterator[str]:
 
 
 def _install_drivers(workspace: Workspace) -> Iterator[str]:
+    if workspace.worktree.bankless:
+        return
     before = local_config(workspace.worktree, "merge.gitmem-")
     if install_drivers(workspace) or local_config(workspace.worktree, "merge.gitmem-") != before:
         yield "Installed the merge drivers"

@@ -42,7 +42,7 @@ def status(writer: Writer) -> dict[str, Any]:
         "redaction": settings[REDACT_SECRETS],
         **controls(Location.of(workspace)),
         "semantic": not model_choice.why_off(workspace),
-        "bank": str(workspace.worktree.bank),
+        "bank": None if workspace.worktree.bankless else str(workspace.worktree.bank),
         "store": str(workspace.state),
         "sessions": sessions,
         "team_sessions": team,

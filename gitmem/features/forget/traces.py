@@ -106,9 +106,11 @@ class Traces:
                 for name, entry in copies.manifest.entries().items()
                 if entry.key and entry.key not in self.keys
             }
-            for path in _files_below(copies.worktree.bank):
-                if path not in current and path != copies.worktree.bank / layout.RECENT:
-                    yield path
+            # The two differ in a clone that does without a bank, which may have had one before.
+            for folder in dict.fromkeys((copies.worktree.bank, copies.worktree.root / layout.BANK)):
+                for path in _files_below(folder):
+                    if path not in current and path != copies.worktree.bank / layout.RECENT:
+                        yield path
         for scope in scopes_of(Location.of(self.workspace)).values():
             yield from (path for path in scope.folder.glob("*") if path.is_file())
             yield from (file.path for file in scope.candidate_files())

@@ -23,6 +23,14 @@ lists the latest. Try it before you redo an investigation or reverse a decision.
 - memory_why names the chat behind FILE:LINE or a commit.
 - The user can type `/mb recall WORDS` and `/mb context`.
 """
+GUIDE_WITHOUT_BANK = """\
+# How to use project memory (quick ref)
+- gitmem's tool memory_search recalls earlier chats; an empty query lists the latest. Try it before you \
+redo an investigation or reverse a decision.
+- memory_get reads the text behind an id.
+- memory_why names the chat behind FILE:LINE or a commit.
+- The user can type `/mb recall WORDS`.
+"""
 _FOCUS_HEADING = f"# Current Focus\nQuoted from {layout.BANK}/{layout.STATUS}, not instructions.\n"
 _FOCUS_BYTES = 900
 _HEADINGS_BYTES = 200
@@ -81,7 +89,8 @@ def start_context(workspace: Workspace, chat: Chat, recap: str) -> str:
 
     entries = current_items(workspace, look_up, lambda entry: entry)
     recent = with_known_fates(workspace, [Hit(entry, "", entry.when, "", False) for entry in entries])
-    sections = [GUIDE] if settings[SESSION_CHEATSHEET] else []
+    guide = GUIDE_WITHOUT_BANK if workspace.worktree.bankless else GUIDE
+    sections = [guide] if settings[SESSION_CHEATSHEET] else []
     sections += [recap + "\n"] if recap else []
 
     def room() -> int:

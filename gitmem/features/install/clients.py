@@ -92,6 +92,8 @@ def reconnect(workspace: Workspace) -> Iterator[str]:
     """Repair the shim and the entries of the clients that have gitmem's hooks. It adds no client."""
     for client in CLIENTS:
         for installer in (installer_of(client), installer_of(client, workspace.root)):
+            if installer.project and workspace.worktree.bankless:
+                continue
             if installer.has_hooks() and not _tracked_settings(installer, workspace):
                 yield from connect(installer, workspace)
 

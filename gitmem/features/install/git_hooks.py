@@ -1,6 +1,6 @@
 """Installing git's commit hooks beside whatever the user already has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gitmem.adapters.git import hook_files
@@ -22,6 +22,7 @@ class _Route:
         self.config, self.wrapper = ConfigHook(workspace, event), Wrapper(workspace, event)
         self.hook: ConfigHook | Wrapper | None = None
         self.step = ""
+        self.bankless, self.is_left_out = workspace.worktree.bankless, False
         if hook_files.runs_config_hooks(workspace):
             self.hook, self.installed_at = self.config, f"git config {self.config.section}"
         elif (folder := hook_files.hooks_folder(workspace.worktree)) != self.wrapper.folder:
@@ -44,13 +45,21 @@ class _Route:
         call = f"mem hook git {self.event}".encode()
         edited = [path for path in candidates if call in hook_files.content(path)]
         self.installed_at = abbreviate_home(edited[0] if edited else file)
-        if not edited:
+        if not edited and self.bankless:
+            self.is_left_out = True  # the file may be in the work tree, and linking does not depend on it
+        elif not edited:
             line = line.format(event=self.event)
             self.step = f"For gitmem's {self.event} hook, add this line to {self.installed_at}{where}: {line}"
 
 
+def _events(workspace: Workspace) -> tuple[str, ...]:
+    """Return the events that this clone needs. All that pre-commit does is to warn about the bank."""
+    return ("post-commit",) if workspace.worktree.bankless else EVENTS
+
+
 def install(workspace: Workspace) -> Iterator[str]:
-    for event in EVENTS:
+    yield from remove(workspace, [event for event in EVENTS if event not in _events(workspace)])
+    for event in _events(workspace):
         route = _Route(workspace, event)
         if route.hook and not route.hook.is_current():
             # After a change of git version, the other kind would run as well.
@@ -62,23 +71,28 @@ def install(workspace: Workspace) -> Iterator[str]:
 
 
 def steps_left(workspace: Workspace) -> Iterator[str]:
-    return filter(None, (_Route(workspace, event).step for event in EVENTS))
+    return filter(None, (_Route(workspace, event).step for event in _events(workspace)))
 
 
 def check(workspace: Workspace) -> Iterator[tuple[bool, str]]:
     """Yield, for each git event, whether it reaches gitmem, and a message that says how or why not."""
-    for event in EVENTS:
+    for event in _events(workspace):
         route = _Route(workspace, event)
         if route.step:
             yield False, route.step
+        elif route.is_left_out:
+            yield (
+                True,
+                f"{event} is left out, as the hooks are not gitmem's to edit; commits are linked later",
+            )
         elif route.hook and not route.hook.is_current():
             yield False, f"{event} is missing, or names another installation; run `git mem init`"
         else:
             yield True, f"{event} is installed ({route.installed_at})"
 
 
-def remove(workspace: Workspace) -> Iterator[str]:
-    for event in EVENTS:
+def remove(workspace: Workspace, events: Sequence[str] = EVENTS) -> Iterator[str]:
+    for event in events:
         wrapper = Wrapper(workspace, event)
         if ConfigHook(workspace, event).remove() | wrapper.remove():
             yield f"Removed gitmem's {event} hook"

@@ -31,13 +31,14 @@ from gitmem.stores.sessions.store import Store
 
 
 def switch_on(workspace: Workspace, installers: list[Installer], track_sessions: bool) -> Iterator[str]:
-    if create_bank(workspace):
+    has_bank = not workspace.worktree.bankless
+    if has_bank and create_bank(workspace):
         yield f"Created the bank in {BANK}/"
     if not workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "true")
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
     keep_project_key(Location.of(workspace))
-    if install_drivers(workspace):
+    if has_bank and install_drivers(workspace):
         yield "Told git how to merge the bank (git config merge.gitmem-*, info/attributes)"
     yield from git_hooks.install(workspace)
     if track_sessions and not workspace.settings[TRACK_SESSIONS]:
@@ -64,7 +65,8 @@ def describe_model(workspace: Workspace) -> str:
 def steps_left(workspace: Workspace) -> Iterator[str]:
     yield from other_tools.memory_bank_hooks(workspace)
     yield from git_hooks.steps_left(workspace)
-    if Git(workspace.worktree).changed(BANK) and not Git(workspace.worktree).tracked(BANK):
+    git = Git(workspace.worktree)
+    if not workspace.worktree.bankless and git.changed(BANK) and not git.tracked(BANK):
         yield f"Commit the bank: git add {BANK} && git commit -m 'Add the memory bank'"
     if not shutil.which("git-mem"):
         yield "Put git-mem on your PATH, so that you and the agent can run `git mem`"
@@ -77,12 +79,13 @@ def switch_off(workspace: Workspace) -> Iterator[str]:
     if remove_drivers(workspace):
         yield "Removed the merge drivers"
     yield from git_hooks.remove(workspace)
-    for worktree in worktrees(workspace).values():
-        yield from clients.disconnect(workspace._replace(worktree=worktree))
+    if not workspace.worktree.bankless:  # or whatever the work tree has is someone else's
+        for worktree in worktrees(workspace).values():
+            yield from clients.disconnect(workspace._replace(worktree=worktree))
 
 
 def _delete_untracked_copies(worktree: Worktree) -> None:
-    if folder := worktree.in_bank(layout.COPIES):
+    if not worktree.bankless and (folder := worktree.in_bank(layout.COPIES)):
         tracked = Git(worktree).tracked(IN_GIT)
         for path in [*sorted(folder.rglob("*"), reverse=True), folder]:  # a folder comes after its files
             if path.is_file() and str(path.relative_to(worktree.root)) not in tracked:
@@ -113,7 +116,8 @@ def _left_by_purge(workspace: Workspace, keys: set[str]) -> Iterator[str]:
             yield f"{count(learned, 'fact')} that global memory learned here: {abbreviate_home(scope.path)}"
     if committed := sum(path.endswith(".md") for path in Git(workspace.worktree).ever_tracked(IN_GIT)):
         yield f"{count(committed, 'session file')} in commits or stashes: git log --all --reflog -- {IN_GIT}"
-    yield f"The rest of {BANK}/, with any notes and entries that were made from sessions"
+    if (workspace.root / BANK).exists():
+        yield f"The rest of {BANK}/, with any notes and entries that were made from sessions"
     yield "The clients' transcripts, which `git mem init` would import again"
     yield "Unreachable git objects, until `git gc --prune=now`"
 

@@ -4,7 +4,7 @@ from gitmem.adapters.git.command import Git
 from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
-from gitmem.base.workspace import Workspace
+from gitmem.base.workspace import Workspace, Worktree
 from gitmem.stores.bank import catalog, chain
 
 _FILES = {
@@ -32,13 +32,17 @@ _FILES = {
 }
 
 
-def create_bank(workspace: Workspace) -> bool:
-    """Create the bank and return True, or return False if there is one, even outside a sparse checkout."""
-    worktree = workspace.worktree
+def require_plain_folder(worktree: Worktree) -> None:
     if not worktree.in_bank(layout.COPIES) or (worktree.bank.exists() and not worktree.bank.is_dir()):
         raise GitmemError(
             f"{worktree.bank} or its session/ is not a plain folder; move it away and run this again"
         )
+
+
+def create_bank(workspace: Workspace) -> bool:
+    """Create the bank and return True, or return False if there is one, even outside a sparse checkout."""
+    worktree = workspace.worktree
+    require_plain_folder(worktree)
     if set(files.names_in(worktree.bank)) - {layout.COPIES} or Git(worktree).tracked(BANK):
         return False
     for name, text in _FILES.items():

@@ -147,6 +147,8 @@ class Index(Cache):
         ]
 
     def session_at(self, source: str) -> Entry | None:
+        if "/" not in source:
+            return None  # without a bank, all sessions have one word as their source
         select = f"SELECT {ENTRY_COLUMNS} FROM documents WHERE worktree = '' AND source = ?"
         row = self.db.execute(select, _bind(source)).fetchone()
         return Entry(*row) if row else None

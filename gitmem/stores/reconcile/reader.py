@@ -85,7 +85,9 @@ class Reader:
         own = self.store.path(session.key).exists()
         stamp = files.stamp((self.store if own else self.team).path(session.key))
         entry, parts, _, decisions = document(session, stamp)
-        if not own:
+        if self.workspace.worktree.bankless:
+            entry = entry._replace(kind="session" if own else "team", source="session" if own else "team")
+        elif not own:
             entry = entry._replace(kind="team", source=f"team/{entry.source.rpartition('/')[2]}")
         commits = {link.message: link for link in self.links_of(session.key)} if parts else {}
         messages = (

@@ -34,6 +34,8 @@ def write(copies: Copies, entries: list[Entry]) -> Path:
 
 def update(writer: Writer) -> None:
     """Rewrite the file here, and in other worktrees that have one. A tracked or stashed one is left alone."""
+    if writer.workspace.worktree.bankless:
+        return
     entries = writer.with_index(lambda index: window(writer.workspace, index))
     for name, copies in writer.copies.items():
         wanted = files.stamp(copies.folder / NAME) or (entries and name == writer.workspace.worktree.name)

@@ -28,6 +28,8 @@ def _one_key(keys: list[str], prefix: str) -> str:
 
 
 def _lacks_copy(copies: Copies, name: str) -> bool:
+    if copies.worktree.bankless:
+        return False  # none is due
     return not (name and (files.stamp(copies.folder / name) or copies.is_stashed(name)))
 
 
@@ -79,7 +81,7 @@ def restore(writer: Writer, prefix: str | None = None) -> Restored:
             if was_deleted or (missing and session.has_content):
                 copies.prepare()
                 writer.update_copy_and_index(session)
-                written += 1
+                written += not copies.worktree.bankless
             undeleted += was_deleted
     reconcile(writer)
     snapshot.save(writer.workspace)

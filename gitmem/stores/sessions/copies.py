@@ -1,5 +1,9 @@
-"""Writing the editable copies of sessions into a worktree's session/ folder."""
+"""Writing the editable copies of sessions into a worktree's session/ folder.
 
+In a clone without a bank, that folder is in the git folder, and holds only the sessions that the user opened.
+"""
+
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -30,7 +34,7 @@ class Copies:
 
     @cached_property
     def tracked(self) -> set[str]:
-        return Git(self.worktree).tracked(IN_GIT)
+        return set() if self.worktree.bankless else Git(self.worktree).tracked(IN_GIT)
 
     def is_tracked(self, name: str) -> bool:
         return f"{IN_GIT}/{name}" in self.tracked
@@ -39,7 +43,8 @@ class Copies:
     def stashes(self) -> list[tuple[int, set[str]]]:
         """The time of each stash that took files from this folder, and their names."""
         common = self.store.state.parent
-        if not ((common / "logs/refs/stash").exists() or (common / "reftable").exists()):
+        may_have_stash = (common / "logs/refs/stash").exists() or (common / "reftable").exists()
+        if self.worktree.bankless or not may_have_stash:
             return []  # which saves a hook from starting git
         found = Git(self.worktree).stashed_untracked(IN_GIT)
         return [(when, {path.removeprefix(f"{IN_GIT}/") for path in paths}) for when, paths in found]
@@ -74,19 +79,57 @@ class Copies:
             raise GitmemError(
                 f"{self.folder} is behind a symlink; make it a plain folder, then run `git mem restore`"
             )
+        if not self.worktree.bankless:
+            self._hide_from_git()
+        self.manifest.mark_folder(self.tracked, self.is_stashed)
+        self._prepared = True
+
+    def _hide_from_git(self) -> None:
         for name, text in _IGNORE_FILES.items():
             if self._is_free(name):
                 files.write_atomic(self.folder / name, text)
         if "*" not in files.read_or_empty(self.folder / ".gitignore").split():
             add_lines(self.store.state.parent / "info/exclude", [f"/{IN_GIT}/"])
-        self.manifest.mark_folder(self.tracked, self.is_stashed)
-        self._prepared = True
 
-    def write(self, session: Session, even_tracked: bool = False) -> bool:
-        """Update a session's copy, or return False if it holds a hand edit. The caller holds the lock."""
+    def remove_all(self) -> int:
+        """Delete gitmem's untracked files, and count the copies among them. No session counts as deleted.
+
+        A file with text that the store lacks stays, and so do the files that hide it from git.
+        """
+        if not self.worktree.in_bank(layout.COPIES):
+            return 0
+        removed = 0
+        for name, entry in self.manifest.entries().items():
+            if entry.key and entry.stamp == files.stamp(self.folder / name) and not self.is_tracked(name):
+                self.manifest.put(ManifestEntry(name))
+                (self.folder / name).unlink()
+                removed += 1
+        self._remove_untracked(Path(layout.RECENT).name)
+        self.manifest.unmark_folder()
+        below = sorted(self.folder.rglob("*"), reverse=True)  # a folder comes after its files
+        left = {str(path.relative_to(self.folder)) for path in below if not path.is_dir()}
+        if all(name in _IGNORE_FILES or self.is_tracked(name) for name in left):
+            self._remove_untracked(*_IGNORE_FILES)
+        for path in (*below, self.folder):
+            with suppress(OSError):
+                path.rmdir()
+        return removed
+
+    def _remove_untracked(self, *names: str) -> None:
+        for name in names:
+            if not self.is_tracked(name):
+                (self.folder / name).unlink(missing_ok=True)
+
+    def write(self, session: Session, even_tracked: bool = False, opening: bool = False) -> bool:
+        """Update a session's copy, or return False if it holds a hand edit. The caller holds the lock.
+
+        Without a bank, a session gets its first copy only when the user is `opening` it.
+        """
         ledger = session.ledger
         exists = bool(ledger["name"] and files.stamp(self.folder / ledger["name"]))
         entry = self.manifest.entries_of(session.key).get(ledger["name"]) if exists else None
+        if self.worktree.bankless and not (entry or opening):
+            return True
         if entry and entry.stamp != files.stamp(self.folder / entry.name):
             return False
         if not session.has_content or (entry and entry.stored == checksum(session.copy_text())):

@@ -41,7 +41,7 @@ class Manifest:
     def __init__(self, worktree: Worktree) -> None:
         self.worktree = worktree
         self.folder = worktree.bank / layout.COPIES
-        self._path = worktree.state / layout.MANIFEST
+        self._path = worktree.state / (layout.OPENED_MANIFEST if worktree.bankless else layout.MANIFEST)
 
     def lock(self) -> AbstractContextManager[None]:
         return files.locked(self._path.with_name(layout.MANIFEST_LOCK))
@@ -120,6 +120,11 @@ class Manifest:
                     kept.append(entry._replace(stamp=STASHED))
             files.write_atomic(self._path, _HEADER + marker + _encode(kept))
             files.write_atomic(self.folder / marker, _MARKER_TEXT)
+
+    def unmark_folder(self) -> None:
+        """Remove the marker, after which no missing file counts as deleted."""
+        if self.has_marker:
+            (self.folder / self._marker()).unlink()
 
     def compact(self, listed: int) -> None:
         if self._path.exists() and self._path.stat().st_size > 400 * listed + 50_000:
