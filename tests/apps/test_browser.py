@@ -6,7 +6,7 @@ import select
 import shlex
 import subprocess
 import time
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from functools import wraps
 
 import pytest
@@ -269,10 +269,11 @@ async def test_without_a_bank_an_edit_in_the_browser_is_a_hand_edit(plain, brows
     assert len(chat.bullets) == 3 and "otter" in chat.text and not opened.exists()
 
 
-def test_in_a_terminal_it_copies_and_lends_the_screen_to_the_editor(repo):
+@contextmanager
+def in_a_terminal(repo, **env):
+    """Yield a function that types until some output comes. The browser must have ended well afterwards."""
     ours, theirs = pty.openpty()
-    editor = shlex.join(["sh", "-c", 'echo Your line:; read line; echo "- $line" >> "$0"'])
-    env = repo.env | {"TERM": "xterm-256color", "EDITOR": editor, "COLUMNS": "80", "LINES": "24"}
+    env = repo.env | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"} | env
     process = subprocess.Popen(
         ["git-mem", "browse"], stdin=theirs, stdout=theirs, stderr=theirs, cwd=repo.root, env=env
     )
@@ -286,14 +287,34 @@ def test_in_a_terminal_it_copies_and_lends_the_screen_to_the_editor(repo):
         return output
 
     try:
+        yield type_until
+        assert process.wait(30) == 0
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_in_a_terminal_it_copies_and_lends_the_screen_to_the_editor(repo):
+    editor = shlex.join(["sh", "-c", 'echo Your line:; read line; echo "- $line" >> "$0"'])
+    with in_a_terminal(repo, EDITOR=editor) as type_until:
         type_until(b"", b"No sessions yet")
         type_until(b"2", b"0 pinned")
         type_until(b"c", b"\x1b]52;c;" + base64.b64encode(bytes(repo.memory_file())))
         assert b"\x1b[?1049l" in type_until(b"\x0f", b"Your line:")
         assert b"\x1b[?1049h" in type_until(b"Typed in the editor\n", b"1 learned")
         type_until(b"q", b"\x1b[?1049l")
-        assert process.wait(30) == 0
-    finally:
-        process.kill()
-        os.close(ours)
-        os.close(theirs)
+
+
+def test_r_asks_before_a_brief_and_gives_the_terminal_to_the_client(repo):
+    repo.remember("Count the walruses")
+    client = repo.home / "bin/claude"
+    client.parent.mkdir()
+    client.write_text('#!/bin/sh\necho "$2"; read line; echo "Heard $line"\n')
+    client.chmod(0o755)
+    with in_a_terminal(repo, PATH=f"{client.parent}:{repo.env['PATH']}") as type_until:
+        assert b"Resume" in type_until(b"", b"walruses")
+        assert b"no transcript" in type_until(b"r", b"Resume (y)")
+        left, _, brief = type_until(b"y", b"</gitmem_brief>").partition(b"<gitmem_brief")
+        assert b"\x1b[?1049l" in left and b"Count the walruses" in brief
+        type_until(b"you\n", b"Heard you")

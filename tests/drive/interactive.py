@@ -1,4 +1,4 @@
-"""The interactive Claude Code and Codex CLI, set up as for a user who has got past their first questions."""
+"""The interactive clients, set up as for a user who has got past their first questions."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from drive import claude
+from drive.other_clients import GEMINI_SETTINGS
 from drive.terminal import Stage
 
 ANSWER = "(unscripted reply)"
@@ -50,6 +51,20 @@ def stage_for(repo, script=(), codex_settings=""):
             yield stage
     finally:
         shutil.rmtree(repo.home / ".codex/packages", ignore_errors=True)  # the server's 400 MB copy of Codex
+
+
+def add_gemini(stage, repo):
+    """Connect Gemini CLI as well, as for a user who trusts the folder."""
+    repo.mem("init", "--agent", "gemini", "--no-import")
+    path = repo.home / ".gemini/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | GEMINI_SETTINGS))
+    stage.env |= {
+        "GEMINI_API_KEY": stage.env["MOCK_KEY"],
+        "GOOGLE_GEMINI_BASE_URL": stage.url,
+        "GEMINI_MODEL": "gemini-2.5-flash",
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        "GEMINI_TELEMETRY_ENABLED": "false",
+    }
 
 
 def open_codex(stage, *command, **env):

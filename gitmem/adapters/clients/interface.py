@@ -1,12 +1,13 @@
 """What a client (a coding agent's program) must provide. Hooks load this first, so it imports little.
 
-To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/` here with three classes:
+To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/` here with four classes:
 
 - `hooks.AcmeHookCall`, a HookCall, reads a hook's payload and spells the answer. Every prompt waits for that
   module, so it imports nothing slow. Start from `claude_shaped.py` if the client copies Claude Code's hooks.
 - `transcript.AcmeReader`, a TranscriptReader, finds chats and turns them into the events of `events.py`.
   Start from `jsonl.JsonlReader` if the client appends JSON lines to a file.
 - `install.AcmeInstaller`, an `installing.Installer`, puts gitmem into the client's settings and takes it out.
+- `launch.AcmeLauncher`, a `launching.Launcher`, lists the arguments that reopen a chat or start one.
 
 If the client wraps a hook's context in a tag, add that to FRAME_TAGS.
 """
@@ -24,7 +25,20 @@ if TYPE_CHECKING:
     from gitmem.adapters.clients.tool_uses import ToolUse
 
 PAYLOAD_LIMIT = 16 * 1024 * 1024  # the bytes that a hook reads
-FRAME_TAGS = ("system-reminder", "hook_context")  # remembered text must not open or close one of these
+BRIEF_TAG = "gitmem_brief"  # around the account of an earlier chat with which `resume` starts a new one
+FRAME_TAGS = ("system-reminder", "hook_context", BRIEF_TAG)  # remembered text must not open or close one
+BRIEF_STAND_IN = "[brief of {}]"  # what a session records of a brief, with the earlier session's id
+
+
+def without_briefs(prompt: str, stand_in: str = "") -> str:
+    """Return the prompt with `stand_in` in the place of each brief, which is not the user's own words."""
+    if f"<{BRIEF_TAG} " not in prompt:
+        return prompt
+    import re
+
+    # A brief that has lost its end, as a paste can, runs to the end of the prompt.
+    brief = rf'(?s)<{BRIEF_TAG} of="([\w.-]{{1,20}})">\s*# .*?(?:</{BRIEF_TAG}>|\Z)'
+    return re.sub(brief, lambda found: stand_in.format(found[1]), prompt).strip()
 
 
 class Moment:
@@ -69,6 +83,7 @@ class HookCall(ABC):
         self.event, self.moment = event, self.MOMENTS.get(event)
         self.tool_input: dict[str, object] = {}
         self.read(payload)
+        self.prompt = without_briefs(self.prompt)
 
     @abstractmethod
     def read(self, payload: dict[str, object]) -> None: ...

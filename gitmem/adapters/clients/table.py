@@ -28,6 +28,12 @@ def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str =
     return reader_of(client_of(transcript))(transcript, cursor, session)
 
 
+def server_bypass() -> dict[str, str]:
+    """Return the variables that keep every client from its background server. The user's own values stay."""
+    pairs = (pair for client in CLIENTS for pair in hook_call_of(client).SERVER_BYPASS.items())
+    return {name: os.environ.get(name) or value for name, value in pairs}
+
+
 def _first_set(variables: Iterable[str]) -> str:
     return next(filter(None, map(os.environ.get, variables)), "")
 

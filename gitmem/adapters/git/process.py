@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Container, Iterator
 
 # Git sets these for its own hooks; they would point a command elsewhere at the hook's repository.
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # Editors set these, and they would change what gitmem's own pathspecs mean.
 _PATHSPEC_VARIABLES = tuple(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
 _CHUNK = 1 << 16
@@ -27,7 +27,7 @@ class GitProcess:
     """
 
     def __init__(self, folder: Folder, /, *arguments: str, stdin: bytes = b"", **variables: str) -> None:
-        dropped = _REPOSITORY_VARIABLES + _PATHSPEC_VARIABLES if folder else ()
+        dropped = REPOSITORY_VARIABLES + _PATHSPEC_VARIABLES if folder else ()
         environment = {name: value for name, value in os.environ.items() if name not in dropped}
         environment["GIT_OPTIONAL_LOCKS"] = "0"  # or even a read can make the user's own `git add` fail
         self.name = next(f"git {word}" for word in arguments if not word.startswith("-") and "=" not in word)

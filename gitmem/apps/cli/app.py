@@ -22,7 +22,7 @@ GROUPS = {
     "Everyday": {
         "recall": "recall", "why": "why", "remember": "curated", "facts": "curated", "forget": "curated",
         "pitfalls": "curated", "log": "recall", "show": "recall", "browse": "launch", "sync": "sync",
-        "status": "doctor",
+        "resume": "resume", "status": "doctor",
     },
     "The bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",

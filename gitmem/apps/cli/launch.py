@@ -9,7 +9,7 @@ from itertools import dropwhile, takewhile
 import click
 
 from gitmem.adapters.clients.interface import hook_call_of
-from gitmem.adapters.clients.table import CLIENTS
+from gitmem.adapters.clients.table import CLIENTS, server_bypass
 from gitmem.apps.cli.common import current_location
 from gitmem.base.errors import GitmemError
 from gitmem.stores.sessions.launches import switches_in
@@ -45,10 +45,9 @@ def _keep_from_servers(command: tuple[str, ...]) -> None:
 
     That is done with variables, which reach a client through any wrapper. The refusal only explains sooner.
     """
+    os.environ.update(server_bypass())
     for client, title in CLIENTS.items():
         call_type = hook_call_of(client)
-        for name, value in call_type.SERVER_BYPASS.items():
-            os.environ[name] = os.environ.get(name) or value
         from_client = list(dropwhile(partial(_does_not_name, client), command))
         words = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", from_client[1:])]
         for word in words[:1] + [word for word in words if word.startswith("-")]:

@@ -61,5 +61,8 @@ class Browser(App[Exception]):
 
 def main() -> None:
     # The command line reports it, because Textual's own report prints local variables with private text.
-    if bug := Browser().run():
+    browser = Browser()
+    if bug := browser.run():
         raise bug
+    if browser.shared.afterwards:
+        browser.shared.afterwards()

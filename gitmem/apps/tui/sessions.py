@@ -1,5 +1,6 @@
-"""The Sessions view: search, preview, forget, and a chart of activity."""
+"""The Sessions view: search, preview, resume, forget, and a chart of activity."""
 
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
@@ -29,6 +30,7 @@ NONE_YET = "No sessions yet. Chat with your agent here, or run `git mem import`.
 class SessionsView(FileView):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "Search"),
+        Binding("r", "resume", "Resume"),
         Binding("f,delete", "forget", "Forget"),
         Binding("escape", "back_to_list", "Back to the list"),
         Binding("up", "move(-1)", show=False),
@@ -140,6 +142,22 @@ class SessionsView(FileView):
     async def current_file(self) -> Path:
         entry = self._require_entry()
         return await self.shared.ask(lambda writer: queries.session_file(writer, entry))
+
+    def action_resume(self) -> None:
+        async def resume() -> None:
+            from gitmem.features.resume import resuming  # which the first screen need not wait for
+
+            key = self._require_entry().key
+            await self.shared.ask(resuming.record_unread_turns)
+            chosen = await self.shared.ask(
+                lambda writer: resuming.resumption(writer, resuming.choose_session(writer, key))
+            )
+            body = "\n".join([f"{chosen.action}.", *(f"Note: {each}." for each in chosen.warnings)])
+            if not chosen.warnings or await self.app.push_screen_wait(Dialog("Resume?", body, "Resume")):
+                self.shared.afterwards = partial(resuming.hand_over, chosen)
+                self.app.exit()
+
+        self.attempt(resume, replacing="resume")
 
     def action_forget(self) -> None:
         async def forget() -> None:

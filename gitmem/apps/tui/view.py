@@ -22,6 +22,7 @@ T = TypeVar("T")
 class SharedState:
     def __init__(self, location: Location) -> None:
         self.location = location
+        self.afterwards: Callable[[], None] | None = None  # runs once the browser has left the terminal
         self._thread = ThreadPoolExecutor(1)
 
     async def ask(self, question: Callable[[Writer], T]) -> T:

@@ -6,6 +6,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
+from gitmem.adapters.clients.interface import BRIEF_STAND_IN, without_briefs
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.private import PrivateWords
 from gitmem.base.records import FileChange
@@ -49,7 +50,7 @@ class Cleaner:
 
     def _sanitized(self, text: str) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        text = sanitize_chat(text, self.redacts, self._private_words)
+        text = sanitize_chat(without_briefs(text, BRIEF_STAND_IN), self.redacts, self._private_words)
         if "</" in text:
             text = re.sub(r"(?i)</(private)>", r"‹/\1›", text)  # it could end a block that is opened later
         if " · " in text or " ago) " in text:

@@ -16,7 +16,7 @@ from gitmem.adapters.clients.events import (
     TurnEvents,
     private_texts,
 )
-from gitmem.adapters.clients.interface import TranscriptReader
+from gitmem.adapters.clients.interface import TranscriptReader, without_briefs
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.base import log
@@ -40,6 +40,7 @@ _TITLE_CHARS = 200
 _WITHHELD = (PRIVATE, FORGOTTEN, "[REDACTED", "<private>")
 _NO_TURN = ""  # owns the subagents whose work is not recorded
 _MOST_PASTES = 20  # a message with more teaches nothing
+_GAP = "\n```\n```\n"  # stands for text that was not typed. An empty code block keeps its neighbours apart
 
 
 class LastWord(NamedTuple):
@@ -252,9 +253,9 @@ class Capture:
         """Mark what may be worth learning. Only the prompt as it was typed shows which words were pasted."""
         if not (self.live and self.workspace.settings.learns):
             return
-        typed = message.text
+        typed = without_briefs(message.text, _GAP)
         for paste in message.pasted[:_MOST_PASTES]:
-            typed = typed.replace(paste, "\n```\n```\n")  # an empty code block keeps its neighbours apart
+            typed = typed.replace(paste, _GAP)
         if len(message.pasted) > _MOST_PASTES or not (found := lasting_sentences(typed)):
             return
         from gitmem.stores.curated.rules import correction, standing_rules

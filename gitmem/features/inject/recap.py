@@ -15,6 +15,7 @@ from gitmem.stores.index.index import Index
 from gitmem.stores.index.reversals import later_words
 from gitmem.stores.reconcile.unchanged import is_unchanged
 from gitmem.stores.sessions.ids import public_id
+from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.store import Store
 from gitmem.stores.sessions.turns import REWOUND, Turn, file_name, number_of
 
@@ -44,24 +45,31 @@ def recap(workspace: Workspace, chat: str) -> str:
     entries = current_items(workspace, own_entry, lambda entry: entry)
     if not (entries and (session := Store(workspace).load(chat))):
         return ""
-    standing, lines = [], []
-    for block in session.text.public().turns:
+    said, others = recap_lines(session.text.public())
+
+    def checked(index: Index) -> list[Line]:
+        return [with_reversal(workspace, index, entries[0], line) for line in said]
+
+    introduction = _INTRODUCTION.format(id=public_id(chat))
+    lines = [*current_items(workspace, checked, lambda _: entries[0]), *others]
+    body = sections(lines, RECAP_BYTES - len(introduction))
+    return (introduction + body).rstrip() if body else ""
+
+
+def recap_lines(text: SessionText) -> tuple[list[Line], list[Line]]:
+    """Return the lines of what a chat stated, which a later one may reverse, and those of what it did."""
+    standing, taken_back = [], []
+    for block in text.turns:
         number, turn = number_of(block), Turn.parse(block)
         if number and REWOUND in turn.details:
-            lines += rewound(number, turn)
+            taken_back += rewound(number, turn)
         elif number and SUPERSEDED not in block:
             standing.append((number, turn))
     read = standing[:FIRST_TURNS] + standing[FIRST_TURNS:][-LAST_TURNS:]
-    said = stated(read)
-
-    def checked(index: Index) -> list[Line]:
-        return [_with_reversal(workspace, index, entries[0], line) for line in said]
-
-    lines += current_items(workspace, checked, lambda _: entries[0])
-    return _render(public_id(chat), [*lines, *commands(standing), *_edited(standing)])
+    return stated(read), [*taken_back, *commands(standing), *_edited(standing)]
 
 
-def _with_reversal(workspace: Workspace, index: Index, entry: Entry, line: Line) -> Line:
+def with_reversal(workspace: Workspace, index: Index, entry: Entry, line: Line) -> Line:
     """Make a dead end of a decision that was later reversed, and add the last word on it."""
     hit = Hit(entry, str(line.turn), entry.when, line.text, False)
     hidden_kind = "" if workspace.settings[INJECT_TEAM] else "team"
@@ -88,9 +96,9 @@ def _edited(turns: list[tuple[int, Turn]]) -> list[Line]:
     return lines
 
 
-def _render(session_id: str, lines: list[Line]) -> str:
-    introduction = _INTRODUCTION.format(id=session_id)
-    total = room = RECAP_BYTES - len(introduction) - sum(len(title) + 4 for title, _ in _SECTIONS.values())
+def sections(lines: list[Line], room: int) -> str:
+    """Return the best lines that fit in `room` bytes, quoted under their headings."""
+    total = room = room - sum(len(title) + 4 for title, _ in _SECTIONS.values())
     shares = {kind: share * total for kind, (_, share) in _SECTIONS.items()}
     chosen: dict[Line, str] = {}
     best_first = sorted(lines, key=lambda line: (-line.weight, -line.turn))
@@ -105,11 +113,11 @@ def _render(session_id: str, lines: list[Line]) -> str:
                 chosen[line] = text
                 shares[line.kind] -= size
                 room -= size
-    sections = [introduction]
+    parts = []
     for kind, (title, _) in _SECTIONS.items():
         if own := sorted((line for line in chosen if line.kind == kind), key=_order):
-            sections.append(f"## {title}\n{''.join(chosen[line] for line in own)}")
-    return "".join(sections).rstrip() if chosen else ""
+            parts.append(f"## {title}\n{''.join(chosen[line] for line in own)}")
+    return "".join(parts)
 
 
 def _order(line: Line) -> tuple[int, int]:

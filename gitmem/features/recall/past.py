@@ -18,6 +18,7 @@ from gitmem.stores.index.reversals import with_reversals
 from gitmem.stores.links.database import Links
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.session import Session
 
 _SPARE = 3  # hits that their fate may lift into the list
 QUERY_LIMIT = 100_000
@@ -110,21 +111,32 @@ def _note(reader: Reader, entry: Entry) -> notes.Note:
     return journals.as_note(reader.workspace, entry.key, found)
 
 
-def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
-    """Return a document's public text by anchor (the part of an id after `:`), and all of it under ""."""
+def _require_current(reader: Reader, entry: Entry) -> None:
     if not reader.may_quote(entry):
         raise GitmemError(
             f"{entry.id} has changed, and {reader.workspace.state} is read-only here; "
             "run `git mem flush` where it can be written"
         )
+
+
+def session_of(reader: Reader, entry: Entry) -> Session:
+    """Return the stored session, own or a teammate's, unless a hand edit may have taken some of it back."""
+    _require_current(reader, entry)
+    if not (session := reader.load_any(entry.key, expected=True)):
+        raise _unknown(entry.id)
+    return session
+
+
+def _texts(reader: Reader, entry: Entry) -> dict[str, Expanded]:
+    """Return a document's public text by anchor (the part of an id after `:`), and all of it under ""."""
     if entry.kind == "note":
+        _require_current(reader, entry)
         note = _note(reader, entry)
         whole, parts = note.body, [(part, part.body) for part in notes.parts_of(note)]
     else:
         from gitmem.stores.sessions.documents import parts_of
 
-        if not (session := reader.load_any(entry.key, expected=True)):
-            raise _unknown(entry.id)
+        session = session_of(reader, entry)
         public = session.text.public()
         whole, parts = public.render(), list(parts_of(session, public))
         own = {part.anchor for part, _ in parts}

@@ -1,4 +1,4 @@
-"""Choosing the sessions with which a chat opens."""
+"""Choosing recent sessions: those with which a chat opens, and the one to resume."""
 
 from gitmem.base.records import Entry
 from gitmem.stores.index.database import storable
@@ -48,3 +48,13 @@ def recent_sessions(
         calls = list({entry.opening: entry for entry in reversed(calls)}.values())
         calls.sort(key=lambda entry: -entry.when)
     return [*chats, *calls][:keep]
+
+
+def latest_session(index: Index, worktree: str) -> Entry | None:
+    """Return the newest session that began in a worktree. A program's one-off call comes after any chat."""
+    row = index.db.execute(
+        f"""SELECT {ENTRY_COLUMNS} FROM documents WHERE kind = 'session' AND home = ? AND title != ''
+            ORDER BY one_shot, time DESC, number DESC LIMIT 1""",
+        (storable(worktree),),
+    ).fetchone()
+    return Entry(*row) if row else None
