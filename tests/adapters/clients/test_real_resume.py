@@ -10,11 +10,7 @@ from drive.interactive import ANSWER, add_gemini, leave, open_codex, say, stage_
 pytestmark = pytest.mark.slow
 
 RESUME = ("git", "mem", "resume")
-ONE_PROMPT = {
-    "claude": ("claude", "-p"),
-    "codex": ("codex", "exec"),
-    "gemini": ("gemini", "-p"),
-}
+FIRST_PROMPT = {"claude": ("claude",), "codex": ("codex",), "gemini": ("gemini", "-i")}
 
 
 def prepare(stage, repo, client):
@@ -28,14 +24,14 @@ def sent(stage, text):
     return [body for body in map(json.dumps, stage.sent_to_model()) if text in body]
 
 
-@pytest.mark.parametrize("client", ONE_PROMPT)
+@pytest.mark.parametrize("client", FIRST_PROMPT)
 def test_a_chat_that_began_in_a_subfolder_is_reopened_with_its_history(repo, client):
     require(claude.unavailable(client))
     repo.commit({"api/app.py": "pass\n"})
     with stage_for(repo) as stage:
         prepare(stage, repo, client)
         stage.cwd = repo.root / "api"
-        assert stage.run(*ONE_PROMPT[client], "Count the walruses").shows(ANSWER)
+        leave(stage.start(*FIRST_PROMPT[client], "Count the walruses").wait_for(ANSWER).pause())
         stage.cwd = repo.root
         (before,) = repo.json("log")
         terminal = stage.start(*RESUME).wait_for("Reopening").wait_for(ANSWER).pause().pause()
@@ -46,7 +42,7 @@ def test_a_chat_that_began_in_a_subfolder_is_reopened_with_its_history(repo, cli
     assert [row["id"] for row in repo.json("log")] == [before["id"]]
 
 
-@pytest.mark.parametrize("client", ONE_PROMPT)
+@pytest.mark.parametrize("client", FIRST_PROMPT)
 def test_a_brief_starts_a_chat_attaches_nothing_and_is_not_recorded(repo, client):
     require(claude.unavailable(client))
     repo.commit({"notes.txt": "The quagga is attached\n"})
