@@ -3,8 +3,16 @@
 from gitmem.apps.cli.app import MODULES, root
 
 
-def test_everyday_commands_come_first_and_each_has_an_example(plain):
+def test_alone_it_lists_only_the_everyday_commands(plain):
     listing = plain.mem()
+    listed = {name for name in MODULES if f"\n  {name} " in listing}
+    assert {"init", "recall", "why", "forget"} <= listed and len(listed) <= 12 and "help --all" in listing
+    assert plain.mem("help") == plain.mem("-h") == listing
+    assert plain.mem("completion", "bash", "--", "").split() == list(MODULES)
+
+
+def test_everyday_commands_come_first_and_each_has_an_example(plain):
+    listing = plain.mem("help", "--all")
     assert (
         listing.index("Everyday:") < listing.index("  recall ") < listing.index("Set-up:")
         and "...\n" not in listing.partition("Everyday")[2]

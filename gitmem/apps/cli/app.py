@@ -17,29 +17,31 @@ from gitmem.base.settings import EPHEMERAL, NO_MEMORY
 from gitmem.base.text import printable
 from gitmem.features.capture.chat_switches import adopt_for_command
 
+EVERYDAY = "Everyday"  # the only group that `git mem` alone lists
 # Each command's module is imported only when it runs.
 GROUPS = {
-    "Everyday": {
-        "recall": "recall", "why": "why", "remember": "curated", "facts": "curated", "forget": "curated",
-        "pitfalls": "curated", "log": "recall", "show": "recall", "browse": "launch", "sync": "sync",
-        "resume": "resume", "status": "doctor",
+    EVERYDAY: {
+        "init": "install", "recall": "recall", "why": "why", "log": "recall", "show": "recall",
+        "resume": "resume", "remember": "curated", "facts": "curated", "forget": "curated",
+        "browse": "launch", "sync": "sync", "status": "doctor",
     },
-    "The bank": {
+    "Sessions and the bank": {
         "search": "bank", "context": "bank", "summarize": "summaries", "recent": "summaries",
         "recap": "summaries", "conflicts": "hygiene", "consolidate": "hygiene", "drift": "hygiene",
-        "prune": "hygiene", "index": "bank",
+        "prune": "hygiene", "index": "bank", "pitfalls": "curated",
     },
     "Git workflow": {
         "update": "updates", "done": "updates", "work": "work", "freshness": "commit", "commit": "commit",
         "notes": "why",
     },
     "Set-up": {
-        "init": "install", "import": "store", "config": "config", "doctor": "doctor", "demo": "install",
+        "import": "store", "config": "config", "doctor": "doctor", "demo": "install",
         "completion": "completion", "exec": "launch", "mcp": "launch", "uninstall": "install",
     },
     "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
 }  # fmt: skip
 MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+_LISTS_ALL = "gitmem.lists_all"
 
 
 class Root(click.Group):
@@ -63,10 +65,16 @@ class Root(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in GROUPS.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
+        lists_all = ctx.meta.get(_LISTS_ALL)
+        for title in GROUPS if lists_all else [EVERYDAY]:
+            commands = [(name, self.get_command(ctx, name)) for name in GROUPS[title]]
             with formatter.section(title):
                 formatter.write_dl([(name, item.get_short_help_str(100)) for name, item in commands if item])
+        if not lists_all:
+            formatter.write_paragraph()
+            formatter.write_text(
+                "`git mem help --all` lists every command, and `git mem help NAME` explains one."
+            )
 
 
 @click.group(cls=Root, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -86,12 +94,17 @@ def root(context: click.Context, no_memory: bool, ephemeral: bool) -> None:
 
 @click.command("help")
 @click.argument("command", nargs=-1)
-def help_command(command: tuple[str, ...]) -> None:
-    """List the commands, or explain one.
+@click.option("-a", "--all", "lists_all", is_flag=True, help="List every command.")
+@click.pass_context
+def help_command(context: click.Context, command: tuple[str, ...], lists_all: bool) -> None:
+    """List the everyday commands, or explain one.
 
     Example: git mem help recall
     """
-    root.main([*command, "--help"], prog_name="git mem")
+    if command:
+        root.main([*command, "--help"], prog_name="git mem")
+    context.meta[_LISTS_ALL] = lists_all
+    click.echo(context.find_root().get_help())
 
 
 def _report_bug(error: Exception) -> GitmemError:
