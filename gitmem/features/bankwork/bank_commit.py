@@ -36,8 +36,13 @@ class CommitOutcome(NamedTuple):
     engine: str = ""  # empty unless it committed
 
 
-def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BANK) -> CommitOutcome:
-    """Commit the bank, or say why not. Raise GitError if a hook rejects it or index.lock stays held."""
+def commit_bank(
+    workspace: Workspace, subject: str | None = None, bank: str = BANK, plan: str = ""
+) -> CommitOutcome:
+    """Commit the bank, or say why not. Raise GitError if a hook rejects it or index.lock stays held.
+
+    `plan` is a file that `work` ticked. Outside the bank it stops nothing, and goes in if HEAD has it.
+    """
     if os.environ.get(IN_BANK_COMMIT):
         return CommitOutcome(skipped="this is a hook of a bank commit; run it once that has ended")
     with files.locked(workspace.worktree.state / layout.COMMIT_LOCK):
@@ -46,12 +51,13 @@ def commit_bank(workspace: Workspace, subject: str | None = None, bank: str = BA
         if reason := guards.unsettled_head(status):
             return CommitOutcome(skipped=reason)
         chosen = _Selection(workspace, status)
-        paths = sorted(chosen.sources)
+        is_ticked = plan in status.dirty_outside() and status.codes[plan].strip() in ("M", "MM")
+        paths = sorted([*chosen.sources, plan] if is_ticked else chosen.sources)
         if reason := guards.outside_sparse_cone(status, paths) or _unusable_bank(status):
             return CommitOutcome(skipped=reason)
         if not paths:
             return CommitOutcome(warnings=tuple(chosen.warnings))
-        if reason := guards.dirty_outside(status):
+        if reason := guards.dirty_outside(status, ignored=plan):
             return CommitOutcome(skipped=reason)
         subject = one_line(sanitize(subject or "")) or _default_subject(status)
         warnings = (*chosen.warnings, *_added_private_text(status, chosen.sources))

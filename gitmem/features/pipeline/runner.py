@@ -26,7 +26,7 @@ from gitmem.stores.reconcile.writer import Writer
 MESSAGE_LIMIT = 4000
 
 
-def _require_clean_worktree(workspace: Workspace, ignored: str = "") -> None:
+def _require_clean_worktree(workspace: Workspace, ignored: str) -> None:
     """Raise if an unfinished git operation or an uncommitted file would stop the bank commit."""
     # A detached HEAD passes, because committing would not mend it.
     status = FolderStatus(open_engine(workspace.worktree), BANK)
@@ -61,9 +61,9 @@ def _close_stage(workspace: Workspace, run: Run) -> CommitOutcome:
         _record(workspace, run, title)
         run.recorded = True
         state.save(workspace.worktree, run)
-    outcome = commit_bank(workspace, clip(f"chore(mb): close {title}", 72))
+    outcome = commit_bank(workspace, clip(f"chore(mb): close {title}", 72), plan=run.plan)
     if outcome.skipped:
-        _require_clean_worktree(workspace)
+        _require_clean_worktree(workspace, ignored=run.plan)
     return outcome
 
 

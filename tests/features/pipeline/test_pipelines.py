@@ -144,12 +144,19 @@ def test_consolidation_is_in_the_stage_commit(planned):
     assert "_consolidated-" in planned.git("show", "--name-only") and planned.is_clean()
 
 
-def test_a_plan_outside_the_bank_is_ticked_and_left_for_the_user_to_commit(repo):
-    repo.commit({"docs/plan.md": "# Tidy\n", PIPELINE: "workflows: {execution: {steps: [verify, done]}}"})
+@pytest.mark.parametrize("engine", ["pygit2", "git"])
+@pytest.mark.parametrize("tracked", [True, False])
+def test_a_plan_outside_the_bank_does_not_stop_at_its_own_tick(repo, tracked, engine):
+    repo.git("config", "core.fileMode", str(engine == "pygit2"))
+    repo.commit({PIPELINE: "workflows: {execution: {steps: [verify, done]}}"})
+    (repo.commit if tracked else repo.write)({"docs/plan.md": "## Stage 1: Tidy\n## Stage 2: Ship\n"})
     assert repo.json("work", "plan.md", cwd=repo.root / "docs")["plan"] == "docs/plan.md"
-    assert "Then run `git mem work`" in repo.refusal("work", "--result", "pass")
-    repo.commit({"docs/plan.md": repo.read("docs/plan.md")})
-    assert "Finished" in repo.mem("work") and "# Tidy ✅" in repo.read("docs/plan.md") and repo.is_clean()
+    assert "Committed" in repo.mem("work", "--result", "pass")
+    repo.write({"code.py": "unfinished\n"})
+    assert "(code.py)" in repo.refusal("work", "--result", "pass")
+    repo.commit({"code.py": "finished\n"})
+    assert "Finished" in repo.mem("work") and repo.read("docs/plan.md").count("✅") == 2
+    assert repo.git("status", "--porcelain", "-uall") == ("" if tracked else "?? docs/plan.md\n")
 
 
 def test_each_worktree_has_its_own_run_which_survives_edits_of_the_plan(planned):

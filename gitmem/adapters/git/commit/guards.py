@@ -21,8 +21,8 @@ def unsettled_head(status: FolderStatus) -> str | None:
     return None
 
 
-def dirty_outside(status: FolderStatus) -> str | None:
-    if paths := status.dirty_outside():
+def dirty_outside(status: FolderStatus, ignored: str) -> str | None:
+    if paths := [path for path in status.dirty_outside() if path != ignored]:
         return f"files outside the bank have changes ({_first_names(paths)}); commit or stash them first"
     return None
 
