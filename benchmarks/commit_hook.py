@@ -23,11 +23,12 @@ def history(files, commits):
 
 def cases(repo):
     def git_hook(event):
-        # Untimed, so that post-commit measures the bank itself and does not rely on pre-commit's warning.
-        (repo.state / "warned-stale").unlink(missing_ok=True)
+        # Untimed, so that each hook measures the bank, as it does until the day's nudge is given.
+        (repo.state / "nudged/commit").unlink(missing_ok=True)
         return partial(repo.git, "hook", "run", event)
 
     def agent_hook(event):
+        (repo.state / "nudged/turn").unlink(missing_ok=True)
         command = installed[event][0]["hooks"][0]["command"]
         payload = repo.chat().user("Walrus care").reply("Done.").payload(event)
         return partial(repo.run, "sh", "-c", command, stdin=json.dumps(payload))

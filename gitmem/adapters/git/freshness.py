@@ -1,18 +1,20 @@
 """How far the bank is from the code. These are the git CLI's look-ups, which run side by side."""
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.git.command import AGAINST_SLOW_DIFF, Git, split_names
-from gitmem.base import layout
+from gitmem.base import files, layout
 from gitmem.base.errors import GitError
 from gitmem.base.layout import BANK
 from gitmem.base.workspace import Worktree
 
 _BANK_PATHS = ("--", f"{BANK}/", f":(exclude){BANK}/{layout.COPIES}")
 _BINARY_PROBE = 8000  # git looks this far for a NUL
+_ORIGIN_BRANCHES = 100
 
 
 class Freshness(NamedTuple):
@@ -23,6 +25,20 @@ class Freshness(NamedTuple):
 
 def in_rebase(worktree: Worktree) -> bool:
     return any((worktree.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply"))
+
+
+def record_origin(worktree: Worktree) -> None:
+    """Note the tips of HEAD and the newest branches. A bank made now is behind none of their commits."""
+    git = Git(worktree)
+    newest = ("--sort=-committerdate", f"--count={_ORIGIN_BRANCHES}", "--format=%(objectname)")
+    tips = git.text("for-each-ref", *newest, "refs/heads", "refs/remotes", check=False)
+    head = git.text("rev-parse", "-q", "--verify", "HEAD", check=False)
+    files.write_atomic(worktree.state / layout.BANK_ORIGIN, f"{head}\n{tips}\n")
+
+
+def origin_of(worktree: Worktree) -> list[str]:
+    """Return the commits that `record_origin` noted. Git may have pruned some since."""
+    return re.findall(r"(?m)^[0-9a-f]{40,64}$", files.read_or_empty(worktree.state / layout.BANK_ORIGIN))
 
 
 def _lines_in(path: Path) -> int:
@@ -58,16 +74,17 @@ class UncommittedLines:
 
 
 class CommitsBehind:
-    """It counts the commits since the last to change the bank, or all if none did, up to `cap`."""
+    """It counts the commits since the bank was made and since the last to change it, up to `cap`."""
 
     def __init__(self, worktree: Worktree, seconds: float | None = None, cap: int | None = None) -> None:
-        self.seconds, self.cap = seconds, cap
+        self.worktree, self.seconds, self.cap = worktree, seconds, cap
         self.rev_list = partial(Git(worktree).look_up, "rev-list", "--ignore-missing")
         floor = [f"^HEAD~{cap}"] if cap else []
         self.last = self.rev_list("-1", "HEAD", *floor, *_BANK_PATHS)
 
     def count(self) -> int:
-        since = [f"^{commit}" for commit in self.last.output(seconds=self.seconds).decode().split()]
+        last = self.last.output(seconds=self.seconds).decode().split()
+        since = [f"^{commit}" for commit in (*last, *origin_of(self.worktree))]
         counting = self.rev_list("--count", f"--max-count={self.cap or -1}", "HEAD", *since, "--")
         return int(counting.output(seconds=self.seconds))
 

@@ -15,6 +15,7 @@ from gitmem.adapters.git.cli_engine import (
     LastChange,
     TreeEntry,
 )
+from gitmem.adapters.git.freshness import origin_of
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import layout
 from gitmem.base.errors import GitError
@@ -180,4 +181,7 @@ class Pygit2Engine(CliEngine):
         walker = self.repository.walk(head.id)
         if last := _last_bank_change(head):
             walker.hide(last.id)
+        for tip in origin_of(self.worktree):
+            if tip in self.repository:
+                walker.hide(tip)
         return sum(1 for _ in walker)

@@ -16,7 +16,7 @@ from gitmem.base.layout import BANK
 from gitmem.base.settings import AUTO_COMMIT
 from gitmem.base.workspace import NO_BANK
 from gitmem.features.bankwork.bank_commit import CommitOutcome, commit_bank
-from gitmem.stores.bank.freshness import describe, has_bank, is_stale
+from gitmem.stores.bank.freshness import describe, has_bank, is_stale, remedy
 
 _CORE_FILES = (layout.STATUS, layout.CHECKLIST, layout.PROGRESS)
 
@@ -100,7 +100,8 @@ def freshness(porcelain: bool, as_json: bool) -> None:
     elif porcelain:
         say(f"behind={found.behind} dirty={found.dirty}")
     elif bank:
-        say(describe(found, workspace.settings))
+        advice = f" {remedy(found, workspace.settings)}" if is_stale(found, workspace.settings) else ""
+        say(describe(found, workspace.settings) + advice)
     elif workspace.worktree.bankless:
         say(f"There is nothing to measure: {NO_BANK}.")
     else:

@@ -7,8 +7,8 @@ from pathlib import Path
 from gitmem.adapters.git.discovery import find_workspace
 from gitmem.adapters.git.freshness import hook_index
 from gitmem.adapters.git.staged import private_lines_in_commit, staged_in_bank
-from gitmem.apps.hooks.staleness import PREFIX, Staleness
-from gitmem.base import files, layout, log
+from gitmem.apps.hooks.staleness import PREFIX, Nudge
+from gitmem.base import layout, log
 from gitmem.base.errors import GitmemError, NotARepositoryError
 from gitmem.base.layout import BANK
 from gitmem.base.text import one_line
@@ -26,34 +26,23 @@ class _Commit:
         self.workspace, self.index = workspace, hook_index()
         self.writes = workspace.enabled and workspace.settings.captures and workspace.state.is_dir()
         self.by_gitmem = os.environ.get("GITMEM_BANK_COMMIT") == "1"  # which gives its own warnings
-        # Left by pre-commit, so that one commit does not get the same warning twice.
-        self.warned = workspace.worktree.state / layout.WARNED_STALE
-
-    def _take_warned_mark(self) -> bool:
-        marked = self.writes and self.warned.exists()
-        if marked:
-            self.warned.unlink(missing_ok=True)
-        return marked
 
     def before(self) -> None:
-        self._take_warned_mark()
         if self.by_gitmem:
             return
-        staleness = Staleness(self.workspace, self.index)
+        nudge = Nudge(self.workspace, "commit", self.index)
         staged = staged_in_bank(self.workspace.worktree, self.index)
         for path, line in private_lines_in_commit(self.workspace.worktree, staged, self.index):
             _say(f"{PREFIX} warning: {path}:{line} adds <private> text, which git stores as it is.")
         updates_bank = any(not file.path.startswith(f"{BANK}/{layout.COPIES}/") for file in staged)
-        if not updates_bank and (nudge := staleness.nudge()):
-            _say(nudge)
-            if self.writes:
-                files.append(self.warned, "")
+        if not updates_bank:
+            _say(nudge.text())
 
     def after(self) -> None:
         if self.writes:
             Queue(self.workspace).add(JobKind.LINK)
-        if not (self._take_warned_mark() or self.by_gitmem):
-            _say(Staleness(self.workspace, self.index).nudge())
+        if not self.by_gitmem:
+            _say(Nudge(self.workspace, "commit", self.index).text())
 
 
 def _align_for_merge(names: list[str]) -> None:

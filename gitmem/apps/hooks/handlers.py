@@ -10,7 +10,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.records import Chat, Meaning
-from gitmem.base.settings import AUTO_CAPTURE, FRESHNESS_BANNER, SUBAGENT_MEMORY
+from gitmem.base.settings import AUTO_CAPTURE, SUBAGENT_MEMORY
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.inject.already_given import AlreadyGiven, Compaction
 from gitmem.features.remember import write_guard
@@ -171,7 +171,7 @@ class Handler:
                 recap = self._after_compaction(workspace) if self._untold_compaction else ""
                 return "\n\n".join(filter(None, (recap, self._prompt(workspace))))
         if not workspace.settings.captures:
-            return ""  # nor a nudge: with nothing written, it would come back at every turn
+            return ""
         if call.moment == Moment.STOP:
             self._notice = _stop(workspace, chat, call)
         else:
@@ -212,10 +212,9 @@ class Handler:
 
 
 def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
-    from gitmem.apps.hooks.staleness import Staleness
+    from gitmem.apps.hooks.staleness import Banner
 
-    wants_banner = workspace.settings.injects and workspace.settings[FRESHNESS_BANNER]
-    staleness = Staleness(workspace) if wants_banner else None  # git works while the rest is imported
+    banner = Banner(workspace)  # git works while the rest is imported
     from gitmem.features.inject.start_context import start_context
     from gitmem.stores.sessions.marks import Marks
 
@@ -229,20 +228,16 @@ def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
         if queue.due():
             queue.wake()
     context = start_context(workspace, chat, recap) if workspace.settings.injects else ""
-    return "\n".join(filter(None, (staleness.banner() if staleness else "", context)))
+    return "\n".join(filter(None, (banner.text(), context)))
 
 
 def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
-    """Record the turn, and return the warning of a stale bank, which a chat gets once."""
-    from gitmem.apps.hooks.staleness import Staleness
+    """Record the turn, and return the day's warning of a stale bank if it is due."""
+    from gitmem.apps.hooks.staleness import Nudge
 
-    nudged = workspace.state / layout.GIVEN_SESSIONS / f"{chat.id}.nudged"  # cleared with the old chats
-    staleness = None if nudged.exists() else Staleness(workspace)
+    nudge = Nudge(workspace, "turn")
     _record(workspace, chat, call)
-    nudge = staleness.nudge() if staleness else ""
-    if nudge:
-        files.append(nudged, "")
-    return nudge
+    return nudge.text()
 
 
 def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:

@@ -1,36 +1,77 @@
 """The stale-bank warning of the hooks. A failure here is logged, and costs the hook nothing else."""
 
-from gitmem.base import log
+import time
+
+from gitmem.adapters.git.freshness import Freshness
+from gitmem.base import files, layout, log
+from gitmem.base.settings import FRESHNESS_BANNER, NUDGES
 from gitmem.base.workspace import Workspace
-from gitmem.stores.bank.freshness import describe, is_stale, start_probe
+from gitmem.stores.bank.freshness import describe, is_stale, remedy, start_probe
 
 PREFIX = "[MEMORY BANK]"
+_DAY = 86400
 
 
-class Staleness:
+class _Staleness:
     """A check of how far the bank lags behind. Start it early: git works while the hook does the rest."""
 
     def __init__(self, workspace: Workspace, index: str | None = None) -> None:
         self.workspace, self.probe = workspace, None
         try:
-            self.probe = start_probe(workspace, index)
+            self.probe = start_probe(workspace, index) if self._is_due() else None
         except Exception as error:
             self._report(error)
+
+    def _is_due(self) -> bool:
+        raise NotImplementedError
+
+    def _tell(self, found: Freshness) -> str:
+        raise NotImplementedError
 
     def _report(self, error: Exception) -> None:
         if self.workspace.enabled and self.workspace.settings.captures:
             log.report(self.workspace, "freshness", error)
 
-    def _sentence(self) -> str:
+    def text(self) -> str:
+        """Return the warning, or "" if the bank is fresh or no warning is due."""
         try:
             if self.probe and is_stale(found := self.probe.result(), self.workspace.settings):
-                return describe(found, self.workspace.settings)
+                return self._tell(found)
         except Exception as error:
             self._report(error)
         return ""
 
-    def nudge(self) -> str:
-        return f"{PREFIX} {sentence}" if (sentence := self._sentence()) else ""
 
-    def banner(self) -> str:
-        return f"# Memory Bank freshness\n- {sentence}\n" if (sentence := self._sentence()) else ""
+class Banner(_Staleness):
+    """The bare fact, for the agent of a new chat."""
+
+    def _is_due(self) -> bool:
+        return self.workspace.settings.injects and self.workspace.settings[FRESHNESS_BANNER]
+
+    def _tell(self, found: Freshness) -> str:
+        return f"# Memory Bank freshness\n- {describe(found, self.workspace.settings)}\n"
+
+
+class Nudge(_Staleness):
+    """A line for the user, once a day in a clone for each `occasion`.
+
+    Commits and turns count apart, because the user never sees what an agent's commit prints.
+    """
+
+    def __init__(self, workspace: Workspace, occasion: str, index: str | None = None) -> None:
+        self._mark = workspace.state / layout.NUDGED / occasion
+        super().__init__(workspace, index)
+
+    def _is_due(self) -> bool:
+        if not (self.workspace.settings.captures and self.workspace.is_writable):
+            return False  # with no mark, it would come back every time
+        stamp = files.stamp(self._mark)
+        return not stamp or abs(time.time() - files.modified_at(stamp)) >= _DAY
+
+    def _tell(self, found: Freshness) -> str:
+        files.write_atomic(self._mark, "")
+        settings, way_out = (
+            self.workspace.settings,
+            f"`git config {NUDGES.key} off` ends this daily reminder.",
+        )
+        return f"{PREFIX} {describe(found, settings)} {remedy(found, settings)} {way_out}"

@@ -1,9 +1,9 @@
-"""When the bank counts as stale, and the message that says so."""
+"""When the bank counts as stale, and the sentences that say so."""
 
 from gitmem.adapters.git.freshness import Freshness, Probe, in_rebase
 from gitmem.base import layout
 from gitmem.base.files import names_in
-from gitmem.base.settings import DRIFT_WARN_COMMITS, DRIFT_WARN_DIRTY_LINES, NO_MEMORY, Settings
+from gitmem.base.settings import DRIFT_WARN_COMMITS, DRIFT_WARN_DIRTY_LINES, NO_MEMORY, NUDGES, Settings
 from gitmem.base.text import count
 from gitmem.base.workspace import Workspace, Worktree
 
@@ -18,7 +18,7 @@ def has_bank(worktree: Worktree) -> bool:
 def start_probe(workspace: Workspace, index: str | None = None) -> Probe | None:
     """Start measuring the bank's freshness, or return None where a hook should not warn."""
     worktree, settings = workspace.worktree, workspace.settings
-    if settings[NO_MEMORY] or not has_bank(worktree) or in_rebase(worktree):
+    if settings[NO_MEMORY] or not settings[NUDGES] or not has_bank(worktree) or in_rebase(worktree):
         return None
     return Probe(worktree, max(HOOK_SEARCH, settings[DRIFT_WARN_COMMITS]), index)
 
@@ -31,7 +31,11 @@ def is_stale(freshness: Freshness, settings: Settings) -> bool:
 def describe(freshness: Freshness, settings: Settings) -> str:
     behind = f"{'at least ' if freshness.capped else ''}{count(freshness.behind, 'commit')}"
     facts = f"{behind} behind the code, with {count(freshness.dirty, 'uncommitted line')}"
-    if not is_stale(freshness, settings):
-        return f"The bank is fresh: {facts}."
-    update = "" if freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES] else "`git mem update`, then "
-    return f"The bank is stale: {facts}. Run {update}`git mem commit --force`."
+    return f"The bank is {'stale' if is_stale(freshness, settings) else 'fresh'}: {facts}."
+
+
+def remedy(freshness: Freshness, settings: Settings) -> str:
+    """Return what would make a stale bank fresh. It is no order, because an agent may be the reader."""
+    if freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES]:
+        return f"A commit of {layout.BANK}/ makes it fresh."
+    return "`git mem update` and a commit make it fresh."

@@ -1,6 +1,7 @@
 """The files of a new bank. Headings and markers are Memory Bank's, so that either tool can read them."""
 
 from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.freshness import record_origin
 from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
@@ -43,7 +44,12 @@ def create_bank(workspace: Workspace) -> bool:
     """Create the bank and return True, or return False if there is one, even outside a sparse checkout."""
     worktree = workspace.worktree
     require_plain_folder(worktree)
-    if set(files.names_in(worktree.bank)) - {layout.COPIES} or Git(worktree).tracked(BANK):
+    if Git(worktree).tracked(BANK):
+        return False
+    exists = bool(set(files.names_in(worktree.bank)) - {layout.COPIES})
+    if not (exists and (worktree.state / layout.BANK_ORIGIN).exists()):
+        record_origin(worktree)
+    if exists:
         return False
     for name, text in _FILES.items():
         path = worktree.bank / name

@@ -94,7 +94,10 @@ def both_hooks_work(repo):
 def test_warnings(shop):
     assert "Installed git's pre-commit hook" in init(shop) and "nothing changed" in init(shop)
     assert shop.mem("doctor").count("ok   git hooks") == 2
-    assert commit(shop).count(STALE) == commit(shop, "--no-verify").count(STALE) == 1
+    assert commit(shop).count(STALE) == 1 and STALE not in commit(shop)
+    os.utime(shop.state / "nudged/commit", (0, 0))
+    assert commit(shop, "--no-verify").count(STALE) == 1
+    os.utime(shop.state / "nudged/commit", (0, 0))
     assert not (shop.state / "locks/worker").exists()
     assert STALE not in commit(shop, MB_DRIFT_WARN_COMMITS="9")
     shop.write({NOTE: "one\n<private>\nwalrus\n</private>\n"})
@@ -118,7 +121,7 @@ def test_no_wait_on_stdin_and_no_write_under_capture_off(repo):
     for event in ("pre-commit", "post-commit"):
         pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(["git-mem", "hook", "git", event], cwd=repo.root, env=env, **pipes) as hook:
-            assert hook.wait(60) == 0 and STALE.encode() in hook.stderr.read()
+            assert hook.wait(60) == 0 and hook.stderr.read() == b""
     assert sorted(repo.state.rglob("*")) == before
 
 
@@ -226,4 +229,4 @@ def test_the_published_pre_commit_hooks_need_no_init(shop, make_repo):
     )
     shop.commit({".pre-commit-config.yaml": f"repos: [{entry}]\n"})
     shop.run("pre-commit", "install", "-t", "pre-commit", "-t", "post-commit")
-    assert commit(shop).count(STALE) == 2 and not shop.state.exists()
+    assert commit(shop).count(STALE) == 1 and os.listdir(shop.state) == ["nudged"]

@@ -1,5 +1,8 @@
 """How far the bank is behind: one answer from pygit2, the CLI and a hook's capped search."""
 
+import os
+import time
+
 import pytest
 from repository_kinds import KINDS, repository_of
 
@@ -87,7 +90,48 @@ def test_the_banner_comes_first_and_the_nudge_once(repo):
     assert chat.fire("Stop", env={"MB_SESSION_CAPTURE": "off"}) == chat.fire("StopFailure") == {}
     assert chat.fire("Stop")["systemMessage"].startswith("[MEMORY BANK] ")
     chat.start("compact")
-    assert chat.fire("Stop") == {} and "systemMessage" in repo.chat().user("Again").fire("Stop")
+    assert chat.fire("Stop") == repo.chat().user("Again").fire("Stop") == {}
+    assert banner.endswith("uncommitted lines.") and "git" not in banner
+
+
+def test_a_new_bank_is_as_old_as_init(plain, figures):
+    plain.commit({STATUS: "An earlier bank\n"})
+    plain.git("rm", "-qr", ".memory-bank")
+    plain.git("commit", "-qm", "Drop it")
+    for branch in ("older", "newer"):
+        plain.git("checkout", "-q", "-b", branch, "main")
+        plain.commit(message=branch)
+        advance(plain, 5)
+    plain.mem("init", "--agent", "none", "--no-import")
+    assert figures(plain)[0] == 0 and "freshness" not in plain.chat().start()
+    plain.git("checkout", "-q", "older")
+    plain.git("branch", "-qD", "newer")
+    plain.git("reflog", "expire", "--expire=all", "--all")
+    plain.git("gc", "-q", "--prune=now")
+    advance(plain, 5)
+    plain.mem("init", "--agent", "none", "--no-import")
+    assert figures(plain)[0] == 5 and "stale: 5 commits" in plain.chat().start()
+
+
+def test_a_clone_is_nudged_once_a_day_and_told_how_to_stop_it(repo):
+    def said(place, **env):
+        return place.run("git", "commit", "-q", "--allow-empty", "-m", "Code", **env).stderr
+
+    def hours_pass(hours):
+        os.utime(repo.state / "nudged/commit", (time.time() - hours * 3600,) * 2)
+
+    advance(repo, 5)
+    assert said(repo, MB_NUDGES="off") == said(repo, MB_EPHEMERAL="1") == ""
+    (nudge,) = said(repo).splitlines()
+    hours_pass(23)
+    assert said(repo) == said(repo.worktree("side")) == ""
+    hours_pass(25)
+    assert "stale" in said(repo)
+    hours_pass(25)
+    repo.run(*nudge.split("`")[-2].split())
+    chat = repo.chat().user("Walrus care")
+    assert said(repo) == "" and chat.fire("Stop") == {} and "freshness" not in chat.start()
+    assert "stale" in repo.mem("freshness")
 
 
 def test_silence_in_a_rebase_and_on_a_branch_without_a_bank(repo):
