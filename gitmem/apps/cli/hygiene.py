@@ -146,7 +146,7 @@ def drift(context: click.Context, as_json: bool) -> None:
 
     Example: git mem drift
     """
-    results = run_checks(require_reading(find_workspace()))
+    results = run_checks(require_reading(find_workspace()).require_bank())
     warnings = sum(bool(result.findings) for result in results)
     if as_json:
         checks = [r._asdict() | {"findings": [finding._asdict() for finding in r.findings]} for r in results]

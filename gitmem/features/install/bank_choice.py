@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import remove_lines, set_config
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.base import files, layout
@@ -124,4 +125,6 @@ def describe(workspace: Workspace) -> Iterator[str]:
     if workspace.worktree.bankless:
         yield "No bank: edit sessions in `git mem browse`. `git mem init --bank` adds a bank"
         if files.stamp(workspace.root / BANK):
-            yield f"{BANK}/ stays as it is; gitmem neither recalls from it nor writes to it"
+            is_tracked = Git(workspace.worktree).tracked(BANK)
+            advice = "" if is_tracked else ". Git does not track it; delete it if you have no use for it"
+            yield f"gitmem neither recalls from {BANK}/ nor writes to it{advice}"

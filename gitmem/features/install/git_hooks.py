@@ -94,7 +94,9 @@ def check(workspace: Workspace) -> Iterator[tuple[bool, str]]:
 def remove(workspace: Workspace, events: Sequence[str] = EVENTS) -> Iterator[str]:
     for event in events:
         wrapper = Wrapper(workspace, event)
-        if ConfigHook(workspace, event).remove() | wrapper.remove():
+        # A hooks folder that is a link may lead into the work tree.
+        is_off_limits = workspace.worktree.bankless and wrapper.folder.is_symlink()
+        if ConfigHook(workspace, event).remove() | (not is_off_limits and wrapper.remove()):
             yield f"Removed gitmem's {event} hook"
         for path in filter(files.stamp, (wrapper.earlier, wrapper.additions)):
             yield f"Kept your {abbreviate_home(path)}, which git does not run; merge it into {event}"

@@ -1,8 +1,10 @@
 """`init --no-bank`: a memory that puts nothing in the work tree. test_browser.py has its editing."""
 
 import re
+import shutil
 
 import pytest
+from fake_model import FakeModel
 from harness import code
 
 from gitmem.apps.cli.app import MODULES
@@ -88,6 +90,27 @@ def test_memory_works_and_no_work_tree_changes(plain, theirs):
     assert work_trees(repo, side) == expected
 
 
+def test_a_hooks_folder_that_links_into_the_work_tree_is_left_alone(plain):
+    plain.commit({"hooks/pre-commit": "#!/bin/sh\n# gitmem: managed hook\n"})
+    shutil.rmtree(plain.root / ".git/hooks", ignore_errors=True)
+    (plain.root / ".git/hooks").symlink_to("../hooks")
+    before = work_trees(plain)
+    for command in ((*INIT, "--no-bank"), ("doctor", "--fix"), ("uninstall",)):
+        plain.mem(*command, code=None)
+        assert work_trees(plain) == before, command
+
+
+def test_summaries_and_auto_notes_stay_with_their_session(guest):
+    guest.commit(THEIRS)
+    before, model = work_trees(guest), FakeModel(guest)
+    guest.env |= {"MB_AUTO_CAPTURE": "auto", "MB_JUDGE_MIN_TURNS": "1"}
+    model.on("notes", '[{"title": "Walruses need ice", "body": "- They rest on floes."}]')
+    chat = guest.remember("Feed the walrus").end()
+    guest.mem("flush")
+    assert guest.found("floes") == [chat.id] and "## Summary" in guest.mem("show", "--raw", chat.id)
+    assert work_trees(guest) == before and complaints(guest) == []
+
+
 def test_each_command_that_needs_a_bank_says_how_to_add_one(guest):
     guest.commit(THEIRS)
     chat, before = guest.remember("Feed the walrus").end(), work_trees(guest)
@@ -152,7 +175,7 @@ def test_giving_up_a_bank_keeps_each_edit_and_leaves_only_the_users_files(repo):
     deleted.file.unlink()
 
     said = repo.mem(*INIT, "--no-bank")
-    assert "Took 2 session files" in said and ".memory-bank/ stays as it is" in said
+    assert "Took 2 session files" in said and "neither recalls from .memory-bank/" in said
     edited.turn("And the seal").end()
     repo.mem("flush")
     assert work_trees(repo, side) == before

@@ -9,7 +9,7 @@ from gitmem.base.errors import GitError, GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line
-from gitmem.base.workspace import NO_BANK, Workspace
+from gitmem.base.workspace import Workspace
 from gitmem.stores.bank.drift import claims, integrity, mentions, planning
 from gitmem.stores.bank.drift.lines import Finding
 from gitmem.stores.bank.drift.project import NothingToCheckError, Project, in_repository
@@ -76,8 +76,6 @@ def _run(check: Check, project: Project) -> CheckResult:
 
 def run_checks(workspace: Workspace) -> list[CheckResult]:
     bank = workspace.worktree.bank
-    if workspace.worktree.bankless:
-        return [CheckResult("bank", WARN, (Finding(BANK, 1, NO_BANK),))]
     if bank.is_symlink() or not bank.is_dir():
         return [CheckResult("bank", WARN, (Finding(BANK, 1, "there is no such folder; run `git mem init`"),))]
     project = Project(workspace)
