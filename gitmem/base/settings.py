@@ -130,6 +130,8 @@ NOTES = Setting("notes", "MB_NOTES", switch, False,
     "Mirror summaries to refs/notes/gitmem, on the commits that their sessions produced.")
 INJECT_TEAM = Setting("injectTeam", "MB_INJECT_TEAM", switch, False,
     "Give chats your teammates' sessions too. Their text then reaches your agent unasked.")
+ALL_REPOS = Setting("allRepos", "MB_ALL_REPOS", switch, True,
+    "Let recall --all-repos, show and the agent's tools read this clone's sessions from elsewhere.")
 NO_MEMORY = Setting("noMemory", "MB_NO_MEMORY", switch, False,
     "Read nothing and write nothing. The flag --no-memory sets it for one run.")
 EPHEMERAL = Setting("ephemeral", "MB_EPHEMERAL", switch, False,

@@ -8,6 +8,7 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.forget.pending import finish_erasure, reconciled
 from gitmem.features.recall.memory import open_for_reading
+from gitmem.stores import clones
 from gitmem.stores.curated import sharing
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
@@ -36,6 +37,7 @@ def current_location() -> Location:
     warn(*location.settings.problems)
     if clone := location.clone:
         sharing.note_use(clone)
+        clones.note_use(clone)
         # The command may yet take text out of the store, and must not end while copies of it linger.
         click.get_current_context().call_on_close(lambda: finish_erasure(clone))
     return location

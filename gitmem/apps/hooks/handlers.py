@@ -160,6 +160,10 @@ class Handler:
         if workspace.settings.captures:
             OpenChats(workspace).mark_open(chat, ended=call.moment == Moment.END)
             sharing.note_use(workspace)
+            if call.moment != Moment.PROMPT:
+                from gitmem.stores import clones
+
+                clones.note_use(workspace)
         if call.moment in (Moment.START, Moment.PROMPT) and (workspace.state / layout.MODEL_CHOICE).exists():
             self._use_meaning(workspace)
         if call.moment == Moment.START:

@@ -19,6 +19,7 @@ from gitmem.base.workspace import ENABLED_KEY, Location, Workspace, Worktree
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import clients, git_hooks, other_tools
 from gitmem.features.remember.curation import keep_project_key
+from gitmem.stores import clones
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
 from gitmem.stores.bank.skeleton import create_bank
 from gitmem.stores.curated import sharing
@@ -46,6 +47,7 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
         yield f"Set {TRACK_SESSIONS.key}"
     for installer in installers:
         yield from clients.connect(installer, workspace)
+    clones.add(workspace)
     before = len(Store(workspace).all_keys())
     writer = Writer(workspace)
     reconcile_and_erase(writer)
@@ -73,6 +75,7 @@ def steps_left(workspace: Workspace) -> Iterator[str]:
 
 
 def switch_off(workspace: Workspace) -> Iterator[str]:
+    clones.remove(workspace)
     if workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "false")
         yield "Switched gitmem off in this clone"
