@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -72,6 +72,19 @@ def _connect_read_only(path: Path, wait: float, wanted: int) -> sqlite3.Connecti
     return None
 
 
+def _connect_untouched(path: Path, wait: float, wanted: int) -> sqlite3.Connection | None:
+    """Open a cache so that no file changes, or return None. An ordinary reader writes SQLite's side files."""
+    # Without a log, the file holds everything. With one, SQLite can follow its writer without taking part.
+    how = "readonly_shm=1" if os.path.exists(f"{path}-wal") else "immutable=1"
+    with suppress(sqlite3.DatabaseError), ExitStack() as unless_wanted:
+        db = sqlite3.connect(f"{path.as_uri()}?mode=ro&{how}", timeout=wait, isolation_level=None, uri=True)
+        unless_wanted.callback(db.close)
+        if db.execute("PRAGMA user_version").fetchone()[0] == wanted:
+            unless_wanted.pop_all()
+            return db
+    return None
+
+
 def _create(db: sqlite3.Connection, wait: float, version: int, schema: str) -> None:
     deadline = time.monotonic() + wait
     while True:
@@ -136,11 +149,20 @@ class Cache:
     VERSION: ClassVar[int]
     SCHEMA: ClassVar[str]
 
-    def __init__(self, path: Path, wait: float = 2.0, read_only: bool = False) -> None:
-        """A cache that is `read_only`, and missing or of another version, opens empty and in memory."""
-        self.path = path
+    def __init__(
+        self, path: Path | None, wait: float = 2.0, read_only: bool = False, untouched: bool = False
+    ) -> None:
+        """A cache that is `read_only`, and missing or of another version, opens empty and in memory.
+
+        So does one with no path. `untouched` is `read_only` for a cache beside which no file may change.
+        """
+        self.path = path or Path(":memory:")
         try:
-            if read_only:
+            if not path:
+                on_disk = None
+            elif untouched:
+                on_disk = _connect_untouched(path, wait, self.VERSION) if path.exists() else None
+            elif read_only:
                 on_disk = _connect_read_only(path, wait, self.VERSION)
             else:
                 on_disk = _connect(path, wait, self.VERSION, self.SCHEMA)
@@ -149,7 +171,7 @@ class Cache:
             if self.in_memory:
                 _create(self.db, wait, self.VERSION, self.SCHEMA)
         except sqlite3.DatabaseError as error:
-            if failure := explain(error, path):
+            if failure := explain(error, self.path):
                 raise failure from error
             raise
 

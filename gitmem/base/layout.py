@@ -98,7 +98,9 @@ MEMORIES = _home("memories", TRUTH, "Curated memory, global and for each project
 TOMBSTONES = _home("tombstones/v1", TRUTH, "The turns that were made off the record")
 LAUNCHES = _home("tombstones/launches-v1", TRUTH, "Background chats' variables and terminals")
 SHIM = _home("bin/git-mem", CACHE, "The script that the clients' hooks run; `init` writes it")
-CLONES = _home("clones-v1", CACHE, "The clones that `recall --all-repos` searches; each lists itself when used")
+CLONES = _home(
+    "clones-v1", CACHE, "The clones that `recall --all-repos` searches; each lists itself when used"
+)
 GIVEN_FACTS = _home("shown", SCRATCH, "The curated facts that each chat was given")
 WRITE_PERMITS = _home("asked", SCRATCH, "The chats whose current prompt asks to change curated memory")
 

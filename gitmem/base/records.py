@@ -72,6 +72,7 @@ class Hit(NamedTuple):
     fate: str = "unknown"
     commits: tuple[str, ...] = ()
     reversed_by: str = ""  # the id of a later part that takes its decision back
+    repo: str = ""  # its clone's path, if the search went across repositories
 
     @property
     def id(self) -> str:

@@ -1,4 +1,4 @@
-"""The files that this process skipped for their encoding. The command line names them when it ends."""
+"""The files and clones that this process could not read. The command line names them when it ends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,10 @@ _messages: dict[str, str] = {}  # by path
 
 def add(error: EncodingError, message: str = "") -> None:
     _messages[error.path] = message or str(error)
+
+
+def add_place(path: object, message: str) -> None:
+    _messages[str(path)] = message
 
 
 @contextmanager

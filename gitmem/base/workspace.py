@@ -44,6 +44,7 @@ class Workspace(NamedTuple):
     common_dir: Path
     settings: Settings
     head: str = ""  # as it was when the workspace was found
+    visited: bool = False  # it is read from elsewhere, and none of its files may change
 
     @property
     def root(self) -> Path:

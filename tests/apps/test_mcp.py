@@ -172,3 +172,23 @@ def test_init_registers_the_server_beside_the_users_own(plain):
     assert allowed == ["Read", *(f"mcp__gitmem__memory_{name}" for name in ("search", "get", "why"))]
     plain.mem("uninstall", "--global")
     assert {path: json.loads(path.read_text()) for path in own} == own
+
+
+def test_other_repositories_are_searched_on_request(repo, make_repo):
+    other = make_repo(name="zoo").init()
+    other.remember("Feed the walrus", "Herring, twice a day.")
+    repo.commit({".memory-bank/notes/a.md": "# Walrus\nIt has tusks.\n"})
+
+    async def scenario(client, call):
+        assert "Feed" not in await call("search", query="walrus")
+        found = await call("search", query="feed the walrus", all_repos=True)
+        theirs, note = (row.split(" · ") for row in found.splitlines())
+        assert theirs[3].startswith("zoo:session/") and "tusks" in await call("get", path=note[3])
+        assert f"From another repository: {other.root}" in await call("get", path=theirs[0])
+        assert "twice a day" in await call("get", path=theirs[3])
+        other.mem("config", "set", "allRepos", "off")
+        assert "Feed" not in await call("search", query="walrus", all_repos=True)
+        for path in (theirs[0], theirs[3]):
+            await call("get", refused=True, path=path)
+
+    serve(repo, scenario)

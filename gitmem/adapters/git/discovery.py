@@ -1,7 +1,8 @@
 """Finding the repository and its worktrees. Every hook does so, and cannot wait for pygit2 to load."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.adapters.git.process import ANY_CODE, GitProcess
@@ -10,6 +11,8 @@ from gitmem.base import layout
 from gitmem.base.files import names_in, read_or_empty, write_atomic
 from gitmem.base.settings import Settings, is_off
 from gitmem.base.workspace import BANK_KEY, ENABLED_KEY, PROJECT_KEY, Location, Workspace, Worktree
+
+_AT_ONCE = 8
 
 
 def _config(lookup: GitProcess) -> dict[str, str]:
@@ -54,10 +57,37 @@ def find_workspace(folder: Path | None = None, variables: Mapping[str, str] = os
     return find_location(folder, variables).require_workspace()
 
 
+def _in_each(places: list[Worktree], *arguments: str) -> Iterator[GitProcess]:
+    """Yield the same git command for each worktree. Several run at once."""
+    for start in range(0, len(places), _AT_ONCE):
+        yield from [GitProcess(place.root, *arguments) for place in places[start : start + _AT_ONCE]]
+
+
+def workspaces_at(common_dirs: list[Path]) -> list[Workspace]:
+    """Return the first worktree of each clone that has one, with no HEAD.
+
+    Its settings are its git config alone, since this process's variables are not that clone's.
+    """
+    firsts = {}
+    for common in common_dirs:
+        with suppress(OSError, StopIteration):
+            firsts[common] = next(iter(_worktrees_of(common).values()))
+    lookups = _in_each(list(firsts.values()), *READ_SETTINGS)
+    found = []
+    for (common, worktree), config in zip(firsts.items(), map(_config, lookups), strict=True):
+        bankless = is_off(config.get(BANK_KEY, ""))
+        found.append(Workspace(worktree._replace(bankless=bankless), common, Settings({}, config)))
+    return found
+
+
+def heads_of(places: list[Worktree]) -> list[str]:
+    lookups = _in_each(places, "rev-parse", "-q", "--verify", "HEAD")
+    return [lookup.output(accept=ANY_CODE).decode().strip() for lookup in lookups]
+
+
 def head_of(worktree: Worktree) -> str:
     """Return HEAD's commit, or an empty string on an unborn branch."""
-    lookup = GitProcess(worktree.root, "rev-parse", "-q", "--verify", "HEAD")
-    return lookup.output(accept=ANY_CODE).decode().strip()
+    return heads_of([worktree])[0]
 
 
 def branch_of(worktree: Worktree) -> str:
@@ -86,23 +116,26 @@ def record_main_worktree(workspace: Workspace) -> None:
         write_atomic(note, os.fsencode(workspace.root))
 
 
-def _distant_main_worktree(workspace: Workspace) -> dict[str, Path]:
-    root = Path(read_or_empty(workspace.state / layout.MAIN_WORKTREE))
-    return {".": root} if root.is_absolute() and _points_to(root / ".git", workspace.common_dir) else {}
+def _distant_main_worktree(common: Path) -> dict[str, Path]:
+    root = Path(read_or_empty(common / layout.STATE / layout.MAIN_WORKTREE))
+    return {".": root} if root.is_absolute() and _points_to(root / ".git", common) else {}
 
 
-def worktrees(workspace: Workspace) -> dict[str, Worktree]:
-    """Return the clone's worktrees that exist now, by name."""
-    common = workspace.common_dir
-    roots = {".": common.parent} if common.name == ".git" else _distant_main_worktree(workspace)
+def _worktrees_of(common: Path, bankless: bool = False) -> dict[str, Worktree]:
+    roots = {".": common.parent} if common.name == ".git" else _distant_main_worktree(common)
     for name in names_in(common / "worktrees"):
         git_dir = common / "worktrees" / name
         link = (git_dir / read_or_empty(git_dir / "gitdir").strip()).resolve()
         # A copied clone still lists the original's worktrees; those do not point back here.
         if _points_to(link, git_dir):
             roots[f"worktrees/{name}"] = link.parent
+    return {name: Worktree(name, root, common / name, bankless) for name, root in roots.items()}
+
+
+def worktrees(workspace: Workspace) -> dict[str, Worktree]:
+    """Return the clone's worktrees that exist now, by name."""
     own = workspace.worktree
-    found = {name: Worktree(name, root, common / name, own.bankless) for name, root in roots.items()}
+    found = _worktrees_of(workspace.common_dir, own.bankless)
     # A plain copy of a linked worktree has the original's git folder, and so its manifest. The original
     # counts, or every file that the copy lacks would pass for deleted.
     return found if own.name != "." and own.name in found else found | {own.name: own}

@@ -29,6 +29,7 @@ def bank_workspace() -> Workspace:
     workspace = require_reading(find_workspace()).require_bank()
     if not workspace.worktree.bank.is_dir():
         raise GitmemError(f"there is no {workspace.worktree.bank}; run `git mem init`")
+    clones.note_use(workspace)
     return workspace
 
 

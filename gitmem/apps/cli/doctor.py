@@ -15,6 +15,7 @@ from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.forget.pending import reconciled
 
 _COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
+from gitmem.stores import clones
 
 
 def _ago(when: str) -> str:
@@ -106,6 +107,8 @@ def doctor(context: click.Context, summary: bool, fix: bool, as_json: bool) -> N
     """
     results = _repairs() if fix else []
     location = find_location()
+    if location.clone:
+        clones.note_use(location.clone)
     results += checks.summary(location) if summary else checks.doctor(location)
     broken = any(check.level == FAIL for check in results)
     if as_json:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from gitmem.apps.cli.common import current_location, memory_to_read
+from gitmem.apps.cli.common import current_location
 from gitmem.apps.cli.terminal import json_option, say, say_json
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
@@ -30,6 +30,7 @@ F = TypeVar("F", bound=Callable[..., None])
 
 def filter_options(command: F) -> F:
     for option in (
+        click.option("--author", metavar="NAME", help="Only sessions whose author's name holds this."),
         click.option("--file", metavar="PATH", help="Only turns that touched this file or folder."),
         click.option("--branch", metavar="NAME", help="Only turns made on this branch."),
         click.option("--since", metavar="WHEN", help="Only since a date, or 7d, 2w, 3mo, last monday."),
@@ -41,19 +42,28 @@ def filter_options(command: F) -> F:
     return command
 
 
-def _filters(location: Location, since: str | None, branch: str | None, file: str | None) -> Filters:
+def _filters(
+    memory: Memory, since: str | None, branch: str | None, file: str | None, author: str | None
+) -> Filters:
     if file and (os.path.exists(file) or os.path.isabs(file)):
-        file = os.path.relpath(Path(file).resolve(), location.folder)
-    return Filters(
-        parse_since(since, datetime.now()) if since else None, branch, None if file == "." else file
-    )
+        file = os.path.relpath(path := Path(file).resolve(), memory.root_around(path))
+    start = parse_since(since, datetime.now()) if since else None
+    return Filters(start, branch, None if file == "." else file, (author or "").strip() or None)
 
 
-def print_rows(hits: list[Hit], as_json: bool, otherwise: str) -> None:
+def _all_repos(location: Location) -> Memory:
+    from gitmem.features.recall.all_repos import AllRepos  # a search of one clone starts faster without it
+
+    return AllRepos(location)
+
+
+def print_rows(hits: list[Hit], as_json: bool, otherwise: str, repos: dict[str, str] | None = None) -> None:
+    """Print the hits. `repos` has each clone's name by its path, if the search went across them."""
     if as_json:
-        say_json([rows.as_json(hit) for hit in hits])
+        say_json([rows.as_json(hit, all_repos=repos is not None) for hit in hits])
         return
-    for name, since, summary, source in map(rows.cells, hits):
+    for hit in hits:
+        name, since, summary, source = rows.cells(hit, repo=(repos or {}).get(hit.repo, ""))
         cells = [click.style(name, fg="yellow"), since, summary, click.style(source, dim=True)]
         click.echo(" · ".join(cells))
     if not hits:
@@ -72,11 +82,13 @@ def _lines(memory: Memory, hit: Hit, text: str, level: str, raw: bool = False) -
     from gitmem.features.recall.reading import Line, lines_of
 
     facts = [f"title: {hit.entry.title}"] if hit.entry.is_session and hit.entry.title and not raw else []
+    if hit.repo:
+        facts.append(f"repo: {hit.repo}")
     facts.append(f"source: {hit.entry.source}")
     if hit.entry.kind == "team":
         facts.append(f"author: {hit.entry.author}")
     if hit.entry.is_session:
-        facts += past.commit_lines(memory.reader, hit)
+        facts += past.commit_lines(memory.reader_of(hit), hit)
     elif hit.entry.kind == "memory" and hit.entry.key:
         facts.append(f"learned from: {public_id(hit.entry.key)}")
     heading = f"{level} {hit.id} ({age(hit.when)}){' ⊘ superseded' if hit.superseded else ''}"
@@ -97,10 +109,10 @@ def _print_lines(lines: list["Line"], may_page: bool, raw: bool = False) -> None
 def _print_expanded(
     wanted: str, as_json: bool, listed: bool = False, may_page: bool = False, raw: bool = False
 ) -> None:
-    memory = Memory(current_location())
+    memory = _all_repos(current_location())
     hit, text = memory.expand(wanted)
     is_own_session = hit.entry.kind == "session" and not hit.anchor
-    told = told_to(memory.reader.workspace, hit.entry.key) if is_own_session else []
+    told = told_to(memory.reader_of(hit).workspace, hit.entry.key) if is_own_session else []
     if as_json:
         item = rows.as_json(hit) | {
             "text": text,
@@ -117,16 +129,18 @@ def _print_expanded(
 @click.command()
 @click.argument("query", nargs=-1)
 @filter_options
+@click.option("--all-repos", is_flag=True, help="Search the sessions of your other clones too.")
 @click.option("--full", is_flag=True, help="Print each hit's text, not just its row.")
 @click.option("--expand", metavar="ID", help="Print the text of one hit.")
 @json_option
 def recall(
     query: tuple[str, ...], limit: int | None, since: str | None, branch: str | None, file: str | None,
-    full: bool, expand: str | None, as_json: bool,
+    author: str | None, all_repos: bool, full: bool, expand: str | None, as_json: bool,
 ) -> None:  # fmt: skip
     """Search earlier chats, notes and curated memory.
 
     Each row is `id · age · summary · source`, best first. With filters and no query, the newest come first.
+    With --all-repos, which works outside a repository too, the source begins with the clone's name.
 
     Example: git mem recall --since 2w "auth token refresh"
     """
@@ -134,17 +148,18 @@ def recall(
         _print_expanded(expand, as_json, listed=True)
         return
     location, words = current_location(), " ".join(query)
-    memory = Memory(location)
-    filters = _filters(location, since, branch, file)
+    memory = _all_repos(location) if all_repos else Memory(location)
+    filters = _filters(memory, since, branch, file, author)
     hits = memory.find(words, limit or location.settings[RECALL_LIMIT], filters)
     if full and as_json:
-        say_json([rows.as_json(hit) | {"text": memory.text_of(hit)} for hit in hits])
+        say_json([rows.as_json(hit, all_repos) | {"text": memory.text_of(hit)} for hit in hits])
     elif full and hits:
         for hit in hits:
             _print_lines(_lines(memory, hit, memory.text_of(hit), "###"), may_page=False)
             say()
     else:
-        print_rows(hits, as_json, f"no matches for: {clip(one_line(words), 120)}" if words else "no matches")
+        otherwise = f"no matches for: {clip(one_line(words), 120)}" if words else "no matches"
+        print_rows(hits, as_json, otherwise, memory.repo_names() if all_repos else None)
         if location.clone and words.strip() and not (hits or as_json):
             _point_to_search(location.clone, words.strip())
 
@@ -152,17 +167,25 @@ def recall(
 @click.command()
 @filter_options
 @json_option
-def log(limit: int | None, since: str | None, branch: str | None, file: str | None, as_json: bool) -> None:
+def log(
+    limit: int | None,
+    since: str | None,
+    branch: str | None,
+    file: str | None,
+    author: str | None,
+    as_json: bool,
+) -> None:
     """List your sessions, newest first (20 without -k).
 
-    `recall` with no query lists teammates' too.
+    --author also looks among your teammates' sessions. `recall` with no query lists everyone's.
 
     Example: git mem log --branch main
     """
-    reader = memory_to_read()
-    hits = past.newest(reader, limit or 20, _filters(Location.of(reader.workspace), since, branch, file))
+    memory = Memory(current_location())
+    filters = _filters(memory, since, branch, file, author)
+    hits = past.newest(memory.reader, limit or 20, filters, kind=None if filters.author else "session")
     none_yet = "no sessions of yours; `git mem import` reads earlier chats"
-    print_rows(hits, as_json, "no sessions pass those filters" if since or branch or file else none_yet)
+    print_rows(hits, as_json, "no sessions pass those filters" if any(filters) else none_yet)
 
 
 @click.command()
@@ -173,8 +196,9 @@ def log(limit: int | None, since: str | None, branch: str | None, file: str | No
 def show(wanted: str, raw: bool, no_pager: bool, as_json: bool) -> None:
     """Print a session, one of its turns, or a note.
 
-    ID is an id from a row, any unique prefix of one, or the client's full session id. On a terminal, a
-    long text goes through git's pager. A session ends with what gitmem told its chat.
+    ID is an id from a row, any unique prefix of one, or the client's full session id. A session that this
+    clone lacks is looked for in your others. On a terminal, a long text goes through git's pager. A session
+    ends with what gitmem told its chat.
 
     Example: git mem show 3f9a1c07:2
     """

@@ -6,6 +6,7 @@ from typing import Literal
 from gitmem.adapters.clients.interface import hook_call_of
 from gitmem.adapters.clients.table import CLIENTS, calling_folder, calling_session
 from gitmem.adapters.git.discovery import find_location
+from gitmem.base import skipped
 from gitmem.base.errors import GitmemError, UnknownIdError, UsageError
 from gitmem.base.sanitize import sanitize
 from gitmem.base.settings import MEMORY_USE
@@ -14,6 +15,7 @@ from gitmem.features.capture.chat_switches import variables_for_tool
 from gitmem.features.forget.facts import forget_fact
 from gitmem.features.provenance import branch, branch_report, why
 from gitmem.features.recall import reading, rows
+from gitmem.features.recall.all_repos import AllRepos
 from gitmem.features.recall.memory import Memory
 from gitmem.features.remember import curation
 
@@ -27,30 +29,39 @@ def _location() -> Location:
     return find_location(calling_folder(), variables)
 
 
-def _memory() -> Memory:
+def _memory(kind: type[Memory] = Memory) -> Memory:
     if not (location := _location()).settings[MEMORY_USE]:
         raise GitmemError("the user has switched memory off (memory_use)")
-    return Memory(location)
+    return kind(location)
 
 
 class Tools:
     def __init__(self) -> None:
         self._returned: set[str] = set()
 
-    def memory_search(self, query: str, limit: int = 8) -> str:
-        """Search pinned and learned facts, notes and earlier chats. A row is `id · age · text · source`."""
-        hits = _memory().find(query, min(max(limit, 1), MAX_ROWS))
+    def memory_search(self, query: str, limit: int = 8, all_repos: bool = False) -> str:
+        """Search pinned and learned facts, notes and earlier chats. A row is `id · age · text · source`.
+
+        all_repos adds the chats of the user's other repositories, and puts `repo:` before each source.
+        """
+        memory = _memory(AllRepos if all_repos else Memory)
+        hits = memory.find(query, min(max(limit, 1), MAX_ROWS))
         self._returned.update(hit.id for hit in hits)
-        return "\n".join(rows.row(hit, ROW_WIDTH) for hit in hits) or "No matches. Try other words."
+        names = memory.repo_names()
+        found = [rows.row(hit, ROW_WIDTH, names.get(hit.repo, "")) for hit in hits]
+        return "\n".join(
+            [*(found or ["No matches. Try other words."]), *(skipped.take() if all_repos else ())]
+        )
 
     def memory_get(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         """Read memory by a row's id or source, such as project/MEMORY.md, global/MEMORY.md or notes/x.md."""
-        memory, is_file = _memory(), path.lower().endswith(".md") or "/" in path
+        memory, is_file = _memory(AllRepos), path.lower().endswith(".md") or "/" in path
         if is_file:
             lines = memory.lines_of(path)
         else:
             hit, text = memory.expand(path)
             lines = [str(line) for line in reading.lines_of(hit, text)]
+            lines[:0] = [f"From another repository: {hit.repo}"] if hit.repo else []
             self._returned.add(hit.id)
         if not 0 < start_line <= max(len(lines), 1) or (end_line is not None and end_line < start_line):
             raise UsageError(f"that is no range of lines; {path} has {len(lines)}")

@@ -1,5 +1,7 @@
 """What front ends ask, wherever they run: curated memory answers anywhere, sessions in a clone."""
 
+from pathlib import Path
+
 from gitmem.base import files
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK, COPIES
@@ -38,20 +40,36 @@ class Memory:
         """The clone's sessions. Where there are none to ask, this raises and names the way out."""
         return self._reader or Reader(self.location.require_clone())
 
+    def reader_of(self, hit: Hit) -> Reader:
+        """Return the sessions of the clone that a hit came from."""
+        return self.reader
+
+    def repo_names(self) -> dict[str, str]:
+        """Return what rows call each clone, by its path. Where only one is searched, they name none."""
+        return {}
+
+    def root_around(self, path: Path) -> Path:
+        """Return the folder from which sessions would name this file."""
+        return self.location.folder
+
     def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
         """Return the best hits. Facts and pitfalls that match closely come first, and other facts last."""
         past.check_length(query)
-        curated = [] if filters.branch or filters.file else curation.find(self.location, query)
+        only_sessions = filters.branch or filters.file or filters.author
+        curated = [] if only_sessions else curation.find(self.location, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
-        # Before `init`, `reader` raises and says what to do, unless curated memory is enough to go on.
-        enough = curated or (not self.location.workspace and curation.facts(self.location))
-        found = past.find(self.reader, query, limit, filters) if self._reader or not enough else []
+        found = self._past(query, limit, filters, has_facts=bool(curated))
         first = [hit for hit in curated if hit.score >= _CLOSE_MATCH]
-        if self._reader and not (filters.branch or filters.file):
+        if self._reader and not only_sessions:
             first += [hit for hit in pitfalls.find(self._reader, query) if hit.when >= (filters.since or 0)]
         first = first[: (limit + 1) // 2]
         hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
         return sorted(hits, key=lambda hit: hit.superseded)
+
+    def _past(self, query: str, limit: int, filters: Filters, has_facts: bool) -> list[Hit]:
+        # Before `init`, `reader` raises and says what to do, unless curated memory is enough to go on.
+        enough = has_facts or (not self.location.workspace and curation.facts(self.location))
+        return past.find(self.reader, query, limit, filters) if self._reader or not enough else []
 
     def expand(self, wanted: str) -> Expanded:
         if pitfalls.is_id(wanted):
@@ -64,7 +82,7 @@ class Memory:
 
     def text_of(self, hit: Hit) -> str:
         is_whole = hit.entry.kind in (curation.KIND, pitfalls.KIND)
-        return hit.summary if is_whole else past.text_of(self.reader, hit)
+        return hit.summary if is_whole else past.text_of(self.reader_of(hit), hit)
 
     def holds_all(self, hit: Hit, query: str) -> bool:
         text = self.text_of(hit._replace(anchor=""))

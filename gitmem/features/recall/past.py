@@ -20,7 +20,8 @@ from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.session import Session
 
-_SPARE = 3  # hits that their fate may lift into the list
+SPARE = 3  # hits that their fate may lift into the list
+SUMMARY_WIDTH = 92
 QUERY_LIMIT = 100_000
 
 
@@ -46,7 +47,9 @@ def find(reader: Reader, query: str, limit: int, filters: Filters) -> list[Hit]:
         return newest(reader, limit, filters, kind=None)
     here = reader.workspace.worktree.name
     with neighbours(reader.workspace, query) as near:
-        hits = reader.with_index(lambda index: search(index, query, here, limit + _SPARE, filters, 92, near))
+        hits = reader.with_index(
+            lambda index: search(index, query, here, limit + SPARE, filters, SUMMARY_WIDTH, near)
+        )
     # Superseded hits are listed last, but chosen by their score.
     chosen = sorted(with_current_fates(reader, hits), key=lambda hit: -fates.weighted_score(hit))
     chosen = fates.ranked(without_retellings(chosen)[:limit])
@@ -71,7 +74,7 @@ def newest(reader: Reader, limit: int, filters: Filters, kind: str | None = "ses
     return with_current_fates(reader, [as_hit(entry) for entry in entries])
 
 
-def _unknown(wanted: str) -> UnknownIdError:
+def unknown(wanted: str) -> UnknownIdError:
     return UnknownIdError(
         f"unknown id {wanted!r}; `git mem log` and `git mem recall QUERY` list ids, "
         "and `git mem restore` brings deleted sessions back"
@@ -85,7 +88,7 @@ def resolve(reader: Reader, prefix: str) -> Entry:
     if not entries and (at_source := reader.with_index(lambda index: index.session_at(prefix))):
         return at_source
     if not entries:
-        raise _unknown(prefix)
+        raise unknown(prefix)
     if len(entries) > 1:
         candidates = [f"{entry.id} · {entry.key} · {entry.title[:60]}" for entry in entries]
         raise AmbiguousIdError(prefix, candidates)
@@ -107,7 +110,7 @@ def _note(reader: Reader, entry: Entry) -> notes.Note:
     from gitmem.stores.bank import journals
 
     if not (found := journals.read_journal(reader.workspace, entry.source).get(entry.key)):
-        raise _unknown(entry.id)
+        raise unknown(entry.id)
     return journals.as_note(reader.workspace, entry.key, found)
 
 
@@ -123,7 +126,7 @@ def session_of(reader: Reader, entry: Entry) -> Session:
     """Return the stored session, own or a teammate's, unless a hand edit may have taken some of it back."""
     _require_current(reader, entry)
     if not (session := reader.load_any(entry.key, expected=True)):
-        raise _unknown(entry.id)
+        raise unknown(entry.id)
     return session
 
 
@@ -162,7 +165,7 @@ def expand(reader: Reader, wanted: str) -> Expanded:
     # A turn's number is never a prefix: turn 1 may have been removed while turn 12 is there.
     matches = [anchor] if anchor in texts else [a for a in texts if a.startswith(anchor) and not a.isdigit()]
     if not matches:
-        raise _unknown(wanted)
+        raise unknown(wanted)
     if len(matches) > 1:
         raise AmbiguousIdError(wanted, [f"{entry.id}:{match}" for match in matches])
     hit, text = texts[matches[0]]

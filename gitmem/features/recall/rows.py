@@ -14,9 +14,12 @@ def without_retellings(hits: list[Hit], own_session: str = "") -> list[Hit]:
     return [hit for hit in hits if hit.entry.retells not in sessions]
 
 
-def cells(hit: Hit, width: int = ROW_WIDTH) -> tuple[str, str, str, str]:
-    """Return a row's id, age, summary and source, which fit `width` with their separators."""
-    source = one_line(hit.entry.source)
+def cells(hit: Hit, width: int = ROW_WIDTH, repo: str = "") -> tuple[str, str, str, str]:
+    """Return a row's id, age, summary and source, which fit `width` with their separators.
+
+    The name of a `repo` goes before the source.
+    """
+    source = one_line(f"{repo}:{hit.entry.source}".replace("·", "•") if repo else hit.entry.source)
     source = source if len(source) <= _SOURCE_WIDTH else "…" + source[1 - _SOURCE_WIDTH :]
     author = f"{clip(one_line(hit.entry.author), 24)}: ".replace("·", "•") if hit.entry.kind == "team" else ""
     superseded = "⊘ superseded " if hit.superseded else ""
@@ -38,11 +41,11 @@ def later_first(hits: list[Hit]) -> list[Hit]:
     return list(ordered.values())
 
 
-def row(hit: Hit, width: int = ROW_WIDTH) -> str:
-    return " · ".join(cells(hit, width))
+def row(hit: Hit, width: int = ROW_WIDTH, repo: str = "") -> str:
+    return " · ".join(cells(hit, width, repo))
 
 
-def as_json(hit: Hit) -> dict[str, object]:
+def as_json(hit: Hit, all_repos: bool = False) -> dict[str, object]:
     entry = hit.entry
     return {
         "id": hit.id,
@@ -58,4 +61,5 @@ def as_json(hit: Hit) -> dict[str, object]:
         "commits": list(hit.commits),
         "reversed_by": hit.reversed_by or None,
         "title": one_line(entry.title),
+        **({"repo": hit.repo or None} if all_repos or hit.repo else {}),
     }

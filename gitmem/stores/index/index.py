@@ -15,6 +15,7 @@ from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
 COMPLETE = "complete"
 UNTAGGED = " untagged"  # ends the stamp of a note that a hook indexed without its tags
 WORKTREES = "worktrees with notes"
+_LONGEST_NAME = 1000  # SQLite refuses a long pattern
 ENTRY_COLUMNS = ", ".join("time" if field == "when" else field for field in Entry._fields)
 
 
@@ -40,6 +41,7 @@ class Filters(NamedTuple):
     since: float | None = None
     branch: str | None = None
     file: str | None = None
+    author: str | None = None  # any part of the name, in any letter case
 
     def condition(self) -> tuple[str, list[object]]:
         """Return an SQL condition on the table `parts`, and its parameters."""
@@ -55,7 +57,20 @@ class Filters(NamedTuple):
             path = storable(self.file).removeprefix("./").rstrip("/")
             clauses.append(f"({' OR '.join(['instr(char(10) || edited || read, ?)'] * 3)})")
             values += [f"\n{path}\n", f"/{path}\n", f"\n{path}/"]
+        if self.author is not None:
+            clauses.append(
+                f"parts.block >> {BLOCK_BITS} IN (SELECT number FROM documents WHERE author GLOB ?)"
+            )
+            values.append(_holding(storable(self.author)))
         return " AND ".join(clauses), values
+
+
+def _holding(text: str) -> str:
+    """Return a GLOB pattern that finds the text in any letter case. SQLite's LIKE knows only ASCII's."""
+    spellings = (
+        {it for it in (char, char.lower(), char.upper()) if len(it) == 1} for char in text[:_LONGEST_NAME]
+    )
+    return "*" + "".join("^" if "^" in each else f"[{''.join(each)}]" for each in spellings) + "*"
 
 
 NO_FILTERS = Filters()

@@ -39,6 +39,13 @@ class Match(NamedTuple):
         return self.block >> BLOCK_BITS
 
 
+class Block:
+    """A shortlisted block, with its score as a whole and the weights of the query's terms that it holds."""
+
+    def __init__(self, id: int, score: float, terms: str, held: list[tuple[str, float]]) -> None:
+        self.id, self.score, self.terms, self.held = id, score, terms, held
+
+
 class Hidden(NamedTuple):
     """Documents that a search passes over."""
 
@@ -66,27 +73,49 @@ def matches(
     hidden: Hidden = NOTHING_HIDDEN,
     copies: int | None = None,
 ) -> list[Match]:
-    """Return the matching parts of about `documents` documents, best first.
+    """Return the matching parts of about `documents` documents, best first."""
+    blocks = shortlist(index, query, worktree, documents, filters, hidden, copies)
+    return matches_in(index, query, blocks, filters)
+
+
+def shortlist(
+    index: Index,
+    query: Query,
+    worktree: str,
+    documents: int,
+    filters: Filters,
+    hidden: Hidden = NOTHING_HIDDEN,
+    copies: int | None = None,
+) -> list[Block]:
+    """Return the likeliest blocks of about `documents` documents.
 
     Of blocks that rank exactly alike only `copies` are read, so that repeats do not crowd out the rest.
     """
-    weights = query.weights()
-    found = []
     wanted = [
-        (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t)) for t, w in weights.items()
+        (f" {t} ", w, idf(query.terms[t].blocks, query.blocks) * emphasis(t))
+        for t, w in query.weights().items()
     ]
-    pairs = [(f" {a} {b} ", weights[a] + weights[b]) for a, b in query.pairs if a in weights and b in weights]
-    with closing(_shortlist(index, query, worktree, filters, hidden)) as ranked:
-        blocks = _choose(ranked, documents, copies)
-    for block in blocks:
+    with closing(_ranked_blocks(index, query, worktree, filters, hidden)) as ranked:
+        chosen = _choose(ranked, documents, copies)
+    blocks = []
+    for block in chosen:
         text = _block_terms(index, block)
         counts = [(term, w, bw, n) for term, w, bw in wanted if (n := text.count(term))]
         damping = SATURATION * (1 - BLOCK_LENGTH_EFFECT + BLOCK_LENGTH_EFFECT * len(text) / BLOCK_LENGTH)
         whole = sum(bw * n * (SATURATION + 1) / (n + damping) for _, _, bw, n in counts)
-        present = [(term, w) for term, w, _, _ in counts]
-        present += [(pair, PAIR_WEIGHT * w) for pair, w in pairs if pair in text]
-        for match in _scored_parts(index, block, text, present, filters):
-            found.append(match._replace(score=match.score + whole))
+        blocks.append(Block(block, whole, text, [(term, w) for term, w, _, _ in counts]))
+    return blocks
+
+
+def matches_in(index: Index, query: Query, blocks: list[Block], filters: Filters) -> list[Match]:
+    """Return the blocks' matching parts, best first."""
+    weights = query.weights()
+    pairs = [(f" {a} {b} ", weights[a] + weights[b]) for a, b in query.pairs if a in weights and b in weights]
+    found = []
+    for block in blocks:
+        present = block.held + [(pair, PAIR_WEIGHT * w) for pair, w in pairs if pair in block.terms]
+        for match in _scored_parts(index, block.id, block.terms, present, filters):
+            found.append(match._replace(score=match.score + block.score))
     return sorted(found, reverse=True)
 
 
@@ -117,7 +146,7 @@ def _bm25(line: str, held: list[tuple[str, float]]) -> float:
     return sum(w * n * (SATURATION + 1) / (n + damping) for term, w in held if (n := line.count(term)))
 
 
-def _shortlist(
+def _ranked_blocks(
     index: Index, query: Query, worktree: str, filters: Filters, hidden: Hidden
 ) -> Generator[tuple[int, float], None, None]:
     """Yield the visible blocks that hold some of the query, with their FTS5 ranks, likeliest first."""
@@ -169,8 +198,12 @@ def passage_count(index: Index, document: int) -> float:
     return float(_row(index, select, document << BLOCK_BITS, (document + 1) << BLOCK_BITS)[0])
 
 
+def entry_of(index: Index, document: int) -> Entry:
+    return Entry(*_row(index, f"SELECT {ENTRY_COLUMNS} FROM documents WHERE number = ?", document))
+
+
 def load(index: Index, match: Match) -> tuple[Entry, Part]:
-    entry = Entry(*_row(index, f"SELECT {ENTRY_COLUMNS} FROM documents WHERE number = ?", match.document))
+    entry = entry_of(index, match.document)
     anchor, request, body, *lists = _row(
         index,
         """SELECT anchor, request, body, commands, edited, read FROM parts JOIN texts USING (block, place)

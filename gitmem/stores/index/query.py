@@ -2,11 +2,12 @@
 
 import json
 import math
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
+from gitmem.stores.index.database import storable
 from gitmem.stores.index.dates import named_dates
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.spelling import words
@@ -49,7 +50,15 @@ def both_ends(text: str, chars: int) -> str:
     return text if len(text) <= chars else f"{text[: chars // 2]} {text[-chars // 2 :]}"
 
 
-def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[str] = ()) -> Query:
+def parse(
+    index: Index,
+    text: str,
+    mend_typos: bool = False,
+    ignore: Container[str] = (),
+    others: Sequence[Index] = (),
+) -> Query:
+    """Return the text's terms, each counted in the index and the `others` together."""
+    indexes = [index, *others]
     text = both_ends(text, QUERY_CHARS)
     dates, spent = named_dates(text, datetime.now())
     written = words(text)
@@ -61,7 +70,7 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
         content = said
     names = [term for term in dict.fromkeys(content) if term not in ignore][:QUERY_TERMS]
     names += named_paths(text)[:QUERY_TERMS] + dates[:QUERY_TERMS]
-    found = {name: _look_up(index, name) for name in names}
+    found = _look_up(indexes, names)
     if mend_typos:
         unknown = {
             word.lower(): group[0]
@@ -70,11 +79,12 @@ def parse(index: Index, text: str, mend_typos: bool = False, ignore: Container[s
             if 4 < len(word) < 20 and word.isascii() and word.isalpha()
         }
         for word, typo in list(unknown.items())[:_MOST_TYPOS]:
-            if meant := _nearest(index, word):
-                found[meant] = _look_up(index, meant)
+            if meant := _nearest(indexes, word):
+                found |= _look_up(indexes, [meant])
                 content = [meant if term == typo else term for term in content]
     pairs = [(a, b) for a, b in dict.fromkeys(pairwise(content)) if a != b and (a in found or b in found)]
-    blocks, passages = index.db.execute("SELECT count(*), total(passages) FROM blocks").fetchone()
+    sizes = [each.db.execute("SELECT count(*), total(passages) FROM blocks").fetchone() for each in indexes]
+    blocks, passages = map(sum, zip(*sizes, strict=True))
     return Query(found, pairs, blocks, int(passages))
 
 
@@ -89,20 +99,24 @@ def named_paths(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _look_up(index: Index, name: str) -> Term:
-    row = index.db.execute("SELECT blocks, uses FROM vocabulary WHERE term = ?", (name,)).fetchone()
-    return Term(*row) if row else Term(0, 0)
+def _look_up(indexes: list[Index], names: list[str]) -> dict[str, Term]:
+    select = "SELECT term, blocks, uses FROM json_each(?) CROSS JOIN vocabulary ON term = value"
+    found = dict.fromkeys(names, Term(0, 0))
+    listed = storable(json.dumps([*found], ensure_ascii=False))
+    for index in indexes:
+        for name, blocks, uses in index.db.execute(select, (listed,)):
+            if known := found.get(name):
+                found[name] = Term(known.blocks + blocks, known.uses + uses)
+    return found
 
 
-def _nearest(index: Index, word: str) -> str | None:
+def _nearest(indexes: list[Index], word: str) -> str | None:
     """Return the commonest indexed term that is one typing mistake away from the word."""
     edits = set()
     for at in range(1, len(word) + 1):
         head, tail = word[:at], word[at:]
         edits.update([head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]])
         edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
-    select = """SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value
-                ORDER BY uses DESC, term LIMIT 1"""
     stems = {*plain_stems([IRREGULAR.get(edit, edit) for edit in edits - STOP_WORDS])}
-    row = index.db.execute(select, (json.dumps([*stems]),)).fetchone()
-    return row[0] if row else None
+    held = [(-term.uses, name) for name, term in _look_up(indexes, [*stems]).items() if term.uses]
+    return min(held)[1] if held else None

@@ -40,12 +40,15 @@ def search(
             top = max((match.score for match in ranked), default=0) or 1
             weight = MEANING_WEIGHT + MISSED_WEIGHT * _missed(parsed, ranked)
             ranked = _fused((ranked, 1 / top), (meant, weight))
-        hits, weights = [], parsed.weights()
-        for match in ranked[: max(limit, 0)]:
-            entry, part = load(index, match)
-            text = answer(part, match.passage, weights, width, entry.title)
-            hits.append(Hit(entry, part.anchor, part.when, text, part.superseded, match.score))
+        weights = parsed.weights()
+        hits = [hit_of(index, match, weights, width) for match in ranked[: max(limit, 0)]]
     return sorted(hits, key=lambda hit: hit.superseded)
+
+
+def hit_of(index: Index, match: Match, weights: dict[str, float], width: int) -> Hit:
+    entry, part = load(index, match)
+    text = answer(part, match.passage, weights, width, entry.title)
+    return Hit(entry, part.anchor, part.when, text, part.superseded, match.score)
 
 
 def _missed(query: Query, ranked: list[Match]) -> float:

@@ -111,7 +111,7 @@ class Links(Cache):
     """
 
     def __init__(self, workspace: Workspace, wait: float = 60.0, read_only: bool = False) -> None:
-        super().__init__(workspace.state / layout.LINKS, wait, read_only)
+        super().__init__(workspace.state / layout.LINKS, wait, read_only, untouched=workspace.visited)
         self.db.execute("PRAGMA cache_size = -32000")  # in KB; a first linking writes all over the file
 
     def _links(self, condition: str, *values: str) -> list[Link]:
