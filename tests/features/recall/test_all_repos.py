@@ -75,6 +75,7 @@ def test_a_word_is_weighed_by_all_clones_together(repo, other):
 @pytest.mark.parametrize("change", ["remove", "private", "delete"])
 def test_a_hand_edit_there_is_obeyed_before_it_is_reconciled(repo, other, change):
     chat, kept = other.remember("The walrus earns ninety"), other.remember("The walrus swims")
+    other.mem("flush")
     if change == "delete":
         chat.file.unlink()
     else:
@@ -90,6 +91,7 @@ def test_a_hand_edit_there_is_obeyed_before_it_is_reconciled(repo, other, change
 
 def test_any_state_of_the_index_there_is_read_and_left_alone(repo, other):
     chat, index = other.remember("Feed the walrus"), other.state / "index.sqlite"
+    other.mem("flush")
 
     def check(*chats):
         before = snapshot(other)
