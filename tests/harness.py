@@ -29,6 +29,7 @@ class Repo:
             "LANG": "C.UTF-8",
             "TZ": "UTC",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_ALLOW_PROTOCOL": "file",  # `init` looks at origin, and no test may reach a host
             "MB_SUMMARY_BACKEND": "none",
         }
 

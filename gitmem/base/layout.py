@@ -55,6 +55,7 @@ UNSUMMARIZED = _clone("unsummarized", TRUTH, "Sessions that never ended, and wai
 OPEN_CHATS = _clone("chats", TRUTH, "The open chats, which may have turns to record")
 QUEUE = _clone("queue", TRUTH, "The worker's jobs")
 PUBLISHED = _clone("published.json", TRUTH, "What `sync` published, which tells it from a twin's work")
+INHERITED = _clone("inherited-v1", TRUTH, "The same for each ref whose sessions `sync --reclaim` took back")
 RECEIVED = _clone("received.json", TRUTH, "Which clone first published each teammate's session")
 MODEL_CHOICE = _clone("semantic.json", TRUTH, "The embedding model that `reindex` chose")
 TEAM = _clone("team", CACHE, "Teammates' sessions; `sync` reads them again")

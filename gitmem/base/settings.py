@@ -132,6 +132,8 @@ INJECT_TEAM = Setting("injectTeam", "MB_INJECT_TEAM", switch, False,
     "Give chats your teammates' sessions too. Their text then reaches your agent unasked.")
 ALL_REPOS = Setting("allRepos", "MB_ALL_REPOS", switch, True,
     "Let recall --all-repos, show and the agent's tools read this clone's sessions from elsewhere.")
+AUTO_SYNC = Setting("autoSync", "MB_AUTO_SYNC", switch, False,
+    "Sync in the background after each chat, with the remotes that you have approved in sync.")
 NO_MEMORY = Setting("noMemory", "MB_NO_MEMORY", switch, False,
     "Read nothing and write nothing. The flag --no-memory sets it for one run.")
 EPHEMERAL = Setting("ephemeral", "MB_EPHEMERAL", switch, False,

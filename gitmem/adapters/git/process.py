@@ -26,6 +26,8 @@ class GitProcess:
     Without a folder, git finds the repository as the user's own command would, with its variables.
     """
 
+    _is_detached = False
+
     def __init__(self, folder: Folder, /, *arguments: str, stdin: bytes = b"", **variables: str) -> None:
         dropped = REPOSITORY_VARIABLES + _PATHSPEC_VARIABLES if folder else ()
         environment = {name: value for name, value in os.environ.items() if name not in dropped}
@@ -42,6 +44,7 @@ class GitProcess:
                 ["git", "-C", folder or ".", *arguments],
                 environment | variables,
                 file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(its_ends)],
+                setsid=self._is_detached,
                 setsigdef=[SIGPIPE],  # Python ignores it, which the user's hooks do not expect
             )
         except FileNotFoundError:
@@ -76,11 +79,10 @@ class GitProcess:
             while reading:
                 left = None if seconds is None else max(began + seconds - time.monotonic(), 0)
                 readable, writable, _ = select.select(reading, writing, [], left)
-                if not readable and not writable:
-                    os.kill(self._id, SIGKILL)
-                    raise GitError(
-                        f"{self.name} took over {seconds:g} s; see whether `git status` works here"
-                    )
+                if not (readable or writable) or (self._is_detached and left == 0):
+                    self._signal(SIGKILL)
+                    advice = "" if self._is_detached else "; see whether `git status` works here"
+                    raise GitError(f"{self.name} took over {seconds:g} s{advice}")
                 if writable and not self._send_more():
                     os.close(writing.pop())
                 for pipe in readable:
@@ -93,10 +95,13 @@ class GitProcess:
                         yield chunk
         finally:
             if reading:  # the caller gave up; on this signal git removes its lock files
-                os.kill(self._id, SIGTERM)
+                self._signal(SIGTERM)
             for pipe in reading + writing:
                 os.close(pipe)
             self.exit_code = os.waitstatus_to_exitcode(os.waitpid(self._id, 0)[1])
+
+    def _signal(self, number: int) -> None:
+        os.kill(self._id, number)
 
     def _send_more(self) -> bool:
         """Write what the pipe takes, and return whether input is left for git to read."""
@@ -105,3 +110,15 @@ class GitProcess:
         except BrokenPipeError:
             return False
         return bool(self._unsent)
+
+
+class DetachedGitProcess(GitProcess):
+    """Git without a terminal, so that neither it nor ssh can ask anything. Its children end with it."""
+
+    _is_detached = True
+
+    def _signal(self, number: int) -> None:
+        try:  # noqa: SIM105, because contextlib is slow to load
+            os.killpg(self._id, number)
+        except (ProcessLookupError, PermissionError):
+            pass  # all have ended

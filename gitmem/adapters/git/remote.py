@@ -4,11 +4,17 @@ import os
 from typing import NamedTuple
 
 from gitmem.adapters.git.command import Git, split_names
+from gitmem.adapters.git.process import DetachedGitProcess
 from gitmem.base.errors import GitError
 from gitmem.base.workspace import Worktree
 
 _FETCH = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 _TRANSPORT_SETTINGS = ("proxy", "proxyauthmethod", "receivepack", "uploadpack", "vcs")
+# Without a terminal, git, ssh and credential managers would ask in a window.
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS": "false", "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}  # fmt: skip
 _LONGEST_ROW = 1000
 _DOWNLOAD_ATTEMPTS = 8
 
@@ -56,10 +62,13 @@ def commit_time(git: Git, commit: str) -> int:
 
 
 class Remote:
-    """One of the clone's remotes. Git fetches from one URL, and may push to several others."""
+    """One of the clone's remotes. Git fetches from one URL, and may push to several others.
 
-    def __init__(self, worktree: Worktree, name: str | None) -> None:
-        self.git = Git(worktree)
+    With `unattended_seconds`, no call asks for a password, and each is stopped after that time.
+    """
+
+    def __init__(self, worktree: Worktree, name: str | None, unattended_seconds: float | None = None) -> None:
+        self.git, self.unattended_seconds = Git(worktree), unattended_seconds
         known = self.git.text("remote").split()
         self.name = name or (known[0] if len(known) == 1 else "origin")
         if self.name not in known:
@@ -103,11 +112,26 @@ class Endpoint:
             name += "@gitmem"
             config = self._stand_in(name)
         config[f"remote.{name}.mirror"] = "false"  # git refuses to push a single ref to a mirror
+        if seconds := self.remote.unattended_seconds:
+            config["credential.interactive"] = "false"
         # Settings go in variables, since `-c` cannot take a URL that has "=" in it.
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         variables = {"GIT_CONFIG_COUNT": str(first + len(config))}
         for number, (key, value) in enumerate(config.items(), first):
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        if seconds:
+            worktree = self.git.worktree
+            arguments = (
+                f"--git-dir={worktree.git_dir}",
+                f"--work-tree={worktree.root}",
+                *command,
+                "--",
+                name,
+            )
+            process = DetachedGitProcess(
+                worktree.root, *arguments, *refs, stdin=stdin, **variables | _NO_PROMPTS
+            )
+            return process.output(seconds=seconds)
         return self.git.run(*command, "--", name, *refs, stdin=stdin, check=True, **variables)
 
     def refs(self, pattern: str) -> dict[str, str]:

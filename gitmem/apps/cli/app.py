@@ -38,7 +38,7 @@ GROUPS = {
         "import": "store", "config": "config", "doctor": "doctor", "demo": "install",
         "completion": "completion", "exec": "launch", "mcp": "launch", "uninstall": "install",
     },
-    "Upkeep": {"flush": "store", "restore": "store", "reindex": "store", "help": "app"},
+    "Upkeep": {"export": "store", "flush": "store", "restore": "store", "reindex": "store", "help": "app"},
 }  # fmt: skip
 MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 _LISTS_ALL = "gitmem.lists_all"

@@ -11,6 +11,7 @@ from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.demo.scenes import scenes
 from gitmem.features.install import bank_choice, clients, lifecycle, requirements
 from gitmem.features.team.identity import still_published
+from gitmem.features.team.unattended import sessions_at_origin
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
 
@@ -49,6 +50,7 @@ def init(
     steps = list(lifecycle.steps_left(workspace))
     if changed:
         steps += clients.steps_left(installers)
+        say_all(sessions_at_origin(workspace))
     if steps:
         say("\nLeft for you:", bold=True)
         say_all(f"- {step}" for step in steps)

@@ -1,4 +1,4 @@
-"""The commands `import`, `flush`, `restore` and `reindex`."""
+"""The commands `import`, `export`, `flush`, `restore` and `reindex`."""
 
 import sys
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from gitmem.apps.cli.common import current_workspace, memory_to_write, require_writing
+from gitmem.apps.cli.common import current_workspace, memory_to_read, memory_to_write, require_writing
 from gitmem.apps.cli.terminal import say, warn
 from gitmem.base import layout
 from gitmem.base.errors import GitmemError
@@ -14,6 +14,8 @@ from gitmem.base.settings import SEMANTIC
 from gitmem.base.text import count
 from gitmem.features.capture import importing
 from gitmem.features.doctor.repair import rebuild_indexes
+from gitmem.features.transfer import export_file, exporting
+from gitmem.features.transfer.importing import merge_file
 from gitmem.features.worker import loop
 from gitmem.features.worker.tasks import MODEL_TASKS
 from gitmem.stores.reconcile import restoring
@@ -39,16 +41,50 @@ def describe(imported: importing.Imported) -> str:
     return f"Imported {count(imported.turns, 'turn')} from {count(imported.sessions, 'session')}"
 
 
+def _merge_export(writer: Writer, path: Path) -> None:
+    merged = merge_file(writer, path)
+    if merged.sessions or merged.facts:
+        say(f"Merged {count(merged.sessions, 'session')} and {count(merged.facts, 'fact')} from {path}")
+    else:
+        say(f"{path} has no session or fact that is new here")
+    if merged.erased_sessions:
+        say(f"Erased {count(merged.erased_sessions, 'session')} that its clone had forgotten")
+    for fact in merged.removed_facts:
+        say(f"Removed {fact.id}, which its clone had forgotten or replaced: {fact.text}")
+    warn(*(f"{copy} is tracked by git; remove it there" for copy in merged.tracked_copies))
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def export(file: Path) -> None:
+    """Write this clone's sessions, tombstones and project facts to one file.
+
+    `git mem import FILE` merges it into any clone. Private text, teammates' sessions and global facts are
+    left out.
+
+    Example: git mem export ~/shop.gitmem
+    """
+    done = exporting.export(memory_to_read(), file)
+    sessions, facts = count(done.sessions, "session"), count(done.facts, "project fact")
+    say(f"Wrote {sessions}, {facts} and {count(done.tombstones, 'tombstone')} to {file}")
+    warn(*done.warnings)
+
+
 @click.command("import")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 def import_command(paths: tuple[Path, ...]) -> None:
-    """Read transcripts that no hook saw.
+    """Read transcripts that no hook saw, or merge a file that export wrote.
 
     With no PATHS, this repository's chats in every client. A turn is never recorded twice.
 
     Example: git mem import ~/backup/transcripts
     """
-    imported = run_import(memory_to_write(), paths)
+    writer, exports = memory_to_write(), list(filter(export_file.is_export, paths))
+    for path in exports:
+        _merge_export(writer, path)
+    if exports and len(exports) == len(paths):
+        return
+    imported = run_import(writer, [path for path in paths if path not in exports])
     say(describe(imported))
     if imported.problems:
         raise GitmemError(f"{count(len(imported.problems), 'file')} could not be imported")

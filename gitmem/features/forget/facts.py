@@ -78,12 +78,13 @@ class _FactRemover:
         return f"- {FORGOTTEN}" if self._repeats(line) and not is_kept else line
 
     def run(self) -> bool:
-        text = self.session.text
+        text, before = self.session.text, self.session.text.blocks
         text.blocks = [self._turn(block) if is_turn(block) else block for block in text.blocks]
         if self.stated:
             text.blocks = [
                 b if is_turn(b) else "\n".join(map(self._line, b.split("\n"))) for b in text.blocks
             ]
+        self.session.note_revisions(before)
         return bool(self.stated)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import set_config
 from gitmem.adapters.git.remote import local_refs
-from gitmem.base import layout
+from gitmem.base import files, layout
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace
 
@@ -29,8 +29,18 @@ def identity(workspace: Workspace) -> Identity:
     return Identity(f"{family}-{checksum(str(workspace.common_dir))}", family)
 
 
+def inherited_sessions(workspace: Workspace) -> dict[str, set[str]]:
+    """Return, by the id of the clone that published them, the sessions that this clone has reclaimed."""
+    folder = workspace.state / layout.INHERITED
+    return {
+        name: set(files.read_state(folder / name).get("reclaimed", ())) for name in files.names_in(folder)
+    }
+
+
 def still_published(workspace: Workspace) -> Iterator[str]:
     """Yield a line for each ref on the remote that this clone has written, and how to delete it."""
+    for clone in inherited_sessions(workspace):
+        yield f"What you reclaimed stays until you run: git push REMOTE --delete {layout.SHARED_REFS}{clone}"
     if not (workspace.state / layout.PUBLISHED).exists():
         return
     me, git = identity(workspace), Git(workspace.worktree)

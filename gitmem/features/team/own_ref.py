@@ -2,6 +2,7 @@
 
 A clone is meant to be its ref's only writer. But one that was restored from a backup, or copied to the same
 path on another machine, has a *twin* with the same id. So the remote's ref is read before it is written.
+A clone that has reclaimed sessions from another's ref *inherits* that ref, and is that clone's twin there.
 """
 
 import json
@@ -25,11 +26,16 @@ def key_of(path: str) -> str:
 
 
 class OwnRef:
-    def __init__(self, workspace: Workspace, ref: str) -> None:
+    def __init__(self, workspace: Workspace, ref: str, is_inherited: bool = False) -> None:
         self.ref, self.engine = ref, open_engine(workspace.worktree)
-        self.git, self._path = self.engine.git, workspace.state / layout.PUBLISHED
+        self.git, self.is_inherited = self.engine.git, is_inherited
+        name = (
+            f"{layout.INHERITED}/{ref.removeprefix(layout.SHARED_REFS)}" if is_inherited else layout.PUBLISHED
+        )
+        self._path = workspace.state / name
         self.commit = self.engine.resolve(ref)  # what the next publication builds on
         record = files.read_state(self._path)
+        self.reclaimed: set[str] = set(record.get("reclaimed", ()))  # all that it may change in such a ref
         self._recorded: str | None = record.get("commit")
         self._stamps: dict[str, str] = record.get("stamps", {})
         # The sessions that a twin has published in another version, or withdrawn.
@@ -60,7 +66,15 @@ class OwnRef:
             "commit": self._recorded, "stamps": self._stamps, "diverged": sorted(self.diverged),
             "known": self._known, "known_since": self._known_since, "remotes": self._at_remote,
         }  # fmt: skip
-        files.write_atomic(self._path, json.dumps(record))
+        reclaimed = {"reclaimed": sorted(self.reclaimed)} if self.is_inherited else {}
+        files.write_atomic(self._path, json.dumps(record | reclaimed))
+
+    def inherit(self, keys: set[str], remote: str) -> None:
+        """Answer for these sessions of the ref from here on. The store may have other versions of them."""
+        assert self.commit
+        self.reclaimed |= keys
+        self.diverged |= keys
+        self.move(self.commit, {key: stamp for key, stamp in self.stamps.items() if key not in keys}, remote)
 
     def move(self, commit: str, stamps: dict[str, str], at_remote: str | None) -> None:
         """Build on `commit` from here on. `at_remote` names a remote that has it at every URL."""

@@ -1,13 +1,13 @@
 """Working out what this clone's shared ref should hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gitmem.adapters.git.remote import tree_files
 from gitmem.base import files
 from gitmem.base.errors import GitError
 from gitmem.features.team import versions, wire
-from gitmem.features.team.identity import family_of
+from gitmem.features.team.identity import family_of, inherited_sessions
 from gitmem.features.team.own_ref import OwnRef, key_of, session_path
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
@@ -41,6 +41,13 @@ class Publication:
         self.sends_imported = False
         self._takes_text_back = False
         listed = own.blobs_of(own.commit)
+        reclaimed = {key for keys in inherited_sessions(writer.workspace).values() for key in keys}
+        # A reclaimed session stays in the ref that first had it, and nothing else there is touched.
+        self._answers_for: Callable[[str], bool] = (
+            own.reclaimed.__contains__
+            if own.is_inherited
+            else lambda key: key not in reclaimed or session_path(key) in listed
+        )
         unsent = list(self._unsent(listed, everything))
         published = own.git.blobs([each.blob for each in unsent if each.blob])
         for session, blob in unsent:
@@ -48,10 +55,12 @@ class Publication:
         # A session that the store lacks is a twin's, or was lost. Neither is the user's taking it back.
         stored, claims = writer.store.key_set(), Claims(writer.workspace)
         for key in (key_of(path) for path in listed if path.startswith("sessions/")):
-            if key not in stored and not claims.is_forgotten(key):
+            if not self._answers_for(key) or (key not in stored and not claims.is_forgotten(key)):
                 self.stamps[key] = ""
         self.diverged &= stored | self.stamps.keys()
-        fixed = {f"forgotten/{key}": b"" for key in writer.store.forgotten.all()}
+        fixed = {f"forgotten/{key}": b"" for key in filter(self._answers_for, writer.store.forgotten.all())}
+        if own.is_inherited:
+            fixed |= {path: b"" for path in listed if path.startswith("forgotten/")}
         fixed["version"] = f"{wire.FORMAT}\n".encode()
         self._added = {path: fixed[path] for path in fixed if path not in listed}
         self._removed = listed.keys() - fixed.keys() - set(map(session_path, self.stamps))
@@ -59,7 +68,7 @@ class Publication:
     def _unsent(self, listed: dict[str, str], everything: bool) -> Iterator[_Unsent]:
         """Choose the stored sessions that the ref will hold, and yield those that may have changed."""
         store = self.writer.store
-        for key in store.all_keys():
+        for key in filter(self._answers_for, store.all_keys()):
             stamp, blob = files.stamp(store.path(key)), listed.get(session_path(key))
             if blob and self.own.stamps.get(key) == stamp:
                 self.stamps[key] = stamp
@@ -82,6 +91,8 @@ class Publication:
 
     def _add(self, session: Session, published: bytes | None) -> None:
         key, content = session.key, wire.outgoing(self.writer.workspace, session)
+        if published and self.own.is_inherited and wire.says_the_same(key, published, content):
+            content = published
         if published and published != content:
             old, new = wire.incoming(key, published, ""), wire.incoming(key, content, "")
             if old and new and key in self.diverged:

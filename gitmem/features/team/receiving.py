@@ -10,7 +10,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import GitError
 from gitmem.features.forget.sessions import erase_session
 from gitmem.features.team import wire
-from gitmem.features.team.identity import Identity, family_of
+from gitmem.features.team.identity import Identity, family_of, inherited_sessions
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
@@ -76,12 +76,16 @@ def _obey_tombstones(
     for clone, offer in offers.items():
         for key in offer.sessions:
             families.setdefault(key, set()).add(family_of(clone))
+    inherited = inherited_sessions(writer.workspace)
     for clone, offer in offers.items():
         for key in offer.tombstones:
             owners = families.get(key, set())
             if (own := writer.load(key)) and (key in published or not own.ledger["imported"]):
                 owners = {me.family}
-            if (family_of(clone) in owners or not owners) and (own or not claims.is_forgotten(key)):
+            if key in inherited.get(clone, ()):
+                if key not in writer.store.forgotten:
+                    erase_session(writer, key, announce=True)
+            elif (family_of(clone) in owners or not owners) and (own or not claims.is_forgotten(key)):
                 erase_session(writer, key, announce=family_of(clone) == me.family)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from gitmem.stores.sessions.markdown import SessionText
+from gitmem.stores.sessions.merging import common_words, turns_reached
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.turns import Turn, is_turn, number_of
 
@@ -28,27 +29,15 @@ def loses_text(old: Session, new: Session) -> bool:
     )
 
 
-def _reached(session: Session) -> int:
-    """Return the number of the last turn that a version has had, even if it was removed since."""
-    counted = session.text.fields.get("turns", "")
-    numbers = [number_of(block) for block in session.text.turns]
-    return max([int(counted) if re.fullmatch(r"[0-9]{1,9}", counted) else 0, *numbers])
-
-
 def _added(one: Session, other: Session) -> dict[tuple[int, str], str]:
     """Return the turns of `one` that `other` never had. Any others that it lacks, it has removed."""
-    held, reached = _turns(other.text), _reached(other)
+    held, reached = _turns(other.text), turns_reached(other)
     numbers = {number for number, _ in held} - {0}
     return {
         name: block
         for name, block in _turns(one.text).items()
         if name not in held and (name[0] > reached or name[0] in numbers)
     }
-
-
-def _common_words(block: str, other: str) -> str:
-    words = set(re.findall(_WORD, other))
-    return re.sub(_WORD, lambda word: word[0] if word[0] in words else "", block)
 
 
 def joined(ours: Session, theirs: Session, edited: bool) -> Session:
@@ -59,7 +48,7 @@ def joined(ours: Session, theirs: Session, edited: bool) -> Session:
     own, other = _turns(ours.text), _turns(theirs.text)
     turns = {name: other[name] for name in other if name in own}
     if edited:
-        turns = {name: _common_words(block, own[name]) for name, block in turns.items()}
+        turns = {name: common_words(block, own[name]) for name, block in turns.items()}
     turns |= _added(theirs, ours) | _added(ours, theirs)
     # Our summary is of use only if it was made from these very turns, and theirs was not.
     has_summary = len(other) >= len(own) and theirs.text.fields.get("summarized") == "true"
@@ -69,7 +58,7 @@ def joined(ours: Session, theirs: Session, edited: bool) -> Session:
     if edited:
         kept = {block.strip() for block in ours.text.blocks}
         sections = [block for block in sections if block.strip() in kept]
-    fields = theirs.text.fields | {"turns": str(max(_reached(ours), _reached(theirs)))}
+    fields = theirs.text.fields | {"turns": str(max(turns_reached(ours), turns_reached(theirs)))}
     text = SessionText(fields, "".join(sections))
     text.add_turns([turns[name] for name in sorted(turns)])
     ledger = ours.ledger.copy()

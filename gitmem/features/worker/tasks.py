@@ -8,7 +8,7 @@ from gitmem.adapters.models import calls
 from gitmem.base import layout
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import data_home
-from gitmem.base.settings import CATCHUP_MAX
+from gitmem.base.settings import AUTO_SYNC, CATCHUP_MAX
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import deferred
 from gitmem.features.capture import baselines
@@ -31,6 +31,8 @@ from gitmem.stores.sessions.documents import started
 from gitmem.stores.sessions.marks import Marks
 
 Task = Callable[[Writer, str], None]
+# In place of a session in an EMBED job, which is the last kind to run, and so follows the chat's summary.
+SYNC = "sync"
 
 
 def _hand_to_bank(writer: Writer, key: str) -> None:
@@ -51,6 +53,8 @@ def end_chat(writer: Writer, key: str) -> None:
     deferred.owe_stub(writer, key)
     writer.queue.add(JobKind.CURATE)
     queue_backfill(writer)
+    if writer.workspace.settings[AUTO_SYNC]:
+        writer.queue.add(JobKind.EMBED, SYNC)
     if calls.has_model(writer.workspace) and summaries.wants_summary(writer, key):
         if opened.ended:
             writer.queue.add(JobKind.SUMMARY, key)
@@ -133,6 +137,14 @@ def embed(writer: Writer, _: str) -> None:
             writer.queue.add(JobKind.EMBED)
 
 
+def embed_or_sync(writer: Writer, name: str) -> None:
+    if name == SYNC:
+        from gitmem.features.team.unattended import sync_approved_remotes
+
+        sync_approved_remotes(writer)
+    embed(writer, name)
+
+
 TASKS: dict[str, Task] = {
     JobKind.WARM: lambda *_: None,  # only a worker in the background stays
     JobKind.ERASE: erase,
@@ -146,6 +158,6 @@ TASKS: dict[str, Task] = {
     JobKind.CURATE: learning.consolidate,
     JobKind.SUMMARY: summarize,
     JobKind.NOTES: draw_notes,
-    JobKind.EMBED: embed,
+    JobKind.EMBED: embed_or_sync,
 }
 MODEL_TASKS = (JobKind.LEARN, JobKind.SUMMARY, JobKind.NOTES)

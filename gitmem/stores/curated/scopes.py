@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
@@ -17,6 +18,11 @@ from gitmem.stores.curated.memory_file import LAST_GOOD, NAME, TEMPLATE, MemoryF
 GLOBAL, PROJECT = "global", "project"
 FORMAT = "1"
 CANDIDATES = "candidates"
+
+
+class Tombstone(NamedTuple):
+    when: float
+    words: str  # the forgotten fact's fingerprint, or nothing for a reset
 
 
 def root() -> Path:
@@ -116,14 +122,17 @@ class Scope:
         mark = self.folder / ".consolidated"
         return mark.stat().st_mtime if mark.exists() else None
 
-    def add_tombstone(self, fingerprint: str) -> None:
+    def add_tombstone(self, fingerprint: str, when: float | None = None) -> None:
         """Stop a fact from being learned again from what was said so far. An empty fingerprint stops all."""
         with self.changing():
-            files.append(self.folder / ".forgotten", f"{time.time()} {fingerprint}\n")
+            files.append(self.folder / ".forgotten", f"{when or time.time()} {fingerprint}\n")
+
+    def tombstones(self) -> list[Tombstone]:
+        rows = re.findall(r"(?m)^(\d+\.\d+) (.*)\n", files.read_or_empty(self.folder / ".forgotten"))
+        return [Tombstone(float(added), fingerprint) for added, fingerprint in rows]
 
     def tombstones_since(self, when: float) -> list[str]:
-        rows = re.findall(r"(?m)^(\d+\.\d+) (.*)\n", files.read_or_empty(self.folder / ".forgotten"))
-        return [fingerprint for added, fingerprint in rows if float(added) >= when]
+        return [each.words for each in self.tombstones() if each.when >= when]
 
     def reset(self) -> None:
         self.add_tombstone("")

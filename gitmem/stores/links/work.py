@@ -1,6 +1,7 @@
 """Fingerprints of the lines that a turn added and removed, by which commits can be traced to it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import takewhile
 from operator import eq
@@ -130,3 +131,19 @@ def work_of(session: Session) -> Work:
     starts = [lines["first"] for turn in turns.values() for lines in turn.files.values()]
     starts += filter(None, [parse_time(text.fields.get("started"))])
     return Work(session.key, min(starts, default=0.0), turns)
+
+
+def checked_hashes(listed: Iterable[str]) -> list[str]:
+    return [f"{int(item, 16) & 0xFFFFFFFF:08x}" for item in listed]
+
+
+def checked_lines(lines: FileLines) -> FileLines:
+    """Rebuild a file's lines from a ledger that came from outside the clone, checking every value."""
+    first, last = (
+        float(when) if 0 < float(when) < 2**33 else 1.0 for when in (lines["first"], lines["last"])
+    )
+    added, removed = checked_hashes(lines["added"]), checked_hashes(lines["removed"])
+    checked = FileLines(first=first, last=last, added=added, removed=removed)
+    if ordered := ordered_lines(lines):
+        checked["prints"] = as_prints(*ordered)
+    return checked

@@ -8,6 +8,7 @@ from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace
 
 TOMBSTONE = "-"
+SESSION = "session/"  # before the key of a forgotten session, in place of a turn
 
 
 class _Owners:
@@ -24,6 +25,10 @@ class _Owners:
         path, prefix = self._file_and_prefix(turn)
         lines = (rest.partition("\n")[0] for rest in files.read_or_empty(path).split(prefix)[1:])
         return [line[:-1] for line in lines if line.endswith(";")]  # a full disk can cut a line short
+
+    def owned_by(self, owner: str) -> list[str]:
+        lines = (files.read_or_empty(self.folder / name).split("\n") for name in files.names_in(self.folder))
+        return sorted({line.split()[0] for each in lines for line in each if line.endswith(f" {owner};")})
 
     def add(self, turn: str, owner: str) -> None:
         path, prefix = self._file_and_prefix(turn)
@@ -70,12 +75,21 @@ class Claims:
             if TOMBSTONE not in owners.of(name):
                 owners.add(name, TOMBSTONE)
 
+    def tombstones(self) -> list[str]:
+        """Return the name of each of this clone's tombstones: of turns, sessions and pitfalls."""
+        return self._here.owned_by(TOMBSTONE)
+
+    def keep_tombstone(self, name: str) -> None:
+        """Add a tombstone of another clone's to this clone alone."""
+        if TOMBSTONE not in self._here.of(name):
+            self._here.add(name, TOMBSTONE)
+
     def forget_session(self, key: str) -> None:
         """Mark a session as forgotten in this clone only, since another clone on this machine may own it."""
-        self._here.add(f"session/{key}", TOMBSTONE)
+        self._here.add(SESSION + key, TOMBSTONE)
 
     def is_forgotten(self, key: str) -> bool:
-        return self.has_tombstone(f"session/{key}")
+        return self.has_tombstone(SESSION + key)
 
     def forget_pitfall(self, name: str) -> None:
         self._here.add(name, TOMBSTONE)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
@@ -13,6 +14,7 @@ ARCHIVED = "archive/"
 TITLE = "title"
 EVENTS = "last_turn_events"
 CONTINUES_AFTER = "continues_after"
+DELETION = "deletion"  # among the revisions: when the session was deleted or restored
 _OPEN, _CLOSE = "<!-- gitmem ", " -->"
 
 
@@ -58,6 +60,8 @@ class Ledger(TypedDict):
     turns: dict[str, TurnEntry]
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
     erased: NotRequired[list[str]]  # names of the forgotten turns, which an old copy must not bring back
+    revised: NotRequired[dict[str, list[float]]]  # by name, when the user changed each turn or section
+    owner: NotRequired[str]  # only as published: a hash of the author's email address
     old_turns: NotRequired[int]  # how many lack the evidence that backfill.py adds; all, if it is missing
     headless: NotRequired[bool]  # a program started the chat, as with `claude -p`
     titled_by: NotRequired[str]  # who may still set the title: see `take_title`
@@ -136,17 +140,29 @@ class Session:
             self.ledger["titled_by"] = "nobody"  # it was set by hand
         elif not {*map(str.strip, before.turns)} <= {*map(str.strip, self.text.turns)}:
             self.drop_title()
+        self.note_revisions(before.blocks)
         if through is None:
             self._adopt_turns(fields.get("last_turn", ""))
         elif (events := copy.fields.get(EVENTS, "")).isdecimal():
             self._reread_rest_of_turn(through, int(events[:9]))
         return self._drop_erased(self.text) or bool(later)
 
+    def note_revisions(self, before: list[str]) -> None:
+        """Record which blocks the user has changed, so that no merge puts an older text in their place."""
+        changed = set(map(str.strip, before)) ^ set(map(str.strip, self.text.blocks))
+        self._note_revised(*(name_of(block) for block in changed if block))
+
+    def _note_revised(self, *names: str) -> None:
+        if names:
+            revised = self.ledger.get("revised", {})
+            self.ledger["revised"] = revised | {name: [*revised.get(name, ()), time.time()] for name in names}
+
     def erase(self, block: str) -> None:
         """Remove a turn or section, also from the deleted text. With a turn, the model's text goes too."""
         if is_turn(block):
-            self.ledger["erased"] = [*self.ledger.get("erased", ()), _name_of(block)]
+            self.ledger["erased"] = [*self.ledger.get("erased", ()), name_of(block)]
             self.drop_title()
+        self._note_revised(name_of(block))
         deleted = SessionText.parse(self.ledger["deleted"])
         for text in (self.text, deleted):
             text.blocks = [other for other in text.blocks if other.strip() != block.strip()] or ["\n"]
@@ -160,7 +176,7 @@ class Session:
     def _drop_erased(self, text: SessionText) -> bool:
         erased = self.ledger.get("erased", ())
         kept = [
-            block for block in text.blocks if not (erased and is_turn(block) and _name_of(block) in erased)
+            block for block in text.blocks if not (erased and is_turn(block) and name_of(block) in erased)
         ]
         if len(kept) == len(text.blocks):
             return False
@@ -187,6 +203,7 @@ class Session:
         self.undelete()
         self.ledger["deleted"], self.ledger["after"] = self.text.render(), self.ledger["last_number"]
         self.text = SessionText(dict(self.text.fields))
+        self._note_revised(DELETION)
         self.drop_title()
 
     def undelete(self) -> None:
@@ -196,6 +213,7 @@ class Session:
             title = {name: value for name, value in restored.fields.items() if name == TITLE}
             restored.fields = self.text.fields | title
             self.text, self.ledger["deleted"], self.ledger["after"] = restored, "", 0
+            self._note_revised(DELETION)
 
     @property
     def has_turns(self) -> bool:
@@ -215,9 +233,9 @@ class Session:
         return self.ledger["progress"] == "owed" or any(block.startswith(NOTE) for block in self.text.blocks)
 
 
-def _name_of(turn: str) -> str:
-    """Return a turn's number or, as Memory Bank's turns have none, a checksum of its first line."""
-    return str(number_of(turn) or checksum(turn.partition("\n")[0]))
+def name_of(block: str) -> str:
+    """Return a turn's number. Memory Bank's turns and sections get a checksum of their first line."""
+    return str((is_turn(block) and number_of(block)) or checksum(block.partition("\n")[0]))
 
 
 def _drop_model_text(text: SessionText) -> None:
