@@ -67,6 +67,7 @@ BACKFILLED = _clone("backfilled", CACHE, "How far old sessions have been complet
 MAIN_WORKTREE = _clone("main-worktree", CACHE, "Where the main worktree is, if git does not say")
 GIVEN_SESSIONS = _clone("shown", SCRATCH, "The sessions and notes that each chat was given")
 TOLD = _clone("told-v1", SCRATCH, "How much gitmem added to each chat, and which ids it cited")
+OFFERED = _clone("offered", SCRATCH, "The clones whose refs `sync` has searched for sessions of yours")
 UNTOLD = _clone("untold-v1", SCRATCH, "The ids of learned facts that the user is yet to be told of")
 NUDGED = _clone("nudged", SCRATCH, "When each kind of hook last said that the bank is stale")
 LOCKS = _clone("locks", SCRATCH, "Lock files")

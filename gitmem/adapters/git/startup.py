@@ -3,7 +3,7 @@
 from gitmem.adapters.git.process import Folder, GitProcess
 
 _FOLDERS = ("--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
-READ_SETTINGS = ("config", "-z", "--show-scope", "--get-regexp", r"^(gitmem\..*|user\.name)$")
+READ_SETTINGS = ("config", "-z", "--show-scope", "--get-regexp", r"^(gitmem\..*|user\.name|user\.email)$")
 
 
 class RepositoryLookup:

@@ -52,11 +52,11 @@ def _sessions_of_user(workspace: Workspace, clone: str, commit: str) -> EarlierC
     return EarlierClone(clone, sessions, has_address=any("owner" in each.ledger for each in sessions))
 
 
-def earlier_clones(writer: Writer, me: Identity, refs: set[str]) -> Iterator[EarlierClone]:
-    """Yield those of the refs that seem to be this user's, with the sessions that are not here yet."""
+def earlier_clones(writer: Writer, me: Identity, clones: set[str]) -> Iterator[EarlierClone]:
+    """Yield those of the clones that seem to be this user's, with the sessions that are not here yet."""
     for ref, commit in local_refs(Git(writer.workspace.worktree), layout.SHARED_REFS).items():
         clone = ref.removeprefix(layout.SHARED_REFS)
-        if ref in refs and ref != me.ref and (found := _sessions_of_user(writer.workspace, clone, commit)):
+        if clone in clones and (found := _sessions_of_user(writer.workspace, clone, commit)):
             inherited = OwnRef(writer.workspace, ref, is_inherited=True)
             held = inherited.reclaimed - inherited.diverged
             if family_of(clone) == me.family:  # this clone, before it was moved

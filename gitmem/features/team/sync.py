@@ -20,6 +20,7 @@ from gitmem.features.team.publishing import Publication
 from gitmem.features.team.receiving import receive
 from gitmem.features.team.shared_notes import UnreadableNotesError, fetch_notes, push_notes
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.marks import Marks
 
 SHOWN = 20
 
@@ -175,10 +176,10 @@ class _Sync:
 
     def reclaim(self, ask: Callable[[str], bool] | None, is_wanted: bool) -> Iterator[Message]:
         """Offer the user their sessions from other clones: once for each, or whenever that `is_wanted`."""
-        refs, config = {*self.offered, *(own.ref for own in self.inherited)}, self.workspace.settings.config
-        if not is_wanted:
-            refs = {ref for ref in refs if _offered_key(ref) not in config}
-        clones = list(reclaiming.earlier_clones(self.writer, self.me, refs))
+        offered, refs = Marks(self.workspace, layout.OFFERED), [*self.offered, *self.found]
+        names = {ref.removeprefix(layout.SHARED_REFS) for ref in refs}
+        names = {name for name in names - {self.me.clone} if is_wanted or checksum(name) not in offered}
+        clones = list(reclaiming.earlier_clones(self.writer, self.me, names))
         for found in clones:
             sessions = count(len(found.sessions), "session")
             if ask and ask(reclaiming.preview(self.writer, found)):
@@ -188,7 +189,8 @@ class _Sync:
             else:
                 command = f"git mem sync {self.remote.name} --reclaim"
                 yield Message(f"To make {sessions} from the clone {found.clone} yours here, run `{command}`")
-            set_config(self.workspace.worktree, _offered_key(layout.SHARED_REFS + found.clone), "true")
+        for name in names:
+            offered.add(checksum(name))
         if is_wanted and not clones:
             yield Message("No other clone has sessions to reclaim under your user.name and user.email")
 
@@ -229,10 +231,6 @@ class _Sync:
             yield Message("Nothing new to publish")
         if withheld := sum(plan.withheld for plan in plans):
             yield Message(f"Kept {count(withheld, 'imported session')} here; --all sends them")
-
-
-def _offered_key(ref: str) -> str:
-    return f"gitmem.reclaim-{checksum(ref)}.offered"
 
 
 def sync(

@@ -107,6 +107,8 @@ def take_session(writer: Writer, theirs: Session) -> bool:
             if not session.has_content:
                 delete_copies(writer, key)
         if session.encode() != before:
+            if "revised" in theirs.ledger:  # a remote may still have the text from before
+                writer.store.edited.add(key)
             for turn in (turn for turn in session.ledger["turns"] if not turn.isdecimal()):
                 claims.claim(turn, key)
             writer.store.save(session)

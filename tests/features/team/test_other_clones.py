@@ -45,7 +45,7 @@ def become(clone, name="Dev", email="dev@example.invalid"):
 
 
 def kinds(clone, query):
-    return [hit["kind"] for hit in clone.recall(query)]
+    return ["team" if hit["source"].startswith("team/") else "session" for hit in clone.recall(query)]
 
 
 def counts(clone):
@@ -111,10 +111,10 @@ def test_a_namesake_is_offered_nothing(repo, remote, join):
 
 
 def test_init_names_the_sessions_at_origin_and_never_waits_or_asks(repo, remote, tmp_path):
-    def init(name, **env):
+    def init(name, program=None):
         clone = repo.clone(remote.root, name)
-        if env:
-            clone.git("config", "remote.origin.uploadpack", env["program"])
+        if program:
+            clone.git("config", "remote.origin.uploadpack", program)
         said = clone.mem("init", "--agent", "none", "--no-import")
         assert not clone.git("for-each-ref", "refs/gitmem/shared")
         return "origin has sessions from 1 other clone" in said
