@@ -151,9 +151,11 @@ class _Merge:
         for key in rest.entries.keys() & lead.entries.keys():
             numbers[rest.entries[key]["number"]] = lead.entries[key]["number"]
         unused = count(lead.reached + 1)
-        for turn in rest.turns:
-            if turn.number and turn.number not in numbers and not lead.has_removed(turn):
-                numbers[turn.number] = next(unused)
+        held = {turn.number for turn in rest.turns if not lead.has_removed(turn)}
+        # A turn that was removed needs a number of its own too, or it would pass for another.
+        removed = rest.keyed_numbers - {turn.number for turn in rest.turns}
+        held |= {number for number in removed if number in lead.keyed_numbers or number > lead.reached}
+        numbers |= {number: next(unused) for number in sorted(held - numbers.keys() - {0})}
         return numbers | {0: 0}
 
     def _number(self, version: _Version, number: int) -> int:
