@@ -111,6 +111,22 @@ def test_summaries_and_auto_notes_stay_with_their_session(guest):
     assert work_trees(guest) == before and complaints(guest) == []
 
 
+def test_sessions_travel_to_and_from_a_clone_without_a_bank(guest, make_repo, tmp_path):
+    host, before = make_repo(name="host").init(), work_trees(guest)
+    theirs, ours = host.remember("Comb the yak"), guest.remember("Feed the walrus")
+    assert [(row["session"], row["source"]) for row in host.recall("walrus", "--all-repos")] == [
+        (ours.id, "session")
+    ]
+    for giver, taker in ((host, guest), (guest, host)):
+        giver.mem("export", file := tmp_path / f"{giver.root.name}.memory")
+        taker.mem("import", file)
+    assert [(row["session"], row["source"]) for row in guest.recall("yak")] == [(theirs.id, "session")]
+    assert (host.root / ".memory-bank" / host.recall("walrus")[0]["source"]).is_file()
+    brief = guest.mem("resume", "--print", ours.id)
+    assert "walrus" in brief and "memory-bank" not in brief and "session/" not in brief
+    assert work_trees(guest) == before
+
+
 def test_each_command_that_needs_a_bank_says_how_to_add_one(guest):
     guest.commit(THEIRS)
     chat, before = guest.remember("Feed the walrus").end(), work_trees(guest)
