@@ -71,6 +71,8 @@ PITFALLS = Setting("pitfalls", "MB_PITFALLS", switch, True,
     "Tell a chat of commands that keep failing here, and how an earlier chat got past an error.")
 SUBAGENT_MEMORY = Setting("subagentMemory", "MB_SUBAGENT_MEMORY", switch, True,
     "Give subagents the curated facts, the pitfalls and the notes at their tool calls.")
+SHARE_FACTS = Setting("shareFacts", "MB_SHARE_FACTS", switch, True,
+    "Share the project's facts with its other clones on this machine. Run `init` after a change.")
 RECENT_KEEP = Setting("recentKeep", "MB_RECENT_KEEP", whole_number, 5,
     "Sessions listed under Recent Sessions.")
 RECENT_MAX_BYTES = Setting("recentMaxBytes", "MB_RECENT_MAX_BYTES", whole_number, 4000,
@@ -177,6 +179,10 @@ class Settings:
                 except ValueError as expected:
                     self.problems.append(f"{name}={text!r} is ignored: it must be {expected}")
         return setting.default, "default"
+
+    def note_stored(self, key: str, value: str) -> None:
+        """Take up a value that was just written to git config, and that is no setting of the table."""
+        self.config = {**self.config, key: value}
 
     def __getitem__(self, setting: Setting[T]) -> T:
         value: T = self._chosen[setting][0]

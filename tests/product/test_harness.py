@@ -10,7 +10,7 @@ def test_a_copied_repository_is_like_one_where_init_ran(repo):
         files = all_files(repo.root, repo.home)
         # These hold times, or the ids of commits, which depend on the time.
         timed = ("objects", "refs", "logs", "index", "index.sqlite", "index.json")
-        machine = (".clones-v1", ".lock")  # the list of a project's clones holds an inode
+        machine = (".clones-v1", ".identities-v1", ".lock")  # these hold an inode, or a commit's id
         return {
             path: data
             for path, data in files.items()

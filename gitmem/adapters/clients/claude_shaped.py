@@ -19,6 +19,17 @@ def object_at(payload: dict[str, object], key: str) -> dict[str, object]:
     return value if isinstance(value, dict) else {}
 
 
+def json_object(text: str) -> dict[str, object]:
+    """Return the JSON object that the text is, or {} if it is none."""
+    import json
+
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def number_at(payload: dict[str, object], key: str) -> int:
     value = payload.get(key)
     return max(value, 0) if isinstance(value, int) else 0
@@ -53,6 +64,7 @@ class ClaudeShapedHookCall(HookCall):
         self.compacted = payload.get("source") == "compact" and not payload.get("agent_id")  # not a subagent
         self.planning = payload.get("permission_mode") == "plan"
         self.tool, self.subagent = text_at(payload, "tool_name"), text_at(payload, "agent_id")
+        self.subagent_kind = text_at(payload, "agent_type")
         self.payload = payload
         if isinstance(tool_input := payload.get("tool_input"), dict):
             self.tool_input = tool_input

@@ -1,6 +1,6 @@
 """What a client (a coding agent's program) must provide. Hooks load this first, so it imports little.
 
-To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/` here with four classes:
+To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/` here with five classes:
 
 - `hooks.AcmeHookCall`, a HookCall, reads a hook's payload and spells the answer. Every prompt waits for that
   module, so it imports nothing slow. Start from `claude_shaped.py` if the client copies Claude Code's hooks.
@@ -8,6 +8,8 @@ To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/
   Start from `jsonl.JsonlReader` if the client appends JSON lines to a file.
 - `install.AcmeInstaller`, an `installing.Installer`, puts gitmem into the client's settings and takes it out.
 - `launch.AcmeLauncher`, a `launching.Launcher`, lists the arguments that reopen a chat or start one.
+- `instructions.AcmeInstructions`, an `instruction_files.Instructions`, lists the files that the client gives
+  its model by itself, such as AGENTS.md.
 
 If the client wraps a hook's context in a tag, add that to FRAME_TAGS.
 """
@@ -78,6 +80,8 @@ class HookCall(ABC):
     prompt_id = prompt = reply = ""  # the turn's id, what the user typed, and the agent's last words
     compacted = planning = False  # the chat starts from a summary of itself; the agent may only plan
     tool = subagent = ""  # the tool's name, and the id of the subagent that the call is about
+    subagent_kind = ""  # the name of its definition
+    start_folder = "."  # where the chat began; whoever serves the call sets it
 
     def __init__(self, event: str, payload: dict[str, object]) -> None:
         self.event, self.moment = event, self.MOMENTS.get(event)

@@ -1,6 +1,7 @@
 """The commands `remember`, `facts`, `pitfalls` and `forget`."""
 
 import sys
+from contextlib import suppress
 from itertools import groupby
 
 import click
@@ -9,14 +10,14 @@ from gitmem.apps.cli.common import current_location, memory_to_read
 from gitmem.apps.cli.terminal import confirm, json_option, say, say_all, say_json, warn, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.private import hide_private
-from gitmem.base.text import age, clip, one_line
+from gitmem.base.text import age, clip, one_line, printable
 from gitmem.features.forget.facts import forget_fact
 from gitmem.features.forget.pitfalls import forget_pitfall
 from gitmem.features.forget.sessions import deleted_with, forget_session, stored_key, with_deleted_text
 from gitmem.features.forget.turns import block_at, forget_part
 from gitmem.features.recall import past, pitfalls, rows
 from gitmem.features.recall.memory import Memory
-from gitmem.features.remember import curation
+from gitmem.features.remember import curation, team_file
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.ids import public_id
@@ -27,8 +28,9 @@ CHOICES = 9
 
 @click.command()
 @click.argument("words", metavar="[global|project] TEXT", nargs=-1, required=True)
+@click.option("--team", is_flag=True, help="Write it to AGENTS.md or CLAUDE.md instead, to share by review.")
 @yes_option
-def remember(words: tuple[str, ...], yes: bool) -> None:
+def remember(words: tuple[str, ...], team: bool, yes: bool) -> None:
     """Pin a fact for every later chat.
 
     In a repository it goes to the project's memory, and elsewhere to the global one.
@@ -40,9 +42,15 @@ def remember(words: tuple[str, ...], yes: bool) -> None:
     scope, text = words[0].lower(), " ".join(words[1:])
     if scope not in (GLOBAL, PROJECT):
         scope, text = curation.default_scope(location), " ".join(words)
+    if team:
+        say_all(team_file.remember(location, scope, text, lambda question: confirm(question, yes)))
+        return
     entry = curation.as_entry(text)
     confirm(f'Pin "{entry}" in {scope} memory?', yes)
+    shared = curation.keep_project_key(location) if scope == PROJECT else ""
     say(f"Pinned {curation.remember(location, scope, text).id} in {scope} memory: {entry}")
+    if shared:
+        say(shared)
 
 
 @click.command()
@@ -57,6 +65,11 @@ def facts(as_json: bool) -> None:
     """
     location = current_location()
     location.settings.require_reading()
+    clone = location.clone
+    if clone and clone.enabled and clone.is_writable and clone.settings.may_write:
+        with suppress(OSError):  # the home may be read-only, as in a client's sandbox
+            if shared := curation.keep_project_key(location):
+                click.echo(printable(shared), err=True)
     entries = curation.listing(location)
     warn(*(problem for scope in curation.status(location).values() for problem in scope["problems"]))
     if as_json:

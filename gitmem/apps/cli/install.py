@@ -78,7 +78,9 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
         if purge:
             lifecycle.require_own_git_folder(workspace)
             say_all(still_published(workspace))
-            confirm(f"Delete every session, and the curated memory, of {workspace.root}?", yes)
+            confirm(
+                f"Delete every session of {workspace.root}, and any facts that no other clone shares?", yes
+            )
         elif workspace.enabled:
             loop.flush(workspace)
         changed |= say_all(lifecycle.switch_off(workspace))

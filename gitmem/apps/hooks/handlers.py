@@ -97,7 +97,10 @@ class Handler:
             return ""
         from gitmem.features.inject.facts_context import whole_overview
 
-        return whole_overview(self.location)
+        of_parent = AlreadyGiven(
+            data_home() / layout.GIVEN_FACTS, self.chat, self.location.settings, self.call.still_in_context
+        )
+        return whole_overview(self.location, of_parent, self.call)
 
     def _pitfalls_for_subagent(self) -> str:
         workspace, settings = self.location.workspace, self.location.settings
@@ -146,7 +149,7 @@ class Handler:
 
         given = self._given(data_home() / layout.GIVEN_FACTS)
         return overview(
-            location, given, starting=call.moment == Moment.START or bool(self._untold_compaction)
+            location, given, call, starting=call.moment == Moment.START or bool(self._untold_compaction)
         )
 
     def _sessions(self) -> str:

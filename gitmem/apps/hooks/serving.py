@@ -48,6 +48,7 @@ class _Serving:
             self.call: HookCall | Exception = _read_call(arguments, received)
             # The payload's folder may follow the agent's `cd`, so it comes second.
             folder = variables.get(self.call.FOLDER_VARIABLE) or self.call.folder or "."
+            self.call.start_folder = os.path.join(start.folder or "", folder)
             self.notice = adopt_for_hook(self.call, process, variables)
         except Exception as error:
             self.call = error  # `serve` logs it, in the repository that is found below

@@ -17,7 +17,7 @@ from gitmem.features.provenance import branch, branch_report, why
 from gitmem.features.recall import reading, rows
 from gitmem.features.recall.all_repos import AllRepos
 from gitmem.features.recall.memory import Memory
-from gitmem.features.remember import curation
+from gitmem.features.remember import curation, team_file
 
 MAX_ROWS, ROW_WIDTH = 30, 320
 MAX_LINES, MAX_CHARS = 400, 40_000
@@ -86,9 +86,16 @@ class Tools:
             return "\n".join(branch_report.as_markdown(branch.explain(reader, ends)))
         return "\n".join(why.describe(why.why(reader, target, Path.cwd())))
 
-    def memory_add(self, text: str, scope: Literal["project", "global"] | None = None) -> str:
-        """Pin a fact for later chats. Only when the user's current request asks you to remember it."""
+    def memory_add(
+        self, text: str, scope: Literal["project", "global"] | None = None, team: bool = False
+    ) -> str:
+        """Pin a fact for later chats. Only when the user's current request asks you to remember it.
+
+        Set `team` only if they ask to share it: it is then written to AGENTS.md or CLAUDE.md instead.
+        """
         location = _location()
+        if team:
+            return "\n".join(team_file.remember(location, scope or "project", text, lambda _: None))
         fact = curation.remember(location, scope or curation.default_scope(location), text)
         return f"Pinned {fact.id} in {fact.scope} memory: {sanitize(fact.text)}"
 

@@ -7,10 +7,12 @@ from gitmem.base.private import has_tag
 from gitmem.base.text import one_line
 from gitmem.base.workspace import Location
 from gitmem.features.capture.turn_builder import FORGOTTEN
+from gitmem.features.forget.instruction_copies import copies_of
 from gitmem.features.forget.pending import reconciled
 from gitmem.features.forget.sessions import drop_derived_text
 from gitmem.features.forget.traces import PHRASE_CHARS, Traces
 from gitmem.features.remember import comparing, curation
+from gitmem.stores.curated import sharing
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact
 from gitmem.stores.curated.requests import asks_for_a_change
 from gitmem.stores.curated.scopes import GLOBAL, scopes_of
@@ -126,5 +128,9 @@ def forget_fact(location: Location, fact: Fact) -> Iterator[str]:
             yield f"Struck the sentences that state it from {', '.join(map(public_id, keys))}"
             left.append("The client's transcripts, and a chat that you resume")
         yield from (f"Not reached: {copy}" for copy in left)
+    for copy in copies_of(location, fact.text):
+        yield f"Not reached: {copy}, which agents read by themselves; edit that file"
     if fact.scope == GLOBAL:
         yield "Chats in other repositories that stated it are unchanged"
+    elif location.workspace and sharing.has_others(location.workspace, scope.folder):
+        yield "The project's other clones lose it too, but their chats that stated it are unchanged"

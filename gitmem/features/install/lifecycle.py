@@ -18,12 +18,11 @@ from gitmem.base.text import count
 from gitmem.base.workspace import ENABLED_KEY, Location, Workspace, Worktree
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import clients, git_hooks, other_tools
-from gitmem.features.remember.curation import keep_project_key
+from gitmem.features.remember import same_project
 from gitmem.stores import clones
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
 from gitmem.stores.bank.skeleton import create_bank
-from gitmem.stores.curated import sharing
-from gitmem.stores.curated.scopes import GLOBAL, PROJECT, scopes_of
+from gitmem.stores.curated.scopes import GLOBAL, scopes_of
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
@@ -38,7 +37,8 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
     if not workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "true")
         yield f"Switched gitmem on in this clone (git config {ENABLED_KEY})"
-    keep_project_key(Location.of(workspace))
+    if shared := same_project.link(workspace, thorough=True):
+        yield shared
     if has_bank and install_drivers(workspace):
         yield "Told git how to merge the bank (git config merge.gitmem-*, info/attributes)"
     yield from git_hooks.install(workspace)
@@ -97,20 +97,6 @@ def _delete_untracked_copies(worktree: Worktree) -> None:
                 path.rmdir()
 
 
-def _delete_curated(workspace: Workspace) -> Iterator[str]:
-    location = Location.of(workspace)
-    folder = scopes_of(location)[PROJECT].folder
-    if not sharing.leave(workspace, folder):
-        if folder.exists():
-            shutil.rmtree(folder)
-        yield "Deleted the project's curated memory"
-    elif scopes_of(location)[PROJECT].facts():
-        yield (
-            "Kept the project's curated memory, which a copy or the original of this clone may use. "
-            f"If none does, delete {abbreviate_home(folder)}"
-        )
-
-
 def _left_by_purge(workspace: Workspace, keys: set[str]) -> Iterator[str]:
     """Yield the places that still hold something of these sessions."""
     scope = scopes_of(Location.of(workspace))[GLOBAL]
@@ -144,7 +130,7 @@ def purge(workspace: Workspace) -> Iterator[str]:
                 shutil.rmtree(worktree.state)
         git.delete_refs(layout.REFS)
         git.delete_refs(layout.NOTES_REF)
-        curated = list(_delete_curated(workspace))
+        curated = list(same_project.purge(workspace))
         remove_section(workspace.worktree, "gitmem")
         shutil.rmtree(workspace.state)
     yield f"Deleted the sessions, {layout.REFS}* and {layout.NOTES_REF}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.adapters.clients.claude.transcript import config_folder
+from gitmem.adapters.clients.claude.folders import config_folder
 from gitmem.adapters.clients.settings_files import JsonFile, commands_in
 from gitmem.base import files
 from gitmem.base.errors import GitmemError

@@ -4,28 +4,23 @@ import math
 import unicodedata
 from typing import Any
 
-from gitmem.adapters.git.config import set_config
 from gitmem.base.errors import AmbiguousIdError, UnknownIdError, UsageError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.text import one_line, utc_time
-from gitmem.base.workspace import PROJECT_KEY, Location
-from gitmem.stores.curated import sharing
+from gitmem.base.workspace import Location
+from gitmem.features.remember import same_project
 from gitmem.stores.curated.facts import ID_PREFIX, LEARNED, PINNED, Fact
-from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, project_key, scopes_of
+from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, scopes_of
 from gitmem.stores.index.terms import STOP, terms
 
 TEXT_LIMIT = 2000
 KIND = "memory"
 
 
-def keep_project_key(location: Location) -> None:
-    """Store the project's key in the clone, and list the clone as a user of that project's memory."""
-    if not location.workspace:
-        return
-    if PROJECT_KEY not in location.settings.config:
-        set_config(location.workspace.worktree, PROJECT_KEY, project_key(location))
-    sharing.join(location.workspace, scopes_of(location)[PROJECT].folder)
+def keep_project_key(location: Location) -> str:
+    """Tie a clone to its project's memory. Return a line for the user if it has joined another clone's."""
+    return same_project.link(location.workspace) if location.workspace else ""
 
 
 def default_scope(location: Location) -> str:

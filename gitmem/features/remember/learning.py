@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from gitmem.base import layout
 from gitmem.base.text import clip, one_line
 from gitmem.base.workspace import Location
-from gitmem.features.remember import comparing
+from gitmem.features.remember import comparing, same_project
 from gitmem.stores.curated import rules
 from gitmem.stores.curated.facts import CANDIDATE, PINNED, Fact, Source
 from gitmem.stores.curated.requests import asks_for_a_change
@@ -210,6 +210,8 @@ def _turns(session: Session | None) -> list[TurnEntry]:
 
 def consolidate(writer: Writer, _: str = "") -> None:
     if writer.workspace.settings.learns:
+        if writer.workspace.enabled:
+            same_project.link(writer.workspace)  # an earlier release set it up, or its origin has changed
         for scope in scopes_of(Location.of(writer.workspace)).values():
             scope.consolidate()
 

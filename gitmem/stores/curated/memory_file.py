@@ -148,6 +148,37 @@ class MemoryFile:
         else:
             self.path.unlink(missing_ok=True)
 
+    def _text_to_move(self, section: str, into: "MemoryFile") -> list[bytes]:
+        """Return a section's lines as they were written, without the entries that the other file has."""
+        known = {(fact.id, fact.section) for fact in into.facts}
+        lines = [line.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n") for line in self._lines]
+        twins = [
+            fact for fact in self.facts if (fact.id, fact.section) in known and "[PRIVATE]" not in fact.text
+        ]
+        dropped = {place for fact in twins for place in fact.lines}
+        learned = self._headings_of(LEARNED)[0] if self.name == NAME else len(lines)
+        dropped |= {learned, *self._headings_of(PINNED)}
+        places = range(learned, len(lines)) if section == LEARNED else range(learned)
+        template = TEMPLATE.encode().split(b"\n")
+        kept = [lines[n] for n in places if n not in dropped and (not lines[n] or lines[n] not in template)]
+        text = b"\n".join(kept).strip(b"\n")
+        present = b"\n".join(into._raw.splitlines())
+        return [] if not text.strip() or b"\n%s\n" % text in b"\n%s\n" % present else text.split(b"\n")
+
+    def absorb(self, other: "MemoryFile") -> None:
+        """Add another file's text, private and commented-out parts too. Neither file may have problems."""
+        lines, ending = list(self._lines), b"\r\n" if b"\r\n" in self._raw else b"\n"
+        for section in (LEARNED, PINNED) if self.name == NAME else (CANDIDATE,):  # from the end backwards
+            if added := other._text_to_move(section, self):
+                if end := self._end_of(section):
+                    lines[end - 1] = lines[end - 1].rstrip(b"\r\n") + ending * 2
+                lines.insert(end, b"".join(line + ending for line in added))
+        if len(content := b"".join(lines)) > SIZE_LIMIT:
+            raise GitmemError(f"{self.path} is full at {SIZE_LIMIT >> 20} MB; remove some entries")
+        if lines != self._lines:
+            files.write_atomic(self.path.resolve(), content)
+            self._keep_as_last_good(self._decode(content))
+
 
 def _as_comments(found: re.Match[str]) -> str:
     """Turn a comment of several lines into one empty comment for each line."""

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.base import files, layout
-from gitmem.base.errors import GitmemError
+from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
-from gitmem.base.text import checksum
 from gitmem.base.workspace import Location
+from gitmem.stores.curated import project_folders
 from gitmem.stores.curated.facts import CANDIDATE, LEARNED, PINNED, Fact
 from gitmem.stores.curated.memory_file import LAST_GOOD, NAME, TEMPLATE, MemoryFile
 
 GLOBAL, PROJECT = "global", "project"
 FORMAT = "1"
 CANDIDATES = "candidates"
+_TOMBSTONES = ".forgotten"
 
 
 class Tombstone(NamedTuple):
@@ -29,20 +30,11 @@ def root() -> Path:
     return data_home() / layout.MEMORIES
 
 
-def project_key(location: Location) -> str:
-    """Return the name of the project's folder. A stored name wins, so a moved clone keeps its memory."""
-    if location.workspace and location.workspace.stored_project_key:
-        return location.workspace.stored_project_key
-    folder = location.workspace.common_dir if location.workspace else location.folder
-    name = folder.parent.name if folder.name.startswith(".") else folder.stem
-    return f"{'-'.join(re.findall('[a-z0-9]+', name.lower()))[:40] or 'project'}-{checksum(str(folder))}"
-
-
 def scopes_of(location: Location) -> dict[str, "Scope"]:
     if (version := files.read_or_empty(root() / "version").strip()) not in ("", FORMAT):
         raise GitmemError(f"{root()} has format {version[:20]!r}, not {FORMAT}; upgrade gitmem")
     return {
-        PROJECT: Scope(PROJECT, root() / "projects" / project_key(location), location.settings.may_write),
+        PROJECT: Scope(PROJECT, project_folders.of(location), location.settings.may_write),
         GLOBAL: Scope(GLOBAL, root(), location.settings.may_write),
     }
 
@@ -71,6 +63,8 @@ class Scope:
     @contextmanager
     def changing(self) -> Iterator[None]:
         with files.locked(self.folder / ".lock"):
+            if project_folders.is_forwarded(self.folder):
+                raise BusyError("this project's facts have just been merged with another clone's; try again")
             if not (root() / "version").exists():
                 files.write_atomic(root() / "version", f"{FORMAT}\n")
             yield
@@ -117,6 +111,22 @@ class Scope:
                 each.path.unlink(missing_ok=True)
             files.write_atomic(self.folder / ".consolidated", "")
 
+    def absorb(self, other: "Scope") -> None:
+        """Take in another scope's text, candidates and tombstones. Doing so twice adds nothing."""
+        with self.changing():
+            pairs = [(self.file(file.name), file) for file in (other.file(), *other.candidate_files())]
+            if problems := [problem for pair in pairs for file in pair for problem in file.problems]:
+                raise GitmemError(problems[0])
+            if other.path.is_symlink():
+                raise GitmemError(f"{other.path} is a link; replace it by a copy of its file")
+            for own, file in pairs:
+                own.absorb(file)
+            path = self.folder / _TOMBSTONES
+            known = files.read_or_empty(path).splitlines(keepends=True)
+            theirs = files.read_or_empty(other.folder / _TOMBSTONES).splitlines(keepends=True)
+            if added := [line for line in theirs if line not in known]:
+                files.append(path, "".join(added))
+
     @property
     def last_consolidation(self) -> float | None:
         mark = self.folder / ".consolidated"
@@ -125,10 +135,10 @@ class Scope:
     def add_tombstone(self, fingerprint: str, when: float | None = None) -> None:
         """Stop a fact from being learned again from what was said so far. An empty fingerprint stops all."""
         with self.changing():
-            files.append(self.folder / ".forgotten", f"{when or time.time()} {fingerprint}\n")
+            files.append(self.folder / _TOMBSTONES, f"{when or time.time()} {fingerprint}\n")
 
     def tombstones(self) -> list[Tombstone]:
-        rows = re.findall(r"(?m)^(\d+\.\d+) (.*)\n", files.read_or_empty(self.folder / ".forgotten"))
+        rows = re.findall(r"(?m)^(\d+\.\d+) (.*)\n", files.read_or_empty(self.folder / _TOMBSTONES))
         return [Tombstone(float(added), fingerprint) for added, fingerprint in rows]
 
     def tombstones_since(self, when: float) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which clones use a project's curated memory. A copy of a clone keeps its project key, and so shares it.
+"""Which clones use a project's curated memory. They are those of one project, and copies of them.
 
 The project's folder lists them, a line each: the checksum of the git folder's path, its device and its inode.
 A move keeps the last two, and a restart may change the device. A copy has another inode, and a file system's
@@ -8,10 +8,10 @@ snapshot another path and device.
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.base import files, layout
-from gitmem.base.paths import data_home
+from gitmem.base import files
 from gitmem.base.text import checksum
-from gitmem.base.workspace import Workspace
+from gitmem.base.workspace import Location, Workspace
+from gitmem.stores.curated import project_folders
 
 _LIST = ".clones-v1"
 
@@ -21,16 +21,21 @@ def _line(workspace: Workspace) -> str:
     return f"{checksum(str(workspace.common_dir))} {status.st_dev} {status.st_ino}"
 
 
+def _listed(folder: Path) -> list[str]:
+    if not (folder / _LIST).exists():
+        return [
+            folder.name.rpartition("-")[2]
+        ]  # the one known clone is the one at whose path the key was made
+    return [line for line in files.read_or_empty(folder / _LIST).splitlines() if line.strip()]
+
+
 def _others(workspace: Workspace, folder: Path) -> list[str]:
     path, device, inode = _line(workspace).split()
 
     def is_this_clone(fields: list[str]) -> bool:
         return fields == [path] or (fields[-1] == inode and (fields[0] == path or device in fields[1:-1]))
 
-    # With no list, the one clone that is known is the one at whose path the key was made.
-    listed = folder / _LIST
-    lines = files.read_or_empty(listed).splitlines() if listed.exists() else [folder.name.rpartition("-")[2]]
-    return [line for line in lines if line.strip() and not is_this_clone(line.split())]
+    return [line for line in _listed(folder) if not is_this_clone(line.split())]
 
 
 def _write(folder: Path, lines: list[str]) -> None:
@@ -43,10 +48,20 @@ def join(workspace: Workspace, folder: Path) -> None:
             _write(folder, [*_others(workspace, folder), _line(workspace)])
 
 
+def add_clones_of(old: Path, new: Path) -> None:
+    """List the clones of one folder as users of another."""
+    with files.locked(new / ".lock"):
+        _write(new, list({*_listed(new), *_listed(old)}))
+
+
+def has_others(workspace: Workspace, folder: Path) -> bool:
+    return bool(_others(workspace, folder))
+
+
 def note_use(workspace: Workspace) -> None:
     """List a clone in which a hook or a command runs, since nothing else tells gitmem of a copy."""
     if workspace.stored_project_key and workspace.settings.captures:
-        folder = data_home() / layout.MEMORIES / "projects" / workspace.stored_project_key
+        folder = project_folders.of(Location.of(workspace))
         with suppress(OSError):  # the home may be read-only, as in a client's sandbox
             if folder.is_dir():
                 join(workspace, folder)

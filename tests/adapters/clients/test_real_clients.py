@@ -8,6 +8,7 @@ from conftest import require
 from drive import claude
 from drive.other_clients import codex, gemini
 from harness import CHECKOUT, bullets_of
+from instruction_samples import given, lay_out
 
 pytestmark = pytest.mark.slow
 
@@ -214,3 +215,12 @@ def test_a_subagent_of_codex_gets_the_facts(repo):
     ]
     bodies = [json.dumps(request["body"]) for request in codex(repo, "Look around", script).requests]
     assert any("Feed the quagga" in body and "Look around" not in body for body in bodies)
+
+
+@pytest.mark.parametrize(("name", "client"), [("claude", claude_code), ("codex", codex), ("gemini", gemini)])
+def test_each_fact_reaches_the_model_once_beside_the_clients_own_files(repo, name, client):
+    repo.mem("init", "--agent", name)
+    names = lay_out(repo)
+    told = sent(client(repo, "Say hello", [FINE]))
+    from_files = set(re.findall(r"(?<!· )Mind the (\w+) walrus", told))
+    assert from_files and given(told) == names - from_files

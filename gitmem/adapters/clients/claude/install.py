@@ -4,23 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gitmem.adapters.clients.claude.transcript import config_folder
+from gitmem.adapters.clients.claude.folders import config_folder, project_path
 from gitmem.adapters.clients.installing import READING_TOOLS, Installer, OwnFile, skills
 from gitmem.adapters.clients.settings_files import JsonFile
-from gitmem.base.files import read_or_empty
 
 _READ_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]
 _SERVER = ["mcpServers", "gitmem"]
-
-
-def _project_key(worktree: Path) -> Path:
-    """Return the path under which Claude Code files a project. A linked worktree has its repository's."""
-    if (link := worktree / ".git").is_file():
-        git_dir = worktree / read_or_empty(link).removeprefix("gitdir:").strip()
-        if pointer := read_or_empty(git_dir / "commondir").strip():
-            common = (git_dir / pointer).resolve()
-            return common.parent if common.name == ".git" else common
-    return worktree
 
 
 class ClaudeInstaller(Installer):
@@ -36,7 +25,7 @@ class ClaudeInstaller(Installer):
         return hooks, Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
 
     def _server_keys(self) -> list[str]:
-        return ["projects", str(_project_key(self.project)), *_SERVER] if self.project else _SERVER
+        return ["projects", str(project_path(self.project)), *_SERVER] if self.project else _SERVER
 
     def lacks_tools(self) -> bool:
         found: Any = self.read_tools_file()
@@ -48,7 +37,7 @@ class ClaudeInstaller(Installer):
         server = shim and {"type": "stdio", "command": str(shim), "args": ["mcp"]}
         state = JsonFile(self.tools_file)
         registered = state.set_at(self._server_keys(), lambda _: server)
-        if self.project and _project_key(self.project) != self.project:
+        if self.project and project_path(self.project) != self.project:
             # The first release put the server under the linked worktree's path, where it is never read.
             registered |= state.set_at(["projects", str(self.project), *_SERVER], lambda _: None)
         return self.set_rules(["permissions", "allow"], _READ_RULES, present=bool(shim)) or registered

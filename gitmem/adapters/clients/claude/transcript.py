@@ -1,6 +1,5 @@
 """Where Claude Code keeps its chats, and their records as events."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import Any
 
 from gitmem.adapters.clients.claude import messages, tools
 from gitmem.adapters.clients.claude.branches import Branches
+from gitmem.adapters.clients.claude.folders import config_folder, slug
 from gitmem.adapters.clients.claude.queue import Queue, typed_remark
 from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent, ToolCall, Wakeup
 from gitmem.adapters.clients.jsonl import JsonlReader, Record
@@ -19,20 +19,8 @@ from gitmem.base.text import checksum, clip, parse_time
 _COMMAND_OUTPUT = ("<local-command-std", "<bash-stdout>", "<bash-stderr>")
 _SUBAGENTS = "subagents"  # the folder of a chat's subagents
 _WORKFLOWS = "workflows"  # in it, a folder for the agents of each run of a workflow
-_LONGEST_SLUG = 200
 _TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 _BOOKKEEPING = ("system", "attachment", "progress", "summary", "queue-operation", "api-request")
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
-def _slug(path: object) -> str:
-    """Return the name of a project's folder of chats. Several paths may share one."""
-    # The client writes a dash for each UTF-16 unit, so an emoji gives two.
-    units = re.sub("[\U00010000-\U0010ffff]", "--", str(path))
-    return re.sub(r"[^A-Za-z0-9]", "-", units)[:_LONGEST_SLUG]
 
 
 def _plan(text: object) -> Iterator[Remark]:
@@ -76,8 +64,8 @@ class ClaudeReader(JsonlReader):
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
         spellings = [*roots, *(unicodedata.normalize("NFC", str(root)) for root in roots)]
-        projects, slugs = config_folder() / "projects", tuple(map(_slug, spellings))
-        return [projects / name for name in names_in(projects) if _slug(name).startswith(slugs)]
+        projects, slugs = config_folder() / "projects", tuple(map(slug, spellings))
+        return [projects / name for name in names_in(projects) if slug(name).startswith(slugs)]
 
     def is_own_format(self) -> bool:
         return self.record_at(0).keys() >= {"type", "sessionId"}  # which spares loading the other readers

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from gitmem.adapters.clients.codex.rollouts import config_folder
+from gitmem.adapters.clients.codex.folders import config_folder
 from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, skills
 from gitmem.adapters.clients.interface import Moment
 from gitmem.adapters.clients.settings_files import JsonFile, Settings, needs_repair, read_exactly, write_back

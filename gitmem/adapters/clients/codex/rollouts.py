@@ -1,16 +1,13 @@
 """Where Codex keeps its transcripts, or rollouts: sessions/YYYY/MM/DD/rollout-TIME-THREAD.jsonl."""
 
 import json
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem.adapters.clients.codex.folders import config_folder
+
 _FOLDERS = ("sessions", "archived_sessions")
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def all_folders() -> list[Path]:

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from gitmem.adapters.clients.gemini.folders import config_folder
 from gitmem.adapters.clients.gemini.hooks import COMMAND_TAG
-from gitmem.adapters.clients.gemini.transcript import config_folder
 from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, Skill, skills
 from gitmem.adapters.clients.settings_files import JsonFile
 

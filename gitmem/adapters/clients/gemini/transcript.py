@@ -23,6 +23,7 @@ from gitmem.adapters.clients.events import (
     ToolResult,
 )
 from gitmem.adapters.clients.gemini import prompts
+from gitmem.adapters.clients.gemini.folders import config_folder
 from gitmem.adapters.clients.gemini.hooks import turn_id, typed
 from gitmem.adapters.clients.jsonl import JsonlReader, Record, open_bytes
 from gitmem.adapters.git.patches import read_patch
@@ -33,10 +34,6 @@ _OUTCOMES = {"success": "ok", "error": "failed", "cancelled": "interrupted"}
 _DOCUMENT_LIMIT = 256 * 1024 * 1024
 _HASHED_DEPTH = 3  # how far below a root to look for the folder that a hash stands for
 _PLAN_FILE = r"/\.gemini/tmp/.+/plans/"
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 
 @cache
