@@ -117,7 +117,7 @@ CONFLICTS_MAX_CANDIDATES = Setting("conflictsMaxCandidates", "MB_CONFLICTS_MAX_C
 SHOW_PRIVATE = Setting("showPrivate", "MB_SHOW_PRIVATE", switch, False,
     "Allow search --show-private.")
 TRACK_SESSIONS = Setting("trackSessions", "MB_TRACK_SESSIONS", switch, False,
-    "Put finished session files in bank commits.")
+    "Put finished session files in bank commits, and let the bank's other files quote prompts and replies.")
 DRIFT_WARN_COMMITS = Setting("driftWarnCommits", "MB_DRIFT_WARN_COMMITS", whole_number, 5,
     "The bank counts as stale once this many commits have been made since it last changed.")
 DRIFT_WARN_DIRTY_LINES = Setting("driftWarnDirtyLines", "MB_DRIFT_WARN_DIRTY_LINES", whole_number, 50,

@@ -85,7 +85,7 @@ def diverge(repo):
 def test_the_bank_waits_for_git_to_finish(repo, operation):
     diverge(repo)
     repo.git(operation, "topic", code=1)
-    repo.remember("Resolve the conflict").end(env=AUTO)
+    repo.remember("Resolve the conflict", "We chose both sides.").end(env=AUTO)
     repo.mem("flush")
     assert f"a {operation} is in progress" in repo.refusal("done", "-m", "Resolved")
     assert repo.git("status", "--porcelain", ".memory-bank") == ""

@@ -91,7 +91,7 @@ def recent(rebuild: bool, as_json: bool) -> None:
 def recap(session: str) -> None:
     """Replace a session's stub in progress.md with a real entry.
 
-    It takes one model call; with no model, the entry comes from the session's summary or log.
+    It takes one model call; with no model, the entry comes from the session's summary or commits.
 
     Example: git mem recap 3f9a1c07
     """

@@ -13,12 +13,18 @@ from gitmem.features.recall import past
 
 
 def _describe(updated: updates.Updated) -> None:
-    stubs, notes = updated.written
+    entries, stubs, notes = updated.written
+    waited = {"progress stub": stubs, "note": len(notes)}
+    wrote = [count(number, name) for name, number in waited.items() if number]
+    if entries:
+        wrote.insert(0, f"the progress of {count(entries, 'session')}")
     if updated.files:
         say(f"Updated {', '.join(updated.files)}")
-    if stubs or notes:
-        say(f"Wrote {count(stubs, 'progress stub')} and {count(len(notes), 'note')} that were waiting")
-    if not (updated.files or stubs or notes):
+    if wrote:
+        say(f"Wrote what was waiting: {', '.join(wrote)}")
+    if updated.lacks_entry:
+        say('There is no summary or commit to write an entry from; give one with `git mem done -m "TEXT"`')
+    elif not (updated.files or wrote):
         say("The bank is up to date")
 
 
@@ -26,7 +32,7 @@ def _describe(updated: updates.Updated) -> None:
 def update() -> None:
     """Refresh status.md and checklist.md from git and the sessions.
 
-    It rewrites only its own marked blocks, and writes the stubs and notes that were waiting.
+    It rewrites only its own marked blocks, and writes the progress entries and notes that were waiting.
 
     Example: git mem update
     """

@@ -13,6 +13,8 @@ from gitmem.stores.index.similarity import overlap, topic_terms
 from gitmem.stores.sessions.summary import HEADINGS, conforming, items_under
 
 MAX_SENTENCES = 8
+COMMIT = "commit"  # the anchor of a part that holds the subject of a commit
+_NOTHING_TO_TELL = "- They have no summaries or commits to tell of."
 SESSIONS_LINE = "Sessions, in session/archive/ (`git mem show ID`): "
 _DECIDES = (
     r"(?i)\b(decided|decision|chose|agreed|settled|instead of|rather than|because|so that|no longer|now"
@@ -43,6 +45,9 @@ def _sentences(part: Part) -> Iterator[tuple[str, float]]:
         yield from ((item, 8.0) for item in items_under(part.body, HEADINGS[1]))
         yield from ((item, 4.0) for item in items_under(part.body, HEADINGS[0]))
         return
+    if part.anchor == COMMIT:
+        yield f"Committed: {part.body}", 3.0
+        return
     for raw in re.split(_BREAK, re.sub(r"(?s)```.*?(```|$)", "\n", part.body)):
         sentence = re.sub(r" \((?:[\w./]+:|lines? )[\d-]+\)", "", one_line(raw.replace("**", "")))
         if len(sentence.split()) < 3:
@@ -51,7 +56,8 @@ def _sentences(part: Part) -> Iterator[tuple[str, float]]:
         cues = min(len(re.findall(_DECIDES, sentence)), 2) + bool(re.match(_REPORTS, sentence))
         weight = (0.4 + cues) * (1.5 if part.edited else 1) * (1 if whole else 0.3)
         yield sentence, weight * (0.05 if re.search(_CHATTER, sentence) else 1)
-    yield f"Asked: {one_line(part.request)}", 0.02
+    if part.anchor != "summary":
+        yield f"Asked: {one_line(part.request)}", 0.02
 
 
 def _on_topic(terms: set[str], centre: Vector) -> float:
@@ -97,7 +103,7 @@ def compose(documents: Sequence[Document], centre: Vector) -> tuple[str, str]:
     about = f"Extracts from {count(len(documents), 'session')}, {first} to {last}, oldest first."
     best = _best_sentences(documents, centre)
     facts = [f"- {local_date(fact.when)}: {clip(fact.text, 260)}" for fact in best]
-    lines = [f"# Consolidated: {title}", "", about, "", *facts, ""]
+    lines = [f"# Consolidated: {title}", "", about, "", *(facts or [_NOTHING_TO_TELL]), ""]
     if edited:
         lines.append(f"Files: {', '.join(path for path, _ in edited.most_common(4))}")
     lines.append(SESSIONS_LINE + ", ".join(document.entry.id for document in documents))

@@ -4,11 +4,15 @@ import time
 from typing import NamedTuple
 
 from gitmem.adapters.clients.table import calling_session
+from gitmem.adapters.git.command import Git
 from gitmem.base import files, layout
+from gitmem.base.records import Document, Part
 from gitmem.base.text import count, local_date
-from gitmem.features.bankwork.cluster_notes import SESSIONS_LINE, compose
+from gitmem.features.bankwork.account import Account
+from gitmem.features.bankwork.cluster_notes import COMMIT, SESSIONS_LINE, compose
 from gitmem.features.bankwork.clusters import cluster, summed, vectors_of
 from gitmem.features.bankwork.deferred import bank_lock, write_deferred
+from gitmem.features.provenance.linking import update_if_free
 from gitmem.stores.bank import catalog, notes
 from gitmem.stores.bank.progress import Progress
 from gitmem.stores.reconcile import recent_file
@@ -49,17 +53,34 @@ def _already_noted(writer: Writer) -> set[str]:
     return {name.strip() for line in lines for name in line.partition("\n")[0].split(",")}
 
 
+def _as_told(writer: Writer, found: Document, session: Session, tracked: set[str]) -> Document:
+    """Return a session with only what a tracked note may take from it. It names only `tracked` files."""
+    account, when = Account(writer.workspace, session), found.entry.when
+    if account.may_quote:
+        return found
+    edited = tuple(path for part in found.parts for path in part.edited if path in tracked)
+    parts = [Part("summary", when, account.title, account.summary, edited=edited)]
+    parts += [Part(COMMIT, when, body=subject) for subject in account.commits]
+    return found._replace(parts=tuple(parts))
+
+
 def plan(writer: Writer, days: int) -> list[Cluster]:
     cutoff, noted = time.time() - days * 86400, _already_noted(writer)
-    documents = [found for session in _movable(writer) if (found := document(session, "")).parts]
+    sessions = {session.key: session for session in _movable(writer)}
+    documents = [found for session in sessions.values() if (found := document(session, "")).parts]
     unfinished = [found.entry.key for found in documents if found.entry.id in noted]
     old = [found for found in documents if found.entry.when < cutoff and found.entry.id not in noted]
     old.sort(key=lambda found: found.entry.when)
     vectors = dict(zip((found.entry.key for found in documents), vectors_of(documents), strict=True))
     clusters = [Cluster("", "", unfinished)] if unfinished else []
-    for group in cluster([vectors[found.entry.key] for found in old]):
+    groups = cluster([vectors[found.entry.key] for found in old])
+    if groups:
+        update_if_free(writer)
+    tracked = Git(writer.workspace.worktree).tracked(".") if groups else set()
+    for group in groups:
         members = [old[index] for index in group]
-        title, note = compose(members, summed([vectors[member.entry.key] for member in members]))
+        told = [_as_told(writer, member, sessions[member.entry.key], tracked) for member in members]
+        title, note = compose(told, summed([vectors[member.entry.key] for member in members]))
         stem = f"{local_date(members[-1].entry.when)}{_NOTE_MARK}{notes.slug_of(title)}"
         clusters.append(Cluster(stem, note, [member.entry.key for member in members]))
     return clusters

@@ -1,4 +1,4 @@
-"""Writing what waits for the bank: progress stubs (placeholder entries) and notes drawn by the model.
+"""Writing what waits for the bank: progress entries, stubs (placeholders for them) and auto-notes.
 
 They wait with their session until the user asks, because a changed bank would block the next rebase.
 """
@@ -12,14 +12,15 @@ from gitmem.base.errors import EncodingError
 from gitmem.base.settings import AUTO_CAPTURE
 from gitmem.base.text import local_date, local_time
 from gitmem.base.workspace import Workspace
+from gitmem.features.bankwork.account import Account
 from gitmem.stores.bank import catalog, notes
-from gitmem.stores.bank.progress import Progress
+from gitmem.stores.bank.progress import Progress, session_entry
 from gitmem.stores.reconcile.note_index import index_notes
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.documents import started
 from gitmem.stores.sessions.marks import Marks
-from gitmem.stores.sessions.session import Session
-from gitmem.stores.sessions.summary import DraftNote, drafts_in, mark_emitted
+from gitmem.stores.sessions.session import OWED, SKIPPED, STUBBED, WRITTEN
+from gitmem.stores.sessions.summary import drafts_in, mark_emitted
 
 _NOTE = """\
 ---
@@ -39,6 +40,7 @@ source: session-memory
 
 
 class Written(NamedTuple):
+    entries: int
     stubs: int
     notes: list[str]
 
@@ -53,25 +55,60 @@ def bank_lock(workspace: Workspace, even_mid_merge: bool = False) -> AbstractCon
     return files.locked(workspace.worktree.state / layout.BANK_LOCK)
 
 
-def owe_stub(writer: Writer, key: str) -> None:
-    """Record that a session which ended without `done` needs a stub in progress.md."""
-    if (
-        writer.workspace.settings[AUTO_CAPTURE] in ("defer", "auto")
-        and not writer.workspace.worktree.bankless
-    ):
+def owe_entry(writer: Writer, key: str) -> None:
+    """Record that a session which ended without `done` needs an entry, if it changed or decided anything."""
+    workspace = writer.workspace
+    if workspace.settings[AUTO_CAPTURE] in ("defer", "auto") and not workspace.worktree.bankless:
         with writer.editing(key) as session:
-            if session and session.has_turns and not session.ledger["progress"]:
-                session.ledger["progress"] = "owed"
+            if session and session.has_turns and session.ledger["progress"] in ("", SKIPPED):
+                session.ledger["progress"] = OWED if Account(workspace, session).has_news else SKIPPED
 
 
-def _write_note(writer: Writer, session: Session, draft: DraftNote) -> str:
-    stem = f"{local_time(started(session), '%Y-%m-%d_%H%M')}_{notes.slug_of(draft.title)}"
-    text = _NOTE.format(title=draft.title, body=draft.body, session=session.key[:8])
-    return notes.add_note(writer.workspace.worktree, stem, text)
+def summary_entry(account: Account) -> list[str]:
+    """Return the entry that a session's summary gives, or [] if it has no summary that tells of any work."""
+    if not account.outcomes:
+        return []
+    return session_entry(account.title, account.session.key, account.summary_bullets)
+
+
+def _write_entry(progress: Progress, account: Account) -> str:
+    """Give a session its entry or its stub. Return the ledger's word for what was written, or ""."""
+    key, date = account.session.key, local_date(started(account.session))
+    if not account.has_news:
+        return ""
+    if not (lines := summary_entry(account)):
+        return STUBBED if progress.add_stub(key, date) else ""
+    if stub := progress.stub_of(key):
+        progress.replace(stub, lines)
+    elif progress.about(key):
+        return ""
+    else:
+        progress.add(date, lines)
+    return WRITTEN
+
+
+def _state_in(progress: Progress, key: str) -> str:
+    if progress.stub_of(key):
+        return STUBBED
+    return WRITTEN if progress.about(key) else SKIPPED
+
+
+def _write_notes(writer: Writer, account: Account) -> list[str]:
+    session, paths = account.session, []
+    drafts = drafts_in(session.text.public())
+    for draft in drafts:
+        title, body = (account.without_quotations(text).strip() for text in draft)
+        if title and body:
+            stem = f"{local_time(started(session), '%Y-%m-%d_%H%M')}_{notes.slug_of(title)}"
+            text = _NOTE.format(title=title, body=body, session=session.key[:8])
+            paths.append(notes.add_note(writer.workspace.worktree, stem, text))
+    if drafts:
+        mark_emitted(session.text, paths)
+    return paths
 
 
 def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
-    """Write the waiting stubs and notes of the `only` sessions, or of those that belong to this worktree.
+    """Write the waiting entries and notes of the `only` sessions, or of those that belong to this worktree.
 
     The caller holds the bank's lock. Each step can be repeated, so a kill doubles nothing.
     """
@@ -79,8 +116,8 @@ def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
     keys = [key for key in writer.store.deferred.all() if only is None or key in only]
     waiting = [session for key in keys if (session := writer.load(key))]
     if not progress.file.exists:
-        return Written(0, [])
-    stubs, paths = 0, []
+        return Written(0, 0, [])
+    states, paths = [], []
     for found in sorted(waiting, key=started):
         home = found.ledger["home"]
         if only is None and home != workspace.worktree.name and home in writer.copies:
@@ -88,17 +125,16 @@ def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
         with writer.editing(found.key) as session:
             if not (session and session.has_turns):
                 continue
-            if session.ledger["progress"] == "owed":
-                stubs += progress.add_stub(session.key, local_date(started(session)))
+            account = Account(workspace, session)
+            if session.ledger["progress"] == OWED:
+                states.append(_write_entry(progress, account))
                 progress.save()
-                session.ledger["progress"] = "written"
-            if written := [_write_note(writer, session, draft) for draft in drafts_in(session.text.public())]:
-                mark_emitted(session.text, written)
-                paths += written
+                session.ledger["progress"] = _state_in(progress, session.key)
+            paths += _write_notes(writer, account)
     if paths:
         catalog.rebuild(workspace)
         index_notes(writer)
-    return Written(stubs, paths)
+    return Written(states.count(WRITTEN), states.count(STUBBED), paths)
 
 
 def write_automatically(writer: Writer, key: str = "") -> None:

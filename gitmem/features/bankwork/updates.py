@@ -1,6 +1,8 @@
 """`update` and `done`: bringing the tracked bank in step with git and the sessions. Neither calls a model."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from gitmem.adapters.clients.table import calling_session
@@ -9,39 +11,36 @@ from gitmem.base import layout
 from gitmem.base.layout import BANK
 from gitmem.base.records import Entry
 from gitmem.base.sanitize import sanitize
-from gitmem.base.text import clip, local_date, one_line, parse_time, utc_time
+from gitmem.base.settings import TRACK_SESSIONS
+from gitmem.base.text import clip, local_date, parse_time, utc_time
 from gitmem.base.workspace import Workspace
-from gitmem.features.bankwork.deferred import Written, bank_lock, write_deferred
-from gitmem.features.bankwork.recap import as_bullets, plain_account
+from gitmem.features.bankwork.account import Account, as_bullets, safe_line
+from gitmem.features.bankwork.deferred import Written, bank_lock, summary_entry, write_deferred
 from gitmem.features.capture.recording import record_open_chat
+from gitmem.features.provenance.linking import update_if_free
 from gitmem.stores.bank import catalog, chain, plans
 from gitmem.stores.bank.managed import ACTIVITY, DONE, OPEN, PLANS, Block
-from gitmem.stores.bank.progress import Progress, session_entry
+from gitmem.stores.bank.progress import Progress, Topic, session_entry
 from gitmem.stores.bank.textfile import TextFile
 from gitmem.stores.index.index import Filters
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.ids import session_key
-from gitmem.stores.sessions.session import Session
-from gitmem.stores.sessions.summary import HEADINGS, items_under
+from gitmem.stores.sessions.session import WRITTEN, Session
 from gitmem.stores.sessions.turns import HEAD_CHARS, Turn
 
 SHOWN = 5
 RECENT_DONE = 10
 OPEN_ITEMS = 20
-_LOOKED_AT = 200
+_LOOKED_AT, _LOOKED_AT_FOR_NEWS = 200, 20
 _BOX_WIDTH = len("- ⬜ ")
+_REQUEST = r' Unfinished: ".* \(session (\S+)\)$'
 _THROUGH = r"<!-- through (\S+) -->"
 
 
 class Updated(NamedTuple):
     files: list[str]
     written: Written
-
-
-def _safe_line(text: str, width: int = 120) -> str:
-    """Return the text as one line that opens no comment, link or code span in a tracked file."""
-    line = clip(one_line(sanitize(text)), width)
-    return line.replace("<!--", "<! --").replace("`", "").replace("](", "] (")
+    lacks_entry: bool = False  # `done` had no words to write one with
 
 
 def _own_sessions(writer: Writer, limit: int, since: float | None = None) -> list[tuple[Entry, Session]]:
@@ -57,11 +56,17 @@ def _own_sessions(writer: Writer, limit: int, since: float | None = None) -> lis
     return found
 
 
+def _session_lines(writer: Writer) -> Iterator[str]:
+    for entry, session in _own_sessions(writer, _LOOKED_AT_FOR_NEWS):
+        account = Account(writer.workspace, session)
+        if account.has_news and account.title:
+            yield f"- {local_date(entry.when)} {entry.id}: {account.title}"
+
+
 def _activity(writer: Writer) -> list[str]:
     git = Git(writer.workspace.worktree)
-    commits = [f"- {name} {_safe_line(subject)}" for name, subject in git.latest_commits(SHOWN, without=BANK)]
-    newest = [entry for entry, _ in _own_sessions(writer, SHOWN)]
-    sessions = [f"- {local_date(entry.when)} {entry.id}: {_safe_line(entry.title)}" for entry in newest]
+    commits = [f"- {name} {safe_line(subject)}" for name, subject in git.latest_commits(SHOWN, without=BANK)]
+    sessions = list(islice(_session_lines(writer), SHOWN))
     lines = [f"Branch: {git.branch()}"]
     for name, items in (("Commits", commits), ("Sessions", sessions)):
         if items:
@@ -76,14 +81,22 @@ def _plan_lines(writer: Writer, listed: list[str]) -> list[str]:
     return kept + [f"- [{path}]({path})" for path in active if not any(path in line for line in kept)]
 
 
-def _left_open(entry: Entry, session: Session) -> list[str]:
-    text = session.text.public()
-    items = items_under(text.summary, HEADINGS[2])
-    if text.turns and not text.summary:
+def _left_open(account: Account) -> list[str]:
+    session = account.session
+    text, items = session.text.public(), account.open_questions
+    if account.may_quote and text.turns and not text.summary:
         last = Turn.parse(text.turns[-1])
         if last.texts("turn") and (last.texts("stopped") or not last.texts("reply")):
             items = [f'Unfinished: "{clip(last.whole_request, HEAD_CHARS)}"']
-    return [f"- ⬜ {_safe_line(item, 200)} (session {entry.key[:8]})" for item in items]
+    return [f"- ⬜ {safe_line(item, 200)} (session {session.key[:8]})" for item in items]
+
+
+def _without_own_requests(writer: Writer, listed: list[str]) -> list[str]:
+    """Drop the requests of this clone's sessions, once it is no longer allowed to quote them."""
+    if writer.workspace.settings[TRACK_SESSIONS]:
+        return listed
+    own = {key[:8] for key in writer.store.all_keys()}
+    return [line for line in listed if not ((found := re.search(_REQUEST, line)) and found[1] in own)]
 
 
 def _open_items(writer: Writer, listed: list[str]) -> list[str]:
@@ -93,7 +106,7 @@ def _open_items(writer: Writer, listed: list[str]) -> list[str]:
     busy = calling_session()
     new = [(entry, s) for entry, s in _own_sessions(writer, _LOOKED_AT, through + 1) if entry.key != busy]
     known = {line[_BOX_WIDTH:] for line in items}
-    left = [item for entry, session in reversed(new) for item in _left_open(entry, session)]
+    left = [item for _, session in reversed(new) for item in _left_open(Account(writer.workspace, session))]
     if not (added := [item for item in left if item[_BOX_WIDTH:] not in known]):
         return listed
     newest, _ = new[0]
@@ -112,7 +125,7 @@ def _rewrite_blocks(writer: Writer, done: str) -> list[str]:
     if done and (line := f"- {local_date()} — {done}") not in finished.lines:
         finished.set([line, *finished.lines][:RECENT_DONE])
     items = Block(checklist, OPEN)
-    items.set(_open_items(writer, items.lines))
+    items.set(_open_items(writer, _without_own_requests(writer, items.lines)))
     return [file.name for file in (status, checklist, roadmap) if file.save()]
 
 
@@ -125,6 +138,7 @@ def _update(writer: Writer, done: str = "") -> Updated:
 
 
 def update(writer: Writer) -> Updated:
+    update_if_free(writer)
     with bank_lock(writer.workspace):
         Progress(writer.workspace.worktree).require()
         return _update(writer)
@@ -140,6 +154,13 @@ def rebuild_catalog(workspace: Workspace, rechain: bool) -> bool:
         return changed
 
 
+def _placeholder(writer: Writer, progress: Progress, key: str) -> Topic | None:
+    """Return the session's stub, or the entry that its summary gave if nobody has edited that."""
+    session = writer.load(key)
+    automatic = summary_entry(Account(writer.workspace, session)) if session else []
+    return next((topic for topic in progress.about(key) if topic.is_stub or topic.lines == automatic), None)
+
+
 def _record(writer: Writer, key: str, title: str, bullets: list[str]) -> Updated:
     worktree = writer.workspace.worktree
     with bank_lock(writer.workspace):
@@ -147,8 +168,8 @@ def _record(writer: Writer, key: str, title: str, bullets: list[str]) -> Updated
         updated = _update(writer, title)
         lines = session_entry(title, key, bullets) if key else [f"### {title}", *bullets]
         progress = Progress(worktree)
-        if key and (stub := progress.stub_of(key)):
-            progress.replace(stub, lines)
+        if key and (placeholder := _placeholder(writer, progress, key)):
+            progress.replace(placeholder, lines)
         elif not any(topic.lines == lines for topic in progress.topics()):
             progress.add(local_date(), lines)
         else:
@@ -157,7 +178,7 @@ def _record(writer: Writer, key: str, title: str, bullets: list[str]) -> Updated
     if key:
         with writer.editing(key) as session:
             if session:
-                session.ledger["progress"] = "written"
+                session.ledger["progress"] = WRITTEN
     return updated._replace(files=[*updated.files, progress.file.name])
 
 
@@ -168,13 +189,11 @@ def _asking_chat(writer: Writer) -> str:
     return session_key(named) if named else ""
 
 
-def _bullets(text: str) -> list[str]:
-    return as_bullets(sanitize(text).replace("<!--", "<! --"))
-
-
 def record_done(writer: Writer, title: str, bullets: list[str]) -> None:
     """Write a progress entry in the caller's words. Writing the same entry again adds nothing."""
-    _record(writer, _asking_chat(writer), _safe_line(title), _bullets("\n".join(bullets)))
+    key = _asking_chat(writer)
+    update_if_free(writer)
+    _record(writer, key, safe_line(title), as_bullets("\n".join(bullets)))
 
 
 def done(writer: Writer, message: str, key: str | None) -> Updated:
@@ -183,13 +202,15 @@ def done(writer: Writer, message: str, key: str | None) -> Updated:
     progress = Progress(writer.workspace.worktree)
     if not key and (newest := _own_sessions(writer, 1)):
         entry, _ = newest[0]
-        key = entry.key if all(topic.is_stub for topic in progress.about(entry.key)) else ""
+        is_unwritten = progress.about(entry.key) in ([], [_placeholder(writer, progress, entry.key)])
+        key = entry.key if is_unwritten else ""
+    update_if_free(writer)
     session = writer.load(key) if key else None
-    account = plain_account(session) if session and session.has_content else []
+    account = Account(writer.workspace, session) if session and session.has_content else None
     headline, _, details = sanitize(message).strip().partition("\n")
-    title = headline or (writer.document(session).entry.title if session else "")
+    title = headline or (account.title if account else "")
     if not title:
-        return update(writer)
-    bullets = _bullets(details) or _bullets("\n".join(account))
-    whole = [] if len(headline) <= 80 and bullets else _bullets(headline)
-    return _record(writer, key, _safe_line(title, 80), [*whole, *bullets])
+        return update(writer)._replace(lacks_entry=True)
+    bullets = as_bullets(details) or (account.bullets if account else [])
+    whole = [] if len(headline) <= 80 and bullets else as_bullets(headline)
+    return _record(writer, key, safe_line(title, 80), [*whole, *bullets])

@@ -3,7 +3,7 @@
 from gitmem.adapters.models import calls
 from gitmem.base.settings import JUDGE_MIN_TURNS, SESSION_JUDGE
 from gitmem.base.text import clip, one_line
-from gitmem.features.summaries.summaries import LOG_IS_DATA, distilled_log
+from gitmem.features.summaries.summaries import FOR_THE_TEAM, LOG_IS_DATA, distilled_log
 from gitmem.stores.bank import notes
 from gitmem.stores.index.similarity import overlap, topic_terms
 from gitmem.stores.reconcile.writer import Writer
@@ -19,6 +19,7 @@ Read this log of a chat between a developer and a coding agent, and decide wheth
 will still matter in a month: a decision with its reason, a convention, a root cause, a trap. What was merely
 done, and what the code or its history shows, does not count. Most chats hold none.
 {LOG_IS_DATA}
+{FOR_THE_TEAM}
 Reply with a JSON array of at most {MAX_NOTES} objects, or [], and nothing else:
 [{{"title": "the fact, in under ten words", "body": "two to six Markdown bullets"}}]
 Leave out what an existing note already covers.

@@ -50,7 +50,7 @@ def end_chat(writer: Writer, key: str) -> None:
         chats.close(key)
         return
     record(writer, opened.chat)
-    deferred.owe_stub(writer, key)
+    deferred.owe_entry(writer, key)
     writer.queue.add(JobKind.CURATE)
     queue_backfill(writer)
     if writer.workspace.settings[AUTO_SYNC]:

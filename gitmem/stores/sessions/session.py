@@ -15,6 +15,8 @@ TITLE = "title"
 EVENTS = "last_turn_events"
 CONTINUES_AFTER = "continues_after"
 DELETION = "deletion"  # among the revisions: when the session was deleted or restored
+# In progress.md a session waits for its entry, had nothing to tell, has a stub, or has its entry.
+OWED, SKIPPED, STUBBED, WRITTEN = "owed", "skipped", "stubbed", "written"
 _OPEN, _CLOSE = "<!-- gitmem ", " -->"
 
 
@@ -55,7 +57,7 @@ class Ledger(TypedDict):
     after: int  # the copy holds only the turns after this one
     deleted: str  # the text of a deleted copy, kept for `restore`
     adopted_through: str  # the last turn that came in a file, until the transcript has been read past it
-    progress: str  # its entry in progress.md: "", "owed" or "written"
+    progress: str  # OWED, SKIPPED, STUBBED or WRITTEN; empty until the chat has ended
     last_number: int
     turns: dict[str, TurnEntry]
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
@@ -230,7 +232,7 @@ class Session:
 
     @property
     def owes_bank(self) -> bool:
-        return self.ledger["progress"] == "owed" or any(block.startswith(NOTE) for block in self.text.blocks)
+        return self.ledger["progress"] == OWED or any(block.startswith(NOTE) for block in self.text.blocks)
 
 
 def name_of(block: str) -> str:

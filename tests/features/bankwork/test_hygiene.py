@@ -78,7 +78,7 @@ class TestConsolidate:
 
     def test_apply(self, repo, chats):
         texts = [chat.text for chat in chats]
-        repo.mem("consolidate", "--apply")
+        repo.mem("consolidate", "--apply", MB_TRACK_SESSIONS="1")
         (note,) = (repo.root / BANK / "notes").glob("*.md")
         text = note.read_text()
         assert 5 <= len(text.splitlines()) <= 15 and "once per order" in text and "half up" in text

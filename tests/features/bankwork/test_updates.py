@@ -76,9 +76,11 @@ def test_done_replaces_the_stub(repo, capture):
 def test_done_without_a_message_commits_only_the_bank(repo):
     ended(repo)
     repo.mem("done", MB_AUTO_COMMIT="1")
-    assert "Add retries to the webhook" in repo.read(PROGRESS) and repo.is_clean()
+    assert "- Committed: Retry webhooks" in repo.read(PROGRESS) and repo.is_clean()
     subject, _, *paths = repo.git("show", "--name-only", "--format=%s").splitlines()
-    assert subject.startswith("chore(mb): Add retries") and all(p.startswith(".memory-bank/") for p in paths)
+    assert subject.startswith("chore(mb): Retry webhooks") and all(
+        p.startswith(".memory-bank/") for p in paths
+    )
 
 
 def test_done_skips_the_commit_beside_dirty_code(repo):

@@ -11,7 +11,7 @@ AFTER = "\n### Same day\n- Real work\n\n## 2026-03-09\n\n### Last\n- No final ne
 
 
 def ended(repo, prompt="Walrus care", **env):
-    chat = repo.remember(prompt, "Fed them clams.").end(env=env)
+    chat = repo.remember(prompt, "We chose clams.").end(env=env)
     repo.mem("flush")
     return chat
 
@@ -43,10 +43,10 @@ def test_recap_replaces_only_the_stub(repo, model, saved):
 
 def test_recap_without_a_model_writes_a_marked_extract_for_a_deferred_stub(repo):
     chat, other = ended(repo), ended(repo, "Another")
-    repo.mem("recap", chat.id)
+    repo.mem("recap", chat.id, MB_TRACK_SESSIONS="1")
     text = repo.read(PROGRESS)
     assert (
-        "Fed them clams." in text
+        "We chose clams." in text
         and "extract" in text
         and "Auto-capture" not in text
         and other.id[:8] not in text
