@@ -10,6 +10,7 @@ from gitmem.base.errors import GitmemError, ModelError, UsageError
 from gitmem.base.log import report
 from gitmem.base.text import count
 from gitmem.features.bankwork import recap as recaps
+from gitmem.features.bankwork.recent import rebuild_recent
 from gitmem.features.recall import past, rows
 from gitmem.features.summaries import summaries
 from gitmem.stores.reconcile import recent_file
@@ -77,7 +78,7 @@ def recent(rebuild: bool, as_json: bool) -> None:
     entries = [entry for entry in newest if reader.may_quote(entry)]
     if rebuild:
         writer = Writer(require_writing(workspace).require_bank())
-        path = recent_file.write(writer.copies[workspace.worktree.name], entries)
+        path, entries = rebuild_recent(writer, entries)
     if as_json:
         say_json([rows.as_json(past.as_hit(entry)) | {"text": entry.digest} for entry in entries])
     elif path:
