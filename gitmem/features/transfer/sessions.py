@@ -14,7 +14,7 @@ from gitmem.stores.sessions.copies import usual_name
 from gitmem.stores.sessions.ids import session_key
 from gitmem.stores.sessions.markdown import SessionText
 from gitmem.stores.sessions.merging import merged
-from gitmem.stores.sessions.session import ARCHIVED, Session, TurnEntry, new_entry
+from gitmem.stores.sessions.session import ARCHIVED, PROGRESS_STATES, Session, TurnEntry, new_entry
 from gitmem.stores.sessions.turns import number_of
 
 
@@ -54,7 +54,7 @@ def portable(session: Session, redacts: bool) -> Session:
         ledger["deleted"], ledger["after"] = sanitize(old["deleted"], redacts), _number(old["after"])
     ledger["name"] = ARCHIVED if given.is_archived else ""
     ledger["adopted_through"] = one_line(old["adopted_through"])
-    ledger["progress"] = old["progress"] if old["progress"] in ("owed", "written") else ""
+    ledger["progress"] = old["progress"] if old["progress"] in PROGRESS_STATES else ""
     ledger["last_number"] = _number(old["last_number"])
     ledger["turns"] = {one_line(key): _entry(entry) for key, entry in old["turns"].items()}
     if "erased" in old:

@@ -10,11 +10,18 @@ from itertools import count
 
 from gitmem.base.private import PRIVATE, hide_private
 from gitmem.stores.sessions.markdown import LIVE_LOG, NOTE, SUMMARY, SessionText
-from gitmem.stores.sessions.session import DELETION, TITLE, Session, TurnEntry, name_of, new_entry
+from gitmem.stores.sessions.session import (
+    DELETION,
+    PROGRESS_STATES,
+    TITLE,
+    Session,
+    TurnEntry,
+    name_of,
+    new_entry,
+)
 from gitmem.stores.sessions.turns import Turn, is_turn, number_of
 
 _WORD = r"\w+"
-_PROGRESS = ("", "owed", "written")
 
 
 def common_words(block: str, other: str) -> str:
@@ -248,7 +255,7 @@ class _Merge:
         text, ledger, versions = self._text(), self.ours.ledger.copy(), (self.ours, self.theirs)
         erased = list(dict.fromkeys(self._name(each, name) for each in versions for name in _erased(each)))
         ledger["turns"], ledger["last_number"] = self._entries(erased), self._reached()
-        ledger["progress"] = max((each.ledger["progress"] for each in versions), key=_PROGRESS.index)
+        ledger["progress"] = max((each.ledger["progress"] for each in versions), key=PROGRESS_STATES.index)
         revised: dict[str, list[float]] = {}
         for version in versions:
             for name, times in version.revised.items():

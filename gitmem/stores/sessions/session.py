@@ -17,6 +17,7 @@ CONTINUES_AFTER = "continues_after"
 DELETION = "deletion"  # among the revisions: when the session was deleted or restored
 # In progress.md a session waits for its entry, had nothing to tell, has a stub, or has its entry.
 OWED, SKIPPED, STUBBED, WRITTEN = "owed", "skipped", "stubbed", "written"
+PROGRESS_STATES = ("", SKIPPED, OWED, STUBBED, WRITTEN)  # from the least done to the most
 _OPEN, _CLOSE = "<!-- gitmem ", " -->"
 
 

@@ -498,7 +498,7 @@ def test_folders_that_repeat_without_end_are_skipped(repo, remote):
 
 @pytest.mark.parametrize("roles", [(layout.CACHE, layout.SCRATCH), ()])
 def test_removed_text_leaves_the_remote_whatever_was_deleted_here(repo, remote, roles):
-    chat = repo.remember("Feed the walrus fish").end()
+    chat = repo.remember("Feed the walrus fish", "We chose cod.").end()
     repo.mem("sync", "--yes")
     chat.hand_edit("walrus ", "")
     repo.mem("flush")
