@@ -253,9 +253,10 @@ class Capture:
         """Mark what may be worth learning. Only the prompt as it was typed shows which words were pasted."""
         if not (self.live and self.workspace.settings.learns):
             return
-        typed = without_briefs(message.text, _GAP)
+        typed = message.text
         for paste in message.pasted[:_MOST_PASTES]:
             typed = typed.replace(paste, _GAP)
+        typed = without_briefs(typed, _GAP)
         if len(message.pasted) > _MOST_PASTES or not (found := lasting_sentences(typed)):
             return
         from gitmem.stores.curated.rules import correction, standing_rules
