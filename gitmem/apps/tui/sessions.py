@@ -32,7 +32,7 @@ class SessionsView(FileView):
         Binding("slash", "search", "Search"),
         Binding("r", "resume", "Resume"),
         Binding("f,delete", "forget", "Forget"),
-        Binding("escape", "back_to_list", "Back to the list"),
+        Binding("escape", "back_to_list", "Back"),
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
     ]
