@@ -12,6 +12,7 @@ from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.private import hide_private
 from gitmem.base.text import age, clip, one_line, printable
 from gitmem.features.forget.facts import forget_fact
+from gitmem.features.forget.instruction_copies import mentions_of
 from gitmem.features.forget.pitfalls import forget_pitfall
 from gitmem.features.forget.sessions import deleted_with, forget_session, stored_key, with_deleted_text
 from gitmem.features.forget.turns import block_at, forget_part
@@ -128,6 +129,8 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
             raise GitmemError(
                 f"only deleted sessions match; name one with --id: {', '.join(deleted[:CHOICES])}"
             )
+        if places := mentions_of(memory.location, query)[:CHOICES]:
+            notes += f"; agents still read those words in {', '.join(places)}, which you can edit"
         raise GitmemError(f"no entry or session matches, so nothing was forgotten{notes}")
     say_all(f"{number}. {rows.row(hit)}" for number, hit in enumerate(hits, 1))
     if yes or not sys.stdin.isatty():

@@ -1,7 +1,7 @@
 """The copies of a fact in the clients' instruction files. Those are the user's, so gitmem only names them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,9 +42,23 @@ def _lines_with(text: str, fact: str) -> list[int]:
     return sorted(found)
 
 
-def copies_of(location: Location, fact: str) -> Iterator[str]:
-    """Yield each copy as `path:line`."""
+def _places(location: Location, lines_in: Callable[[str], list[int]]) -> Iterator[str]:
     for path in _paths(location):
         inside = path.is_relative_to(location.folder)
         name = path.relative_to(location.folder) if inside else abbreviate_home(path)
-        yield from (f"{name}:{line}" for line in _lines_with(read(path).text, fact))
+        yield from (f"{name}:{line}" for line in lines_in(read(path).text))
+
+
+def copies_of(location: Location, fact: str) -> Iterator[str]:
+    """Yield each copy as `path:line`."""
+    return _places(location, lambda text: _lines_with(text, fact))
+
+
+def mentions_of(location: Location, query: str) -> list[str]:
+    """Return `path:line` for each item or paragraph that has all of a query's words."""
+    wanted = comparing.subject(query)
+
+    def lines_in(text: str) -> list[int]:
+        return [block.line for block in Document(text).blocks if wanted <= comparing.subject(block.text)]
+
+    return list(_places(location, lines_in)) if wanted else []

@@ -5,7 +5,6 @@ A clone stores its key in git config, and until then has the key that its path g
 """
 
 import re
-import shutil
 from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
@@ -68,6 +67,8 @@ def vacate(folder: Path) -> None:
 
 def forward(old: Path, new: Path) -> None:
     """Send the clones of a folder to the one that it was merged into, and empty it."""
+    import shutil  # hooks load this module, and this is slow to load
+
     files.write_atomic(old / _MOVED, f"{new.name}\n")
     for path in old.iterdir():
         if path.is_dir() and not path.is_symlink():

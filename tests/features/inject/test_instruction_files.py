@@ -159,3 +159,4 @@ def test_forget_names_the_copies_and_leaves_them(repo):
     said = repo.mem("forget", "--id", repo.pin(FACT), "--yes")
     named = {os.path.basename(place) for place in re.findall(r"Not reached: (\S+:\d+), which", said)}
     assert named == {"AGENTS.md:3", "a.md:1", "tools.md:3"} and repo.is_clean()
+    assert "web/AGENTS.md:3" in repo.refusal("forget", "pnpm", "--yes")
