@@ -93,7 +93,9 @@ COMMIT_LOCK = _worktree("commit.lock", SCRATCH, "Held during a bank commit")
 COMMIT_DRAFT = _worktree("commit", SCRATCH, "The name of the temporary folder in which a commit is built")
 BASELINES = _worktree("baselines-v1", SCRATCH, "Hashes of uncommitted lines, from before and after each turn")
 SLOW_STATUS = _worktree("slow-status", SCRATCH, "Keeps prompts from waiting for a slow `git status`")
-BANK_ORIGIN = _worktree("bank-origin-v1", SCRATCH, "The branches' tips when `init` made the bank")
+BANK_ORIGIN = _worktree(
+    "bank-origin-v1", SCRATCH, "The bank's size and the branches' tips when `init` made it"
+)
 
 _home = _Root("$GITMEM_HOME/")  # data_home()
 MEMORIES = _home("memories", TRUTH, "Curated memory, global and for each project")

@@ -135,7 +135,7 @@ class CliEngine:
     def measure_freshness(self) -> Freshness:
         """Return exact figures, however long the history."""
         dirty = UncommittedLines(self.worktree)
-        return Freshness(self._commits_behind(), dirty.count())
+        return Freshness(self._commits_behind(), dirty.count(), from_init=dirty.from_init)
 
     def _commits_behind(self) -> int:
         return CommitsBehind(self.worktree).count()

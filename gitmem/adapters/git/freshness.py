@@ -21,6 +21,7 @@ class Freshness(NamedTuple):
     behind: int
     dirty: int
     capped: bool = False  # the search gave up, so `behind` is a lower bound
+    from_init: int = 0  # the lines of `dirty` that a bank which was never committed had at `init`
 
 
 def in_rebase(worktree: Worktree) -> bool:
@@ -28,12 +29,12 @@ def in_rebase(worktree: Worktree) -> bool:
 
 
 def record_origin(worktree: Worktree) -> None:
-    """Note the tips of HEAD and the newest branches. A bank made now is behind none of their commits."""
-    git = Git(worktree)
+    """Note a new bank's size, and the tips of HEAD and the newest branches. It is behind none of those."""
+    git, lines = Git(worktree), UncommittedLines(worktree).count()
     newest = ("--sort=-committerdate", f"--count={_ORIGIN_BRANCHES}", "--format=%(objectname)")
     tips = git.text("for-each-ref", *newest, "refs/heads", "refs/remotes", check=False)
     head = git.text("rev-parse", "-q", "--verify", "HEAD", check=False)
-    files.write_atomic(worktree.state / layout.BANK_ORIGIN, f"{head}\n{tips}\n")
+    files.write_atomic(worktree.state / layout.BANK_ORIGIN, f"lines {lines}\n{head}\n{tips}\n")
 
 
 def origin_of(worktree: Worktree) -> list[str]:
@@ -58,6 +59,7 @@ class UncommittedLines:
         self.git, self.seconds = Git(worktree), seconds
         self.start = partial(self.git.look_up, index=index)
         self.changed = self.start("diff-index", "--numstat", "-z", "HEAD", *_BANK_PATHS, AGAINST_SLOW_DIFF)
+        self.from_init = 0  # `count` sets it
         self.untracked = self.start("ls-files", "-z", "--others", "--exclude-standard", *_BANK_PATHS)
 
     def count(self) -> int:
@@ -69,6 +71,9 @@ class UncommittedLines:
                 raise
             rows = []  # before the first commit, staged files are new too
             new += split_names(self.start("ls-files", "-z", *_BANK_PATHS).output(seconds=self.seconds))
+        if f"{BANK}/{layout.STATUS}" in new:
+            origin = files.read_or_empty(self.git.worktree.state / layout.BANK_ORIGIN)
+            self.from_init = int(found[1]) if (found := re.match(r"lines (\d{1,9})\n", origin)) else 0
         changed = sum(int(field) for row in rows for field in row.split("\t")[:2] if field.isdigit())
         return changed + sum(_lines_in(self.git.worktree.root / name) for name in new)
 
@@ -100,7 +105,7 @@ class Probe:
 
     def result(self) -> Freshness:
         behind = self.behind.count()
-        return Freshness(behind, self.dirty.count(), behind == self.behind.cap)
+        return Freshness(behind, self.dirty.count(), behind == self.behind.cap, self.dirty.from_init)
 
 
 def hook_index() -> str | None:

@@ -1,6 +1,7 @@
 """The stale-bank warning of the hooks. A failure here is logged, and costs the hook nothing else."""
 
 import time
+from abc import ABC, abstractmethod
 
 from gitmem.adapters.git.freshness import Freshness
 from gitmem.base import files, layout, log
@@ -12,7 +13,7 @@ PREFIX = "[MEMORY BANK]"
 _DAY = 86400
 
 
-class _Staleness:
+class _Staleness(ABC):
     """A check of how far the bank lags behind. Start it early: git works while the hook does the rest."""
 
     def __init__(self, workspace: Workspace, index: str | None = None) -> None:
@@ -22,11 +23,11 @@ class _Staleness:
         except Exception as error:
             self._report(error)
 
-    def _is_due(self) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def _is_due(self) -> bool: ...
 
-    def _tell(self, found: Freshness) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def _tell(self, found: Freshness) -> str: ...
 
     def _report(self, error: Exception) -> None:
         if self.workspace.enabled and self.workspace.settings.captures:

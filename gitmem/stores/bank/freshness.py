@@ -23,9 +23,13 @@ def start_probe(workspace: Workspace, index: str | None = None) -> Probe | None:
     return Probe(worktree, max(HOOK_SEARCH, settings[DRIFT_WARN_COMMITS]), index)
 
 
+def _is_too_dirty(freshness: Freshness, settings: Settings) -> bool:
+    return max(freshness.dirty - freshness.from_init, 0) >= settings[DRIFT_WARN_DIRTY_LINES]
+
+
 def is_stale(freshness: Freshness, settings: Settings) -> bool:
     far_behind = freshness.behind >= settings[DRIFT_WARN_COMMITS]
-    return far_behind or freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES]
+    return far_behind or _is_too_dirty(freshness, settings)
 
 
 def describe(freshness: Freshness, settings: Settings) -> str:
@@ -36,6 +40,6 @@ def describe(freshness: Freshness, settings: Settings) -> str:
 
 def remedy(freshness: Freshness, settings: Settings) -> str:
     """Return what would make a stale bank fresh. It is no order, because an agent may be the reader."""
-    if freshness.dirty >= settings[DRIFT_WARN_DIRTY_LINES]:
+    if _is_too_dirty(freshness, settings):
         return f"A commit of {layout.BANK}/ makes it fresh."
     return "`git mem update` and a commit make it fresh."

@@ -46,10 +46,9 @@ def create_bank(workspace: Workspace) -> bool:
     require_plain_folder(worktree)
     if Git(worktree).tracked(BANK):
         return False
-    exists = bool(set(files.names_in(worktree.bank)) - {layout.COPIES})
-    if not (exists and (worktree.state / layout.BANK_ORIGIN).exists()):
-        record_origin(worktree)
-    if exists:
+    if set(files.names_in(worktree.bank)) - {layout.COPIES}:
+        if not (worktree.state / layout.BANK_ORIGIN).exists():
+            record_origin(worktree)
         return False
     for name, text in _FILES.items():
         path = worktree.bank / name
@@ -57,4 +56,5 @@ def create_bank(workspace: Workspace) -> bool:
         path.write_text(text.format(project=worktree.root.name), encoding="utf-8", errors="replace")
     catalog.rebuild(workspace)
     chain.record(worktree, [])
+    record_origin(worktree)
     return True

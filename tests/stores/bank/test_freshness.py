@@ -61,7 +61,7 @@ def test_merges_shallow_clones_and_the_cap(plain, figures):
     plain.git("merge", "-q", "--no-edit", "topic")
     assert figures(plain) == (4, 0)
     advance(plain, 3)
-    assert Probe(find_workspace(plain.root).worktree, 2).result() == (2, 0, True)
+    assert Probe(find_workspace(plain.root).worktree, 2).result() == (2, 0, True, 0)
     plain.git("clone", "-q", "--depth=2", plain.root.as_uri(), "../shallow")
     shallow = plain.at(plain.root.parent / "shallow")
     assert figures(shallow) == figures(shallow.worktree("side"), by_pygit2=False) == (1, 0)
@@ -104,6 +104,10 @@ def test_a_new_bank_is_as_old_as_init(plain, figures):
         advance(plain, 5)
     plain.mem("init", "--agent", "none", "--no-import")
     assert figures(plain)[0] == 0 and "freshness" not in plain.chat().start()
+    for lines, stale in ((49, False), (50, True)):
+        plain.write({".memory-bank/more.md": "line\n" * lines})
+        assert plain.json("freshness")["stale"] == stale
+    plain.write({".memory-bank/more.md": ""})
     plain.git("checkout", "-q", "older")
     plain.git("branch", "-qD", "newer")
     plain.git("reflog", "expire", "--expire=all", "--all")
