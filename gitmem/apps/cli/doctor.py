@@ -13,9 +13,9 @@ from gitmem.base.text import age, count, one_line, parse_time, printable
 from gitmem.features.doctor import checks, repair, reports
 from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.forget.pending import reconciled
+from gitmem.stores import clones
 
 _COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
-from gitmem.stores import clones
 
 
 def _ago(when: str) -> str:

@@ -111,8 +111,8 @@ def _print_expanded(
 ) -> None:
     memory = _all_repos(current_location())
     hit, text = memory.expand(wanted)
-    is_own_session = hit.entry.kind == "session" and not hit.anchor
-    told = told_to(memory.reader_of(hit).workspace, hit.entry.key) if is_own_session else []
+    is_own_session = hit.entry.kind == "session" and not (hit.anchor or hit.repo)
+    told = told_to(memory.reader.workspace, hit.entry.key) if is_own_session else []
     if as_json:
         item = rows.as_json(hit) | {
             "text": text,
@@ -159,6 +159,8 @@ def recall(
             say()
     else:
         otherwise = f"no matches for: {clip(one_line(words), 120)}" if words else "no matches"
+        if all_repos and not memory.repo_names():
+            otherwise = "no clone to search; run `git mem init` in one, or any command where it has run"
         print_rows(hits, as_json, otherwise, memory.repo_names() if all_repos else None)
         if location.clone and words.strip() and not (hits or as_json):
             _point_to_search(location.clone, words.strip())

@@ -51,7 +51,7 @@ class AllRepos(Memory):
         ]
 
     def _past(self, query: str, limit: int, filters: Filters, has_facts: bool) -> list[Hit]:
-        if not self._others.visitors:
+        if self._reader and not self._others.visitors:
             return super()._past(query, limit, filters, has_facts)
 
         def across(own: list[Searched]) -> list[Hit]:

@@ -153,7 +153,19 @@ def test_the_list_follows_use_moves_and_uninstall(repo, other):
     moved.mem("uninstall")
     moved.mem("log")
     assert across(repo, "walrus") == [] and not any("moved" in path.read_text() for path in listed.iterdir())
+    repo.mem("uninstall")
+    assert "no clone to search" in repo.mem("recall", "--all-repos", "walrus", cwd=repo.home)
     moved.root.rename(other.root)
+
+
+def test_a_clone_without_a_bank(repo, make_repo):
+    guest = make_repo(name="guest")
+    guest.mem("init", "--agent", "none", "--no-import", "--no-bank")
+    chat = guest.remember("Feed the walrus")
+    guest.mem("flush")
+    before = snapshot(guest)
+    assert across(repo, "walrus") == [(chat.id, str(guest.root))] and "Feed" in repo.mem("show", chat.id)
+    assert snapshot(guest) == before
 
 
 def test_a_session_in_two_clones_comes_once_and_not_where_it_was_forgotten(repo):
