@@ -137,6 +137,8 @@ class Capture:
         ids = [request.id for request in requests]
         if self.ledger["adopted_through"] in ids:
             covered = requests[: ids.index(self.ledger["adopted_through"]) + 1]
+        elif (until := self.ledger.get("reclaimed_until")) and all(request.when for request in requests):
+            covered = [request for request in requests if int(request.when or 0) <= until]
         else:
             starts = (Turn.parse(turn).whole_request[:_MATCHED_CHARS] for turn in self.session.text.turns)
             known = tuple(filter(None, (start.removesuffix("…") for start in starts)))

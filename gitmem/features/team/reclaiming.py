@@ -21,9 +21,10 @@ from gitmem.features.transfer.sessions import portable, take_session
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.claims import Claims
-from gitmem.stores.sessions.documents import document
+from gitmem.stores.sessions.documents import document, parts_of
 from gitmem.stores.sessions.merging import turns_reached
 from gitmem.stores.sessions.session import Session
+from gitmem.stores.sessions.turns import number_of
 
 SHOWN = 10
 
@@ -91,7 +92,10 @@ def reclaim(writer: Writer, remote: str, found: EarlierClone) -> None:
             continue
         session = portable(published, redacts=False)
         session.ledger["imported"], session.ledger["last_number"] = False, turns_reached(session)
-        session.ledger["adopted_through"] = "?"  # capture finds its turns in the transcript by their words
+        session.ledger["adopted_through"] = "?"
+        # Capture then passes over these turns in the transcript, also those that were taken back.
+        if times := [part.when for part, block in parts_of(session, session.text) if number_of(block)]:
+            session.ledger["reclaimed_until"] = max(times)
         take_session(writer, session)
     drop_derived_text(writer)
     snapshot.save(writer.workspace)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from gitmem.base import layout
 from gitmem.base.errors import GitmemError
 
 NAME, VERSION = "gitmem-export", 1
@@ -31,7 +32,9 @@ def is_export(path: Path) -> bool:
 def encode(records: Iterable[Record]) -> bytes:
     lines = [json.dumps(record).encode() for record in ({NAME: VERSION}, *records)]
     if max(map(len, lines)) >= LINE_LIMIT or sum(map(len, lines)) + 2 * len(lines) + 100 > FILE_LIMIT:
-        raise GitmemError("this memory is too large for one export file; `git mem prune` makes room")
+        raise GitmemError(
+            f"this memory is too large for an export file; `git bundle` can save {layout.LOCAL_REF}"
+        )
     end = json.dumps({_END: hashlib.sha256(b"".join(lines)).hexdigest()}).encode()
     return b"\n".join([*lines, end, b""])
 

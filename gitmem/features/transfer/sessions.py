@@ -61,6 +61,8 @@ def portable(session: Session, redacts: bool) -> Session:
         ledger["erased"] = list(map(one_line, old["erased"]))
     if "revised" in old:
         ledger["revised"] = {name: list(map(float, times)) for name, times in old["revised"].items()}
+    if "reclaimed_until" in old:
+        ledger["reclaimed_until"] = float(old["reclaimed_until"])
     if "old_turns" in old:
         ledger["old_turns"] = _number(old["old_turns"])
     if old.get("titled_by") in ("nobody", "user", "model"):

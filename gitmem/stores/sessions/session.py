@@ -64,6 +64,7 @@ class Ledger(TypedDict):
     cursors: dict[str, Sequence[object]]  # for each transcript; only its reader understands it
     erased: NotRequired[list[str]]  # names of the forgotten turns, which an old copy must not bring back
     revised: NotRequired[dict[str, list[float]]]  # by name, when the user changed each turn or section
+    reclaimed_until: NotRequired[float]  # the time of the last turn that came back from a remote
     owner: NotRequired[str]  # only as published: a hash of the author's email address
     old_turns: NotRequired[int]  # how many lack the evidence that backfill.py adds; all, if it is missing
     headless: NotRequired[bool]  # a program started the chat, as with `claude -p`

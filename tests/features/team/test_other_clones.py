@@ -1,6 +1,9 @@
 """Reclaiming one's own sessions in a fresh clone, `init`'s look at origin, and the sync after a chat."""
 
 import os
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from harness import code, until
@@ -98,6 +101,40 @@ def test_a_fresh_clone_reclaims_its_sessions_and_takes_them_back_for_everyone(re
         assert word not in published(remote) and not mate.found(word)
     assert "Reclaimed 1 session" in new.mem("sync", "--reclaim", "--yes")
     assert new.run("git", "mem", "uninstall", "--purge", code=1).stdout.count("--delete refs/") == 2
+
+
+def test_the_transcript_of_a_reclaimed_session_adds_only_later_turns(repo, remote, join):
+    chat = (
+        repo.remember("Go on", when=time.time() - 60).turn("Ask the heron team").turn("Plan the walrus queue")
+    )
+    chat.hand_edit("Ask the heron", "Ask the")
+    repo.mem("sync", "--yes")
+    new = become(join("new"))
+    new.mem("sync", "--fetch", "--reclaim", "--yes")
+    new.mem("forget", "--id", f"{chat.id}:3", "--yes")
+    chat.repo, chat.when = new, None
+    chat.turn("Go on")
+    assert [bullet.split('"')[1] for bullet in chat.bullets] == ["Go on", "Ask the team", "Go on"]
+
+
+def test_init_asks_for_no_password(plain, tmp_path):
+    class Locked(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="shop"')
+            self.end_headers()
+
+    requests, window = [], tmp_path / "window"
+    window.write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\n")
+    window.chmod(0o755)
+    with HTTPServer(("127.0.0.1", 0), Locked) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        plain.git("remote", "add", "origin", f"http://127.0.0.1:{server.server_port}/shop.git")
+        plain.git("config", "core.askPass", window)
+        plain.mem("init", "--agent", "none", GIT_ALLOW_PROTOCOL="http", GIT_ASKPASS=str(window))
+        server.shutdown()
+    assert requests and not (tmp_path / "asked").exists()
 
 
 def test_a_namesake_is_offered_nothing(repo, remote, join):
