@@ -14,8 +14,10 @@ from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import SHARE_FACTS
 from gitmem.base.text import count
 from gitmem.base.workspace import PROJECT_KEY, Location, Workspace
+from gitmem.features.remember import comparing
 from gitmem.stores import clones
 from gitmem.stores.curated import identities, project_folders, sharing
+from gitmem.stores.curated.facts import Fact
 from gitmem.stores.curated.identities import Identity
 from gitmem.stores.curated.scopes import PROJECT, Scope, scopes_of
 
@@ -90,6 +92,12 @@ def _move(old: Path, new: Path, workspace: Workspace) -> None:
         for identity in identities.read_all(old):
             identities.write(new, identity)
         project_folders.forward(old, new)
+
+    def was_forgotten(fact: Fact) -> bool:
+        later = target.tombstones_since(fact.source.when) if fact.source else []
+        return any(words and comparing.resembles(fact.text, words) for words in later)
+
+    target.remove(was_forgotten)  # what one clone had learned, the other may since have been told to forget
 
 
 def _keep_apart(workspace: Workspace, shared: Path, me: Identity) -> Path:

@@ -129,3 +129,13 @@ def test_a_broken_file_is_not_merged_and_nothing_is_lost(first):
     second.memory_file().write_text("- Lint\n")
     second.git("remote", "set-url", "origin", URL)
     assert "not yet shared" in init(second) and texts(second) == ["Lint"] and texts(first) == [FACT]
+
+
+def test_a_merge_does_not_bring_back_a_learned_fact_that_was_forgotten(first):
+    init(second := clone(first, "second", "https://forge.invalid/for/now"))
+    second.remember("Never log tokens")
+    second.mem("flush")
+    assert texts(second) == ["Never log tokens"]
+    first.mem("forget", "--id", first.pin("Never log tokens"), "--yes")
+    second.git("remote", "set-url", "origin", URL)
+    assert texts(second) == texts(first) == [FACT]
