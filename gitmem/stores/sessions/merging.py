@@ -144,7 +144,7 @@ class _Merge:
         self.pairs = _pairs(self.ours, self.theirs)
         self.lead, self.rest = sorted(
             (self.ours, self.theirs),
-            key=lambda each: (each.rank, len(each.entries), [turn.time for turn in each.turns]),
+            key=lambda each: (each.rank, len(each.entries), [(turn.time, turn.key) for turn in each.turns]),
             reverse=True,
         )
         # The lead keeps its turns' numbers. This gives the new number for each of the other version's.

@@ -29,7 +29,9 @@ def change(session, chance, taken_back):
         number = session.ledger["last_number"] = session.ledger["last_number"] + 1
         session.ledger["turns"][f"{word()}/1"] = new_entry(number) | {"seen": "aa"}
         head = f'- 09:00 — User: "{word()} {word()}" · tools: (none) · files: (none) · ok · +0/-0\n'
-        session.text.add_turns([f"{head}  - turn: {number} · {chance.randrange(10**9)} · main\n"])
+        session.text.add_turns(
+            [f"{head}  - turn: {number} · 2026-01-01T09:00:0{chance.randrange(2)}Z · main\n"]
+        )
         session.text.fields["turns"] = str(number)
     elif action == "f":
         session.erase(chance.choice(turns))
@@ -68,6 +70,7 @@ def test_a_merge_is_the_same_in_either_order_and_again_and_keeps_what_is_new(see
         result, other_way = (copy(merged(copy(a), copy(b))[0]) for a, b in ((one, two), (two, one)))
         assert words(result) == words(other_way) and not words(result) & taken_back, case
         assert bool(result.ledger["deleted"]) == bool(other_way.ledger["deleted"]), case
+        assert [*map(str.strip, result.text.turns)] == [*map(str.strip, other_way.text.turns)], case
         for side in (one, two):
             new = [turn for turn in side.text.turns if number_of(turn) > base.ledger["last_number"]]
             assert set(re.findall(r"\bw[a-z]{8}\b", "".join(new))) <= words(result), case
