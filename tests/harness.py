@@ -61,6 +61,9 @@ class Repo:
         for path in (self.root / ".git/config", *self.root.glob(".git/gitmem/queue/*")):
             for old, new in renamed.items():
                 path.write_text(path.read_text().replace(old, new))
+        listed = self.home / ".local/share/gitmem/clones-v1" / checksum(str(self.root / ".git"))
+        listed.parent.mkdir(parents=True, exist_ok=True)
+        listed.write_text(str(self.root / ".git"))
         self.git("update-index", "--refresh")
         return self
 

@@ -9,7 +9,7 @@ def test_a_copied_repository_is_like_one_where_init_ran(repo):
     def contents():
         files = all_files(repo.root, repo.home)
         # These hold times, or the ids of commits, which depend on the time.
-        timed = ("objects", "refs", "logs", "index", "index.sqlite", "index.json")
+        timed = ("objects", "refs", "logs", "index", "index.sqlite", "index.json", "bank-origin-v1")
         machine = (".clones-v1", ".identities-v1", ".lock")  # these hold an inode, or a commit's id
         return {
             path: data

@@ -151,12 +151,21 @@ class Installer(ABC):
                 kept.append(group | {"hooks": theirs})
         return kept
 
+    def _triggers(self, hooks: Settings) -> list[tuple[str, str, str]]:
+        """Return the event, the command and the matcher of each of our hooks."""
+        return sorted(
+            (event, command, str(group.get("matcher", "")))
+            for event in {event for event, _ in self._ours_in({"hooks": hooks})}
+            for group in hooks[event]
+            for _, command in self._ours_in({"hooks": {event: [group]}})
+        )
+
     def set_hooks(self, shim: Path | None) -> bool:
         """Make gitmem's hooks exactly the wanted ones, or none. Return whether the file changed."""
         wanted = self.wanted_hooks(shim) if shim else {}
 
         def change(old: Settings | None) -> Settings | None:
-            if sorted(self._ours_in({"hooks": old})) == sorted(commands_in({"hooks": wanted})):
+            if self._triggers(old or {}) == self._triggers(wanted):
                 return old
             hooks = dict(old or {})
             for event in dict.fromkeys([*hooks, *wanted]):

@@ -54,13 +54,13 @@ def test_a_cursor_survives_being_stored_as_json(client):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_an_event_may_have_several_matchers(client, tmp_path):
+def test_a_changed_matcher_replaces_the_installed_one(client, tmp_path):
     installer, shim = installer_of(client, tmp_path), tmp_path / "git-mem"
     installer.set_hooks(shim)
-    installer.MATCHERS = {Moment.BEFORE_TOOL: ["Read", "Edit"]}
+    installer.MATCHERS = installer.MATCHERS | {tool_event(client): "Read|Edit"}
     assert installer.set_hooks(shim)
     assert not installer.set_hooks(shim)
     groups = installer.hooks_file.read()["hooks"][tool_event(client)]
-    assert [group["matcher"] for group in groups] == ["Read", "Edit"]
+    assert [group["matcher"] for group in groups] == ["Read|Edit"]
     assert installer.set_hooks(None)
     assert installer.hooks_file.read() == {}

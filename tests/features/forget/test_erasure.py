@@ -144,7 +144,9 @@ def test_curated_memory_goes_with_the_last_clone_that_shares_it(repo, first):
     if first == "original":
         copy.pin("Indent with tabs")
     one, other = (moved, copy) if first == "original" else (copy, moved)
-    assert file.parent.name in one.mem("uninstall", "--purge", "--yes") and other.recall("pnpm")
+    # A clone that has pinned a fact where it stands is named. Of any other, only the folder is known.
+    named = f"shared with {copy.root}\n" if first == "original" else file.parent.name
+    assert named in one.mem("uninstall", "--purge", "--yes") and other.recall("pnpm")
     other.mem("uninstall", "--purge", "--yes")
     assert not file.parent.exists()
 
