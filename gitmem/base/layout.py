@@ -33,6 +33,7 @@ LESSONS = _bank("lessons.md", TRUTH, "Lessons, which you write")
 NOTES = _bank("notes", TRUTH, "Notes, by you or drawn from sessions")
 PLANS = _bank("plans", TRUTH, "Plans, which `work` ticks")
 CATALOG = _bank("index.json", TRUTH, "The list of notes and lessons, and the hash chain over progress.md")
+ATTRIBUTES = _bank(".gitattributes", TRUTH, "Lets git without gitmem merge two branches' progress entries")
 COPIES = _bank("session", TRUTH, "The editable copy of each session, with edits not yet in the store")
 RECENT = _bank("session/_recent.md", CACHE, "The newest sessions, for people and other tools")
 # The user writes these in the bank, and gitmem only reads them.

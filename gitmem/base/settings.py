@@ -123,7 +123,7 @@ DRIFT_WARN_COMMITS = Setting("driftWarnCommits", "MB_DRIFT_WARN_COMMITS", whole_
 DRIFT_WARN_DIRTY_LINES = Setting("driftWarnDirtyLines", "MB_DRIFT_WARN_DIRTY_LINES", whole_number, 50,
     "The bank counts as stale once it has this many uncommitted lines.")
 NUDGES = Setting("nudges", "MB_NUDGES", switch, True,
-    "Say when the bank is stale: once a day at a commit and after a turn, and to each new chat.")
+    "Say when the bank is stale: now and then at a commit or after a turn, and to each new chat.")
 FRESHNESS_BANNER = Setting("freshnessBanner", "MB_FRESHNESS_BANNER", switch, True,
     "Tell a new chat when the bank is stale, unless nudges is off.")
 AUTO_COMMIT = Setting("autoCommit", "MB_AUTO_COMMIT", switch, False,

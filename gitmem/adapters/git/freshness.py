@@ -59,7 +59,7 @@ class UncommittedLines:
         self.git, self.seconds = Git(worktree), seconds
         self.start = partial(self.git.look_up, index=index)
         self.changed = self.start("diff-index", "--numstat", "-z", "HEAD", *_BANK_PATHS, AGAINST_SLOW_DIFF)
-        self.from_init = 0  # `count` sets it
+        self.is_new_bank, self.from_init = False, 0  # `count` sets these
         self.untracked = self.start("ls-files", "-z", "--others", "--exclude-standard", *_BANK_PATHS)
 
     def count(self) -> int:
@@ -71,7 +71,8 @@ class UncommittedLines:
                 raise
             rows = []  # before the first commit, staged files are new too
             new += split_names(self.start("ls-files", "-z", *_BANK_PATHS).output(seconds=self.seconds))
-        if f"{BANK}/{layout.STATUS}" in new:
+        self.is_new_bank = f"{BANK}/{layout.STATUS}" in new
+        if self.is_new_bank:
             origin = files.read_or_empty(self.git.worktree.state / layout.BANK_ORIGIN)
             self.from_init = int(found[1]) if (found := re.match(r"lines (\d{1,9})\n", origin)) else 0
         changed = sum(int(field) for row in rows for field in row.split("\t")[:2] if field.isdigit())

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from gitmem.adapters.git.command import PLAIN_LOG, Git
 from gitmem.adapters.git.process import ANY_CODE
 
+_USUAL_MAINS = ("refs/heads/main", "refs/heads/master")
+
 
 class Distance(NamedTuple):
     ahead: int  # the commits that only HEAD has
@@ -26,6 +28,15 @@ def refs_of_branch(git: Git, branch: str) -> list[str]:
     refs = _text(git, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split("\n")
     parts = {ref: ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs if ref}
     return [ref for ref, name in parts.items() if name == branch]
+
+
+def side_branch(git: Git) -> str:
+    """Return the checked-out branch, or "" if it is the main one or the repository has none that is known."""
+    listed = _text(git, "for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/*/HEAD", *_USUAL_MAINS)
+    targets = (line.split()[-1] for line in listed.splitlines())
+    mains = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in targets}
+    branch = git.branch()
+    return branch if mains and branch not in mains else ""
 
 
 def upstream(git: Git) -> str:

@@ -1,10 +1,14 @@
 """How a command finds the clone and its memory, and checks that it may read or write them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 import click
 
 from gitmem.adapters.git.discovery import find_location, find_workspace
 from gitmem.apps.cli.terminal import warn
-from gitmem.base.errors import GitmemError
+from gitmem.base.errors import GitmemError, UnknownIdError
+from gitmem.base.paths import abbreviate_home
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.forget.pending import finish_erasure, reconciled
 from gitmem.features.recall.memory import open_for_reading
@@ -58,3 +62,21 @@ def bank_to_write() -> Writer:
 
 def memory_to_write() -> Writer:
     return reconciled(require_writing(current_workspace()))
+
+
+@contextmanager
+def naming_other_clone(wanted: str) -> Iterator[None]:
+    """Say where a session is if its id is unknown here. `recall --all-repos` may have listed it."""
+    try:
+        yield
+    except UnknownIdError:
+        from gitmem.features.recall.all_repos import AllRepos  # slow to load, and seldom needed
+
+        repo = ""
+        with suppress(GitmemError):
+            repo = AllRepos(current_location()).expand(wanted).hit.repo
+        if not repo:
+            raise
+        raise UnknownIdError(
+            f"unknown id {wanted!r} here; it is a session of {abbreviate_home(repo)}, so run this there"
+        ) from None

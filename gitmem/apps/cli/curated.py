@@ -6,7 +6,7 @@ from itertools import groupby
 
 import click
 
-from gitmem.apps.cli.common import current_location, memory_to_read
+from gitmem.apps.cli.common import current_location, memory_to_read, naming_other_clone
 from gitmem.apps.cli.terminal import confirm, json_option, say, say_all, say_json, warn, yes_option
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.private import hide_private
@@ -137,7 +137,8 @@ def _choose(memory: Memory, query: str, yes: bool) -> str:
         entries = [hit for hit in hits if hit.entry.kind in (curation.KIND, pitfalls.KIND)]
         exact = [hit for hit in entries or hits if memory.holds_all(hit, query)]
         if len(exact) != 1:
-            raise GitmemError("no single entry has all those words; name one: `git mem forget --id ID --yes`")
+            which = f"{len(exact)} entries have" if exact else "no single entry has"
+            raise GitmemError(f"{which} all those words; name one: `git mem forget --id ID --yes`")
         entry = exact[0].entry
         is_file = entry.source.endswith(".md")
         way_out = f"give --id one turn's id, or edit {entry.source if is_file else 'it in `git mem browse`'}"
@@ -176,7 +177,8 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
         say_all(forget_pitfall(Writer(memory.reader.workspace), pitfall))
         return
     prefix, has_anchor, anchor = wanted.strip().partition(":")
-    key = stored_key(memory.reader, prefix) or past.resolve_session(memory.reader, prefix, team=True).key
+    with naming_other_clone(prefix):
+        key = stored_key(memory.reader, prefix) or past.resolve_session(memory.reader, prefix, team=True).key
     writer = Writer(memory.reader.workspace)
     left = _forget_part(writer, key, anchor, yes) if has_anchor else _forget_whole(writer, key, yes)
     say_all(f"- {copy}" for copy in left)

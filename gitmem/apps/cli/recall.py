@@ -11,12 +11,14 @@ import click
 
 from gitmem.apps.cli.common import current_location
 from gitmem.apps.cli.terminal import json_option, say, say_json
+from gitmem.base.errors import NotARepositoryError
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
 from gitmem.base.text import age, clip, one_line, printable, utc_time
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.recall import past, rows
 from gitmem.features.recall.memory import Memory
+from gitmem.stores import clones
 from gitmem.stores.index.dates import parse_since
 from gitmem.stores.index.index import Filters
 from gitmem.stores.sessions.ids import public_id
@@ -150,7 +152,14 @@ def recall(
     location, words = current_location(), " ".join(query)
     memory = _all_repos(location) if all_repos else Memory(location)
     filters = _filters(memory, since, branch, file, author)
-    hits = memory.find(words, limit or location.settings[RECALL_LIMIT], filters)
+    try:
+        hits = memory.find(words, limit or location.settings[RECALL_LIMIT], filters)
+    except NotARepositoryError as error:
+        if not clones.git_folders():
+            raise
+        raise NotARepositoryError(
+            f"{error}. `git mem recall --all-repos` searches your clones from anywhere"
+        ) from None
     if full and as_json:
         say_json([rows.as_json(hit, all_repos) | {"text": memory.text_of(hit)} for hit in hits])
     elif full and hits:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from gitmem.adapters.clients.table import CLIENTS, calling_session
-from gitmem.apps.cli.common import memory_to_read
+from gitmem.apps.cli.common import memory_to_read, naming_other_clone
 from gitmem.apps.cli.terminal import say, warn
 from gitmem.base import skipped
 from gitmem.base.errors import GitmemError
@@ -32,7 +32,8 @@ def resume(wanted: str | None, agent: str | None, only_print: bool) -> None:
 
     reader = memory_to_read()
     resuming.record_unread_turns(reader)
-    entry = resuming.choose_session(reader, wanted)
+    with naming_other_clone(wanted or ""):
+        entry = resuming.choose_session(reader, wanted)
     if only_print:
         say(resuming.printed_brief(reader, entry, agent))
         return

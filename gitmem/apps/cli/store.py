@@ -41,8 +41,8 @@ def describe(imported: importing.Imported) -> str:
     return f"Imported {count(imported.turns, 'turn')} from {count(imported.sessions, 'session')}"
 
 
-def _merge_export(writer: Writer, path: Path) -> None:
-    merged = merge_file(writer, path)
+def _merge_export(writer: Writer, path: Path, force: bool) -> None:
+    merged = merge_file(writer, path, force)
     if merged.sessions or merged.facts:
         say(f"Merged {count(merged.sessions, 'session')} and {count(merged.facts, 'fact')} from {path}")
     else:
@@ -51,6 +51,8 @@ def _merge_export(writer: Writer, path: Path) -> None:
         say(f"Erased {count(merged.erased_sessions, 'session')} that its clone had forgotten")
     for fact in merged.removed_facts:
         say(f"Removed {fact.id}, which its clone had forgotten or replaced: {fact.text}")
+    if merged.left_out:
+        say(f"Left out {count(len(merged.left_out), 'fact')} that you removed here; --force takes all facts")
     warn(*(f"{copy} is tracked by git; remove it there" for copy in merged.tracked_copies))
 
 
@@ -66,13 +68,19 @@ def export(file: Path) -> None:
     """
     done = exporting.export(memory_to_read(), file)
     sessions, facts = count(done.sessions, "session"), count(done.facts, "project fact")
-    say(f"Wrote {sessions}, {facts} and {count(done.tombstones, 'tombstone')} to {file}")
+    forgotten = (
+        f", with {count(done.tombstones, 'tombstone')} for what was forgotten" if done.tombstones else ""
+    )
+    say(f"Wrote {sessions} and {facts} to {file}{forgotten}")
     warn(*done.warnings)
 
 
 @click.command("import")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
-def import_command(paths: tuple[Path, ...]) -> None:
+@click.option(
+    "--force", is_flag=True, help="Take an export from another project, and facts that you removed by hand."
+)
+def import_command(paths: tuple[Path, ...], force: bool) -> None:
     """Read transcripts that no hook saw, or merge a file that export wrote.
 
     With no PATHS, this repository's chats in every client. A turn is never recorded twice.
@@ -81,7 +89,7 @@ def import_command(paths: tuple[Path, ...]) -> None:
     """
     writer, exports = memory_to_write(), list(filter(export_file.is_export, paths))
     for path in exports:
-        _merge_export(writer, path)
+        _merge_export(writer, path, force)
     if exports and len(exports) == len(paths):
         return
     imported = run_import(writer, [path for path in paths if path not in exports])

@@ -19,7 +19,8 @@ def _describe(updated: updates.Updated) -> None:
     if entries:
         wrote.insert(0, f"the progress of {count(entries, 'session')}")
     if updated.files:
-        say(f"Updated {', '.join(updated.files)}")
+        later = "; status.md follows with `git mem update` on the main branch" if updated.branch else ""
+        say(f"Updated {', '.join(updated.files)}{later}")
     if wrote:
         say(f"Wrote what was waiting: {', '.join(wrote)}")
     if updated.lacks_entry:
@@ -47,7 +48,8 @@ def update() -> None:
 def done(message: str, session: str | None) -> None:
     """Close a piece of work: update the bank and write its progress entry.
 
-    The entry replaces the session's stub. With MB_AUTO_COMMIT=1, the bank is then committed.
+    The entry replaces the session's stub. On a side branch, status.md, checklist.md and index.json are left
+    alone, so that pull requests merge. With MB_AUTO_COMMIT=1, the bank is then committed.
 
     Example: git mem done -m "Retry payment webhooks"
     """

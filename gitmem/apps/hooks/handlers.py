@@ -239,7 +239,7 @@ def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
 
 
 def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
-    """Record the turn, and return the day's warning of a stale bank if it is due."""
+    """Record the turn, and return the warning of a stale bank if it is due."""
     from gitmem.apps.hooks.staleness import Nudge
 
     nudge = Nudge(workspace, "turn")

@@ -3,14 +3,15 @@
 import time
 from abc import ABC, abstractmethod
 
-from gitmem.adapters.git.freshness import Freshness
+from gitmem.adapters.git.freshness import Freshness, Probe, record_origin
 from gitmem.base import files, layout, log
 from gitmem.base.settings import FRESHNESS_BANNER, NUDGES
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank.freshness import describe, is_stale, remedy, start_probe
 
 PREFIX = "[MEMORY BANK]"
-_DAY = 86400
+_DAY, _WEEK = 86400, 7 * 86400
+_REPEATED = "repeated"
 
 
 class _Staleness(ABC):
@@ -33,11 +34,20 @@ class _Staleness(ABC):
         if self.workspace.enabled and self.workspace.settings.captures:
             log.report(self.workspace, "freshness", error)
 
+    def _date_new_bank(self, probe: Probe) -> bool:
+        """Date an uncommitted bank from today if `init` did not, as in the first release. Tell if so."""
+        worktree = self.workspace.worktree
+        if not probe.dirty.is_new_bank or (worktree.state / layout.BANK_ORIGIN).exists():
+            return False
+        if self.workspace.settings.captures and self.workspace.is_writable:
+            record_origin(worktree)
+        return True
+
     def text(self) -> str:
         """Return the warning, or "" if the bank is fresh or no warning is due."""
         try:
             if self.probe and is_stale(found := self.probe.result(), self.workspace.settings):
-                return self._tell(found)
+                return "" if self._date_new_bank(self.probe) else self._tell(found)
         except Exception as error:
             self._report(error)
         return ""
@@ -54,7 +64,7 @@ class Banner(_Staleness):
 
 
 class Nudge(_Staleness):
-    """A line for the user, once a day in a clone for each `occasion`.
+    """A line for the user. For each `occasion` in a clone, it comes again after a day, and then once a week.
 
     Commits and turns count apart, because the user never sees what an agent's commit prints.
     """
@@ -67,12 +77,10 @@ class Nudge(_Staleness):
         if not (self.workspace.settings.captures and self.workspace.is_writable):
             return False  # with no mark, it would come back every time
         stamp = files.stamp(self._mark)
-        return not stamp or abs(time.time() - files.modified_at(stamp)) >= _DAY
+        pause = _WEEK if files.read_or_empty(self._mark) == _REPEATED else _DAY
+        return not stamp or abs(time.time() - files.modified_at(stamp)) >= pause
 
     def _tell(self, found: Freshness) -> str:
-        files.write_atomic(self._mark, "")
-        settings, way_out = (
-            self.workspace.settings,
-            f"`git config {NUDGES.key} off` ends this daily reminder.",
-        )
+        files.write_atomic(self._mark, _REPEATED if self._mark.exists() else "")
+        settings, way_out = self.workspace.settings, f"`git config {NUDGES.key} off` ends this reminder."
         return f"{PREFIX} {describe(found, settings)} {remedy(found, settings)} {way_out}"

@@ -14,7 +14,7 @@ from gitmem.base.text import local_date, local_time
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork.account import Account
 from gitmem.stores.bank import catalog, notes
-from gitmem.stores.bank.progress import Progress, session_entry
+from gitmem.stores.bank.progress import Progress, Topic, session_entry
 from gitmem.stores.reconcile.note_index import index_notes
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.documents import started
@@ -43,6 +43,11 @@ class Written(NamedTuple):
     entries: int
     stubs: int
     notes: list[str]
+
+    def without(self, topic: Topic) -> "Written":
+        return (
+            self._replace(stubs=self.stubs - 1) if topic.is_stub else self._replace(entries=self.entries - 1)
+        )
 
 
 def bank_lock(workspace: Workspace, even_mid_merge: bool = False) -> AbstractContextManager[None]:
@@ -107,12 +112,13 @@ def _write_notes(writer: Writer, account: Account) -> list[str]:
     return paths
 
 
-def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
+def write_deferred(writer: Writer, only: list[str] | None = None, branch: str = "") -> Written:
     """Write the waiting entries and notes of the `only` sessions, or of those that belong to this worktree.
 
-    The caller holds the bank's lock. Each step can be repeated, so a kill doubles nothing.
+    The caller holds the bank's lock. Each step can be repeated, so a kill doubles nothing. With a side
+    `branch`, index.json is left to the next `update`.
     """
-    workspace, progress = writer.workspace, Progress(writer.workspace.worktree)
+    workspace, progress = writer.workspace, Progress(writer.workspace.worktree, branch)
     keys = [key for key in writer.store.deferred.all() if only is None or key in only]
     waiting = [session for key in keys if (session := writer.load(key))]
     if not progress.file.exists:
@@ -132,7 +138,8 @@ def write_deferred(writer: Writer, only: list[str] | None = None) -> Written:
                 session.ledger["progress"] = _state_in(progress, session.key)
             paths += _write_notes(writer, account)
     if paths:
-        catalog.rebuild(workspace)
+        if not branch:
+            catalog.rebuild(workspace)
         index_notes(writer)
     return Written(states.count(WRITTEN), states.count(STUBBED), paths)
 

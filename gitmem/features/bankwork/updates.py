@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.clients.table import calling_session
 from gitmem.adapters.git.command import Git
+from gitmem.adapters.git.standing import side_branch
 from gitmem.base import layout
 from gitmem.base.layout import BANK
 from gitmem.base.records import Entry
@@ -18,7 +19,7 @@ from gitmem.features.bankwork.account import Account, as_bullets, safe_line
 from gitmem.features.bankwork.deferred import Written, bank_lock, summary_entry, write_deferred
 from gitmem.features.capture.recording import record_open_chat
 from gitmem.features.provenance.linking import update_if_free
-from gitmem.stores.bank import catalog, chain, plans
+from gitmem.stores.bank import catalog, chain, merging, plans
 from gitmem.stores.bank.managed import ACTIVITY, DONE, OPEN, PLANS, Block
 from gitmem.stores.bank.progress import Progress, Topic, session_entry
 from gitmem.stores.bank.textfile import TextFile
@@ -41,6 +42,7 @@ class Updated(NamedTuple):
     files: list[str]
     written: Written
     lacks_entry: bool = False  # `done` had no words to write one with
+    branch: str = ""  # the side branch on which `done` left the blocks and index.json alone
 
 
 def _own_sessions(writer: Writer, limit: int, since: float | None = None) -> list[tuple[Entry, Session]]:
@@ -113,6 +115,17 @@ def _open_items(writer: Writer, listed: list[str]) -> list[str]:
     return [*items, *added[-OPEN_ITEMS:], f"<!-- through {utc_time(newest.when)} -->"]
 
 
+def _recently_done(progress: Progress, listed: list[str]) -> list[str]:
+    """Return the list with the titles that `done` kept out of it on side branches, each at its date."""
+    lines = list(listed)
+    for topic in reversed([topic for topic in progress.topics() if topic.is_done_on_a_branch]):
+        if (line := f"- {topic.date} — {topic.title}") not in lines:
+            dates = ("".join(re.findall(r"^- (\d{4}-\d\d-\d\d)", each)) for each in lines)
+            older = (place for place, date in enumerate(dates) if date and date < topic.date)
+            lines.insert(next(older, len(lines)), line)
+    return lines[: max(RECENT_DONE, len(listed))]
+
+
 def _rewrite_blocks(writer: Writer, done: str) -> list[str]:
     """Rewrite gitmem's blocks, and return the changed files. A malformed block stops all the saving."""
     names = (layout.STATUS, layout.CHECKLIST, layout.ROADMAP)
@@ -122,6 +135,7 @@ def _rewrite_blocks(writer: Writer, done: str) -> list[str]:
         if block.exists:
             block.set(_plan_lines(writer, block.lines))
     finished = Block(status, DONE)
+    finished.set(_recently_done(Progress(writer.workspace.worktree), finished.lines))
     if done and (line := f"- {local_date()} — {done}") not in finished.lines:
         finished.set([line, *finished.lines][:RECENT_DONE])
     items = Block(checklist, OPEN)
@@ -129,19 +143,27 @@ def _rewrite_blocks(writer: Writer, done: str) -> list[str]:
     return [file.name for file in (status, checklist, roadmap) if file.save()]
 
 
-def _update(writer: Writer, done: str = "") -> Updated:
+def _update(writer: Writer, done: str = "", branch: str = "") -> Updated:
+    """Write the blocks, what was waiting, and index.json. On a side `branch`, only what was waiting.
+
+    Every branch would change the same lines of the others, and a forge cannot merge those.
+    """
+    worktree = writer.workspace.worktree
+    if branch:
+        merging.add_tracked_attributes(worktree)
+        return Updated([], write_deferred(writer, branch=branch), branch=branch)
     changed = _rewrite_blocks(writer, done)
     written = write_deferred(writer)
-    if catalog.rebuild(writer.workspace):
+    if any([catalog.rebuild(writer.workspace), chain.take_in_branches(worktree)]):
         changed.append(layout.CATALOG)
     return Updated(changed, written)
 
 
-def update(writer: Writer) -> Updated:
+def update(writer: Writer, branch: str = "") -> Updated:
     update_if_free(writer)
     with bank_lock(writer.workspace):
         Progress(writer.workspace.worktree).require()
-        return _update(writer)
+        return _update(writer, branch=branch)
 
 
 def rebuild_catalog(workspace: Workspace, rechain: bool) -> bool:
@@ -164,12 +186,14 @@ def _placeholder(writer: Writer, progress: Progress, key: str) -> Topic | None:
 def _record(writer: Writer, key: str, title: str, bullets: list[str]) -> Updated:
     worktree = writer.workspace.worktree
     with bank_lock(writer.workspace):
-        Progress(worktree).require()
-        updated = _update(writer, title)
-        lines = session_entry(title, key, bullets) if key else [f"### {title}", *bullets]
-        progress = Progress(worktree)
+        had_entry = bool(Progress(worktree).require().about(key))
+        updated = _update(writer, title, branch := side_branch(Git(worktree)))
+        progress = Progress(worktree, branch)
+        lines = progress.as_done(session_entry(title, key, bullets) if key else [f"### {title}", *bullets])
         if key and (placeholder := _placeholder(writer, progress, key)):
             progress.replace(placeholder, lines)
+            if not had_entry:  # it was written a moment ago, so it is not worth reporting
+                updated = updated._replace(written=updated.written.without(placeholder))
         elif not any(topic.lines == lines for topic in progress.topics()):
             progress.add(local_date(), lines)
         else:
@@ -210,7 +234,7 @@ def done(writer: Writer, message: str, key: str | None) -> Updated:
     headline, _, details = sanitize(message).strip().partition("\n")
     title = headline or (account.title if account else "")
     if not title:
-        return update(writer)._replace(lacks_entry=True)
+        return update(writer, side_branch(Git(writer.workspace.worktree)))._replace(lacks_entry=True)
     bullets = as_bullets(details) or (account.bullets if account else [])
     whole = [] if len(headline) <= 80 and bullets else as_bullets(headline)
     return _record(writer, key, safe_line(title, 80), [*whole, *bullets])

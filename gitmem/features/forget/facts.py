@@ -90,7 +90,7 @@ class _FactRemover:
         return bool(self.stated)
 
 
-def _remove_from_sessions(writer: Writer, fact: Fact) -> list[str]:
+def remove_from_sessions(writer: Writer, fact: Fact) -> list[str]:
     """Remove the fact's sentence and its echoes in that turn and the summary. Return the changed sessions."""
     here = writer.workspace.worktree.name
     hits = writer.with_index(lambda index: search(index, fact.text, here, SEARCHED_SESSIONS))
@@ -121,7 +121,7 @@ def forget_fact(location: Location, fact: Fact) -> Iterator[str]:
     yield f"Forgot {fact.id} from {fact.scope} memory"
     if location.clone:
         writer = reconciled(location.clone)
-        keys = _remove_from_sessions(writer, fact)
+        keys = remove_from_sessions(writer, fact)
         drop_derived_text(writer)
         left = list(Traces(writer, [fact.text[:PHRASE_CHARS].rstrip(".")], keys).left())
         if keys:

@@ -54,7 +54,8 @@ _NO_CONSTRAINT = (
     r"|should (?:\w+ ){0,2}(?:commit|push)\b"
 )
 _FIRM_CHOICE = (
-    r"\b(?:(?<!you )cho+se|decided|went with|(?<!\.)go(?:ing)? with|opted|settled on|picked|on purpose"
+    r"\b(?:(?<!you )cho+se|decided|went with|(?<!\.)go(?:ing)? with|opted|settled on|on purpose"
+    r"|(?<!-)(?<!you )picked(?! (?:\w+ ){0,2}up\b)"
     r"|(?:we|i)(?:'ll| will) use)\b|^decision\b|\b(?:the|our) decision (?:is|was)"
 )
 _CHOICE = (

@@ -31,7 +31,8 @@ def branch_state(reader: Reader, entry: Entry) -> Iterator[str]:
     head = standing.newest_commit(git)
     yield f"Checked out: {branch or 'no branch'}, " + (f"at {head}" if head else "with no commit yet")
     if (upstream := standing.upstream(git)) and (apart := standing.distance(git, "@{upstream}")):
-        yield f"It is {count(apart.ahead, 'commit')} ahead of {upstream}, and {apart.behind} behind."
+        how_far = f"{count(apart.ahead, 'commit')} ahead of {upstream}, and {apart.behind} behind"
+        yield f"It is {how_far}." if any(apart) else f"It is level with {upstream}."
     if chats_branch not in ("", branch):
         yield f"The chat was on {chats_branch}, {_other_branch(git, chats_branch)}."
     elif later := standing.commits_since(git, entry.when):

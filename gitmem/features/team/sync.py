@@ -128,7 +128,10 @@ class _Sync:
             yield Message(f"skipped {problem}", is_warning=True)
         dropped = f", and dropped {received.removed}" if received.removed else ""
         others = count(self.other_clones, "other clone")
-        yield Message(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
+        if self.other_clones or received.sessions or dropped:
+            yield Message(f"Received {count(received.sessions, 'session')} from {others}{dropped}")
+        else:
+            yield Message("Received 0 sessions: no other clone has published any")
 
     def _left_behind(self, plan: Publication) -> Iterator[Message]:
         """Warn of text that was taken back, in refs at the fetch URL that this sync does not replace."""

@@ -1,5 +1,6 @@
 """`export`: writing a clone's sessions, tombstones and project facts to one file."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from gitmem.base.workspace import Location
 from gitmem.features.transfer import export_file
 from gitmem.features.transfer.export_file import Record
 from gitmem.features.transfer.facts import fact_record
+from gitmem.features.transfer.project import Project
 from gitmem.features.transfer.sessions import portable
 from gitmem.stores.curated.scopes import PROJECT, scopes_of
 from gitmem.stores.reconcile.reader import Reader
@@ -57,7 +59,11 @@ def export(reader: Reader, target: Path) -> Exported:
         *({"kind": "tombstone", "name": name} for name in Claims(workspace).tombstones()),
         *({"kind": "forgotten-fact", **each._asdict()} for each in scope.tombstones()),
     ]
-    files.write_atomic(path, export_file.encode([*tombstones, *sessions, *facts]))
+    project = {"kind": "project", **Project.of(workspace)._asdict()}
+    files.write_atomic(path, export_file.encode([project, *tombstones, *sessions, *facts]))
+    if workspace.settings.may_write:
+        with suppress(OSError):  # the home may be read-only
+            scope.note_exchanged(fact.id for fact in scope.facts())
     in_tree = path.is_relative_to(workspace.root) and not path.is_relative_to(workspace.common_dir)
     if in_tree and Git(workspace.worktree).not_ignored([str(path.relative_to(workspace.root))]):
         warnings.append(f"{target} holds your prompts and git does not ignore it; move it before you commit")

@@ -49,6 +49,22 @@ def _is_outdated(fact: Fact, others: list[Fact]) -> bool:
     )
 
 
+def removed_here(scope: Scope, theirs: list[Fact], tombstones: set[Tombstone]) -> list[Fact]:
+    """Return those of their facts that were held here, and have gone with no tombstone, as by hand.
+
+    If the whole file has gone, it was lost, and an export is the way to get it back.
+    """
+    gone = scope.exchanged() - {fact.id for fact in scope.facts()} if scope.path.exists() else set()
+    known = tombstones | set(scope.tombstones())
+    return [fact for fact in theirs if fact.id in gone and not _is_forgotten(fact, known)]
+
+
+def forgotten_among(scope: Scope, facts: list[Fact]) -> list[Fact]:
+    """Return the facts that `forget` has named, on either side, and that are not held again."""
+    held, named = {fact.id for fact in scope.facts()}, {each for each in scope.tombstones() if each.words}
+    return [fact for fact in facts if fact.id not in held and _is_forgotten(fact, named)]
+
+
 def merge_facts(scope: Scope, theirs: list[Fact], tombstones: set[Tombstone]) -> list[Fact]:
     """Add the facts that are new, and return those of ours that were removed.
 
@@ -83,4 +99,5 @@ def merge_facts(scope: Scope, theirs: list[Fact], tombstones: set[Tombstone]) ->
         for section in (PINNED, LEARNED):
             if new := [fact for fact in adding.values() if fact.section == section]:
                 scope.file().rewrite(adding=new)
+    scope.note_exchanged(their_ids & {fact.id for fact in scope.facts()})
     return gone

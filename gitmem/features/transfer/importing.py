@@ -7,13 +7,22 @@ from typing import NamedTuple
 from gitmem.base.errors import GitmemError
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.workspace import Location
+from gitmem.features.forget.facts import remove_from_sessions
 from gitmem.features.forget.sessions import drop_derived_text, erase_session
 from gitmem.features.remember.learning import drop_unsupported
 from gitmem.features.transfer import export_file
-from gitmem.features.transfer.facts import merge_facts, read_fact, read_tombstone
+from gitmem.features.transfer.facts import (
+    forgotten_among,
+    merge_facts,
+    read_fact,
+    read_tombstone,
+    removed_here,
+)
+from gitmem.features.transfer.project import Project
 from gitmem.features.transfer.sessions import portable, take_session
 from gitmem.stores.curated.facts import Fact
 from gitmem.stores.curated.scopes import PROJECT, Tombstone, scopes_of
+from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import snapshot
 from gitmem.stores.sessions.claims import SESSION, Claims
@@ -26,6 +35,7 @@ class Merged(NamedTuple):
     facts: int
     erased_sessions: int
     removed_facts: list[Fact]
+    left_out: list[Fact]  # which the user has removed here
     tracked_copies: list[str]  # of erased sessions, which git keeps
 
 
@@ -34,13 +44,15 @@ class _Forgotten(NamedTuple):
     is_own: bool
 
 
-_Item = Session | Fact | Tombstone | _Forgotten | str
+_Item = Project | Session | Fact | Tombstone | _Forgotten | str
 
 
 def _item(record: export_file.Record, redacts: bool) -> _Item:
     match record:
         case {"kind": "session", "id": str(key), "stored": str(stored)}:
             return portable(Session.decode(key, stored), redacts)
+        case {"kind": "project"}:
+            return Project.read(record)
         case {"kind": "fact"}:
             return read_fact(record)
         case {"kind": "forgotten-fact"}:
@@ -64,10 +76,14 @@ def _items(path: Path, redacts: bool) -> Iterator[_Item]:
             raise export_file.refusal(path, f"is damaged ({reason})") from None
 
 
-def merge_file(writer: Writer, path: Path) -> Merged:
+def merge_file(writer: Writer, path: Path, force: bool = False) -> Merged:
     """Check the whole file, then merge it. Tombstones go first, so that a kill lets nothing forgotten in."""
     workspace, claims = writer.workspace, Claims(writer.workspace)
     small = [item for item in _items(path, redacts=False) if not isinstance(item, Session)]
+    for project in (item for item in small if isinstance(item, Project) and not force):
+        if difference := project.difference_from(Project.of(workspace)):
+            problem = f"is from another project, {project.name} ({difference})"
+            raise export_file.refusal(path, problem, "If it belongs here, as a fork's does, add --force")
     facts = [item for item in small if isinstance(item, Fact)]
     scope = scopes_of(Location.of(workspace))[PROJECT]
     if facts and (problems := scope.file().problems):
@@ -86,8 +102,16 @@ def merge_file(writer: Writer, path: Path) -> Merged:
     items = _items(path, workspace.settings[REDACT_SECRETS])
     sessions = sum(take_session(writer, item) for item in items if isinstance(item, Session))
     before = {fact.id for fact in scope.facts()}
-    removed = merge_facts(scope, facts, {item for item in small if isinstance(item, Tombstone)})
+    tombstones = {item for item in small if isinstance(item, Tombstone)}
+    left_out = [] if force else removed_here(scope, facts, tombstones)
+    removed = merge_facts(scope, [fact for fact in facts if fact not in left_out], tombstones)
+    # The side that forgot a fact struck it only from the sessions that it had.
+    if (sessions or removed) and (forgotten := forgotten_among(scope, [*facts, *removed])):
+        reconcile(writer)
+        for fact in forgotten:
+            remove_from_sessions(writer, fact)
     drop_unsupported(writer)
     drop_derived_text(writer)
     snapshot.save(workspace)
-    return Merged(sessions, len({fact.id for fact in scope.facts()} - before), erased, removed, tracked)
+    added = len({fact.id for fact in scope.facts()} - before)
+    return Merged(sessions, added, erased, removed, left_out, tracked)

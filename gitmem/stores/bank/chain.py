@@ -15,6 +15,7 @@ from gitmem.stores.bank import catalog
 from gitmem.stores.bank.textfile import TextFile
 
 TAIL = 20
+ON_BRANCH = " (branch "  # in the date line of an entry that `done` wrote on a side branch
 
 
 class DatedEntry(NamedTuple):
@@ -56,9 +57,16 @@ def recorded_tail(worktree: Worktree) -> list[dict[str, str]] | None:
         ) from None
 
 
+def _awaits_chaining(link: dict[str, str], tail: list[dict[str, str]]) -> bool:
+    return ON_BRANCH in link["heading"] and link not in tail
+
+
 def holds(tail: list[dict[str, str]], lines: list[str]) -> bool:
-    """Return whether the recorded entries stand in the file together, exactly once. Others may follow."""
-    links = [entry.link for entry in dated_entries(lines)]
+    """Return whether the recorded entries stand in the file together, exactly once.
+
+    Others may follow, and a merge may have put a side branch's entries between them.
+    """
+    links = [link for entry in dated_entries(lines) if not _awaits_chaining(link := entry.link, tail)]
     return not tail or sum(links[start : start + len(tail)] == tail for start in range(len(links))) == 1
 
 
@@ -68,14 +76,33 @@ def record(worktree: Worktree, lines: list[str]) -> None:
     catalog.write(worktree, (catalog.read(worktree) or {}) | {catalog.CHAIN: chain})
 
 
-def save_progress(worktree: Worktree, progress: TextFile) -> None:
-    """Write progress.md and update the chain. A chain that was already broken stays so, for `drift`."""
+def _intact_tail(worktree: Worktree) -> list[dict[str, str]] | None:
+    """Return the recorded tail, or None if there is none or it does not fit progress.md."""
     try:
         tail = recorded_tail(worktree)
     except DamagedError:
-        tail = None
-    chained = tail is not None and holds(tail, TextFile(worktree, layout.PROGRESS).lines)
-    if tail and chained and not holds(tail, progress.lines):
+        return None
+    return tail if tail is not None and holds(tail, TextFile(worktree, layout.PROGRESS).lines) else None
+
+
+def take_in_branches(worktree: Worktree) -> bool:
+    """Extend the chain over the entries that side branches brought, and return whether there were any."""
+    tail, lines = _intact_tail(worktree), TextFile(worktree, layout.PROGRESS).lines
+    last = list(dated_entries(lines))[-TAIL:]
+    if tail is None or not any(_awaits_chaining(entry.link, tail) for entry in last):
+        return False
+    record(worktree, lines)
+    return True
+
+
+def save_progress(worktree: Worktree, progress: TextFile, extends: bool = True) -> None:
+    """Write progress.md and update the chain. A chain that was already broken stays so, for `drift`.
+
+    Without `extends`, the chain changes only if an entry in it did.
+    """
+    tail = _intact_tail(worktree)
+    is_rewritten = tail is not None and not holds(tail, progress.lines)
+    if is_rewritten:
         record(worktree, [])  # valid for both texts, should this process be killed between them
-    if progress.save() and chained:
+    if progress.save() and tail is not None and (extends or is_rewritten):
         record(worktree, progress.lines)

@@ -1,10 +1,11 @@
-"""Making git merge the bank's shared files without conflicts, in this clone."""
+"""Making git merge the bank's shared files without conflicts."""
 
 from gitmem.adapters.git.config import add_lines, remove_lines, remove_section, set_config
 from gitmem.adapters.git.hook_files import command
 from gitmem.base import layout
 from gitmem.base.layout import BANK
-from gitmem.base.workspace import Workspace
+from gitmem.base.workspace import Workspace, Worktree
+from gitmem.stores.bank.textfile import TextFile
 
 # Git's own merge=union folds the lines that two entries share; --diff3 keeps each entry whole.
 # Our index.json fits the merged progress.md, whose entries from our side come first.
@@ -20,6 +21,14 @@ _ATTRIBUTES = [
     f"/{BANK}/{layout.CATALOG} merge=gitmem-ours",
     *(f"/{BANK}/{name} merge=gitmem-blocks" for name in (layout.STATUS, layout.CHECKLIST, layout.ROADMAP)),
 ]
+
+
+def add_tracked_attributes(worktree: Worktree) -> None:
+    """Give a bank the one rule that works without drivers. The clone's own attributes outrank it."""
+    file = TextFile(worktree, layout.ATTRIBUTES)
+    if not file.exists:
+        file.append([f"/{layout.PROGRESS} merge=union"])
+        file.save()
 
 
 def install_drivers(workspace: Workspace) -> bool:

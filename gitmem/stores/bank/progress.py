@@ -8,11 +8,12 @@ from typing import NamedTuple
 from gitmem.base import layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.workspace import Worktree
-from gitmem.stores.bank.chain import save_progress, without_blank_end
+from gitmem.stores.bank.chain import ON_BRANCH, save_progress, without_blank_end
 from gitmem.stores.bank.journals import STUB_BULLETS
 from gitmem.stores.bank.textfile import TextFile
 
 _SESSION_ID = r"<!-- session (\S+) -->"
+_DONE_ON = "<!-- done on "
 
 
 class Topic(NamedTuple):
@@ -27,6 +28,14 @@ class Topic(NamedTuple):
     def is_stub(self) -> bool:
         return re.match(r"(?i)### +auto-capture\b", self.lines[0]) is not None
 
+    @property
+    def title(self) -> str:
+        return re.sub(r"^#+ +| \(session [^ ()]+\)$", "", self.lines[0])
+
+    @property
+    def is_done_on_a_branch(self) -> bool:
+        return any(line.startswith(_DONE_ON) for line in self.lines)
+
     def is_about(self, key: str) -> bool:
         """Return whether the entry is this session's. Chats can share a heading, so the full id decides."""
         named = re.findall(_SESSION_ID, "\n".join(self.lines))
@@ -38,8 +47,12 @@ def session_entry(title: str, key: str, body: list[str]) -> list[str]:
 
 
 class Progress:
-    def __init__(self, worktree: Worktree) -> None:
-        self.worktree = worktree
+    def __init__(self, worktree: Worktree, branch: str = "") -> None:
+        """With a side `branch`, entries are written so that git merges them with any other branch's.
+
+        Git folds the first and last lines that two branches' additions share, so those name the branch.
+        """
+        self.worktree, self._branch = worktree, re.sub(r"[^\w./-]", "_", branch)
         self.file = TextFile(worktree, layout.PROGRESS)
 
     def require(self) -> "Progress":
@@ -65,7 +78,12 @@ class Progress:
 
     def add(self, date: str, lines: list[str]) -> None:
         """Append an entry under a date line of its own, so that entries from two branches merge whole."""
-        self.file.append([f"## {date}", "", *lines])
+        where = f"{ON_BRANCH}{self._branch})" if self._branch else ""
+        self.file.append([f"## {date}{where}", "", *lines])
+
+    def as_done(self, lines: list[str]) -> list[str]:
+        """Return an entry of `done` as it is to stand in the file."""
+        return [*lines, f"{_DONE_ON}{self._branch} -->"] if self._branch else lines
 
     def add_stub(self, key: str, date: str) -> bool:
         if self.about(key):
@@ -101,4 +119,4 @@ class Progress:
         self.file.replace(start, topic.end, [])
 
     def save(self) -> None:
-        save_progress(self.worktree, self.file)
+        save_progress(self.worktree, self.file, extends=not self._branch)

@@ -6,7 +6,7 @@ from gitmem.base import files, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.workspace import Workspace, Worktree
-from gitmem.stores.bank import catalog, chain
+from gitmem.stores.bank import catalog, chain, merging
 
 _FILES = {
     layout.STATUS: """\
@@ -54,6 +54,7 @@ def create_bank(workspace: Workspace) -> bool:
         path = worktree.bank / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text.format(project=worktree.root.name), encoding="utf-8", errors="replace")
+    merging.add_tracked_attributes(worktree)
     catalog.rebuild(workspace)
     chain.record(worktree, [])
     record_origin(worktree)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ GLOBAL, PROJECT = "global", "project"
 FORMAT = "1"
 CANDIDATES = "candidates"
 _TOMBSTONES = ".forgotten"
+_EXCHANGED = ".exchanged-v1"
 
 
 class Tombstone(NamedTuple):
@@ -121,11 +122,20 @@ class Scope:
                 raise GitmemError(f"{other.path} is a link; replace it by a copy of its file")
             for own, file in pairs:
                 own.absorb(file)
-            path = self.folder / _TOMBSTONES
-            known = files.read_or_empty(path).splitlines(keepends=True)
-            theirs = files.read_or_empty(other.folder / _TOMBSTONES).splitlines(keepends=True)
-            if added := [line for line in theirs if line not in known]:
-                files.append(path, "".join(added))
+            for name in (_TOMBSTONES, _EXCHANGED):
+                known = files.read_or_empty(self.folder / name).splitlines(keepends=True)
+                theirs = files.read_or_empty(other.folder / name).splitlines(keepends=True)
+                if added := [line for line in theirs if line not in known]:
+                    files.append(self.folder / name, "".join(added))
+
+    def exchanged(self) -> set[str]:
+        """Return the ids of the facts that were held here at an export or import."""
+        return set(files.read_or_empty(self.folder / _EXCHANGED).split())
+
+    def note_exchanged(self, ids: Iterable[str]) -> None:
+        if new := set(ids) - self.exchanged():
+            with self.changing():
+                files.append(self.folder / _EXCHANGED, "".join(f"{name}\n" for name in sorted(new)))
 
     @property
     def last_consolidation(self) -> float | None:

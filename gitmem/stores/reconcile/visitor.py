@@ -1,5 +1,6 @@
 """Reading a clone from outside it. Not one of its files may change, so nothing is reconciled there."""
 
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import files, layout
+from gitmem.base import files, layout, skipped
 from gitmem.base.errors import DamagedError, GitmemError
+from gitmem.base.paths import abbreviate_home
 from gitmem.base.records import Entry
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace
@@ -18,6 +20,7 @@ from gitmem.stores.sessions.manifest import Manifest, ManifestEntry
 from gitmem.stores.sessions.session import Session
 
 T = TypeVar("T")
+SLOW_TO_INDEX = 20  # sessions
 
 
 class Visitor(Reader):
@@ -49,6 +52,12 @@ class Visitor(Reader):
         return None
 
     def _index_in_memory(self) -> Index:
+        if len(self.store.all_keys()) >= SLOW_TO_INDEX:
+            root = self.workspace.root
+            way_out = f"`git -C {shlex.quote(str(root))} mem flush` makes it fast"
+            skipped.add_place(
+                root, f"{abbreviate_home(root)} has no current index, so it is slow to search; {way_out}"
+            )
         index = Index(None)
         with self.links():
             self.fill_index(index)

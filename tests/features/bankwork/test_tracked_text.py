@@ -133,18 +133,45 @@ def test_what_counts_as_news_and_as_a_quotation():
         assert account_of(request, summary(f"- {request[start:]}\n- 修好了税金")).outcomes == ["修好了税金"]
 
 
-def test_a_branch_that_took_in_the_other_merges_where_there_are_no_drivers(repo):
-    def merge_on_a_forge(name):
-        forge = repo.clone(repo.root, name)
-        forge.git("checkout", "-q", "one")
-        forge.run("git", "merge", "--no-edit", "origin/two", code=None)
-        return forge, forge.git("diff", "--name-only", "--diff-filter=U").replace(".memory-bank/", "").split()
-
+@pytest.mark.parametrize("main_goes_on", [False, True])
+def test_branches_that_ran_done_merge_where_there_are_no_drivers(repo, model, main_goes_on):
+    repo.mem("done", "-m", "Begun")
+    if not main_goes_on:
+        repo.git("rm", "-q", ".memory-bank/.gitattributes")  # as in a bank that another tool made
+    repo.commit()
+    entries = []
     for branch in ("one", "two"):
         repo.git("checkout", "-q", "-b", branch, "main")
-        repo.mem("done", "-m", f"Finished {branch}")
+        model.on("notes", f'[{{"title": "Trap {branch}", "body": "Mind the {branch} cache."}}]')
+        repo.build("Add it", f"{branch}.py", code(branch)).end()
+        repo.mem("flush")
+        before = repo.read(PROGRESS)
+        assert "waiting: 1 note" in repo.mem("done", "-m", f"Finished {branch}\nTests pass")
+        repo.mem("done", "-m", f"Tidied {branch}\nTests pass")
+        entries.append(repo.read(PROGRESS).removeprefix(before).strip())
         repo.commit()
-    assert merge_on_a_forge("before")[1] == ["index.json", "progress.md", "status.md"]  # as the manual says
-    repo.git("merge", "-q", "--no-edit", "one")
-    forge, conflicts = merge_on_a_forge("after")
-    assert not conflicts and forge.read(PROGRESS).count("### Finished") == 2 and chain_holds(forge)
+    repo.git("checkout", "-q", "main")
+    if main_goes_on:
+        repo.mem("done", "-m", "Released")
+        repo.commit()
+    forge = repo.clone(repo.root, "forge")
+    for branch in ("one", "two"):
+        forge.git("merge", "-q", "--no-edit", f"origin/{branch}")
+    assert all(entry in forge.read(PROGRESS) for entry in entries) and chain_holds(forge)
+
+    # Merged the other way round, a branch's entries come before those that main has chained since.
+    repo.git("checkout", "-q", "two")
+    repo.git("merge", "-q", "--no-edit", "one", "--")
+    repo.git("merge", "-q", "--no-edit", "main")
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "two")
+    assert "progress_chain=ok" in repo.mem("drift", code=None)
+    repo.mem("update")
+    status = repo.read(".memory-bank/status.md")
+    assert all(
+        status.count(f" — {did} {name}\n") == 1 for did in ("Finished", "Tidied") for name in ("one", "two")
+    )
+    assert chain_holds(repo) and "index_sync=ok" in repo.mem("drift", code=None)
+    assert "up to date" in repo.mem("update")
+    repo.write({PROGRESS: repo.read(PROGRESS).replace("Tidied one", "Broke one")})
+    assert "progress_chain=critical" in repo.mem("drift", code=None)

@@ -44,6 +44,7 @@ def test_only_prose_conflicts_in_a_merge(repo):
         repo.git("checkout", "-q", "-b", branch, "main")
         repo.write({STATUS: repo.read(STATUS).replace("\n", f"\nFocus on {branch}\n", 1)})
         repo.mem("done", "-m", f"Finished {branch}")
+        repo.mem("update")
         repo.commit()
     repo.git("merge", "one", code=1)
     conflict, _, rest = repo.read(STATUS).partition(">>>>>>> theirs")

@@ -166,6 +166,8 @@ def turn(request="Go on", **details):
         ("Go on", "The cache is keyed by path. This avoids a second walk of the tree, so we keep it.", None),
         ("Go on", "We could use Redis because it is fast. Let me check the tests because they fail.", []),
         ("Colour should be on.", "I changed colour from on to off because logs are piped.", None),
+        ("Go on", "The new setting is picked up at start. I cherry-picked the fix, and CI picked it up.", []),
+        ("Go on", "I picked SQLite for the job queue.", None),
         ("Go on", "The type is defined in store.go with two fields.", []),
         ("Go on", "I reverted the batching change, since it made no difference.", None),
     ],

@@ -55,9 +55,11 @@ def test_one_list_from_anywhere_and_show_opens_each_row(repo, other):
         assert "unknown id" in repo.refusal("show", f"{theirs.id}:9", code=3, cwd=folder)
     [hit] = repo.recall("herring", "--all-repos", "--full")
     assert (hit["fate"], hit["commits"]) == ("present", [commit]) and "Twice a day." in hit["text"]
+    assert "--all-repos" in repo.refusal("recall", "walrus", cwd=repo.home)
     repo.pin("global", "Walruses get tabs")
     assert (None, None) in across(repo, "walruses get tabs")
-    assert "unknown id" in repo.refusal("forget", "--yes", "--id", theirs.id, code=3)
+    for command in (["forget", "--yes", "--id"], ["resume", "--print"]):
+        assert f"a session of {other.root}" in repo.refusal(*command, theirs.id, code=3)
     assert snapshot(other) == before
 
 
@@ -119,6 +121,18 @@ def test_any_state_of_the_index_there_is_read_and_left_alone(repo, other):
     (other.state / "store/version").write_text("99\n")
     done = repo.run("git", "mem", "recall", "--all-repos", "walrus")
     assert "no matches" in done.stdout and "passed over" in done.stderr and "upgrade gitmem" in done.stderr
+
+
+def test_a_large_clone_with_an_outdated_index_is_named_with_its_cure(repo, other):
+    chats = [other.chat().user(f"Feed walrus {number}").reply("Done.") for number in range(20)]
+    other.mem("import", chats[0].transcript.parent)
+    other.mem("flush")
+    with closing(sqlite3.connect(other.state / "index.sqlite")) as db:
+        db.execute("PRAGMA user_version = 1")
+    slow = repo.run("git", "mem", "recall", "--all-repos", "walrus")
+    repo.run("sh", "-c", slow.stderr.split("`")[1])
+    fast = repo.run("git", "mem", "recall", "--all-repos", "walrus")
+    assert "Feed walrus" in slow.stdout and "Feed walrus" in fast.stdout and fast.stderr == ""
 
 
 def test_a_clone_keeps_itself_out(repo, other):

@@ -184,7 +184,7 @@ def test_anything_newer_arrives_with_the_next_prompt(repo, env):
 
 def test_forget_takes_one_exact_entry(repo):
     first, _ = repo.pin("Deploy on Mondays"), repo.pin("Deploy from main")
-    assert "no single entry" in repo.refusal("forget", "deploy", "--yes")
+    assert "2 entries have all" in repo.refusal("forget", "deploy", "--yes")
     assert "no single entry" in repo.refusal("forget", "mondays walrus", "--yes")
     assert "no terminal" in repo.refusal("forget", "mondays")
     repo.refusal("forget", "--id", "mem.hhhhhhh", "--yes", code=3)

@@ -146,6 +146,45 @@ def test_a_clone_that_read_the_transcripts_itself_takes_the_edits_and_no_turn_tw
     assert chat.bullets == before and "- turn: 3 " in chat.text
 
 
+def test_a_file_of_another_project_is_refused(repo, fresh, make_repo):
+    chat = repo.remember("Plan the walrus queue")
+    repo.git("remote", "add", "origin", "https://ann:hunter2@example.invalid/team/shop.git")
+    path, twin, stranger = exported(repo, "shop.gitmem"), fresh("twin"), make_repo(name="zoo")
+    assert "hunter2" not in path.read_text()
+    stranger.git("commit", "-q", "--amend", "-m", "Another beginning")
+    assert "another project, shop (it shares no commit" in stranger.init().refusal("import", path)
+    twin.git("remote", "set-url", "origin", "git@example.invalid:team/made-from-the-same-template")
+    assert "example.invalid/team/shop" in twin.refusal("import", path)
+    assert stranger.found("walrus") == twin.found("walrus") == []
+    twin.git("remote", "set-url", "origin", "git@mirror.invalid:team/shop")
+    twin.mem("import", path)
+    stranger.mem("import", "--force", path)
+    assert stranger.found("walrus") == twin.found("walrus") == [chat.id]
+
+
+def test_an_older_file_brings_back_no_fact_that_was_removed(repo):
+    repo.pin("Deploys go out on Tuesdays")
+    path, file = exported(repo, "old"), repo.memory_file()
+    file.write_text(file.read_text().replace("- Deploys go out on Tuesdays\n", ""))
+    assert "Left out 1 fact" in repo.mem("import", path) and facts(repo) == []
+    repo.mem("import", "--force", path)
+    assert facts(repo) == ["Deploys go out on Tuesdays"]
+    file.unlink()
+    assert "1 fact from" in repo.mem("import", path)
+
+
+def test_a_fact_that_a_clone_forgot_leaves_the_sessions_that_it_never_had(repo, fresh):
+    chat = repo.remember("Plan the walrus queue. Always use pnpm in this project.")
+    repo.mem("flush")
+    old, other = exported(repo, "old"), fresh("other")
+    other.mem("forget", "--yes", "--id", other.pin("Always use pnpm in this project."))
+    new = exported(other, "new")
+    for clone, path in ((other, old), (repo, new), (repo, old)):
+        clone.mem("import", path)
+        assert facts(clone) == [] and clone.found("walrus") == [chat.id]
+        assert clone.places_holding("pnpm", objects=False) == [] and "pnpm" not in clone.saved_text()
+
+
 def test_a_bad_file_is_refused_whole(repo, fresh):
     repo.remember("Plan the walrus queue")
     path = exported(repo, "shop.gitmem")

@@ -115,9 +115,13 @@ def test_a_new_bank_is_as_old_as_init(plain, figures):
     advance(plain, 5)
     plain.mem("init", "--agent", "none", "--no-import")
     assert figures(plain)[0] == 5 and "stale: 5 commits" in plain.chat().start()
+    (plain.state / "bank-origin-v1").unlink()  # which the first release did not write
+    assert "freshness" not in plain.chat().start() and figures(plain)[0] == 0
+    advance(plain, 5)
+    assert "stale: 5 commits" in plain.chat().start()
 
 
-def test_a_clone_is_nudged_once_a_day_and_told_how_to_stop_it(repo):
+def test_a_clone_is_nudged_seldom_and_told_how_to_stop_it(repo):
     def said(place, **env):
         return place.run("git", "commit", "-q", "--allow-empty", "-m", "Code", **env).stderr
 
@@ -131,7 +135,11 @@ def test_a_clone_is_nudged_once_a_day_and_told_how_to_stop_it(repo):
     assert said(repo) == said(repo.worktree("side")) == ""
     hours_pass(25)
     assert "stale" in said(repo)
-    hours_pass(25)
+    hours_pass(6 * 24)
+    assert said(repo) == ""
+    hours_pass(7 * 24 + 1)
+    assert "stale" in said(repo)
+    hours_pass(7 * 24 + 1)
     repo.run(*nudge.split("`")[-2].split())
     chat = repo.chat().user("Walrus care")
     assert said(repo) == "" and chat.fire("Stop") == {} and "freshness" not in chat.start()
