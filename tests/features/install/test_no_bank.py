@@ -119,7 +119,7 @@ def test_sessions_travel_to_and_from_a_clone_without_a_bank(guest, make_repo, tm
     ]
     for giver, taker in ((host, guest), (guest, host)):
         giver.mem("export", file := tmp_path / f"{giver.root.name}.memory")
-        taker.mem("import", file)
+        taker.mem("import", "--force", file)  # the two are different projects
     assert [(row["session"], row["source"]) for row in guest.recall("yak")] == [(theirs.id, "session")]
     assert (host.root / ".memory-bank" / host.recall("walrus")[0]["source"]).is_file()
     brief = guest.mem("resume", "--print", ours.id)
