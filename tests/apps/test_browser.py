@@ -278,10 +278,10 @@ def in_a_terminal(repo, **env):
         ["git-mem", "browse"], stdin=theirs, stdout=theirs, stderr=theirs, cwd=repo.root, env=env
     )
 
-    def type_until(keys, wanted):
+    def type_until(keys, *wanted):
         os.write(ours, keys)
         output = b""
-        while wanted not in output:
+        while not all(each in output for each in wanted):
             assert select.select([ours], [], [], 30)[0], output
             output += os.read(ours, 65536)
         return output
@@ -313,7 +313,7 @@ def test_r_asks_before_a_brief_and_gives_the_terminal_to_the_client(repo):
     client.write_text('#!/bin/sh\necho "$2"; read line; echo "Heard $line"\n')
     client.chmod(0o755)
     with in_a_terminal(repo, PATH=f"{client.parent}:{repo.env['PATH']}") as type_until:
-        assert b"Resume" in type_until(b"", b"walruses")
+        type_until(b"", b"walruses", b"Resume")  # the list and the keys are drawn apart
         assert b"no transcript" in type_until(b"r", b"Resume (y)")
         left, _, brief = type_until(b"y", b"</gitmem_brief>").partition(b"<gitmem_brief")
         assert b"\x1b[?1049l" in left and b"Count the walruses" in brief
