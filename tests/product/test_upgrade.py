@@ -18,6 +18,8 @@ from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.sessions.session import Session
 
 RELEASES = ["adb0991"]  # add the commit of each release
+# What doctor may say of a healthy upgrade, in which nobody has run `init` again.
+ADVICE = ("man page", "for tool notes and subagents", "`git mem doctor --fix` repairs")
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES, indirect=True)]
 
 STATUS = ".memory-bank/status.md"
@@ -96,7 +98,7 @@ def assert_healthy(repo):
     assert [
         line
         for line in repo.mem("doctor").splitlines()
-        if not line.startswith("ok") and "man page" not in line
+        if not line.startswith("ok") and not any(advice in line for advice in ADVICE)
     ] == []
     status = repo.json("status")
     assert (status["failures"], status["queued"]) == ([], 0)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gitmem.adapters.clients.installing import Installer, installer_of
+from gitmem.adapters.clients.interface import Moment, hook_call_of
 from gitmem.adapters.clients.table import CLIENTS, open_transcript
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
@@ -21,6 +22,7 @@ from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.claims import Claims
 
 _RECORDING_SECONDS = 60  # a client may write a prompt down this long after its hook
+_EXTRAS = (Moment.AFTER_TOOL, Moment.SUBAGENT)  # the first release had no such hooks, and all else works
 
 
 def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -32,6 +34,11 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
             try:
                 if all(installer.lacks_tools() for installer in installed):
                     yield WARN, f"{title} lacks gitmem's memory tools; `git mem doctor --fix` adds them"
+                if extras := _missing_hooks(installers, extras=True):
+                    yield (
+                        WARN,
+                        f"{title} lacks gitmem's {extras}, for tool notes and subagents; run `git mem init`",
+                    )
                 fault = _setup_fault(installers) or _missed_prompt(workspace, installed, call)
             except GitmemError as error:
                 fault = str(error)
@@ -52,11 +59,21 @@ def check_transcripts(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield FAIL if is_recent else WARN, describe_unread(transcript)
 
 
+def _installed_hooks(installers: list[Installer]) -> dict[str, str]:
+    return dict(hook for installer in installers for hook in installer.installed_hooks().items())
+
+
+def _missing_hooks(installers: list[Installer], extras: bool) -> str:
+    """Name the hooks that are not installed: the extra ones, or else the others."""
+    moments = hook_call_of(installers[0].client).MOMENTS
+    lacking = installers[0].wanted_hooks(clients.shim_path()).keys() - _installed_hooks(installers).keys()
+    missing = sorted(event for event in lacking if (moments[event] in _EXTRAS) == extras)
+    return f"{', '.join(missing)} hook{'s' * (len(missing) > 1)}" if missing else ""
+
+
 def _setup_fault(installers: list[Installer]) -> str:
-    title = installers[0].title
-    ours = dict(hook for installer in installers for hook in installer.installed_hooks().items())
-    if missing := installers[0].wanted_hooks(clients.shim_path()).keys() - ours.keys():
-        hooks = f"{', '.join(sorted(missing))} hook{'s' * (len(missing) > 1)}"
+    title, ours = installers[0].title, _installed_hooks(installers)
+    if hooks := _missing_hooks(installers, extras=False):
         return f"{title} lacks gitmem's {hooks}; run `git mem init`"
     if setting := next(filter(None, (installer.hooks_switched_off() for installer in installers)), ""):
         return f"{title}'s settings have {setting}; remove it"
