@@ -13,6 +13,7 @@ from gitmem.stores.links.database import Links
 
 _NAMES = re.compile(rb"[\w\x80-\xff]+").findall
 _REACH = 40  # lines
+_SHORT = 16  # the letters in a line's names, under which many lines are alike
 
 
 def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
@@ -21,7 +22,7 @@ def neighbours(lines: Sequence[bytes], number: int) -> list[int]:
     repeats = Counter(names)
 
     def is_common(number: int) -> bool:
-        return len(names[number - 1]) < 3 or repeats[names[number - 1]] > 1
+        return sum(map(len, names[number - 1])) < _SHORT or repeats[names[number - 1]] > 1
 
     if not (is_common(number) and names[number - 1]):
         return []

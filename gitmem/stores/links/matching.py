@@ -33,7 +33,7 @@ class Matched(NamedTuple):
         return added.lines if claim.side == "+" else removed.lines
 
     def new_forms(self) -> Iterator[tuple[int, int]]:
-        """Yield the hash of each line that the commit formatted, with its edit. It may turn up so elsewhere."""
+        """Yield the hash of each line that the commit formatted, with its edit. It may turn up so again."""
         for claim in self.claims:
             if claim.role == Role.MOVED and (lines := self.lines_of(claim)).telling[claim.line]:
                 yield lines.hashes[claim.line], claim.edit.number
