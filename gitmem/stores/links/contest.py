@@ -224,7 +224,8 @@ class Contest:
                 role, enough = new, match.same or share >= 0.5 or match.stretch >= FEW_LINES
             else:
                 role, enough = new, is_much or (amended and share >= 0.8)
-            if not enough and is_writing and is_repeat and match.same and sizes[match.block] >= FEW_LINES:
+            is_copy = is_writing and is_repeat and role != Role.CARRIED and sizes[match.block] >= FEW_LINES
+            if not enough and is_copy and match.same:
                 role, enough = Role.COPIES, True
             if enough:
                 fresh, explains = pair.at_home and not is_repeat, match.stretch * len(exact) / len(found)
