@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.adapters.clients.events import (
     UNSTORED,
@@ -25,15 +26,18 @@ from gitmem.base.private import PRIVATE
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import clip, one_line, utc_time
 from gitmem.base.workspace import Workspace
+from gitmem.features.capture.baselines import take_baseline
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.rewinds import rewound_turns
-from gitmem.features.capture.shell_work import ShellWork
 from gitmem.features.capture.turn_builder import FORGOTTEN, TurnBuilder, open_turn
 from gitmem.stores.curated.statements import lasting_sentences, mark_of
 from gitmem.stores.links.work import record_change
 from gitmem.stores.sessions.claims import Claims
 from gitmem.stores.sessions.session import EVENTS, Session, TurnEntry, new_entry
 from gitmem.stores.sessions.turns import REWOUND, Turn
+
+if TYPE_CHECKING:  # a turn without commands is recorded sooner without it
+    from gitmem.features.capture.shell_work import ShellWork
 
 _MATCHED_CHARS = 60
 _TITLE_CHARS = 200
@@ -72,7 +76,7 @@ class Capture:
         self._is_off_record = False  # some of the chat is
         self.clean = Cleaner(workspace.settings[REDACT_SECRETS])
         self.places = RepositoryPaths(dict.fromkeys([*worktrees(workspace).values(), workspace.worktree]))
-        self._shell = ShellWork(workspace, self.places, session.key, live)
+        self._shell: ShellWork | None = None
         self._built: list[tuple[TurnBuilder, float]] = []
         self._broken_lines = 0
         self._saw_rewind = False
@@ -196,16 +200,23 @@ class Capture:
         builder.add_events(events)
         for remark in builder.remarks:
             self._mark_statements(entry, remark)
-        try:
-            self._shell.add_to(builder)
-        except Exception as error:  # the turn must be stored all the same
-            log.report(self.workspace, "finding a turn's shell edits", error)
+        if builder.shell_results:
+            self._add_shell_work(builder)
         if entry["seen"] != seen:
             text.replace_turn(place, builder.turn.render())
             text.fields["summarized"] = "false"
             if entry["number"] == self.ledger["last_number"]:
                 text.fields[EVENTS] = str(len(entry["seen"].split()))
             self._built.append((builder, self._time_of(request)))
+
+    def _add_shell_work(self, builder: TurnBuilder) -> None:
+        from gitmem.features.capture.shell_work import ShellWork
+
+        self._shell = self._shell or ShellWork(self.workspace, self.places, self.session.key, self.live)
+        try:
+            self._shell.add_to(builder)
+        except Exception as error:  # the turn must be stored all the same
+            log.report(self.workspace, "finding a turn's shell edits", error)
 
     def _pass_over(self, events: list[Event | None]) -> None:
         """Keep what is not recorded out of other turns, which may repeat its words or share its subagents."""
@@ -283,4 +294,8 @@ class Capture:
         for entry, change, when in changes:
             if change.path in trackable:
                 record_change(entry, self.clean.public_part(change), when)
-        self._shell.finish(trackable)
+        if self._shell:
+            self._shell.finish(trackable)
+        elif self.live and trackable:
+            with suppress(OSError):  # the turn must be stored all the same
+                take_baseline(self.workspace.worktree, None, trackable, self.session.key, set())

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from itertools import compress, groupby, repeat
-from statistics import median_low
 from typing import NamedTuple
 
 from gitmem.stores.links.fingerprints import RUN_WORDS, Lines
@@ -96,7 +95,7 @@ def _by_runs(
             paired = [run for run in new if run in pairs]
             if len(paired) < 2 or len(paired) * 2 <= len(new):
                 continue
-            usual = median_low([pairs[run] - run for run in paired])
+            usual = sorted(pairs[run] - run for run in paired)[(len(paired) - 1) // 2]  # the median
             partners = [pairs[run] for run in paired if abs(pairs[run] - run - usual) <= _MOST_SHIFT]
             if len(partners) < 2 or len(partners) * 2 <= len(new):
                 continue

@@ -35,10 +35,10 @@ def judge(lines: Tally) -> str:
         return "present"
     if reverted >= 0.6:
         return "reverted"
-    if elsewhere >= 0.5 and kept < 0.5:
+    if (elsewhere >= 0.5 and kept < 0.5) or (elsewhere >= 0.4 and not kept):
         return "other-branch"
-    # A line or two may be anyone's, or be in a commit that was not recognised.
-    is_some_kept = kept >= 0.5 or (kept >= 0.2 and lines["kept"] >= FEW_LINES)
+    # One line may be anyone's, and a line or two may be in a commit that was not recognised.
+    is_some_kept = kept >= 0.5 or (kept >= 0.2 and lines["kept"] > 1)
     if is_some_kept and (lines["lost"] or reverted or elsewhere or lines["uncommitted"] >= FEW_LINES):
         return "partial"
     if kept + lines["doubtful"] / total >= 0.2:
