@@ -190,7 +190,7 @@ def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[st
         found = {
             line: Origin(old_path, match.sources)
             for line, match in same.items()
-            if match.stretch >= enough or (is_move and match.stretch)
+            if is_move
             if line not in origins[path] and not taken[old_path].issuperset(match.sources)
         }
         origins[path] |= found

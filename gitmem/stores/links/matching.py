@@ -69,6 +69,14 @@ class Matcher:
         select = "SELECT number FROM edits WHERE file = ? UNION SELECT edit FROM matches WHERE path = ?"
         return {edit for name in names for (edit,) in self.db.execute(select, (checksum(name), name))}
 
+    def _left_behind(self, path: str) -> set[int]:
+        """Return the uncommitted edits of files whose lines moved to this one. A stash may bring them here."""
+        select = """SELECT number FROM edits WHERE file IN (
+                        SELECT file FROM matches JOIN edits ON number = edit
+                        WHERE matches.path = ? AND edits.path != matches.path AND role = ?)
+                    AND NOT EXISTS (SELECT 1 FROM matches WHERE edit = number)"""
+        return {edit for (edit,) in self.db.execute(select, (path, Role.MOVED))}
+
     def _edits_with(self, prints: Iterable[int]) -> set[int]:
         """Return the edits, of any file, that have some of these line hashes or runs."""
         if self._all_prints is not None and len(prints := self._all_prints.intersection(prints)) < 2:
@@ -121,7 +129,8 @@ class Matcher:
             return _NOTHING
         at_home, pairs = self._at_home(commit), list[Pair]()
         for path, edits in at_home.items():
-            if (others := self._edits_with(prints[path])) or edits:
+            others = self._edits_with(prints[path]) | (self._left_behind(path) if edits else set())
+            if others or edits:
                 pairs += self._pairs(commit, path, edits, others)
         if not pairs:
             return _NOTHING

@@ -259,8 +259,8 @@ def test_doctor_asks_for_the_new_hooks_and_init_adds_them(repo):
     whole = json.loads(settings.read_text())
     older = {event: hooks for event, hooks in whole["hooks"].items() if not event.startswith(("Post", "Sub"))}
     settings.write_text(json.dumps(whole | {"hooks": older}))
-    assert "PostToolUse, PostToolUseFailure, SubagentStart hooks; run `git mem init`" in repo.mem(
-        "doctor", code=1
-    )
+    said = repo.mem("doctor")
+    assert "lacks gitmem's PostToolUse, PostToolUseFailure, SubagentStart hooks" in said
+    assert "run `git mem init`" in said
     repo.mem("init", "--agent", "claude")
     assert json.loads(settings.read_text()) == whole
