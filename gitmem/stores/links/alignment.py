@@ -175,6 +175,8 @@ def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[st
     """Return, for each file, the added lines that a change only reformatted or moved, and from where."""
     origins: dict[str, dict[int, Origin]] = {path: {} for path in added}
     taken: dict[str, set[int]] = {path: set() for path in removed}
+    # A lone line may be alike by chance, so a block can claim its source again.
+    in_blocks: dict[str, set[int]] = {path: set() for path in removed}
 
     def carry(path: str, old_path: str) -> None:
         text, source = added[path], removed[old_path]
@@ -186,15 +188,16 @@ def carried(added: Mapping[str, Lines], removed: Mapping[str, Lines]) -> dict[st
         )
         same = {line: match for line, match in align(text, source).items() if match.same}
         # Once a block has moved between two files, a lone line has gone along with it.
-        is_move = any(match.stretch >= enough for match in same.values())
-        found = {
-            line: Origin(old_path, match.sources)
-            for line, match in same.items()
-            if is_move
-            if line not in origins[path] and not taken[old_path].issuperset(match.sources)
-        }
-        origins[path] |= found
-        taken[old_path].update(line for origin in found.values() for line in origin.lines)
+        if not any(match.stretch >= enough for match in same.values()):
+            return
+        for_blocks, for_lone_lines = set(in_blocks[old_path]), set(taken[old_path])
+        for line, match in same.items():
+            is_in_block = match.stretch >= FEW_LINES
+            is_taken = (for_blocks if is_in_block else for_lone_lines).issuperset(match.sources)
+            if line not in origins[path] and not is_taken:
+                origins[path][line] = Origin(old_path, match.sources)
+                taken[old_path].update(match.sources)
+                in_blocks[old_path].update(match.sources if is_in_block else ())
 
     for path in added.keys() & removed.keys():
         carry(path, path)
