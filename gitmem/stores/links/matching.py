@@ -70,7 +70,7 @@ class Matcher:
         return {edit for name in names for (edit,) in self.db.execute(select, (checksum(name), name))}
 
     def _left_behind(self, path: str) -> set[int]:
-        """Return the uncommitted edits of files whose lines moved to this one. A stash may bring them here."""
+        """Return the uncommitted edits of files whose lines moved to this one. A stash may bring them."""
         select = """SELECT number FROM edits WHERE file IN (
                         SELECT file FROM matches JOIN edits ON number = edit
                         WHERE matches.path = ? AND edits.path != matches.path AND role = ?)
