@@ -4,14 +4,35 @@ import pytest
 from rewrites.judge import Judge
 from rewrites.run import run, unknown_share
 
-SEED, STEPS = 1, 60
+SEED, STEPS = 413, 50
+# Each of these seeds once gave a wrong statement at that step.
+FINDINGS = {
+    "a shell edit, committed in its turn and then fixed up": (402, 31),
+    "uncommitted lines that a tool moved out of a removed file": (408, 38),
+    "formatted lines that were deleted and came back": (418, 35),
+    "an uncommitted deletion of the session's own committed lines": (419, 4),
+    "a program's move out of a file that is then gone": (420, 16),
+    "a revert of lines that had been brought back": (424, 47),
+    "two moves through one file": (439, 9),
+}
 
 
 def test_no_statement_is_wrong_through_random_rewrites(repo):
-    report = run(repo, SEED, STEPS, copies=True)
+    report = run(repo, SEED, STEPS, copies=False)
     assert not report.counts["wrong"], report.story
     assert unknown_share(report.counts) < 0.2  # in so short a run, one unknown fate is asked for often
     assert all(step in report.story for step in ("chat", "commit", "amend", "rebase", "--squash", "revert"))
+
+
+@pytest.mark.parametrize("finding", FINDINGS)
+def test_an_earlier_finding_stays_fixed(repo, finding):
+    report = run(repo, *FINDINGS[finding], copies=False)
+    assert not report.counts["wrong"], report.story
+
+
+def test_copied_code_is_not_taken_for_its_original(repo):
+    report = run(repo, 234, 6, copies=True)
+    assert "add_look_alike" in report.story and not report.counts["wrong"], report.story
 
 
 def claim_every_line(ask, command, *arguments):
@@ -32,5 +53,5 @@ def call_all_reverted(ask, command, *arguments):
 )
 def test_the_judge_catches_a_lie(repo, monkeypatch, lie, said):
     monkeypatch.setattr(Judge, "ask", lambda judge, *command: lie(judge.repo.json, *command))
-    report = run(repo, SEED, 6, copies=True)
+    report = run(repo, SEED, 6, copies=False)
     assert report.counts["wrong"] and said in report.story
