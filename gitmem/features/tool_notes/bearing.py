@@ -2,9 +2,8 @@
 
 import re
 
-from gitmem.stores.index.actions.authors import PastEdit
+from gitmem.stores.index.actions.authors import SMALL_EDIT, PastEdit
 
-SMALL_EDIT = 12  # lines. In a turn that wrote no more, every reason is about them
 _SAID_ALREADY = 0.4  # the share of a reason's words that a comment holds if it gives the same reason
 _COMMENT_MARKS = ("#", "//", "/*", "{/*", "*", "--", "<!--", '"""')
 
@@ -46,6 +45,8 @@ def unseen_reason(edit: PastEdit, lines: list[str], path: str, text: str) -> str
     """Return the reason behind lines of a file's text, unless the file is likely to give it too."""
     if re.search(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._]", path.lower()):
         return ""  # a turn's reasons are about the code that it tests
+    if len(lines) * 2 < min(len(edit.hashes), SMALL_EDIT):
+        return ""  # too little of the turn's work is left here, or was read
     if len(lines) <= SMALL_EDIT and any(_is_comment(line) and len(line.split()) > 5 for line in lines):
         return ""
     if not (reason := reason_behind(edit, lines)):

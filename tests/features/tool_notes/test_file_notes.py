@@ -104,7 +104,7 @@ def test_reasons_in_ordinary_wording():
         "We could use Redis because it is faster.",
         "I changed the README so far and nothing else.",
     ]
-    assert [each for each in reasons + others if reasons_in([each])] == reasons
+    assert [each for each in reasons + others if reasons_in([each], is_small=True)] == reasons
 
 
 def test_a_file_is_known_through_a_link_and_by_any_name(repo):

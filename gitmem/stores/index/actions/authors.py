@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from sqlite3 import Connection
 
+SMALL_EDIT = 12  # lines, in one file. In a turn that wrote no more, every reason is about them
 # Of a file that is edited very often, only the latest edits are read.
 MOST_EDITS, MOST_LINES = 300, 20_000
 

@@ -26,7 +26,7 @@ _CAUSE = _phrases(
 _CHOICE = _phrases(
     "instead, rather than, chose, chosen, picked, decided, decision, went with, must, kept, keep, keeps,"
     "use, uses, used, using, now, set, added, changed, switched, moved, made, removed, replaced, stays, stay,"
-    "needs, needed, required, capped, limited, raised, lowered, skip, skips, left, i, we, pinned"
+    "needs, needed, required, capped, limited, raised, lowered, skip, skips, left, pinned"
 )
 # Before the reason, these mark a suggestion. Within it, they tell what would happen otherwise.
 _UNSETTLED = _phrases(
@@ -34,10 +34,13 @@ _UNSETTLED = _phrases(
 )
 _BESIDE_THE_POINT = _phrases(
     "maybe, perhaps, i'd, we'd, you can, you may, i need to, i should, alternatively, if you, failing, lint,"
-    "linter, unused, test, tests"
+    "linter, unused, test, tests, consider, we can, we need to, issue, duplicate, redundant"
 )
 _NO_CAUSE = r" (?:so (?:far|much|many|on)|since (?:then|last|yesterday|commit|\w+day|v?\d\S*))(?= )"
-_MISHAP = _phrases("failed, broke, bug, but, happens, happened, comes from, wasn't, weren't, didn't, never")
+_MISHAP = _phrases(
+    "failed, fails, broke, bug, but, happens, happened, comes from, wasn't, weren't, didn't, doesn't, don't,"
+    "never, lost, missing, problem"
+)
 _LEANS_BACK = _phrases("it, this, that, they, these, those, so, but, both, otherwise")
 
 
@@ -66,13 +69,16 @@ def _firmness(sentence: str) -> int:
     return is_choice and not is_mishap
 
 
-def reasons_in(texts: Iterable[str]) -> list[str]:
-    """Return the sentences that give a reason, the plainest first."""
+def reasons_in(texts: Iterable[str], is_small: bool) -> list[str]:
+    """Return the sentences that give a reason, the plainest first.
+
+    A mere "so" or "since" counts only after a small edit. In a longer report, it explains one step of many.
+    """
     found: dict[str, float] = {}
     for text in texts:
         said = statements(text) if _has(_PURPOSE + _CAUSE, _spaced(text)) else []
         for place, (sentence, weight) in enumerate(said):
-            if firmness := _firmness(sentence):
+            if (firmness := _firmness(sentence)) > (0 if is_small else 1):
                 if place and _spaced(sentence).startswith(_LEANS_BACK):
                     sentence = f"{ended(said[place - 1].text)} {sentence}"
                 if len(sentence) <= _LONGEST:

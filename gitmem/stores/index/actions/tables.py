@@ -4,6 +4,7 @@ import sqlite3
 
 from gitmem.base.records import Document, Part
 from gitmem.base.text import checksum
+from gitmem.stores.index.actions.authors import SMALL_EDIT
 from gitmem.stores.index.database import storable
 
 _TABLES = ("actions", "edits", "failures", "successes")
@@ -43,7 +44,8 @@ def put_actions(db: sqlite3.Connection, number: int, document: Document) -> None
 def _put_turn(db: sqlite3.Connection, document: int, part: Part, mark: str, texts: list[str]) -> None:
     from gitmem.stores.index.actions.reasons import reasons_in
 
-    turn, reasons = int(part.anchor), storable("\n".join(reasons_in(texts)))
+    is_small = len(part.written) == 1 and len(part.written[0][2].split()) <= SMALL_EDIT
+    turn, reasons = int(part.anchor), storable("\n".join(reasons_in(texts, is_small)))
     row = (document, turn, mark, storable(part.branch), len(part.written), reasons)
     db.execute("REPLACE INTO actions VALUES (?, ?, ?, ?, ?, ?)", row)
     db.executemany(
