@@ -94,6 +94,7 @@ def test_capture_during_a_rebase_and_notes_on_two_branches_block_nothing(repo):
     assert repo.is_clean()
     repo.git("rebase", "--continue")
     repo.git("merge", "-q", "--no-edit", "one")
+    repo.mem("update")  # on a side branch, `done` leaves status.md to this
     for name in ("progress.md", "status.md"):
         assert all(f"Finished {branch}" in repo.read(f".memory-bank/{name}") for branch in ("one", "two"))
 
