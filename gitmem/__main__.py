@@ -1,4 +1,4 @@
-"""The `git-mem` executable. Hooks and the worker are routed before click is loaded."""
+"""The `git-mem` executable. Hooks, the server and the worker are routed before click is loaded."""
 
 import sys
 
@@ -19,10 +19,13 @@ def main() -> None:
 
         fast_start.run_as_hook(lambda: entry.main(arguments[1:]))
     elif arguments[:1] == ["--worker"]:
-        from gitmem.apps.hooks.serving import serve_in_worker
         from gitmem.features.worker import loop
 
-        loop.main(arguments[1], int(arguments[2]), serve_in_worker)
+        loop.main(arguments[1], int(arguments[2]))
+    elif arguments[:1] == ["--server"]:
+        from gitmem.apps.hooks import server
+
+        server.main(arguments[1])
     elif arguments[:1] == ["--baseline"]:
         from pathlib import Path
 

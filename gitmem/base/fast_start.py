@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from socket import SocketType
 
-# Messages to the worker are not JSON, because `json` loads `re`, while `marshal` is built in.
+PAYLOAD_LIMIT = 16 * 1024 * 1024  # the bytes that a hook reads
+OFF = ("off", "0", "false", "no")  # the spellings of a setting that is off
+
+# Messages to the server are not JSON, because `json` loads `re`, while `marshal` is built in.
 pack, unpack = marshal.dumps, marshal.loads
 
 
@@ -27,6 +30,12 @@ def unix_socket() -> "SocketType":
     import _socket
 
     return _socket.socket(_socket.AF_UNIX)
+
+
+def data_folder(home: "Callable[[], object]") -> str:
+    """Return the folder of the user's data, as `paths.data_home` does, without `pathlib`."""
+    shared = os.environ.get("XDG_DATA_HOME")
+    return os.environ.get("GITMEM_HOME") or os.path.join(shared or f"{home()}/.local/share", "gitmem")
 
 
 def load_site_packages() -> None:

@@ -73,7 +73,7 @@ UNTOLD = _clone("untold-v1", SCRATCH, "The ids of learned facts that the user is
 NUDGED = _clone("nudged", SCRATCH, "When each kind of hook last said that the bank is stale")
 LOCKS = _clone("locks", SCRATCH, "Lock files")
 SAVING = _clone("saving", SCRATCH, "Present while the backup ref is being saved")
-WORKER_SOCKET = _clone("worker.sock", SCRATCH, "Where the warm worker listens")
+WORKER_SOCKET = _clone("worker.sock", SCRATCH, "Where a worker of the first release listens")
 LOG = _clone("log", SCRATCH, "Failures, for `status` and `doctor`")
 OLD_LOG = _clone("log.old", SCRATCH, "The log before this one")
 UNREAD = _clone("unread", SCRATCH, "The transcripts that have content but gave no turn")
@@ -106,6 +106,8 @@ SHIM = _home("bin/git-mem", CACHE, "The script that the clients' hooks run; `ini
 CLONES = _home(
     "clones-v1", CACHE, "The clones that `recall --all-repos` searches; each lists itself when used"
 )
+SERVER = _home("server-v1", SCRATCH, "The server's sockets and lock")
+SERVED = _home("server-v1/clones", SCRATCH, "The clones whose chats use the server")
 GIVEN_FACTS = _home("shown", SCRATCH, "The curated facts that each chat was given")
 WRITE_PERMITS = _home("asked", SCRATCH, "The chats whose current prompt asks to change curated memory")
 

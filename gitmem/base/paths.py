@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
+from gitmem.base.fast_start import data_folder
+
 WEIGHTS = ("onnx/model.onnx", "model.onnx")  # where an embedding model's folder may hold them
 
 
 def data_home() -> Path:
-    if chosen := os.environ.get("GITMEM_HOME"):
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "gitmem"
+    return Path(data_folder(Path.home)).absolute()
 
 
 def package_folder() -> Path:

@@ -90,7 +90,7 @@ class Neighbour(NamedTuple):
 
 
 class Meaning(NamedTuple):
-    """The questions that the embedding model can answer. Only the warm worker has it loaded."""
+    """The questions that the embedding model can answer. The server has it loaded."""
 
     nearest: Callable[[str], list[Neighbour]]  # to a query
     # Takes a prompt, its chat's passages and some blocks' checksums. Gives each embedded block's cosine.

@@ -4,22 +4,22 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from gitmem.base.errors import GitmemError, UsageError
+from gitmem.base.fast_start import OFF
 
 T = TypeVar("T")
 TABLE: list["Setting[Any]"] = []
-_OFF = ("off", "0", "false", "no")
 
 
 def switch(text: str) -> bool:
     if text.lower() in ("on", "1", "true", "yes", "auto"):
         return True
-    if text.lower() in _OFF:
+    if text.lower() in OFF:
         return False
     raise ValueError("on or off")
 
 
 def is_off(text: str) -> bool:
-    return text.strip().lower() in _OFF
+    return text.strip().lower() in OFF
 
 
 def whole_number(text: str) -> int:
@@ -32,7 +32,7 @@ def one_of(*choices: str) -> Callable[[str], str]:
     """Return a parser that accepts these choices. Every spelling of off selects the last one."""
 
     def parse(text: str) -> str:
-        if text.lower() in _OFF:
+        if text.lower() in OFF:
             return choices[-1]
         if text.lower() not in choices:
             raise ValueError(f"one of {', '.join(choices)}")
@@ -136,6 +136,8 @@ ALL_REPOS = Setting("allRepos", "MB_ALL_REPOS", switch, True,
     "Let recall --all-repos, show and the agent's tools read this clone's sessions from elsewhere.")
 AUTO_SYNC = Setting("autoSync", "MB_AUTO_SYNC", switch, False,
     "Sync in the background after each chat, with the remotes that you have approved in sync.")
+SERVER = Setting("server", "MB_SERVER", switch, True,
+    "Keep a server running while you chat, which makes hooks faster and lets prompts match by meaning.")
 NO_MEMORY = Setting("noMemory", "MB_NO_MEMORY", switch, False,
     "Read nothing and write nothing. The flag --no-memory sets it for one run.")
 EPHEMERAL = Setting("ephemeral", "MB_EPHEMERAL", switch, False,

@@ -103,6 +103,10 @@ class Location(NamedTuple):
     def of(cls, workspace: Workspace) -> "Location":
         return cls(workspace.root, workspace.settings, workspace)
 
+    def with_settings(self, settings: Settings) -> "Location":
+        workspace = self.workspace._replace(settings=settings) if self.workspace else None
+        return self._replace(settings=settings, workspace=workspace)
+
     @property
     def clone(self) -> Workspace | None:
         """The workspace, if `init` ever ran in it."""

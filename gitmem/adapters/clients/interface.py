@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from gitmem.adapters.clients.events import Origin, TurnEvents
     from gitmem.adapters.clients.tool_uses import ToolUse
 
-PAYLOAD_LIMIT = 16 * 1024 * 1024  # the bytes that a hook reads
 BRIEF_TAG = "gitmem_brief"  # around the account of an earlier chat with which `resume` starts a new one
 FRAME_TAGS = ("system-reminder", "hook_context", BRIEF_TAG)  # remembered text must not open or close one
 BRIEF_STAND_IN = "[brief of {}]"  # what a session records of a brief, with the earlier session's id

@@ -12,6 +12,7 @@ from gitmem.features.demo.scenes import scenes
 from gitmem.features.install import bank_choice, clients, lifecycle, requirements
 from gitmem.features.team.identity import still_published
 from gitmem.features.team.unattended import sessions_at_origin
+from gitmem.features.server import lifecycle as server
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
 
@@ -88,6 +89,7 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
             changed |= say_all(lifecycle.purge(workspace))
     if for_user:
         changed |= say_all(clients.disconnect(None))
+        server.dismiss()
     if not changed:
         say("gitmem is not on here; nothing changed")
     elif workspace and workspace.set_up and not purge:

@@ -102,7 +102,8 @@ def import_command(paths: tuple[Path, ...], force: bool) -> None:
 def flush() -> None:
     """Finish all background work now.
 
-    It returns once every open turn is saved to refs/gitmem/local and no worker is left.
+    It returns once every open turn is saved to refs/gitmem/local and no worker is left. The server ends
+    too, unless a chat in another clone is using it.
 
     Example: git mem flush
     """

@@ -1,6 +1,6 @@
 """`git-mem hook CLIENT EVENT` starts here. It exits 0 whatever happens, and faults go to the log.
 
-A prompt is relayed to the warm worker if there is one, and then nothing more is imported. Nor is it after a
+The call is relayed to the server if there is one, and then nothing more is imported. Nor is much, after a
 tool call that memory has no clue about.
 """
 
@@ -8,10 +8,13 @@ import os
 import select
 import sys
 
-from gitmem.adapters.clients.interface import PAYLOAD_LIMIT, HookCall, Moment, hook_call_of
-from gitmem.base import fast_start, layout
+from gitmem.apps.hooks.relay import relay
+from gitmem.base import fast_start
+from gitmem.base.fast_start import PAYLOAD_LIMIT, TYPE_CHECKING
 
-WORKER_SECONDS = 0.15
+if TYPE_CHECKING:
+    from gitmem.adapters.clients.interface import HookCall
+
 _STDIN_SECONDS = 1.0
 
 
@@ -29,29 +32,7 @@ def _read_input() -> bytes:
     return bytes(received)
 
 
-def _answered_by_worker(call_type: type[HookCall], arguments: list[str], payload: bytes, folder: str) -> bool:
-    try:
-        state = folders.state if (folders := fast_start.guess_folders(folder)) else ""
-    except (OSError, ValueError):
-        return False
-    if not (state and os.path.exists(os.path.join(state, layout.WORKER_SOCKET))):
-        return False
-    from gitmem.base import worker_socket
-
-    of_client = (call_type.FOLDER_VARIABLE, call_type.SERVER_VARIABLE, *call_type.SERVER_BYPASS)
-    wanted = tuple(filter(None, ("MB_", *of_client, *worker_socket.SHARED_VARIABLES)))
-    variables = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
-    with worker_socket.WorkerCall(state, WORKER_SECONDS) as call:
-        answer = call.ask(("hook", arguments, payload, variables, folder, os.getpid())) and call.answer()
-        if not isinstance(answer, str):
-            return False
-        if answer:
-            print(answer, end="", flush=True)
-            worker_socket.send(call.connection, "received")
-    return True
-
-
-def _may_get_a_note(call_type: type[HookCall], event: str, payload: bytes, folder: str | None) -> bool:
+def _may_get_a_note(call_type: "type[HookCall]", event: str, payload: bytes, folder: str | None) -> bool:
     import json
 
     from gitmem.features.tool_notes.search import has_clues
@@ -63,7 +44,10 @@ def _may_get_a_note(call_type: type[HookCall], event: str, payload: bytes, folde
         return True  # `serving` meets the fault again, and logs it
 
 
-def _serve_client(arguments: list[str]) -> None:
+def folder_to_serve(arguments: list[str], payload: bytes) -> str:
+    """Return the folder in which to look for the call's repository, or "" if there is nothing to do."""
+    from gitmem.adapters.clients.interface import Moment, hook_call_of
+
     try:
         call_type = hook_call_of(arguments[0])
         moment, folder = call_type.MOMENTS.get(arguments[1]), os.environ.get(call_type.FOLDER_VARIABLE)
@@ -71,18 +55,29 @@ def _serve_client(arguments: list[str]) -> None:
         moment = folder = None  # `serving` logs that, once it has found the repository
     if moment in (Moment.STOP, Moment.FAILURE, Moment.END):
         fast_start.load_site_packages()
-    payload = _read_input()
     if moment == Moment.AFTER_TOOL and not _may_get_a_note(call_type, arguments[1], payload, folder):
-        return
-    folder = folder or os.getcwd()
-    if moment == Moment.PROMPT and _answered_by_worker(call_type, arguments, payload, folder):
+        return ""
+    return folder or os.getcwd()
+
+
+def _print(answer: str) -> bool:
+    print(answer, end="", flush=True)
+    return True
+
+
+def _serve_client(arguments: list[str]) -> None:
+    payload = _read_input()
+    if relay(arguments, payload) or not (folder := folder_to_serve(arguments, payload)):
         return
     from gitmem.adapters.git.startup import RepositoryLookup
 
     lookup = RepositoryLookup(folder)  # git works while the rest is imported
-    from gitmem.apps.hooks import serving
+    from gitmem.apps.hooks.serving import Serving
 
-    serving.serve_here(arguments, payload, lookup)
+    serving = Serving(arguments, payload, lookup)
+    serving.adopt_switches(os.getpid())
+    serving.serve(_print)
+    serving.wake_server()
 
 
 def main(arguments: list[str]) -> None:

@@ -9,8 +9,8 @@ from gitmem.adapters.clients.interface import HookCall, Moment
 from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
-from gitmem.base.records import Chat, Meaning
-from gitmem.base.settings import AUTO_CAPTURE, SUBAGENT_MEMORY
+from gitmem.base.records import Chat
+from gitmem.base.settings import AUTO_CAPTURE, SERVER, SUBAGENT_MEMORY
 from gitmem.base.workspace import Location, Workspace
 from gitmem.features.inject.already_given import AlreadyGiven, Compaction
 from gitmem.features.remember import write_guard
@@ -25,12 +25,10 @@ _WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the
 
 
 class Handler:
-    """Handles one hook call. Only the warm worker passes a `meaning`."""
+    """Handles one hook call."""
 
-    def __init__(
-        self, location: Location, client: str, call: HookCall, meaning: Meaning | None, notice: str
-    ) -> None:
-        self.location, self.call, self.meaning = location, call, meaning
+    def __init__(self, location: Location, client: str, call: HookCall, notice: str) -> None:
+        self.location, self.call = location, call
         self.chat = Chat(client, session_key(call.session), call.transcript)
         # A notice is for the user, whereas context is for the model.
         self._notice = notice if location.workspace and location.workspace.enabled else ""
@@ -167,8 +165,10 @@ class Handler:
                 from gitmem.stores import clones
 
                 clones.note_use(workspace)
-        if call.moment in (Moment.START, Moment.PROMPT) and (workspace.state / layout.MODEL_CHOICE).exists():
-            self._use_meaning(workspace)
+            if workspace.settings[SERVER] and call.moment in (Moment.START, Moment.PROMPT):
+                from gitmem.features.server import lifecycle
+
+                lifecycle.note_use(workspace)
         if call.moment == Moment.START:
             return _start(workspace, chat, self._after_compaction(workspace) if call.compacted else "")
         if call.moment == Moment.PROMPT:
@@ -199,23 +199,22 @@ class Handler:
         given.start_after(Compaction(session.ledger["last_number"], name))
         return recap(workspace, self.chat.id) if workspace.settings.injects else ""
 
-    def _use_meaning(self, workspace: Workspace) -> None:
-        from gitmem.features.semantic import model_choice
-
-        if model_choice.why_off(workspace):
-            self.meaning = None
-        elif not self.meaning and workspace.settings.injects:
-            model_choice.warm_up(workspace)
-
     def _prompt(self, workspace: Workspace) -> str:
         prompt = self.call.prompt
         if not (workspace.settings.injects and prompt) or prompt.startswith(_OWN_COMMANDS):
             return ""
         from gitmem.features.inject.past_context import prompt_context
 
-        return prompt_context(
-            workspace, self._given_sessions, prompt, self.meaning, self.call.since_compaction
-        )
+        meaning = None
+        if _has_vectors(workspace):
+            from gitmem.features.semantic.model_calls import meaning_for_prompt
+
+            meaning = meaning_for_prompt(workspace)
+        return prompt_context(workspace, self._given_sessions, prompt, meaning, self.call.since_compaction)
+
+
+def _has_vectors(workspace: Workspace) -> bool:
+    return (workspace.state / layout.MODEL_CHOICE).exists()
 
 
 def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
@@ -234,6 +233,10 @@ def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
             queue.add(JobKind.QUEUE_SUMMARIES)
         if queue.due():
             queue.wake()
+    if _has_vectors(workspace):
+        from gitmem.features.semantic.model_calls import start_loading
+
+        start_loading(workspace)
     context = start_context(workspace, chat, recap) if workspace.settings.injects else ""
     return "\n".join(filter(None, (banner.text(), context)))
 

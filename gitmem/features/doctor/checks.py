@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gitmem.adapters.git import broken_refs
 from gitmem.adapters.git.engine import open_engine
 from gitmem.adapters.models.backends import backend_name
-from gitmem.base import faults, files, layout, log, skipped, worker_socket
+from gitmem.base import faults, files, layout, log, skipped
 from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.settings import MEMORY_GENERATE, MEMORY_USE, SEMANTIC, SESSION_CAPTURE, Settings, spell
@@ -24,8 +24,9 @@ from gitmem.features.doctor.reports import describe_scope
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import git_hooks, other_tools, requirements
 from gitmem.features.remember import curation
-from gitmem.features.semantic import model_choice
+from gitmem.features.semantic import model_calls, model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
+from gitmem.features.server import lifecycle
 from gitmem.stores.bank.textfile import TextFile
 from gitmem.stores.queue.jobs import Queue
 from gitmem.stores.reconcile.writer import Writer
@@ -84,6 +85,7 @@ def doctor(location: Location) -> Iterator[Check]:
             "hooks": client_checks.check,
             "transcripts": client_checks.check_transcripts,
             "git hooks": _git_hooks,
+            "server": _server,
         }
     parts |= {"install": _install, "upkeep": _repairable}
     for name, checks in parts.items():
@@ -160,6 +162,11 @@ def _unreadable_files(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield WARN, message
 
 
+def _server(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    is_well, state = lifecycle.describe(workspace)
+    yield OK if is_well else WARN, state
+
+
 def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
     chosen, reason = model_choice.choice(workspace), model_choice.why_off(workspace)
     if workspace.settings[SEMANTIC] and not (find_spec("fastembed") and find_spec("onnxruntime")):
@@ -167,8 +174,8 @@ def _search(workspace: Workspace) -> Iterator[tuple[str, str]]:
     if reason or not chosen:
         yield WARN if chosen and workspace.settings[SEMANTIC] else OK, f"keywords only: {reason}"
         return
-    warm = "warm" if worker_socket.is_listening(workspace.state) else "not running; the next chat starts it"
-    yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}; the worker is {warm}"
+    loaded = ", which the server has loaded" if model_calls.is_loaded(workspace) else ""
+    yield OK, f"keywords and meaning, with {abbreviate_home(chosen.model)}{loaded}"
     if lacking := lacking_vectors(Writer(workspace)):
         blocks = count(lacking, "block")
         yield WARN, f"{blocks} of text without vectors; the worker or `git mem reindex` adds them"

@@ -10,7 +10,7 @@ from gitmem.adapters.git import broken_refs
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import local_config
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import cache, files, layout, worker_socket
+from gitmem.base import cache, files, layout, server_socket
 from gitmem.base.errors import GitmemError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.base.text import count
@@ -69,7 +69,7 @@ def findings(workspace: Workspace) -> Iterator[str]:
 def _clear_leftovers(workspace: Workspace) -> Iterator[str]:
     removed = leftovers.clear(workspace)
     socket = workspace.state / layout.WORKER_SOCKET
-    if files.stamp(socket) and not worker_socket.is_listening(workspace.state):
+    if files.stamp(socket) and not server_socket.is_listening(str(socket)):
         with Queue(workspace).without_worker():
             socket.unlink(missing_ok=True)
         removed.append(socket)

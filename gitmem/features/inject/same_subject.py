@@ -84,7 +84,7 @@ def closeness_to_chat(
     index: Index, meaning: Meaning, chat: str, prompt: str, blocks: list[int]
 ) -> dict[int, float]:
     """Return how near in meaning each embedded block is to a chat's latest block and its prompt."""
-    from gitmem.stores.index.vectors import passages_of  # only the warm worker comes here
+    from gitmem.stores.index.vectors import passages_of  # only a clone with vectors comes here
 
     own = latest_block(index, chat)
     said = [] if own is None else [passage.text for passage in passages_of(index, index.checksum_of(own))]

@@ -19,6 +19,7 @@ from gitmem.base.workspace import ENABLED_KEY, Location, Workspace, Worktree
 from gitmem.features.forget.pending import reconcile_and_erase
 from gitmem.features.install import clients, git_hooks, other_tools
 from gitmem.features.remember import same_project
+from gitmem.features.server import lifecycle as server
 from gitmem.stores import clones
 from gitmem.stores.bank.merging import install_drivers, remove_drivers
 from gitmem.stores.bank.skeleton import create_bank
@@ -31,6 +32,7 @@ from gitmem.stores.sessions.store import Store
 
 
 def switch_on(workspace: Workspace, installers: list[Installer], track_sessions: bool) -> Iterator[str]:
+    server.dismiss()  # `init` follows an upgrade, and the server may have the old code
     has_bank = not workspace.worktree.bankless
     if has_bank and create_bank(workspace):
         yield f"Created the bank in {BANK}/"
@@ -76,6 +78,7 @@ def steps_left(workspace: Workspace) -> Iterator[str]:
 
 def switch_off(workspace: Workspace) -> Iterator[str]:
     clones.remove(workspace)
+    server.release(workspace)
     if workspace.enabled:
         set_config(workspace.worktree, ENABLED_KEY, "false")
         yield "Switched gitmem off in this clone"

@@ -9,7 +9,7 @@ from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count
 from gitmem.features.provenance import fates
 from gitmem.features.recall.rows import later_first, without_retellings
-from gitmem.features.semantic.nearest import neighbours
+from gitmem.features.semantic.model_calls import neighbours
 from gitmem.stores.bank import notes
 from gitmem.stores.bank.searched import JOURNALS
 from gitmem.stores.index.index import Filters

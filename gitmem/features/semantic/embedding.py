@@ -31,7 +31,6 @@ from gitmem.stores.reconcile.writer import Writer
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 QUERY_CHARS = 400
-_MODELS: dict[tuple[Path, str, str], "Model"] = {}
 
 
 @contextmanager
@@ -50,8 +49,8 @@ def _digest(text: str) -> int:
 
 
 class Model:
-    def __init__(self, workspace: Workspace, folder: str, threads: int) -> None:
-        self.workspace, self.embedder, self.scanner = workspace, Embedder(Path(folder), threads), Scanner()
+    def __init__(self, workspace: Workspace, embedder: Embedder) -> None:
+        self.workspace, self.embedder, self.scanner = workspace, embedder, Scanner()
         self._seen = ""
         self._embed_query = lru_cache(1)(self.embedder.query)  # a prompt may be asked about twice
 
@@ -102,13 +101,18 @@ class Model:
             return block_cosines(vectors, chat, checksums, self.embedder.unrelated) if chat else {}
 
 
+@lru_cache(2)
+def _embedder(folder: str, _weights: str) -> Embedder:
+    """Load a model once for all clones, and again when the stamp of its weights changes."""
+    return Embedder(Path(folder))
+
+
 def loaded(workspace: Workspace) -> Model:
-    """Return the model, loaded once in a process. One that fails is not tried again until `reindex`."""
+    """Return a clone's model with its vectors. One that fails to load is not tried again until `reindex`."""
     if not (chosen := model_choice.choice(workspace)):
         raise ModelError("there is no model yet; run `git mem reindex`")
-    key = (workspace.state, chosen.folder, chosen.weights)
     try:
-        model = _MODELS[key] = _MODELS.get(key) or Model(workspace, chosen.folder, threads=1)
+        model = Model(workspace, _embedder(chosen.folder, chosen.weights))
     except ModelError as error:
         model_choice.choose(workspace, chosen._replace(error=str(error)))
         raise
@@ -116,10 +120,9 @@ def loaded(workspace: Workspace) -> Model:
     return model
 
 
-def embed_new(writer: Writer, seconds: float) -> bool:
+def embed_for(model: Model, writer: Writer, seconds: float) -> bool:
     """Embed for at most so long, and return whether every passage now has its vector."""
     deadline = time.monotonic() + seconds
-    model = loaded(writer.workspace)
     finished = model.embed(writer, lambda *_: time.monotonic() < deadline)
     model.load_vectors()
     return finished
@@ -132,7 +135,7 @@ def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) ->
     name = workspace.settings[SEMANTIC_MODEL] or (before.model if before else DEFAULT_MODEL)
     in_place = before and before.model == name and not model_choice.why_off(workspace)
     folder = before.folder if before and in_place else str(download(name))
-    model = Model(workspace, folder, threads=min(os.cpu_count() or 1, 4))
+    model = Model(workspace, Embedder(Path(folder), threads=min(os.cpu_count() or 1, 4)))
     chosen = model_choice.Choice(name, folder, model_choice.weights_in(folder))
     with files.locked(workspace.lock_file("reindex"), wait=0):
         if full or not before or (before.folder, before.weights) != (chosen.folder, chosen.weights):

@@ -8,7 +8,6 @@ from gitmem.base import files, layout
 from gitmem.base.paths import WEIGHTS
 from gitmem.base.settings import SEMANTIC, SEMANTIC_MODEL
 from gitmem.base.workspace import Workspace
-from gitmem.stores.queue.jobs import JobKind, Queue
 
 
 class Choice(NamedTuple):
@@ -49,10 +48,3 @@ def why_off(workspace: Workspace) -> str:
     if weights_in(chosen.folder) != chosen.weights:
         return f"the model in {chosen.folder} is gone or has changed; run `git mem reindex`"
     return chosen.error
-
-
-def warm_up(workspace: Workspace) -> None:
-    from gitmem.base import worker_socket
-
-    if workspace.settings.captures and not worker_socket.is_listening(workspace.state):
-        Queue(workspace).hand_over(JobKind.WARM)

@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.base import files, layout, log
+from gitmem.base import files, log
 from gitmem.base.workspace import Workspace
-from gitmem.features.worker.tasks import MODEL_TASKS, TASKS, Task, workspace_at
-from gitmem.features.worker.warm_server import HookServer, WarmServer
+from gitmem.features.server import lifecycle
+from gitmem.features.worker.tasks import MODEL_TASKS, TASKS, workspace_at
 from gitmem.stores.queue.jobs import Job, JobKind, Queue
 from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
@@ -18,10 +18,10 @@ MAX_ATTEMPTS = 5
 FIRST_RETRY_SECONDS = 60
 
 
-def _run(base: Workspace, queue: Queue, job: Job, tasks: dict[str, Task]) -> None:
+def _run(base: Workspace, queue: Queue, job: Job) -> None:
     with queue.taken(job):
         try:
-            tasks[job.kind](Writer(workspace_at(base, job.root, job.variables)), job.session)
+            TASKS[job.kind](Writer(workspace_at(base, job.root, job.variables)), job.session)
         except Exception as error:
             message = log.report(base, f"worker {job.kind}", error)
             delay = FIRST_RETRY_SECONDS * 4 ** min(job.attempts, MAX_ATTEMPTS)
@@ -31,28 +31,20 @@ def _run(base: Workspace, queue: Queue, job: Job, tasks: dict[str, Task]) -> Non
                 queue.put(failed)
 
 
-def drain(workspace: Workspace, tasks: dict[str, Task] = TASKS, skipped: tuple[str, ...] = ()) -> None:
+def drain(workspace: Workspace, skipped: tuple[str, ...] = ()) -> None:
     """Run what is due. The caller holds the worker's lock."""
     queue, order = Queue(workspace), {kind.value: place for place, kind in enumerate(JobKind)}
     while due := [job for job in queue.due() if job.kind not in skipped]:
-        _run(workspace, queue, min(due, key=lambda job: order.get(job.kind, 0)), tasks)
+        _run(workspace, queue, min(due, key=lambda job: order.get(job.kind, 0)))
 
 
-def _remove_dead_socket(workspace: Workspace) -> None:
-    """Remove a killed worker's socket. The caller has just got the lock, so no live worker has one."""
-    (workspace.state / layout.WORKER_SOCKET).unlink(missing_ok=True)
-
-
-def main(root: str, lock: int, serve_hook: HookServer) -> None:
+def main(root: str, lock: int) -> None:
     os.set_inheritable(lock, False)
     os.nice(5)
     workspace = find_workspace(Path(root))
-    _remove_dead_socket(workspace)
-    queue, server = Queue(workspace), WarmServer(workspace, serve_hook)
+    queue = Queue(workspace)
     while True:
-        drain(workspace, TASKS | {JobKind.WARM: server.start})
-        if server.wait_for_work():
-            continue
+        drain(workspace)
         os.close(lock)
         # A hook that queued a job just now saw the lock held, and started nobody.
         if not queue.due() or not files.try_lock(lock := files.open_private(queue.worker_lock)):
@@ -73,14 +65,14 @@ def retry_without_model(workspace: Workspace) -> list[Job]:
 
 
 def flush(workspace: Workspace) -> list[Job]:
-    """Wait for the worker, then do all that is left here, and try earlier failures again.
+    """Let the server go and wait for the worker. Then do all that is left here, earlier failures too.
 
     Returns the jobs that are left with an error.
     """
     queue = Queue(workspace)
+    lifecycle.release(workspace)
     failed_before = [job for job in queue.jobs() if job.error]
     with queue.without_worker():
-        _remove_dead_socket(workspace)
         writer = Writer(workspace)
         reconcile(writer)
         for job in queue.jobs():

@@ -18,7 +18,7 @@ from gitmem.features.forget import derived_text
 from gitmem.features.inject import already_given
 from gitmem.features.provenance import linking
 from gitmem.features.remember import learning
-from gitmem.features.semantic import model_choice
+from gitmem.features.semantic import model_calls, model_choice
 from gitmem.features.semantic.vector_cache import lacking_vectors
 from gitmem.features.summaries import auto_notes, summaries
 from gitmem.stores.queue.jobs import Job, JobKind
@@ -55,6 +55,8 @@ def end_chat(writer: Writer, key: str) -> None:
     queue_backfill(writer)
     if writer.workspace.settings[AUTO_SYNC]:
         writer.queue.add(JobKind.EMBED, SYNC)
+    elif not model_choice.why_off(writer.workspace):
+        writer.queue.add(JobKind.EMBED)
     if calls.has_model(writer.workspace) and summaries.wants_summary(writer, key):
         if opened.ended:
             writer.queue.add(JobKind.SUMMARY, key)
@@ -130,10 +132,12 @@ def erase(writer: Writer, _: str) -> None:
 def embed(writer: Writer, _: str) -> None:
     """Work for a few seconds at a time, so that a large store or import keeps no other job waiting."""
     backfill_all(writer)
-    if not model_choice.why_off(writer.workspace) and lacking_vectors(writer):
-        from gitmem.features.semantic.embedding import embed_new
+    if model_choice.why_off(writer.workspace) or model_calls.is_loaded(writer.workspace):
+        return
+    if lacking_vectors(writer):
+        from gitmem.features.semantic.embedding import embed_for, loaded
 
-        if not embed_new(writer, seconds=5):
+        if not embed_for(loaded(writer.workspace), writer, seconds=5):
             writer.queue.add(JobKind.EMBED)
 
 
@@ -146,7 +150,7 @@ def embed_or_sync(writer: Writer, name: str) -> None:
 
 
 TASKS: dict[str, Task] = {
-    JobKind.WARM: lambda *_: None,  # only a worker in the background stays
+    JobKind.WARM: lambda *_: None,  # the server has taken this over
     JobKind.ERASE: erase,
     JobKind.RECONCILE: lambda writer, _: reconcile(writer),
     JobKind.SWEEP: sweep,

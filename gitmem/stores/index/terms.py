@@ -17,7 +17,7 @@ PATH_DEPTH = 5
 _CACHED_WORDS = 100_000
 _RUSSIAN_ENDINGS = ("ами", "ями", "ого", "его", "ому", "ему", "ов", "ев", "ам", "ах", "ях", "ом", "ем", "ую")
 _known: dict[str, tuple[str, ...]] = {}
-_in_use = allocate_lock()  # the warm worker's threads share the cache and the stemmer
+_in_use = allocate_lock()  # the threads of the browser and the tools share the cache and the stemmer
 
 
 def terms(text: str) -> list[str]:

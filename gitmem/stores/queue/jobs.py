@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class JobKind(StrEnum):
     kind that it does not know, so new work joins one of these.
     """
 
-    WARM = "warm"  # load the embedding model, and stay to answer hooks
+    WARM = "warm"  # nothing: only the first release queues it
     ERASE = "erase"  # remove text that has left the store from everything derived from it
     RECONCILE = "refresh"  # take up hand edits, and bring the index up to date
     SWEEP = "sweep"  # look for chats that missed a hook
@@ -78,20 +78,15 @@ class Queue:
     def is_waiting(self, kind: str, session: str) -> bool:
         return self._path(kind, session).exists()
 
-    def _dismiss_outdated_worker(self) -> None:
-        """Have a warm worker from before an upgrade leave, so that it takes no more jobs."""
-        socket = self.workspace.state / layout.WORKER_SOCKET
-        if not socket.exists():
-            return
-        from gitmem.base.worker_socket import is_outdated
-
-        if is_outdated(self.workspace.state):
-            socket.unlink(missing_ok=True)  # a worker of any release leaves once its socket has gone
-            with suppress(BusyError), files.locked(self.worker_lock, wait=_LEAVING_SECONDS):
+    def _dismiss_old_worker(self) -> None:
+        """Have a worker of the first release leave, which stays for as long as it has its socket."""
+        with suppress(FileNotFoundError, NotADirectoryError, BusyError):
+            (self.workspace.state / layout.WORKER_SOCKET).unlink()
+            with files.locked(self.worker_lock, wait=_LEAVING_SECONDS):
                 pass
 
     def put(self, job: Job) -> None:
-        self._dismiss_outdated_worker()
+        self._dismiss_old_worker()
         files.write_atomic(self._path(job.kind, job.session), json.dumps(job._asdict()))
 
     def jobs(self) -> list[Job]:
@@ -126,13 +121,13 @@ class Queue:
 
     @contextmanager
     def without_worker(self) -> Iterator[None]:
-        """Have the worker finish and leave, and keep its lock so that no other starts."""
+        """Wait until the worker has left and the server is not embedding, and keep both from starting."""
         with files.locked(self._leave_lock, wait=3600), files.locked(self.worker_lock, wait=3600):
             yield
 
-    def worker_must_leave(self) -> bool:
-        with open(files.open_private(self._leave_lock), "rb") as lock:
-            return not files.try_lock(lock.fileno())
+    def undisturbed(self) -> AbstractContextManager[None]:
+        """Keep `without_worker` waiting, for the server's embedding. Raise BusyError if it came first."""
+        return files.locked(self._leave_lock, wait=0)
 
     def wake(self) -> None:
         """Start a worker unless one is running. It inherits the lock, so there is never a second."""
