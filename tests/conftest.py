@@ -8,10 +8,17 @@ import pytest
 from fake_model import FakeModel
 from fork_server import ForkServer
 from harness import CHECKOUT, Repo
+from servers import end_servers
 
 
 def pytest_addoption(parser):
     parser.addoption("--real-processes", action="store_true", help="start Python anew for every command")
+    parser.addoption("--server", action="store_true", help="let a server answer the hooks of every test")
+
+
+def pytest_configure(config):
+    if config.getoption("--server"):
+        Repo.server = "on"
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
@@ -41,7 +48,7 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def make_repo(tmp_path, request):
-    """Makes sealed repositories, and at the end waits for their workers."""
+    """Makes sealed repositories, and at the end waits for their workers and ends their servers."""
     marks = {mark.name for mark in request.node.iter_markers()}
     if not (marks & {"slow", "real_processes"} or request.config.getoption("--real-processes")):
         Repo.fork_server = request.getfixturevalue("fork_server")
@@ -55,6 +62,7 @@ def make_repo(tmp_path, request):
     for repo in made:
         if repo.has_worker():
             repo.mem("flush", code=None)
+    end_servers(tmp_path)
     Repo.fork_server = None
 
 

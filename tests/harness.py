@@ -20,6 +20,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 
 class Repo:
     fork_server = None  # conftest.py sets one for the tests that need no new process for each command
+    server = "off"  # most tests fire too few hooks to gain by one; `pytest --server` turns it on
 
     def __init__(self, root, home, env=None):
         self.root, self.home = Path(root), Path(home)
@@ -31,6 +32,7 @@ class Repo:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_ALLOW_PROTOCOL": "file",  # `init` looks at origin, and no test may reach a host
             "MB_SUMMARY_BACKEND": "none",
+            "MB_SERVER": self.server,
         }
 
     @classmethod
@@ -100,12 +102,7 @@ class Repo:
         return self.fork_server.run([program, *argv[2:]], stdin, cwd, env)
 
     def has_worker(self):
-        try:
-            with (self.root / ".git/gitmem/locks/worker").open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
+        return is_locked(self.root / ".git/gitmem/locks/worker")
 
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout
@@ -326,6 +323,15 @@ def code(word, lines=6):
 
 def all_files(*folders):
     return {path: path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()}
+
+
+def is_locked(path):
+    try:
+        with path.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def until(condition):

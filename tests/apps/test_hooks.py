@@ -3,16 +3,12 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import CHECKOUT, code
-
-from gitmem.base import layout, worker_socket
+from harness import code
+from servers import run_hook, start_server
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 # What the hooks may import from the standard library. Measure a module before you add it.
@@ -93,25 +89,10 @@ def test_what_each_hook_imports(repo, event, changed):
     assert outside - {"sitecustomize", "usercustomize", "org"} == {"gitmem"} | allowed
 
 
-def modules_after(repo, program, *arguments, stdin=""):
-    """Run a program as the shim runs a hook, and return what it printed and the modules that it loaded."""
-    program = (
-        f"import os, sys; sys.path.append({str(CHECKOUT)!r}); {program}; print(*sys.modules, file=sys.stderr)"
-    )
-    done = repo.run(sys.executable, "-PES", "-c", program, *arguments, stdin=stdin)
-    return done.stdout, set(done.stderr.split())
-
-
-def hook_modules(repo, event, payload):
-    patient = "from gitmem.apps.hooks import entry; entry.WORKER_SECONDS = 60"  # the test machine may be busy
-    program = f"os._exit = lambda _: None; {patient}; from gitmem.__main__ import main; main()"
-    return modules_after(repo, program, "hook", "claude", event, stdin=json.dumps(payload))
-
-
 def beyond(repo, loaded, allowed):
     """Return the loaded modules that are neither gitmem's nor needed by the allowed ones."""
-    _, needed = modules_after(repo, f"import {allowed}")
-    return {name for name in loaded - needed if not name.startswith("gitmem")}
+    needed = repo.run(sys.executable, "-PES", "-c", f"import os, sys, {allowed}; print(*sys.modules)").stdout
+    return {name for name in loaded - set(needed.split()) if not name.startswith("gitmem")}
 
 
 @pytest.mark.parametrize(
@@ -129,7 +110,7 @@ def test_the_hooks_that_a_user_waits_for_load_only_fast_modules(repo, event, exp
     payload = repo.chat().payload(
         event, prompt="payment webhook retries", tool_name="mcp__gitmem__memory_add"
     )
-    answer, loaded = hook_modules(repo, event, payload)
+    answer, loaded = run_hook(repo, event, payload)
     assert expected in answer
     assert loaded & SLOW_MODULES == set()
     assert beyond(repo, loaded, allowed) == set()
@@ -139,7 +120,7 @@ def test_a_tool_hook_with_nothing_to_say_starts_no_git_and_loads_little(repo):
     repo.build("Add the cart", "cart.py", code("cart"))
     repo.mem("flush")
     payload = repo.chat().payload("PostToolUse", tool_name="Read", tool_input={"file_path": "cart.py"})
-    answer, loaded = hook_modules(repo, "PostToolUse", payload)
+    answer, loaded = run_hook(repo, "PostToolUse", payload)
     assert answer == "" and "gitmem.features.tool_notes.file_clues" in loaded
     assert "gitmem.adapters.git.process" not in loaded
     assert beyond(repo, loaded, "gc, json, select, sqlite3, zlib") == set()
@@ -163,28 +144,16 @@ def test_odd_tool_calls_get_no_note_and_cause_no_fault(repo):
     assert repo.json("status")["failures"] == []
 
 
-def test_a_prompt_that_the_worker_answers_loads_next_to_nothing(repo):
-    def answer_once():
-        with listener.accept()[0] as connection:
-            worker_socket.receive(connection, time.monotonic() + 60)
-            worker_socket.send(connection, "from the worker")
-            return worker_socket.receive(connection, time.monotonic() + 60)
-
-    with socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor() as threads:
-        worker_socket.at_address(repo.state, listener.bind)
-        listener.listen()
-        listener.settimeout(60)
-        receipt = threads.submit(answer_once)
-        answer, loaded = hook_modules(repo, "UserPromptSubmit", {"session_id": "one", "prompt": "Walruses?"})
-    (repo.state / layout.WORKER_SOCKET).unlink()
-    assert (answer, receipt.result()) == ("from the worker", "received")
-    assert beyond(repo, loaded, "gc, select, _socket") == set()
-    own = {name.removeprefix("gitmem.") for name in loaded if name.startswith("gitmem.")}
-    assert own == {
-        "__main__", "apps", "apps.hooks", "apps.hooks.entry",
-        "base", "base.fast_start", "base.layout", "base.worker_socket",
-        "adapters", "adapters.clients", "adapters.clients.interface", "adapters.clients.claude_shaped",
-        "adapters.clients.claude", "adapters.clients.claude.hooks",
+def test_a_prompt_that_the_server_answers_loads_next_to_nothing(repo):
+    repo.remember("Add retries to the payment webhook")
+    repo.mem("flush")
+    start_server(repo)
+    payload = repo.chat().payload("UserPromptSubmit", prompt="payment webhook retries")
+    answer, loaded = run_hook(repo, "UserPromptSubmit", payload)
+    assert "payment webhook" in answer and beyond(repo, loaded, "gc, select, _socket") == set()
+    assert {name.removeprefix("gitmem.") for name in loaded if name.startswith("gitmem.")} == {
+        "__main__", "apps", "apps.hooks", "apps.hooks.entry", "apps.hooks.relay",
+        "base", "base.fast_start", "base.layout", "base.server_socket",
     }  # fmt: skip
 
 

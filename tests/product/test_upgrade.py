@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import re
 import subprocess
 from contextlib import contextmanager
@@ -11,8 +10,8 @@ import pytest
 from fake_model import FakeModel
 from harness import CHECKOUT, Repo, all_files, code, until
 from installation import Installation, copy_of_checkout
+from servers import NEAR, load_model
 from transcripts import CodexChat, event
-from warm_worker import NEAR, warm
 
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.sessions.session import Session
@@ -336,15 +335,17 @@ def test_the_old_warm_worker_may_still_be_running(user, embedding_model):
         "Orders were charged twice", "The card processor resends payments; duplicates are now ignored."
     )
     user.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
-    old_worker = warm(user)
+    user.chat().start()
+    until(lambda: "worker is warm" in user.mem("doctor"))
     user.upgrade()
-    os.kill(old_worker, 0)  # raises if it has gone
+    assert user.has_worker()
 
     assert "resends" in user.chat().ask("Why were orders charged twice?")
     later = user.remember("Sign-in emails land in spam", "The sender domain lacked a DKIM record.").end()
     assert_healthy(user)
     assert "DKIM" in user.saved_text()
-    assert warm(user) != old_worker
+    assert not user.has_worker()
+    load_model(user)
     until(lambda: "resends payments" in user.chat().ask(NEAR))
     assert user.found("customers get billed two times") == [charged.id]
     assert user.found("junk mail folder")[:1] == [later.id]

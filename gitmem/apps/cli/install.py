@@ -10,9 +10,9 @@ from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
 from gitmem.features.demo.scenes import scenes
 from gitmem.features.install import bank_choice, clients, lifecycle, requirements
+from gitmem.features.server import lifecycle as server
 from gitmem.features.team.identity import still_published
 from gitmem.features.team.unattended import sessions_at_origin
-from gitmem.features.server import lifecycle as server
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import CHECKOUT, bullets_of, context_of, until
-from warm_worker import NEAR, warm
+from servers import NEAR, load_model
 
 RECORDED = CHECKOUT / "tests/recorded"
 RECORDED_AT = "2026-12-25T05:0"
@@ -209,7 +209,7 @@ def test_the_quick_hooks_load_no_other_client(repo, client):
         assert {name.removeprefix(package) for name in loaded.split() if name.startswith(package)} == own
 
 
-def test_the_warm_worker_answers_each_clients_prompt(repo, embedding_model):
+def test_the_servers_model_answers_each_clients_prompt(repo, embedding_model):
     repo.remember(
         "Orders were charged twice", "The card processor resends payments; duplicates are now ignored."
     )
@@ -217,5 +217,5 @@ def test_the_warm_worker_answers_each_clients_prompt(repo, embedding_model):
     for client in TOOLS:
         payload = {"session_id": client, "hook_event_name": PROMPT_EVENTS[client], "prompt": NEAR}
         assert fire(repo, client, payload | {"session_id": "words"}, MB_SEMANTIC="off") == {}
-        warm(repo)
+        load_model(repo)
         until(lambda: "resends payments" in context_of(fire(repo, client, payload)))  # noqa: B023

@@ -1,4 +1,4 @@
-"""Search by meaning, with the real model, and the warm worker."""
+"""Search by meaning, with the real model, and the server that keeps it loaded."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 from harness import until
-from warm_worker import NEAR, warm
+from servers import NEAR, children_of, load_model, server_ids
 
 from gitmem.adapters.git.discovery import find_location
 from gitmem.adapters.git.startup import RepositoryLookup
@@ -79,34 +79,38 @@ def test_private_text_has_no_vector(shop):
     assert shop.found("staff layoffs") == [] and len(passages(shop)) == 3
 
 
-def test_the_warm_worker_answers_stays_current_and_leaves_on_flush(make_repo, embedding_model):
-    repo = make_repo(name="a folder with a name too long for a socket's address " * 2 + "é").init()
-    repo.remember(
-        "Orders were charged twice", "The card processor resends payments; duplicates are now ignored."
-    )
-    repo.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
-    worker = warm(repo)
-    assert (repo.state / "worker.sock").stat().st_mode & 0o777 == 0o600
-    side = repo.worktree("side")
+def test_the_server_answers_stays_current_and_leaves_on_flush(shop):
+    server = load_model(shop)
+    side = shop.worktree("side")
     until(lambda: "resends payments" in side.chat().ask(NEAR))  # a busy machine can miss the 150 ms
     assert side.chat().ask(NEAR, env={"MB_SEMANTIC": "off"}) == side.chat().ask("ok, run the tests") == ""
-    later = repo.remember("Sign-in emails land in spam", "The sender domain lacked a DKIM record.")
-    until(lambda: repo.found("junk mail folder")[:1] == [later.id])
+    later = shop.remember("Sign-in emails land in spam", "The sender domain lacked a DKIM record.")
+    until(lambda: shop.found("junk mail folder")[:1] == [later.id])
 
-    os.kill(worker, signal.SIGSTOP)
-    chat = repo.chat()
+    os.killpg(server, signal.SIGSTOP)
+    chat = shop.chat()
     assert "DKIM" in chat.ask("Which DKIM record did the sender domain lack?")
-    os.kill(worker, signal.SIGCONT)
+    os.killpg(server, signal.SIGCONT)
     assert chat.ask("Which DKIM record did the sender domain lack?") == ""
-    repo.mem("flush")
-    assert f"--worker {repo.root}" not in repo.run("ps", "-eo", "args", "-ww").stdout
-    assert repo.json("status")["failures"] == [] and repo.is_clean()
+    shop.mem("flush")
+    assert server_ids(shop.home) == []
+    assert shop.json("status")["failures"] == [] and shop.is_clean()
 
 
-def test_a_killed_worker_is_replaced(shop):
-    os.kill(first := warm(shop), signal.SIGKILL)
-    until(lambda: "not running" in shop.mem("doctor"))
-    assert "resends" in shop.chat().ask("Why were orders charged twice?") and warm(shop) != first
+def test_a_killed_model_process_is_replaced(shop):
+    for child in children_of(shop, server := load_model(shop)):
+        os.kill(child, signal.SIGKILL)
+    assert "resends" in shop.chat().ask("Why were orders charged twice?") and load_model(shop) == server
+    until(lambda: "resends payments" in shop.chat().ask(NEAR))
+
+
+def test_clones_share_the_model_and_not_their_vectors(shop, make_repo, embedding_model):
+    mail = make_repo(name="mail").init()
+    spam = mail.remember("Sign-in emails land in spam", "The sender domain lacked a DKIM record.")
+    mail.mem("reindex", MB_SEMANTIC_MODEL=embedding_model)
+    assert load_model(shop) == load_model(mail)
+    assert mail.found("junk mail folder") == [spam.id] and mail.found(PARAPHRASE) == []
+    assert shop.found(PARAPHRASE) == [shop.charged.id]
 
 
 @pytest.mark.parametrize("fault", ["gone", "broken", "changed"])
