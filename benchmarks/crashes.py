@@ -1,4 +1,4 @@
-"""Kill hooks and the worker at random, then check that nothing is lost. It needs Linux.
+"""Kill hooks, the server and the worker at random, then check that nothing is lost. It needs Linux.
 
 scripts/run python benchmarks/crashes.py --kills 1000 --seed 1
 """

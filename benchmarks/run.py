@@ -6,7 +6,6 @@ measured on the set that has negative prompts, repeated up to each size.
 
 import argparse
 import os
-import time
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import peers
 import quality
 import speed
 from data import read_lines, repeated, scratch_repository, write_transcripts
+from servers import load_model, start_server
 from timing import long_run, seconds
 
 PARTS = ("ranking", "gate", "speed")
@@ -33,10 +33,17 @@ def setup(repo, mode):
     repo.env["MB_SEMANTIC"] = "on" if mode == "hybrid" else "off"
     if mode == "hybrid":
         took = seconds(partial(repo.mem, "reindex", **HUB | {"PATH": repo.env["PATH"]}))
-        repo.chat().start()
-        while "worker is warm" not in repo.mem("doctor"):
-            time.sleep(0.5)
+        load_model(repo)
         report("  reindex", {"took": f"{took:.0f} s"})
+
+
+def time_hooks(repo, mode, questions, runs, writing):
+    if mode == "keywords":
+        repo.env["MB_SERVER"] = "off"
+        report("  speed, no server", speed.speeds(repo, questions, runs, writing))
+    start_server(repo)
+    figures = speed.speeds(repo, questions, runs, writing)
+    report(f"  speed, {mode}", figures | {"server": f"{speed.server_megabytes(repo)} MB"})
 
 
 def at_size(sessions, questions, size, options):
@@ -56,13 +63,11 @@ def at_size(sessions, questions, size, options):
                 report(f"  gate, {mode}", quality.gate(repo, questions, size // len(sessions) + 1))
             if "speed" in options.only:
                 repo.run("rm", "-rf", repo.state / "chats")  # the gate's chats, which never end
-                report(f"  speed, {mode}", speed.speeds(repo, questions, options.runs, writing=False))
-                if mode == "hybrid":
-                    report("  worker", {"peak": f"{speed.worker_megabytes(repo)} MB"})
+                time_hooks(repo, mode, questions, options.runs, writing=False)
         if "speed" in options.only:  # last, since it adds turns to the bank
             repo.mem("flush")
             setup(repo, "keywords")
-            report("  speed", speed.speeds(repo, questions, options.runs, writing=True))
+            time_hooks(repo, "keywords", questions, options.runs, writing=True)
 
 
 def main():

@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from servers import children_of, server_ids, start_server
 from timing import ratio
 
 # In a process of its own, since the peak that the system reports is over all children so far.
@@ -18,10 +19,13 @@ def peak_megabytes(repo, *command, **options):
     return int(repo.run(sys.executable, "-ISc", _PEAK, *command, **options).stdout)
 
 
-def worker_megabytes(repo):
-    rows = repo.run("ps", "-eo", "pid,args", "-ww").stdout.splitlines()
-    (worker,) = [row.split()[0] for row in rows if f"--worker {repo.root} " in row]
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) // 1024
+def server_megabytes(repo):
+    """The memory of all the server's processes, in which a page that they share counts once."""
+    (server,) = server_ids(repo.home)
+    reports = (
+        Path(f"/proc/{each}/smaps_rollup").read_text() for each in (server, *children_of(repo, server))
+    )
+    return sum(int(re.search(r"Pss:\s+(\d+)", report)[1]) for report in reports) // 1024
 
 
 def code(word, lines=6):
@@ -81,6 +85,8 @@ def _cases(repo, questions, writing):
             huge.add("progress", "x " * 250_000)
         huge.stop()
         repo.mem("flush")
+        if "MB_SERVER" not in repo.env:
+            start_server(repo)  # `flush` ended it
         yield "Stop hook, 200 MB transcript", partial(after_edit, huge)
 
 

@@ -33,6 +33,12 @@ def children():
                 yield Child(int(name), int(session), state != "Z", command)
 
 
+def find_server():
+    """Return its first process. The others have the same command, but do not lead the session."""
+    running = (child for child in children() if child.running and "--server" in child.command)
+    return next((child.id for child in running if child.id == child.session), None)
+
+
 def find_worker():
     for child in children():
         if child.running and "--worker" in child.command:

@@ -1,4 +1,4 @@
-"""Chats capture, readers search and a user works, while hooks and the worker are killed and the index is cut.
+"""Chats capture, readers search and a user works, while gitmem's processes are killed and the index is cut.
 
 The seed fixes each actor's choices, but not how the system interleaves them. It adopts orphans, so it
 must have a process of its own.
@@ -25,6 +25,7 @@ CHATS, READERS = 16, 2
 _LONGEST_WATCH = 3.0  # of a worker, which need never end while chats go on
 _HUNG = 300.0
 _THINKING = 5  # times a hook's own time, at most
+_SERVED_STOPS = 20  # a server's life, in times a Stop hook's time, at most
 
 
 def _touched(mark):
@@ -87,6 +88,12 @@ class Storm:
         if chance.random() < 0.4:
             chat.call("Write", file_path=str(chat.repo.root / f"{word}.py"), content=code(word)).result()
             self.user.written[place].append({f"{word}.py": code(word)})
+            edit = {
+                "file_path": str(chat.repo.root / f"{word}.py"),
+                "old_string": code(word),
+                "new_string": "",
+            }
+            self._fire(chat, "PostToolUse", chance, 0.5, tool_name="Edit", tool_input=edit)
         # The transcript gets the last reply before the hook runs, or after it.
         reply, early = f"Dealt with {word}", chance.random() < 0.5
         if early:
@@ -150,6 +157,18 @@ class Storm:
         while self.raging:
             self._hunt(worker, chance) if (worker := processes.find_worker()) else time.sleep(0.03)
 
+    def kill_servers(self, _):
+        """Each gets the time to serve some hooks. Until the next is up, hooks do their own work."""
+        chance = self._chance("server")
+        while self.raging:
+            if not ((server := processes.find_server()) and self.times["Stop"]):
+                time.sleep(0.03)
+                continue
+            processes.wait_until(lambda: not self.raging, _SERVED_STOPS * self._moment("Stop", chance))
+            processes.kill(server, with_children=chance.random() < 0.7)
+            if os.waitstatus_to_exitcode(os.waitpid(server, 0)[1]) == -signal.SIGKILL:
+                self.kills.append("server")
+
     def truncate_index(self, _):
         chance, index = self._chance("index"), self.state / "index.sqlite"
         while self.raging:
@@ -173,6 +192,7 @@ class Storm:
             self.read: READERS,
             self.work: 1,
             self.kill_workers: 1,
+            self.kill_servers: 1,
             self.truncate_index: 1,
         }
         actors = [(actor, number) for actor, many in roles.items() for number in range(many)]
@@ -183,6 +203,7 @@ class Storm:
 def run(folder, kills, seed, *init_flags):
     """The figures, with every fault under `problems`."""
     processes.adopt_orphans()
+    Repo.server = "on"
     began, storm = time.monotonic(), Storm(Repo.create(folder, *init_flags).init(), kills, seed)
     try:
         storm.rage()

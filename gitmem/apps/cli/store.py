@@ -142,8 +142,8 @@ def restore(session: str | None) -> None:
 def reindex(full: bool) -> None:
     """Add search by meaning, or bring it up to date.
 
-    The first run downloads a model. If it is stopped, the next goes on from there, and afterwards the worker
-    keeps it current. Under MB_SEMANTIC=off it rebuilds only the keyword index.
+    The first run downloads a model. If it is stopped, the next goes on from there. Afterwards, new chats
+    are added as they come. Under MB_SEMANTIC=off it rebuilds only the keyword index.
 
     Example: git mem reindex
     """
