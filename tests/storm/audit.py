@@ -75,7 +75,7 @@ def nothing_left(trees):
         yield f"fsck: {checked.stdout}{checked.stderr}"
     for folder in (repo.home, *(tree.root for tree in trees)):
         for path in folder.rglob("*"):
-            held_by_flock = path.parent.name == "gitmem" and path.suffix == ".lock"
+            held_by_flock = path.parent.name in ("gitmem", "server-v1") and path.suffix == ".lock"
             temporary = path.suffix in (".tmp", ".lock", ".sock") or path.name.startswith(("tmp_", "gitmem-"))
             if (temporary and not held_by_flock) or path.parent.name in ("queue", "stale"):
                 yield f"left behind: {path.relative_to(repo.root.parent)}"

@@ -25,7 +25,7 @@ CHATS, READERS = 16, 2
 _LONGEST_WATCH = 3.0  # of a worker, which need never end while chats go on
 _HUNG = 300.0
 _THINKING = 5  # times a hook's own time, at most
-_SERVED_STOPS = 20  # a server's life, in times a Stop hook's time, at most
+_SERVED_STOPS = 8  # a server's life, in times a Stop hook's time, at most
 
 
 def _touched(mark):
