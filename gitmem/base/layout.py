@@ -109,6 +109,7 @@ CLONES = _home(
 SERVER = _home("server-v1", SCRATCH, "The server's sockets and lock")
 SERVED = _home("server-v1/clones", SCRATCH, "The clones whose chats use the server")
 GIVEN_FACTS = _home("shown", SCRATCH, "The curated facts that each chat was given")
+OUTCOMES = _home("outcomes-v1", SCRATCH, "How each command of a Cursor chat ended, without its text")
 WRITE_PERMITS = _home("asked", SCRATCH, "The chats whose current prompt asks to change curated memory")
 
 _git = _Root("git refs")

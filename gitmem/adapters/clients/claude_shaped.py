@@ -8,6 +8,8 @@ from gitmem.base.fast_start import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
+_TRANSCRIPT_TAIL = 2 * 1024 * 1024
+
 
 def text_at(payload: dict[str, object], key: str) -> str:
     value = payload.get(key)
@@ -17,6 +19,17 @@ def text_at(payload: dict[str, object], key: str) -> str:
 def object_at(payload: dict[str, object], key: str) -> dict[str, object]:
     value = payload.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def objects_in(listed: object) -> list[dict[str, object]]:
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+
+
+def text_in(content: object) -> str:
+    """Return a message's text, which is a string or a list of blocks."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(filter(None, (text_at(block, "text") for block in objects_in(content))))
 
 
 def json_object(text: str) -> dict[str, object]:
@@ -101,8 +114,12 @@ class ClaudeShapedHookCall(HookCall):
     def since_compaction(self) -> str:
         return self.last_record_with(self.COMPACTION_MARK, and_the_rest=True)
 
-    def still_in_context(self, transcript_tail: str) -> str:
-        return transcript_tail.split(self.COMPACTION_MARK)[-1]
+    def text_in_context(self) -> str:
+        if not os.path.isfile(self.transcript):
+            return ""
+        with open(self.transcript, "rb") as stream:
+            stream.seek(max(os.path.getsize(self.transcript) - _TRANSCRIPT_TAIL, 0))
+            return stream.read().decode(errors="replace").split(self.COMPACTION_MARK)[-1]
 
     def refusal(self, reason: str) -> dict[str, object]:
         return self._for_event(permissionDecision="deny", permissionDecisionReason=reason)

@@ -1,15 +1,15 @@
 """Adding gitmem's hooks, tools and commands to a client, and taking them out again."""
 
-import re
-import shlex
+import json
 import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.clients.interface import Moment, hook_call_of
-from gitmem.adapters.clients.settings_files import JsonFile, Settings, commands_in
+from gitmem.adapters.clients.settings_files import JsonFile, Settings
 from gitmem.adapters.clients.table import CLIENTS, class_of
+from gitmem.adapters.clients.typed_prompts import COMMAND_TAG
 from gitmem.base import files
 from gitmem.base.paths import bundled
 
@@ -27,6 +27,25 @@ class Skill(NamedTuple):
     @property
     def for_user_only(self) -> bool:
         return "disable-model-invocation: true" in self.text
+
+    def as_file(self, prefix: str, more_fields: str = "") -> str:
+        """Return the skill for a client that has no placeholder for the user's words."""
+        body = self.body.replace("$ARGUMENTS", f"the words after `{prefix}{self.name}` in their message.")
+        fields = f"name: {self.name}\ndescription: {json.dumps(self.description)}\n{more_fields}"
+        return f"---\n{fields}---\n<!-- {MARK_LINE} -->\n\n{body.replace('`/forget', f'`{prefix}forget')}\n"
+
+    def as_prompt(self, call: str) -> str:
+        """Return it as a command's prompt, to whose end the client adds the user's words."""
+        body = self.body.replace(
+            "$ARGUMENTS", "the words at the end of this message, without the command's name."
+        )
+        body = body.replace("`/forget", f"`{call.removesuffix(self.name)}forget")
+        return f"<{COMMAND_TAG}>{call}\n{body}\n</{COMMAND_TAG}>"
+
+    def as_command_file(self, call: str) -> str:
+        return (
+            f"---\n# {MARK_LINE}\ndescription: {json.dumps(self.description)}\n---\n{self.as_prompt(call)}\n"
+        )
 
 
 class OwnFile(NamedTuple):
@@ -64,118 +83,81 @@ class Installer(ABC):
         Moment.AFTER_TOOL: 10,
         Moment.SUBAGENT: 10,
     }
-    TICKS_PER_SECOND = 1  # the unit of the client's timeouts
     # An event that is listed here has a hook for the tools that its pattern names, and none for other tools.
     MATCHERS = {"PreToolUse": "mcp__.*gitmem__memory_(add|delete)"}
+    SKILL_PREFIX = "/"  # what the user types before a skill's name
+    PROGRAMS: tuple[str, ...] | None = None  # those on PATH that show the client, if not its own name
+    SERVERS_KEY = "mcpServers"  # where the client's JSON lists its MCP servers
+
+    hooks_path: Path
+    tools_file: Path  # the one that lists MCP servers
+    takes_comments = False  # whether that may hold comments
 
     def __init__(self, client: str, title: str, project: Path | None) -> None:
         self.client, self.title, self.project = client, title, project
-        self.folder = project / f".{client}" if project else self.user_folder()
-        self.hooks_file, self.tools_file = self.settings_files()
+        self.folder = project / hook_call_of(client).project_folder() if project else self.user_folder()
 
-    @staticmethod
-    @abstractmethod
-    def user_folder() -> Path: ...
+    def user_folder(self) -> Path:
+        return Path(hook_call_of(self.client).user_folder())
+
+    def time_limits(self) -> dict[str, int]:
+        """Return the events that get a hook, each with its seconds."""
+        moments = hook_call_of(self.client).MOMENTS
+        return {event: self.SECONDS[moment] for event, moment in moments.items() if moment in self.SECONDS}
 
     @abstractmethod
-    def settings_files(self) -> tuple[JsonFile, Path]:
-        """Return the file that lists hooks, and the one that lists MCP servers."""
+    def has_hooks(self) -> bool: ...
+
+    @abstractmethod
+    def installed_hooks(self) -> dict[str, str]:
+        """Return the command that each event runs."""
+
+    @abstractmethod
+    def set_hooks(self, shim: Path | None) -> bool:
+        """Make gitmem's hooks exactly the wanted ones, or none. Return whether anything changed."""
+
+    def check_files(self) -> None:
+        """Raise if a file that gitmem would change needs the user's repair first."""
+        self.read_tools_file()
 
     def read_tools_file(self) -> Settings:
-        return self.hooks_file._replace(path=self.tools_file).read()
+        return JsonFile(self.tools_file, self.takes_comments).read()
 
-    @abstractmethod
+    def server(self, shim: Path) -> Settings:
+        return {"command": str(shim), "args": ["mcp"]}
+
     def set_tools(self, shim: Path | None) -> bool:
         """Register the MCP server, or with None remove it. Return whether anything changed."""
-
-    def set_rules(self, keys: list[str], ours: list[str], present: bool) -> bool:
-        """Add our rules to a list in the hooks' file, or take them out. Return whether the file changed."""
-
-        def change(rules: list[str] | None) -> list[str] | None:
-            if present:
-                return [*(rules or []), *(rule for rule in ours if rule not in (rules or []))]
-            return rules and [rule for rule in rules if rule not in ours]
-
-        return self.hooks_file.set_at(keys, change)
-
-    @abstractmethod
-    def own_files(self) -> list[OwnFile]: ...
-
-    @abstractmethod
-    def hooks_switched_off(self) -> str:
-        """Return the setting with which the user has switched all hooks off, or an empty string."""
+        tools = JsonFile(self.tools_file, self.takes_comments)
+        return tools.set_at(
+            [self.SERVERS_KEY, "gitmem"], lambda old: shim and (old or {}) | self.server(shim)
+        )
 
     def lacks_tools(self) -> bool:
         """Return whether the client is known not to find gitmem's MCP server in these settings."""
-        return False
+        servers = self.read_tools_file().get(self.SERVERS_KEY)
+        return not (isinstance(servers, dict) and "gitmem" in servers)
+
+    def own_files(self) -> list[OwnFile]:
+        """Return gitmem's commands, as skills, and whatever else the client needs in files of their own."""
+        own = []
+        for skill in skills():
+            text = skill.as_file(self.SKILL_PREFIX, "disable-model-invocation: true\n" * skill.for_user_only)
+            path = self.folder / "skills" / skill.name / "SKILL.md"
+            own.append(OwnFile(path, text, f"{self.SKILL_PREFIX}{skill.name} skill"))
+        return own
+
+    def hooks_switched_off(self) -> str:
+        """Return the setting with which the user has switched all hooks off, or an empty string."""
+        return ""
 
     def trust_step(self) -> str:
         """Return what the user must do before the client runs the hooks, or an empty string."""
         return ""
 
     def is_present(self) -> bool:
-        return bool(shutil.which(self.client)) or self.user_folder().is_dir()
-
-    def _is_ours(self, command: object) -> bool:
-        return re.search(rf"git-mem'? hook {self.client} \w+", str(command)) is not None
-
-    def has_hooks(self) -> bool:
-        """Return whether the file names a hook of gitmem's, even if it cannot be parsed."""
-        return self._is_ours(files.read_or_empty(self.hooks_file.path))
-
-    def installed_hooks(self) -> dict[str, str]:
-        return dict(self._ours_in(self.hooks_file.read())) if self.has_hooks() else {}
-
-    def _ours_in(self, settings: Settings) -> list[tuple[str, str]]:
-        return [(event, command) for event, command in commands_in(settings) if self._is_ours(command)]
-
-    def wanted_hooks(self, shim: Path) -> Settings:
-        hooks = {}
-        for event, moment in hook_call_of(self.client).MOMENTS.items():
-            if moment in self.SECONDS:
-                command = f"{shlex.quote(str(shim))} hook {self.client} {event} || true"
-                timeout = self.SECONDS[moment] * self.TICKS_PER_SECOND
-                group: Settings = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
-                hooks[event] = [
-                    {"matcher": self.MATCHERS[event]} | group if event in self.MATCHERS else group
-                ]
-        return hooks
-
-    def _without_ours(self, groups: list[Settings]) -> list[Settings]:
-        kept = []
-        for group in groups:
-            theirs = [hook for hook in group.get("hooks", ()) if not self._is_ours(hook.get("command"))]
-            if len(theirs) == len(group.get("hooks", ())):
-                kept.append(group)
-            elif theirs:
-                kept.append(group | {"hooks": theirs})
-        return kept
-
-    def _triggers(self, hooks: Settings) -> list[tuple[str, str, str]]:
-        """Return the event, the command and the matcher of each of our hooks."""
-        return sorted(
-            (event, command, str(group.get("matcher", "")))
-            for event in {event for event, _ in self._ours_in({"hooks": hooks})}
-            for group in hooks[event]
-            for _, command in self._ours_in({"hooks": {event: [group]}})
-        )
-
-    def set_hooks(self, shim: Path | None) -> bool:
-        """Make gitmem's hooks exactly the wanted ones, or none. Return whether the file changed."""
-        wanted = self.wanted_hooks(shim) if shim else {}
-
-        def change(old: Settings | None) -> Settings | None:
-            if self._triggers(old or {}) == self._triggers(wanted):
-                return old
-            hooks = dict(old or {})
-            for event in dict.fromkeys([*hooks, *wanted]):
-                if groups := self._without_ours(hooks.get(event, [])) + wanted.get(event, []):
-                    hooks[event] = groups
-                elif hooks[event]:
-                    del hooks[event]
-            return hooks
-
-        return self.hooks_file.set_at(["hooks"], change)
+        programs = (self.client,) if self.PROGRAMS is None else self.PROGRAMS
+        return any(map(shutil.which, programs)) or self.user_folder().is_dir()
 
 
 def installer_of(client: str, project: Path | None = None) -> Installer:

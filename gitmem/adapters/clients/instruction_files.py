@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.adapters.clients.interface import HookCall
+from gitmem.adapters.clients.interface import HookCall, hook_call_of
 from gitmem.base.fast_start import start_of_file
 from gitmem.base.markdown import prose_lines
 
@@ -48,6 +48,26 @@ class Instructions(ABC):
         upwards = [self.folder, *self.folder.parents]
         root = next((place for place, each in enumerate(upwards) if os.path.exists(each / ".git")), 0)
         return upwards[root::-1]
+
+
+class NamedInstructions(Instructions):
+    """Files with fixed names: the user's, and those from the worktree's root down to the chat's folder."""
+
+    CLIENT: str
+    USERS_NAMES: tuple[str, ...] = ()
+    NAMES: tuple[str, ...]
+    FIRST_HIDES_OTHERS = False  # within one folder
+
+    def _by_folder(self) -> list[list[Path]]:
+        users = [Path(hook_call_of(self.CLIENT).user_folder(), name) for name in self.USERS_NAMES]
+        return [users, *([folder / name for name in self.NAMES] for folder in self.folders_from_root())]
+
+    def at_start(self) -> list[InstructionFile]:
+        present = (list(filter(Path.is_file, paths)) for paths in self._by_folder())
+        return [read(path) for paths in present for path in (paths[:1] if self.FIRST_HIDES_OTHERS else paths)]
+
+    def on_demand(self) -> list[Path]:
+        return [path for paths in self._by_folder() for path in paths]
 
 
 def instructions_of(client: str, folder: Path) -> Instructions:

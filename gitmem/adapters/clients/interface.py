@@ -7,6 +7,7 @@ To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/
 - `transcript.AcmeReader`, a TranscriptReader, finds chats and turns them into the events of `events.py`.
   Start from `jsonl.JsonlReader` if the client appends JSON lines to a file.
 - `install.AcmeInstaller`, an `installing.Installer`, puts gitmem into the client's settings and takes it out.
+  Start from `hook_lists.py` if the client runs commands as hooks, and from `plugins.py` if it loads plugins.
 - `launch.AcmeLauncher`, a `launching.Launcher`, lists the arguments that reopen a chat or start one.
 - `instructions.AcmeInstructions`, an `instruction_files.Instructions`, lists the files that the client gives
   its model by itself, such as AGENTS.md.
@@ -14,6 +15,7 @@ To add the client `acme`, list it in `table.CLIENTS`, and write a package `acme/
 If the client wraps a hook's context in a tag, add that to FRAME_TAGS.
 """
 
+import os
 from abc import ABC, abstractmethod
 
 from gitmem.base.fast_start import TYPE_CHECKING
@@ -27,8 +29,10 @@ if TYPE_CHECKING:
     from gitmem.adapters.clients.tool_uses import ToolUse
 
 BRIEF_TAG = "gitmem_brief"  # around the account of an earlier chat with which `resume` starts a new one
-FRAME_TAGS = ("system-reminder", "hook_context", BRIEF_TAG)  # remembered text must not open or close one
+# Remembered text must not open or close one of these.
+FRAME_TAGS = ("system-reminder", "system_reminder", "hook_context", "qwen:", "user_query", BRIEF_TAG)
 BRIEF_STAND_IN = "[brief of {}]"  # what a session records of a brief, with the earlier session's id
+PROJECT_FLAG = "--project"  # marks the call of a hook that `init --local` wrote
 
 
 def without_briefs(prompt: str, stand_in: str = "") -> str:
@@ -74,6 +78,10 @@ class HookCall(ABC):
     SERVER_BYPASS: dict[str, str] = {}  # the variables that keep the client from using its background server
     SERVER_ARGUMENTS: tuple[str, ...] = ()  # the client's flags and subcommands that need the server
     SERVER_VARIABLE = ""  # the variable that `hosting` reads
+    # Where gitmem's hooks are, in the client's folder. It is named if every copy of a hook would run.
+    HOOKS_FILE = ""
+    SHOWS_NOTICES = True  # whether the user sees a hook's notice
+    SHARES_TRANSCRIPT = False  # whether all chats are in one file
 
     session = transcript = folder = ""  # the chat's id, its file, and the folder that the agent is in
     prompt_id = prompt = reply = ""  # the turn's id, what the user typed, and the agent's last words
@@ -81,6 +89,8 @@ class HookCall(ABC):
     tool = subagent = ""  # the tool's name, and the id of the subagent that the call is about
     subagent_kind = ""  # the name of its definition
     start_folder = "."  # where the chat began; whoever serves the call sets it
+    starts_meanwhile = False  # the start hook runs beside this prompt's, and gives the facts
+    has_outcome = False  # the call tells how a command ended, and the transcript will not
 
     def __init__(self, event: str, payload: dict[str, object]) -> None:
         self.event, self.moment = event, self.MOMENTS.get(event)
@@ -90,6 +100,23 @@ class HookCall(ABC):
 
     @abstractmethod
     def read(self, payload: dict[str, object]) -> None: ...
+
+    @classmethod
+    def client(cls) -> str:
+        return cls.__name__.removesuffix("HookCall").lower()
+
+    @classmethod
+    def user_folder(cls) -> str:
+        """Return the folder of the user's settings for the client."""
+        return os.path.expanduser(f"~/.{cls.client()}")
+
+    @classmethod
+    def project_folder(cls) -> str:
+        """Return the name of the folder with a project's settings for the client."""
+        return f".{cls.client()}"
+
+    def keep_outcome(self) -> None:  # noqa: B027, because most clients need none
+        """Write the command's outcome down, for the client's reader."""
 
     @classmethod
     def hosting(
@@ -134,8 +161,8 @@ class HookCall(ABC):
         return ""
 
     @abstractmethod
-    def still_in_context(self, transcript_tail: str) -> str:
-        """Return the part that the model still has, with injected text as gitmem gave it."""
+    def text_in_context(self) -> str:
+        """Return the end of what the model still has, with injected text as gitmem gave it."""
 
 
 class TranscriptReader(ABC):

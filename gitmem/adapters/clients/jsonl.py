@@ -8,6 +8,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -20,10 +21,11 @@ LINE_LIMIT = 8 * 1024 * 1024
 _CHUNK = 1024 * 1024
 _FINGERPRINT_BYTES = 512
 _PEEKED_LINES = 400
-_ODD_RECORD = (AttributeError, KeyError, TypeError)
+ODD_RECORD = (AttributeError, KeyError, TypeError)
 # Eight characters stay, so that an escape at the start of the run stays whole.
 _ENCODED_RUN = rb"(?<![A-Za-z0-9+/=])([A-Za-z0-9+/=]{8})[A-Za-z0-9+/=]{4096,}"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+SQLITE_MAGIC = b"SQLite format 3\0"
 _SPEECH_KEYS = {"text", "content", "message", "prompt", "body", "parts", "input", "reply", "response"}
 
 
@@ -63,7 +65,10 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 def first_bytes(path: Path) -> bytes:
     """Return the start of a transcript, for clues about one that no reader understands."""
     with suppress(OSError), open_bytes(path) as stream:
-        return stream.read(_CHUNK)
+        # A database holds more than chats, such as logins.
+        return (
+            b"" if stream.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC or stream.seek(0) else stream.read(_CHUNK)
+        )
     return b""
 
 
@@ -156,6 +161,10 @@ class JsonlReader(TranscriptReader):
     def record_at(self, offset: int) -> Record:
         return next((line.record or {} for line in self.lines(offset)), {})
 
+    @cached_property
+    def header(self) -> Record:
+        return self.record_at(0)
+
     def events_from(self, offset: int) -> Iterator[Event]:
         return (event for line in self.lines(offset) for event in self._events_in(line))
 
@@ -165,7 +174,7 @@ class JsonlReader(TranscriptReader):
             return []
         try:
             origin = self.origin(line.record for line in islice(self.lines(), _PEEKED_LINES) if line.record)
-        except _ODD_RECORD:
+        except ODD_RECORD:
             return []
         return [origin] if origin else []
 
@@ -192,13 +201,13 @@ class JsonlReader(TranscriptReader):
 
     def _events_in(self, line: JsonLine) -> list[Event]:
         if line.record is not None:
-            with suppress(*_ODD_RECORD):
+            with suppress(*ODD_RECORD):
                 return list(self.events(line.record))
         self.broken_lines += 1
         return []
 
     def _is_content(self, record: Record | None) -> bool:
-        with suppress(*_ODD_RECORD):
+        with suppress(*ODD_RECORD):
             if record is not None and self.is_bookkeeping(record):
                 return False
         return record is None or _has_speech(record)

@@ -9,6 +9,8 @@ from pathlib import Path
 from gitmem.adapters.clients.events import Origin
 from gitmem.adapters.clients.table import class_of, reader_of
 
+FILE_MENTION = (r"(?<![\w\\/`'\"])@(?=\S)", r"\\@")  # a word that starts with @ attaches a file
+
 
 class Launcher:
     PROGRAM: str  # its name on PATH

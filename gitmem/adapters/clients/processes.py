@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from gitmem.adapters.clients.interface import Hosting
+
 
 class Process(NamedTuple):
     id: int
@@ -88,3 +90,11 @@ class Programs:
             if found := self._table.if_named(process, self.names):
                 return found
         return None
+
+
+def hosted_by(server: Process, terminals: list[Process], roaming: list[Process], folder: str) -> Hosting:
+    """Describe a chat in `folder` that a server runs for a terminal. `roaming` ones may show any folder."""
+    here = [each for each in terminals if each.folder == os.path.realpath(folder)]
+    found = Hosting({each.id: each.variables for each in (here + roaming if here else terminals)})
+    found.needs_terminal, found.server_variables = True, server.variables
+    return found

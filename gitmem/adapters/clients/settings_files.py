@@ -34,13 +34,18 @@ def write_back(path: Path, text: str, is_empty: bool) -> None:
     files.write_atomic(path, text.encode(encoding, "backslashreplace"), mode)
 
 
+def hooks_in(group: Settings) -> list[Settings]:
+    """Return a group's hooks. In a client that has no groups, it is a hook itself."""
+    return list(group.get("hooks", [group]))
+
+
 def commands_in(settings: Settings) -> list[tuple[str, str]]:
     """Return every hook's event and command."""
     return [
         (event, str(hook.get("command", "")))
         for event, groups in (settings.get("hooks") or {}).items()
         for group in groups
-        for hook in group.get("hooks", ())
+        for hook in hooks_in(group)
     ]
 
 

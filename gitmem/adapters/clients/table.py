@@ -1,14 +1,24 @@
 """The clients, and the way to each one's classes, which are loaded only when they are needed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
 from gitmem.adapters.clients.interface import TranscriptReader, hook_call_of
+from gitmem.base.records import Chat
 
-CLIENTS = {"claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI"}
+CLIENTS = {
+    "claude": "Claude Code",
+    "codex": "Codex CLI",
+    "gemini": "Gemini CLI",
+    "copilot": "Copilot CLI",
+    "opencode": "OpenCode",
+    "qwen": "Qwen Code",
+    "pi": "pi",
+    "cursor": "Cursor",
+}
 DEFAULT = "claude"
 
 
@@ -21,11 +31,19 @@ def reader_of(client: str) -> type[TranscriptReader]:
 
 
 def client_of(transcript: Path) -> str:
-    return next((client for client in CLIENTS if reader_of(client)(transcript).is_own_format()), DEFAULT)
+    """Return the client that wrote a file. Those that give their files such a name are asked first."""
+    name = transcript.name.lower()
+    likeliest_first = sorted(CLIENTS, key=lambda client: not name.endswith(reader_of(client).SUFFIXES))
+    return next((each for each in likeliest_first if reader_of(each)(transcript).is_own_format()), DEFAULT)
 
 
 def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str = "") -> TranscriptReader:
     return reader_of(client_of(transcript))(transcript, cursor, session)
+
+
+def reader_for(chat: Chat, cursor: Sequence[Any] = ()) -> TranscriptReader:
+    """Return the reader of a chat whose client is known, which spares loading all the others."""
+    return reader_of(chat.agent if chat.agent in CLIENTS else DEFAULT)(Path(chat.transcript), cursor, chat.id)
 
 
 def server_bypass() -> dict[str, str]:
@@ -34,14 +52,11 @@ def server_bypass() -> dict[str, str]:
     return {name: os.environ.get(name) or value for name, value in pairs}
 
 
-def _first_set(variables: Iterable[str]) -> str:
-    return next(filter(None, map(os.environ.get, variables)), "")
-
-
 def calling_session() -> str:
     """Return the id of the chat whose agent started this process, if its client tells."""
-    return _first_set(hook_call_of(client).SESSION_VARIABLE for client in CLIENTS)
+    return next(filter(None, (os.environ.get(hook_call_of(each).SESSION_VARIABLE) for each in CLIENTS)), "")
 
 
 def calling_folder() -> Path:
-    return Path(_first_set(hook_call_of(client).FOLDER_VARIABLE for client in CLIENTS) or ".")
+    named = (os.environ.get(hook_call_of(client).FOLDER_VARIABLE, "") for client in CLIENTS)
+    return Path(next(filter(os.path.isdir, named), "."))

@@ -10,10 +10,7 @@ import sys
 
 from gitmem.apps.hooks.relay import relay
 from gitmem.base import fast_start
-from gitmem.base.fast_start import PAYLOAD_LIMIT, TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from gitmem.adapters.clients.interface import HookCall
+from gitmem.base.fast_start import PAYLOAD_LIMIT
 
 _STDIN_SECONDS = 1.0
 
@@ -32,14 +29,16 @@ def _read_input() -> bytes:
     return bytes(received)
 
 
-def _may_get_a_note(call_type: "type[HookCall]", event: str, payload: bytes, folder: str | None) -> bool:
+def _matters(arguments: list[str], payload: bytes, folder: str | None) -> bool:
+    """Tell whether a finished tool call may get a note, or has an outcome to keep."""
     import json
 
+    from gitmem.adapters.clients.callers import read_call
     from gitmem.features.tool_notes.search import has_clues
 
     try:
-        call = call_type(event, json.loads(payload))
-        return has_clues(call, folder or call.folder or ".")
+        call = read_call(arguments, json.loads(payload))
+        return bool(call.moment) and (call.has_outcome or has_clues(call, folder or call.folder or "."))
     except Exception:
         return True  # `serving` meets the fault again, and logs it
 
@@ -55,7 +54,7 @@ def folder_to_serve(arguments: list[str], payload: bytes) -> str:
         moment = folder = None  # `serving` logs that, once it has found the repository
     if moment in (Moment.STOP, Moment.FAILURE, Moment.END):
         fast_start.load_site_packages()
-    if moment == Moment.AFTER_TOOL and not _may_get_a_note(call_type, arguments[1], payload, folder):
+    if moment == Moment.AFTER_TOOL and not _matters(arguments, payload, folder):
         return ""
     return folder or os.getcwd()
 

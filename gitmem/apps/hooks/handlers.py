@@ -27,9 +27,9 @@ _WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the
 class Handler:
     """Handles one hook call."""
 
-    def __init__(self, location: Location, client: str, call: HookCall, notice: str) -> None:
+    def __init__(self, location: Location, call: HookCall, notice: str) -> None:
         self.location, self.call = location, call
-        self.chat = Chat(client, session_key(call.session), call.transcript)
+        self.chat = Chat(call.client(), session_key(call.session), call.transcript)
         # A notice is for the user, whereas context is for the model.
         self._notice = notice if location.workspace and location.workspace.enabled else ""
         self._context = ""
@@ -73,7 +73,8 @@ class Handler:
     def _announce(self) -> str:
         """Add what was learned to the user's notice. The model gets no context from it."""
         workspace = self.location.workspace
-        if not (self.call.moment in _WATCHED and workspace and workspace.settings.captures):
+        is_watched = self.call.moment in _WATCHED and self.call.SHOWS_NOTICES
+        if not (is_watched and workspace and workspace.settings.captures):
             return ""
         if workspace.enabled and (untold := files.names_in(workspace.state / layout.UNTOLD)):
             from gitmem.features.remember.announcing import announcement
@@ -86,6 +87,8 @@ class Handler:
         workspace, call = self.location.workspace, self.call
         if not (workspace and workspace.enabled):
             return ""
+        if call.has_outcome and workspace.settings.captures:
+            call.keep_outcome()
         from gitmem.features.tool_notes.notes import note_for
 
         return note_for(workspace, self.chat, call)
@@ -96,7 +99,7 @@ class Handler:
         from gitmem.features.inject.facts_context import whole_overview
 
         of_parent = AlreadyGiven(
-            data_home() / layout.GIVEN_FACTS, self.chat, self.location.settings, self.call.still_in_context
+            data_home() / layout.GIVEN_FACTS, self.chat, self.location.settings, self.call.text_in_context
         )
         return whole_overview(self.location, of_parent, self.call)
 
@@ -116,7 +119,7 @@ class Handler:
 
     def _given(self, folder: Path) -> AlreadyGiven:
         self._records.append(
-            AlreadyGiven(folder, self.chat, self.location.settings, self.call.still_in_context)
+            AlreadyGiven(folder, self.chat, self.location.settings, self.call.text_in_context)
         )
         return self._records[-1]
 
@@ -141,7 +144,7 @@ class Handler:
         elif call.moment != Moment.START:
             write_guard.close_turn(self.chat)
             return ""
-        if not self._gives_facts:
+        if call.starts_meanwhile or not self._gives_facts:
             return ""
         from gitmem.features.inject.facts_context import overview
 
@@ -159,7 +162,7 @@ class Handler:
         if not workspace.enabled:
             return ""
         if workspace.settings.captures:
-            OpenChats(workspace).mark_open(chat, ended=call.moment == Moment.END)
+            OpenChats(workspace).mark_open(chat, call.moment == Moment.END, call.SHARES_TRANSCRIPT)
             sharing.note_use(workspace)
             if call.moment != Moment.PROMPT:
                 from gitmem.stores import clones

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from gitmem.adapters.clients.callers import read_call
 from gitmem.adapters.clients.interface import HookCall, Moment, hook_call_of
 from gitmem.adapters.git.discovery import find_location
 from gitmem.adapters.git.startup import RepositoryLookup
@@ -19,7 +20,7 @@ from gitmem.features.capture.chat_switches import adopt_for_hook
 
 def _read_call(arguments: list[str], received: bytes) -> HookCall:
     try:
-        call_type, event = hook_call_of(arguments[0]), arguments[1]
+        hook_call_of(arguments[0]), arguments[1]
     except (IndexError, ModuleNotFoundError):
         usage = "a hook is called as `git-mem hook CLIENT EVENT`; run `git mem init` again"
         raise GitmemError(usage) from None
@@ -31,7 +32,7 @@ def _read_call(arguments: list[str], received: bytes) -> HookCall:
         raise GitmemError(f"the hook's input is not JSON: {error}") from None
     if not isinstance(payload, dict):
         raise GitmemError("the hook's input is not a JSON object")
-    return call_type(event, payload)
+    return read_call(arguments, payload)
 
 
 class Serving:
@@ -74,14 +75,13 @@ class Serving:
         try:
             if isinstance(self.call, Exception):
                 raise self.call
-            client, event = self.arguments[:2]
-            handler = Handler(self.location, client, self.call, self.notice)
+            handler = Handler(self.location, self.call, self.notice)
             answer = handler.handle(self._failed)
             # What a chat never received must not count as given.
             if deliver(f"{json.dumps(answer)}\n" if answer else ""):
                 handler.delivered()
             if workspace := self._writes_in:
-                log.record_hook_call(workspace, client, event)
+                log.record_hook_call(workspace, self.call.client(), self.call.event)
         except Exception as error:
             self._failed(error)
 

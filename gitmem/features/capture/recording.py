@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gitmem.adapters.clients.table import open_transcript
+from gitmem.adapters.clients.table import reader_for
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.records import Chat
@@ -36,7 +36,7 @@ def read_transcript(
     with writer.store.lock(chat.id, writer.wait):
         stored = writer.load(chat.id)
         session = stored or Session.new(chat.id, chat.agent, workspace.author, home, imported=not live)
-        reader = open_transcript(transcript, session.ledger["cursors"].get(str(transcript), ()), chat.id)
+        reader = reader_for(chat, session.ledger["cursors"].get(str(transcript), ()))
         if reader.is_subagent():
             return Captured(0, 0)  # a hook may name such a file; it is read with the chat that started it
         if writer.hurried and reader.unread_bytes() > HOOK_BYTES:
@@ -105,7 +105,7 @@ def keep_turns_off_record(workspace: Workspace, chat: Chat) -> None:
     claims, session = Claims(workspace), Store(workspace).load(chat.id)
     cursor = session.ledger["cursors"].get(chat.transcript, ()) if session else ()
     if Path(chat.transcript).is_file():
-        reader = open_transcript(Path(chat.transcript), cursor, chat.id)
+        reader = reader_for(chat, cursor)
         for read in reader.turns():
             if read.request and not claims.is_claimed(read.turn):
                 claims.add_tombstone(read.turn)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitmem.adapters.clients.installing import Installer, installer_of
 from gitmem.adapters.clients.interface import Moment, hook_call_of
-from gitmem.adapters.clients.table import CLIENTS, open_transcript
+from gitmem.adapters.clients.table import CLIENTS, reader_for
 from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import age
@@ -66,7 +66,7 @@ def _installed_hooks(installers: list[Installer]) -> dict[str, str]:
 def _missing_hooks(installers: list[Installer], extras: bool) -> str:
     """Name the hooks that are not installed: the extra ones, or else the others."""
     moments = hook_call_of(installers[0].client).MOMENTS
-    lacking = installers[0].wanted_hooks(clients.shim_path()).keys() - _installed_hooks(installers).keys()
+    lacking = installers[0].time_limits().keys() - _installed_hooks(installers).keys()
     missing = sorted(event for event in lacking if (moments[event] in _EXTRAS) == extras)
     return f"{', '.join(missing)} hook{'s' * (len(missing) > 1)}" if missing else ""
 
@@ -95,12 +95,12 @@ def _missed_prompt(workspace: Workspace, installed: list[Installer], last_call: 
     """Describe a prompt that no hook heard: one newer than both the set-up and the last hook call."""
     if not (workspace.enabled and workspace.settings.captures):
         return ""
-    set_up = [workspace.common_dir / "config", *(installer.hooks_file.path for installer in installed)]
+    set_up = [workspace.common_dir / "config", *(installer.hooks_path for installer in installed)]
     heard_until = last_call.when + _RECORDING_SECONDS if last_call else 0
     since = max(heard_until, *(path.stat().st_mtime for path in set_up))
     installer, claims = installed[0], Claims(workspace)
     for chat, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
-        for stretch in open_transcript(Path(chat.transcript), session=chat.id).turns():
+        for stretch in reader_for(chat).turns():
             request = stretch.request
             if not request or request.needs_answer or claims.has_tombstone(request.prompt_id, request.key):
                 continue

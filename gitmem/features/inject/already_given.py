@@ -11,7 +11,6 @@ from gitmem.base.records import Chat
 from gitmem.base.settings import Settings
 
 KEPT_SECONDS = 60 * 86400
-_TRANSCRIPT_TAIL = 2 * 1024 * 1024
 _COMPACTED = "compacted "  # starts the record of a compacted chat
 
 
@@ -22,9 +21,9 @@ class Compaction(NamedTuple):
 
 class AlreadyGiven:
     def __init__(
-        self, folder: Path, chat: Chat, settings: Settings, still_in_context: Callable[[str], str]
+        self, folder: Path, chat: Chat, settings: Settings, text_in_context: Callable[[], str]
     ) -> None:
-        self.chat, self._still_in_context = chat, still_in_context
+        self.chat, self._text_in_context = chat, text_in_context
         self.writes = settings.captures
         self.path = folder / chat.id
         self._added: list[str] = []
@@ -34,13 +33,7 @@ class AlreadyGiven:
     def text(self) -> str:
         if self.writes:
             return files.read_or_empty(self.path)
-        # With nothing written, the chat's own transcript is the only record.
-        transcript = Path(self.chat.transcript)
-        if not transcript.is_file():
-            return ""
-        with transcript.open("rb") as stream:
-            stream.seek(max(transcript.stat().st_size - _TRANSCRIPT_TAIL, 0))
-            return self._still_in_context(stream.read().decode(errors="replace"))
+        return self._text_in_context()  # with nothing written, the chat's own transcript is the only record
 
     def __contains__(self, entry_id: object) -> bool:
         return f"> {entry_id}" in self.text

@@ -38,8 +38,7 @@ def choose(names: Sequence[str], local: Workspace | None) -> list[Installer]:
     wanted = dict.fromkeys(names or detected())
     chosen = [installer_of(name, local and local.root) for name in wanted if name != NONE]
     for installer in chosen:
-        installer.hooks_file.read()
-        installer.read_tools_file()
+        installer.check_files()
         if local and (name := _tracked_settings(installer, local)):
             raise GitmemError(
                 f"git tracks {name}, and gitmem's entries name paths of this machine; "
@@ -55,8 +54,10 @@ def _tracked_settings(installer: Installer, workspace: Workspace) -> str:
 def _settings_in_project(installer: Installer) -> list[str]:
     if not installer.project:
         return []
-    paths = dict.fromkeys([installer.hooks_file.path, installer.tools_file])
-    return [f"{path.parent.name}/{path.name}" for path in paths if path.parent == installer.folder]
+    paths = dict.fromkeys([installer.hooks_path, installer.tools_file])
+    return [
+        str(path.relative_to(installer.project)) for path in paths if path.is_relative_to(installer.folder)
+    ]
 
 
 def _exclude_lines(installer: Installer) -> list[str]:
@@ -76,7 +77,7 @@ def connect(installer: Installer, workspace: Workspace) -> Iterator[str]:
     if _write_if_changed(shim_path(), shim_text(), 0o700):
         yield f"Wrote the hook shim {abbreviate_home(shim_path())}"
     if installer.set_hooks(shim_path()):
-        yield f"Added the {installer.title} hooks to {abbreviate_home(installer.hooks_file.path)}"
+        yield f"Added the {installer.title} hooks to {abbreviate_home(installer.hooks_path)}"
     if installer.set_tools(shim_path()):
         yield f"Registered the memory tools in {abbreviate_home(installer.tools_file)}"
     for file in installer.own_files():
@@ -103,8 +104,9 @@ def disconnect(local: Workspace | None) -> Iterator[str]:
         installer = installer_of(client, local and local.root)
         # A file with nothing of gitmem's is not parsed, so that a fault in it stops nothing.
         if installer.has_hooks() and installer.set_hooks(None):
-            yield f"Removed the {installer.title} hooks from {abbreviate_home(installer.hooks_file.path)}"
-        texts = map(files.read_or_empty, (installer.hooks_file.path, installer.tools_file))
+            _remove_empty_folders(installer, installer.hooks_path)
+            yield f"Removed the {installer.title} hooks from {abbreviate_home(installer.hooks_path)}"
+        texts = map(files.read_or_empty, (installer.hooks_path, installer.tools_file))
         if any("gitmem" in text for text in texts) and installer.set_tools(None):
             yield f"Removed the memory tools from {installer.title}"
         removed = list(_remove_own_files(installer))
@@ -113,15 +115,18 @@ def disconnect(local: Workspace | None) -> Iterator[str]:
         yield from removed
 
 
+def _remove_empty_folders(installer: Installer, removed: Path) -> None:
+    """A client's own folder in the home stays: it shows that the client is installed."""
+    with suppress(OSError):
+        for folder in removed.parents[: removed.parents.index(installer.project or installer.folder)]:
+            folder.rmdir()
+
+
 def _remove_own_files(installer: Installer) -> Iterator[str]:
     for file in installer.own_files():
         if file.path.exists() and not file.is_foreign:
             file.path.unlink()
-            # A client's own folder in the home stays: it shows that the client is installed.
-            top = installer.folder.parent if installer.project else installer.folder
-            with suppress(OSError):
-                for folder in file.path.parents[: file.path.parents.index(top)]:
-                    folder.rmdir()
+            _remove_empty_folders(installer, file.path)
             yield f"Removed the {file.purpose}, {abbreviate_home(file.path)}"
 
 

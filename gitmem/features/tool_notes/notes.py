@@ -141,7 +141,7 @@ def _note(workspace: Workspace, call: HookCall, given: AlreadyGiven) -> str:
 def note_for(workspace: Workspace, chat: Chat, call: HookCall) -> str:
     """Return the note, which then counts as given. Parallel tool calls take turns, so only one gets it."""
     folder, settings = workspace.state / layout.GIVEN_SESSIONS, workspace.settings
-    given = AlreadyGiven(folder, chat._replace(id=record_name(call)), settings, call.still_in_context)
+    given = AlreadyGiven(folder, chat._replace(id=record_name(call)), settings, call.text_in_context)
     with files.locked(workspace.lock_file("tool-notes"), wait=3) if settings.captures else nullcontext():
         note = _note(workspace, call, given)
         given.save()

@@ -117,6 +117,7 @@ def sweep(writer: Writer, _: str) -> None:
     already_given.drop_old(data_home() / layout.GIVEN_FACTS)
     already_given.drop_old(data_home() / layout.WRITE_PERMITS)
     already_given.drop_old(data_home() / layout.LAUNCHES)
+    already_given.drop_old(data_home() / layout.OUTCOMES)
     for copies in writer.copies.values():
         baselines.drop_old(copies.worktree)
     queue_backfill(writer)

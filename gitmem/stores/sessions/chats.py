@@ -27,10 +27,12 @@ class OpenChats:
         self.workspace = workspace
         self.folder = workspace.state / layout.OPEN_CHATS
 
-    def mark_open(self, chat: Chat, ended: bool = False) -> None:
+    def mark_open(self, chat: Chat, ended: bool = False, shares_transcript: bool = False) -> None:
+        """A transcript that other chats write to as well cannot tell whether this one goes on."""
         workspace = self.workspace
         state = {"chat": chat, "root": str(workspace.root), "variables": workspace.settings.variables}
-        files.write_atomic(self.folder / chat.id, json.dumps(state | {"read_to": -1, "ended": ended}))
+        progress = {"read_to": -1, "ended": ended, "shares_transcript": shares_transcript}
+        files.write_atomic(self.folder / chat.id, json.dumps(state | progress))
 
     def mark_read(self, key: str, size: int) -> None:
         if state := files.read_state(self.folder / key):
@@ -44,7 +46,9 @@ class OpenChats:
         try:
             chat, active = Chat(*state["chat"]), os.path.getmtime(path)
             size = state["read_to"]
-            if os.path.isfile(chat.transcript):
+            if state.get("shares_transcript"):
+                size = max(size, 0)
+            elif os.path.isfile(chat.transcript):
                 size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)
             unread, idle = size != state["read_to"], time.time() - active > IDLE_SECONDS
             launch = launches.load(chat.id)

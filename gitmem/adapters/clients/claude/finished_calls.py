@@ -1,22 +1,18 @@
 """What a tool call did, as Claude Code tells the hook after it."""
 
-from gitmem.adapters.clients.claude_shaped import number_at, object_at, text_at
+from gitmem.adapters.clients.claude_shaped import number_at, object_at, objects_in, text_at
 from gitmem.adapters.clients.tool_uses import CommandRun, FileEdit, FileRead, ToolUse, after_success
 
 
-def _objects(listed: object) -> list[dict[str, object]]:
-    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-
-
 def _edit(path: str, given: dict[str, object], response: dict[str, object]) -> FileEdit:
-    if hunks := _objects(response.get("structuredPatch")):
+    if hunks := objects_in(response.get("structuredPatch")):
         patch = [
             str(line) for hunk in hunks if isinstance(lines := hunk.get("lines"), list) for line in lines
         ]
         return FileEdit.of_patch(path, patch)
     if "content" in given:
         return FileEdit(path, text_at(response, "originalFile"), text_at(given, "content"))
-    edits = _objects(given.get("edits")) or [given]
+    edits = objects_in(given.get("edits")) or [given]
     return FileEdit(
         path, *("\n".join(text_at(edit, key) for edit in edits) for key in ("old_string", "new_string"))
     )

@@ -1,6 +1,6 @@
 """Claude Code's side of a hook call."""
 
-from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, object_at, text_at
+from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, object_at, text_at, text_in
 from gitmem.adapters.clients.interface import Hosting, Moment
 from gitmem.base.fast_start import TYPE_CHECKING
 
@@ -18,12 +18,6 @@ def _is_typed(record: dict[str, object]) -> bool:
     """The user's own script, which runs `claude -p`, counts as the user."""
     origins = {text_at(record, "turnOrigin"), text_at(object_at(record, "origin"), "kind")}
     return origins <= {"", "human", "sdk"} and not record.get("isMeta")
-
-
-def _text_of(content: object) -> str:
-    if isinstance(content, list):
-        return "\n".join(text_at(block, "text") for block in content if isinstance(block, dict)).strip()
-    return content if isinstance(content, str) else ""
 
 
 class ClaudeHookCall(ClaudeShapedHookCall):
@@ -80,9 +74,11 @@ class ClaudeHookCall(ClaudeShapedHookCall):
         for record in self.records_with(self.prompt_id, _QUEUED) if self.prompt_id else ():
             attachment = object_at(record, "attachment")
             if messages and attachment.get("type") == _QUEUED:
-                messages.append((_text_of(attachment.get("prompt")), _is_typed(record | attachment)))
+                messages.append((text_in(attachment.get("prompt")).strip(), _is_typed(record | attachment)))
             elif record.get("type") == "user" and record.get("promptId") == self.prompt_id:
-                messages.append((_text_of(object_at(record, "message").get("content")), _is_typed(record)))
+                messages.append(
+                    (text_in(object_at(record, "message").get("content")).strip(), _is_typed(record))
+                )
         return [(text, is_typed) for text, is_typed in messages if text]  # a tool's result has no text
 
     def since_compaction(self) -> str:

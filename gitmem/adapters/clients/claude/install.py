@@ -5,19 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.adapters.clients.claude.folders import config_folder, project_path
-from gitmem.adapters.clients.installing import READING_TOOLS, Installer, OwnFile, skills
+from gitmem.adapters.clients.hook_lists import HookListInstaller
+from gitmem.adapters.clients.installing import READING_TOOLS, OwnFile, skills
 from gitmem.adapters.clients.settings_files import JsonFile
 
 _READ_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]
 _SERVER = ["mcpServers", "gitmem"]
 
 
-class ClaudeInstaller(Installer):
-    MATCHERS = Installer.MATCHERS | {
+class ClaudeInstaller(HookListInstaller):
+    MATCHERS = HookListInstaller.MATCHERS | {
         "PostToolUse": "Read|Edit|MultiEdit|Write|Bash",
         "PostToolUseFailure": "Bash",
     }
-    user_folder = staticmethod(config_folder)
+
+    def user_folder(self) -> Path:
+        return config_folder()
 
     def settings_files(self) -> tuple[JsonFile, Path]:
         # In a project it is the untracked file, because the commands name paths of this machine.

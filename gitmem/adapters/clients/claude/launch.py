@@ -1,10 +1,10 @@
 """How Claude Code is started."""
 
-from gitmem.adapters.clients.launching import Launcher
+from gitmem.adapters.clients.launching import FILE_MENTION, Launcher
 
 
 class ClaudeLauncher(Launcher):
     PROGRAM = "claude"
     RESUME = ("--resume", "{}")
     START = ("--", "{}")
-    ESCAPES = ((r"(?<![\w\\/`'\"])@(?=\S)", r"\\@"),)  # a word that starts with @ attaches a file
+    ESCAPES = (FILE_MENTION,)

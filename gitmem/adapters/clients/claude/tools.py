@@ -1,11 +1,10 @@
 """Claude Code's tool calls and results."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 
 from gitmem.adapters.clients.events import ToolCall, ToolResult
 from gitmem.adapters.clients.jsonl import Record
+from gitmem.adapters.clients.tool_events import change_between
 from gitmem.base.records import FileChange
 from gitmem.base.text import parse_time
 
@@ -69,16 +68,7 @@ def _change(call: ToolCall, details: Record) -> FileChange:
     for edit in call.input.get("edits") or [details | call.input]:
         before += (edit.get("old_string") or "").splitlines()
         after += (edit.get("new_string") or edit.get("content") or edit.get("new_source") or "").splitlines()
-    return FileChange(call.path, tuple(_without(after, before)), tuple(_without(before, after)))
-
-
-def _without(lines: list[str], others: list[str]) -> Iterator[str]:
-    """Yield the lines in order, leaving each out as often as `others` has it."""
-    left = Counter(others)
-    for line in lines:
-        left[line] -= 1
-        if left[line] < 0:
-            yield line
+    return change_between(call.path, before, after)
 
 
 def users_answer(block: Record, record: Record, tool: str) -> str:

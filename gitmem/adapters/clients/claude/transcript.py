@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gitmem.adapters.clients.branches import Branches
 from gitmem.adapters.clients.claude import messages, tools
-from gitmem.adapters.clients.claude.branches import Branches
 from gitmem.adapters.clients.claude.folders import config_folder, slug
 from gitmem.adapters.clients.claude.queue import Queue, typed_remark
 from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent, ToolCall, Wakeup
@@ -55,7 +55,7 @@ class ClaudeReader(JsonlReader):
 
     @cached_property
     def branches(self) -> Branches:
-        return Branches(self.transcript, self.position.offset, self.position.turn.rpartition("/")[0])
+        return Branches(self)
 
     def is_settled(self) -> bool:
         # A result can only be read after its call, and a queued message only from where it was typed.

@@ -1,13 +1,13 @@
 """gitmem's entries in Codex CLI's configuration."""
 
-import json
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from gitmem.adapters.clients.codex.folders import config_folder
-from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, skills
+from gitmem.adapters.clients.hook_lists import HookListInstaller
+from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, OwnFile, skills
 from gitmem.adapters.clients.interface import Moment
 from gitmem.adapters.clients.settings_files import JsonFile, Settings, needs_repair, read_exactly, write_back
 from gitmem.base.settings import TABLE
@@ -47,10 +47,12 @@ def _without_server(text: str) -> str:
     return tomlkit.dumps(document)
 
 
-class CodexInstaller(Installer):
-    SECONDS = Installer.SECONDS | {Moment.END: 3}  # Codex allows no more
-    MATCHERS = Installer.MATCHERS | {"PostToolUse": "Bash|apply_patch"}
-    user_folder = staticmethod(config_folder)
+class CodexInstaller(HookListInstaller):
+    SECONDS = HookListInstaller.SECONDS | {Moment.END: 3}  # Codex allows no more
+    MATCHERS = HookListInstaller.MATCHERS | {"PostToolUse": "Bash|apply_patch"}
+
+    def user_folder(self) -> Path:
+        return config_folder()
 
     def settings_files(self) -> tuple[JsonFile, Path]:
         return JsonFile(self.folder / "hooks.json"), self.folder / "config.toml"
@@ -84,12 +86,7 @@ class CodexInstaller(Installer):
         own = []
         for skill in skills():
             folder, call = self.folder / "skills" / skill.name, f"${skill.name}"
-            head = f"---\nname: {skill.name}\ndescription: {json.dumps(skill.description)}\n---"
-            body = skill.body.replace("$ARGUMENTS", f"the words after `{call}` in their message.")
-            body = body.replace("`/forget", "`$forget")
-            if not skill.for_user_only:
-                body += f"\n\n{_SANDBOX}"
-            text = f"{head}\n<!-- {MARK_LINE} -->\n\n{body}\n"
+            text = skill.as_file("$") + ("" if skill.for_user_only else f"\n{_SANDBOX}\n")
             own.append(OwnFile(folder / "SKILL.md", text, f"{call} skill"))
             if skill.for_user_only:
                 policy = f"# {MARK_LINE}\npolicy:\n  allow_implicit_invocation: false\n"

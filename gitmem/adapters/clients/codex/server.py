@@ -3,7 +3,7 @@
 import os
 
 from gitmem.adapters.clients.interface import Hosting
-from gitmem.adapters.clients.processes import Process, Programs
+from gitmem.adapters.clients.processes import Process, Programs, hosted_by
 
 _NO_TERMINALS = ("app-server", "exec", "e", "review", "exec-server", "mcp-server", "sandbox")
 # With one of these, a terminal may show a chat of any folder.
@@ -37,8 +37,5 @@ def hosting(child: int, folder: str, bypass: str) -> Hosting | None:
         return None
     clients = (each for each in programs.all() if _home(each) == _home(server))
     terminals = [each for each in clients if _is_terminal(each, bypass)]
-    here = [each for each in terminals if each.folder == os.path.realpath(folder)]
     roaming = [each for each in terminals if any(word.startswith(_ELSEWHERE) for word in each.arguments)]
-    found = Hosting({each.id: each.variables for each in (here + roaming if here else terminals)})
-    found.needs_terminal, found.server_variables = True, server.variables
-    return found
+    return hosted_by(server, terminals, roaming, folder)

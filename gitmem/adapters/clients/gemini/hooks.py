@@ -8,29 +8,17 @@ from gitmem.adapters.clients.claude_shaped import (
     without_blocks,
 )
 from gitmem.adapters.clients.interface import Moment
+from gitmem.adapters.clients.typed_prompts import as_command, turn_id
 from gitmem.base.fast_start import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gitmem.adapters.clients.tool_uses import ToolUse
 
-COMMAND_TAG = "gitmem_command"  # around the instructions that gitmem's commands put before the user's words
-
 
 def typed(prompt: str) -> str:
     """Return the prompt without what hooks, commands and `@file` add to it."""
     text = prompt.partition("--- Content from referenced files ---")[0]
-    text = without_blocks("hook_context", text).strip()
-    if text.startswith(f"<{COMMAND_TAG}>"):
-        # The client adds the typed command only if it had arguments.
-        return without_blocks(COMMAND_TAG, text).strip() or text.partition("\n")[0].partition(">")[2]
-    return text
-
-
-def turn_id(session: str, timestamp: str, text: str) -> str:
-    """Return an id made of what a prompt's hook and its record share. The client gives none."""
-    from gitmem.base.text import checksum
-
-    return f"{session}/{timestamp[:13]}/{checksum(''.join(text.split()))}"
+    return as_command(without_blocks("hook_context", text).strip())
 
 
 class GeminiHookCall(ClaudeShapedHookCall):
@@ -89,5 +77,5 @@ class GeminiHookCall(ClaudeShapedHookCall):
 
         return checksum(summary.partition("</state_snapshot>")[0])
 
-    def still_in_context(self, transcript_tail: str) -> str:
-        return super().still_in_context(transcript_tail).replace("&gt;", ">")
+    def text_in_context(self) -> str:
+        return super().text_in_context().replace("&gt;", ">")

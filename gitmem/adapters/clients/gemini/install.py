@@ -4,39 +4,33 @@ import json
 from pathlib import Path
 
 from gitmem.adapters.clients.gemini.folders import config_folder
-from gitmem.adapters.clients.gemini.hooks import COMMAND_TAG
-from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, Installer, OwnFile, Skill, skills
+from gitmem.adapters.clients.hook_lists import HookListInstaller
+from gitmem.adapters.clients.installing import MARK_LINE, READING_TOOLS, OwnFile, Skill, skills
 from gitmem.adapters.clients.settings_files import JsonFile
 
 _RULE = '\n[[rule]]\nmcpName = "gitmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
 
 def _command(skill: Skill) -> str:
-    """Return a command's file. It has no placeholder, so the client adds the user's words unexpanded."""
-    body = skill.body.replace("$ARGUMENTS", f"the words after `/{skill.name}` at the end of this message.")
-    prompt = f"<{COMMAND_TAG}>/{skill.name}\n{body}\n</{COMMAND_TAG}>"
-    return f"# {MARK_LINE}\ndescription = {json.dumps(skill.description)}\nprompt = '''\n{prompt}'''\n"
+    description, prompt = json.dumps(skill.description), skill.as_prompt(f"/{skill.name}")
+    return f"# {MARK_LINE}\ndescription = {description}\nprompt = '''\n{prompt}'''\n"
 
 
-class GeminiInstaller(Installer):
+class GeminiInstaller(HookListInstaller):
     TICKS_PER_SECOND = 1000
     MATCHERS = {
         "BeforeTool": "mcp_gitmem_memory_(add|delete)",
         "AfterTool": "^(read_file|replace|write_file|run_shell_command)$",
     }
-    user_folder = staticmethod(config_folder)
+
+    def user_folder(self) -> Path:
+        return config_folder()
 
     def settings_files(self) -> tuple[JsonFile, Path]:
         return JsonFile(self.folder / "settings.json", takes_comments=True), self.folder / "settings.json"
 
-    def lacks_tools(self) -> bool:
-        servers = self.hooks_file.read().get("mcpServers")
-        return not (isinstance(servers, dict) and "gitmem" in servers)
-
     def set_tools(self, shim: Path | None) -> bool:
-        server = {"command": str(shim), "args": ["mcp"]}
-        keys = ["mcpServers", "gitmem"]
-        registered = self.hooks_file.set_at(keys, lambda old: shim and (old or {}) | server)
+        registered = super().set_tools(shim)
         if not self.project:
             return registered
         # The client ignores a project's policies, so there the approvals go into its settings.

@@ -24,8 +24,9 @@ from gitmem.adapters.clients.events import (
 )
 from gitmem.adapters.clients.gemini import prompts
 from gitmem.adapters.clients.gemini.folders import config_folder
-from gitmem.adapters.clients.gemini.hooks import turn_id, typed
+from gitmem.adapters.clients.gemini.hooks import typed
 from gitmem.adapters.clients.jsonl import JsonlReader, Record, open_bytes
+from gitmem.adapters.clients.typed_prompts import turn_id
 from gitmem.adapters.git.patches import read_patch
 from gitmem.base import files
 from gitmem.base.text import parse_time
@@ -113,10 +114,6 @@ class GeminiReader(JsonlReader):
         # The client changes a document's messages in place, and an error belongs to a turn with no reply.
         return not self._document and (self.is_subagent() or not self.answering)
 
-    @cached_property
-    def _header(self) -> Record:
-        return self.record_at(0)
-
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
         projects = config_folder() / "tmp"
@@ -124,10 +121,10 @@ class GeminiReader(JsonlReader):
         return [path for path in chats if any(map(Path(_project_of(path, roots)).is_relative_to, roots))]
 
     def is_own_format(self) -> bool:
-        return "sessionId" in self._header and "projectHash" in self._header
+        return "sessionId" in self.header and "projectHash" in self.header
 
     def is_subagent(self) -> bool:
-        return self._header.get("kind") == "subagent"
+        return self.header.get("kind") == "subagent"
 
     def is_bookkeeping(self, record: Record) -> bool:
         if record.get("type") == "user":  # its text is either a prompt or known to be none
@@ -137,7 +134,7 @@ class GeminiReader(JsonlReader):
         return record.get("type") in ("info", "warning", "error") or "$set" in record or "$patch" in record
 
     def origin(self, records: Iterable[Record]) -> Origin | None:
-        return Origin(str(self._header["sessionId"]), self.folder)
+        return Origin(str(self.header["sessionId"]), self.folder)
 
     @cached_property
     def _copies(self) -> set[str]:
@@ -180,7 +177,7 @@ class GeminiReader(JsonlReader):
         elif prompt := prompts.prompt_in(record):
             # The turn is named after the message as it was sent, which is what a hook sees.
             sent, when = typed(prompts.text_of(record["content"])), parse_time(stamp)
-            prompt_id = turn_id(str(self._header.get("sessionId", "")), stamp, sent)
+            prompt_id = turn_id(str(self.header.get("sessionId", "")), stamp, sent)
             keyed = prompt if prompt.startswith("!") else sent
             self.answering = True
             # Only under `-p` does the client put the start hook's text in front of the prompt.
@@ -212,7 +209,7 @@ class GeminiReader(JsonlReader):
             yield Remark(f"{call.id}/answer", "answer", answer)
         if call.tool == "write_file" and re.search(_PLAN_FILE, call.path):
             yield Remark(f"{call.id}/plan", "plan", str(call.input["content"]))
-        agent, chat = str(details.get("agentId") or ""), str(self._header.get("sessionId"))
+        agent, chat = str(details.get("agentId") or ""), str(self.header.get("sessionId"))
         if re.fullmatch(r"[\w-]+/[\w-]+", f"{chat}/{agent}"):
             chats = self.transcript.parents[1] if self.is_subagent() else self.transcript.parent
             yield Subagent(str(chats / chat / f"{agent}.jsonl"))

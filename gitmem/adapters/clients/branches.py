@@ -1,10 +1,9 @@
-"""Finding rewinds. Claude Code writes no record of one: the next prompt just names an earlier parent."""
+"""Finding rewinds in a transcript whose records form a tree: the next prompt just names an earlier parent."""
 
 import mmap
-from pathlib import Path
 
 from gitmem.adapters.clients.events import Rewind
-from gitmem.adapters.clients.jsonl import Record
+from gitmem.adapters.clients.jsonl import JsonlReader, Record
 
 _START = "start of "
 
@@ -12,19 +11,20 @@ _START = "start of "
 class Branches:
     """The tree of one pass's records, as turns. Of two turns that follow the same one, the later stands."""
 
-    def __init__(self, transcript: Path, offset: int, open_request: str) -> None:
-        self.transcript, self.offset, self.open_request = transcript, offset, open_request
-        self.latest = open_request
+    def __init__(self, reader: JsonlReader, id_key: str = "uuid", parent_key: str = "parentUuid") -> None:
+        self.transcript, self.offset = reader.transcript, reader.position.offset
+        self.id_key, self.parent_key = id_key, parent_key
+        self.latest = self.open_request = reader.position.turn.rpartition("/")[0]
         # For each record, its turn's request, or else the earliest ancestor that this pass knows of.
         self.turn_of: dict[str, str] = {}
         self.standing: dict[str, str] = {}  # what a turn follows -> its request, oldest first
 
     def add(self, record: Record) -> None:
-        if (name := record.get("uuid")) and not record.get("isSidechain"):
+        if (name := record.get(self.id_key)) and not record.get("isSidechain"):
             self.turn_of.setdefault(str(name), self._followed_by(record) or self.latest or str(name))
 
     def _followed_by(self, record: Record) -> str:
-        parent = str(record.get("parentUuid") or "")
+        parent = str(record.get(self.parent_key) or "")
         return self.turn_of.get(parent, parent)
 
     def begin_turn(self, request: str, record: Record) -> Rewind | None:
@@ -52,7 +52,7 @@ class Branches:
         if self.latest != self.open_request or ancestor.startswith(_START):
             return True
         with self.transcript.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            for field in ('"uuid":"{}"', '"uuid": "{}"'):
+            for field in (f'"{self.id_key}":"{{}}"', f'"{self.id_key}": "{{}}"'):
                 request, wanted = (field.format(n).encode(errors="replace") for n in (self.latest, ancestor))
                 if (start := data.rfind(request, 0, self.offset)) >= 0:
                     return data.rfind(wanted, start, self.offset) < 0

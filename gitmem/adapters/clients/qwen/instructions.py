@@ -1,0 +1,8 @@
+"""The instruction files of Qwen Code."""
+
+from gitmem.adapters.clients.instruction_files import NamedInstructions
+
+
+class QwenInstructions(NamedInstructions):
+    CLIENT = "qwen"
+    USERS_NAMES = NAMES = ("QWEN.md", "AGENTS.md")
