@@ -14,6 +14,7 @@ from pathlib import Path
 from drive.mock_api import MockAPI
 
 TESTS = Path(__file__).resolve().parents[1]
+TOOLS = TESTS.parent / ".tools"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 OFFLINE = {
     "ANTHROPIC_API_KEY": "dummy-key-for-offline-mock",
@@ -39,8 +40,9 @@ class Result:
 
 def find_client(name="claude") -> str | None:
     """Find the client installed for the tests. One on PATH is the developer's own, and is never used."""
-    path = os.environ.get(f"GITMEM_TEST_{name.upper()}") or TESTS.parent / ".tools/node_modules/.bin" / name
-    return shutil.which(os.path.abspath(path))
+    installed = [TOOLS / folder / "node_modules/.bin" / name for folder in (".", "more", "opencode2")]
+    chosen = os.environ.get(f"GITMEM_TEST_{name.upper()}")
+    return next(filter(None, (shutil.which(os.path.abspath(each)) for each in [chosen or ""] + installed)), None)
 
 
 def log_in(home):
@@ -74,7 +76,7 @@ def run(cwd, home, prompt, script, args=(), env=None, timeout=60, then=()) -> Re
 def run_commands(cwd, home, commands, script, env=None, timeout=60) -> Result:
     """Like `run`, for a first command that is not the client but may start it from PATH.
 
-    `$MOCK_URL` in a command stands for the mock's address.
+    `$MOCK_URL` in a command or a variable stands for the mock's address.
     """
     client = find_client()
     cwd, home = Path(cwd).resolve(), Path(home).resolve()
@@ -125,6 +127,7 @@ def _run_job(job):
     done = []
     with MockAPI(job["script"]) as mock:
         env = {**job["env"], "ANTHROPIC_BASE_URL": mock.url, "GOOGLE_GEMINI_BASE_URL": mock.url}
+        env = {name: value.replace("$MOCK_URL", mock.url) for name, value in env.items()}
         for command in job["commands"]:
             words = [word.replace("$MOCK_URL", mock.url) for word in command]
             process = subprocess.run(

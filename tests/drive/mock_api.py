@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic Messages API, and for those that Codex CLI and Gemini CLI call.
+"""A scripted stand-in for the Anthropic Messages API, and for those that the other clients call.
 
 A script is a list of replies. Every key of a reply is optional:
 
@@ -9,7 +9,7 @@ A script is a list of replies. Every key of a reply is optional:
     delay        seconds to wait before answering
     status       answer with this HTTP error
     stop_reason  in place of "end_turn" or "tool_use"
-    tokens       how full Codex CLI is told that its context is
+    tokens       how full a client is told that its context is
     events       end a streamed answer after this many events, as a broken connection does
 
 Replies without `when` go, in order, to requests that offer tools, so that a client's side queries do not
@@ -93,7 +93,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, json.dumps(STREAMS[":streamGenerateContent"](reply)[0]))
         elif route.endswith(tuple(STREAMS)) and "status" not in reply:
             (events,) = (stream(reply) for ending, stream in STREAMS.items() if route.endswith(ending))
-            self._send(200, "".join(f"data: {json.dumps(e)}\n\n" for e in events), "text/event-stream")
+            ending = "data: [DONE]\n\n" if route.endswith("/chat/completions") else ""
+            self._send(200, "".join(f"data: {json.dumps(e)}\n\n" for e in events) + ending, "text/event-stream")
         else:
             self._play({"status": 404, "text": "not mocked"} if reply is None else reply, body)
 

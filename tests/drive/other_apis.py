@@ -1,4 +1,4 @@
-"""A scripted reply as the streams that Codex CLI and Gemini CLI read."""
+"""A scripted reply as the streams that the clients other than Claude Code read."""
 
 import json
 import uuid
@@ -39,4 +39,26 @@ def _generated_content(reply):
     return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
 
 
-STREAMS = {"/responses": _responses, ":streamGenerateContent": _generated_content}
+def _chat_completion(reply):
+    calls = [
+        {
+            "index": place,
+            "id": f"call_{uuid.uuid4().hex}",
+            "type": "function",
+            "function": {"name": tool["name"], "arguments": json.dumps(tool["input"])},
+        }
+        for place, tool in enumerate(reply.get("tools", []))
+    ]
+    said = {"role": "assistant", "content": reply.get("text", "")} | ({"tool_calls": calls} if calls else {})
+    tokens = reply.get("tokens", 100)
+    chunk = {"id": f"chat_{uuid.uuid4().hex}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
+    return [chunk | {"choices": [{"index": 0, "delta": said}]}, chunk | {"choices": [ending], "usage": usage}]
+
+
+STREAMS = {
+    "/responses": _responses,
+    ":streamGenerateContent": _generated_content,
+    "/chat/completions": _chat_completion,
+}

@@ -1,4 +1,4 @@
-"""Copilot CLI's side of a hook call. Its fields are in camelCase, or in snake_case for Claude Code's hooks."""
+"""Copilot CLI's side of a hook call. Its fields are in camelCase, but in snake_case for Claude's hooks."""
 
 import os
 
