@@ -1,9 +1,12 @@
 """Run the real Copilot CLI, OpenCode 1 and 2, Qwen Code and pi offline, with every tool call approved."""
 
 import json
+import os
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from drive import claude
+from drive.terminal import Stage
 
 _KEY, _API = "dummy-key-for-offline-mock", "$MOCK_URL/v1"
 _OPENCODE_SETTINGS = {
@@ -56,6 +59,28 @@ class Client(NamedTuple):
     def run(self, repo, prompt, script, *args, **env):
         commands = [self.command(prompt, *args), ["git", "mem", "flush"]]
         return claude.run_commands(repo.root, repo.home, commands, script, self.variables(repo, **env), 300)
+
+    @contextmanager
+    def stage(self, repo, script=()):
+        """A stage on which the client's program has its usual name, for a user who trusts the folder."""
+        programs, scratch = repo.home / "bin", repo.home / "tmp"
+        programs.mkdir()
+        scratch.mkdir(mode=0o700, exist_ok=True)
+        (programs / self.agent).symlink_to(claude.find_client(self.program))
+        with Stage(repo.root, {}, script) as stage:
+            own = {name: value.replace("$MOCK_URL", stage.url) for name, value in self.variables(repo).items()}
+            stage.env = repo.env | own | {"TERM": "xterm-256color", "TMPDIR": str(scratch), "MB_SERVER": "on"}
+            stage.env["PATH"] = f"{programs}{os.pathsep}{own['PATH']}"
+            answered = {
+                "copilot": {".copilot/config.json": {"trustedFolders": [str(repo.root)]}},
+                "pi": {
+                    ".pi/agent/models.json": json.loads(own.get("PI_MODELS", "{}")),
+                    ".pi/agent/settings.json": {"defaultProvider": "mock", "defaultModel": "mock"},
+                },
+            }
+            for name, settings in answered.get(self.agent, {}).items():
+                (repo.home / name).write_text(json.dumps(settings))
+            yield stage
 
     def shell(self, command):
         return call(self.shell_tool, command=command, description="Run it")

@@ -50,6 +50,10 @@ class Instructions(ABC):
         return upwards[root::-1]
 
 
+def _if_below(folder: Path, name: str) -> Path | None:
+    return folder / name if is_inside(folder / name, folder.resolve()) else None
+
+
 class NamedInstructions(Instructions):
     """Files with fixed names: the user's, and those from the worktree's root down to the chat's folder."""
 
@@ -57,6 +61,7 @@ class NamedInstructions(Instructions):
     USERS_NAMES: tuple[str, ...] = ()
     NAMES: tuple[str, ...]
     FIRST_HIDES_OTHERS = False  # within one folder
+    IMPORT_HOPS = 0  # how far the client follows `@path` from file to file
 
     def _by_folder(self) -> list[list[Path]]:
         users = [Path(hook_call_of(self.CLIENT).user_folder(), name) for name in self.USERS_NAMES]
@@ -64,7 +69,8 @@ class NamedInstructions(Instructions):
 
     def at_start(self) -> list[InstructionFile]:
         present = (list(filter(Path.is_file, paths)) for paths in self._by_folder())
-        return [read(path) for paths in present for path in (paths[:1] if self.FIRST_HIDES_OTHERS else paths)]
+        loaded = [path for paths in present for path in (paths[:1] if self.FIRST_HIDES_OTHERS else paths)]
+        return [file for path in loaded for file in with_imports(read(path), self.IMPORT_HOPS, _if_below)]
 
     def on_demand(self) -> list[Path]:
         return [path for paths in self._by_folder() for path in paths]

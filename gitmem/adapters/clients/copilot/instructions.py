@@ -7,3 +7,4 @@ class CopilotInstructions(NamedInstructions):
     CLIENT = "copilot"
     USERS_NAMES = ("copilot-instructions.md",)
     NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+    IMPORT_HOPS = 1

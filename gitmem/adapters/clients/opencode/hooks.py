@@ -22,14 +22,18 @@ _OF_SUBAGENT = {
 }
 
 
+def _unquoted(text: str) -> str:
+    """`opencode run "two words"` passes its argument on in quotes."""
+    is_quoted = " " in text and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', "")
+    return text[1:-1].replace('\\"', '"') if is_quoted else text
+
+
 def typed(content: object) -> str:
     """Return the user's words, out of a prompt's text or its parts. The client marks those that it added."""
     own = [part for part in objects_in(content) if not (part.get("synthetic") or part.get("ignored"))]
     text = text_in(own or (content if isinstance(content, str) else "")).strip()
-    # `opencode run "two words"` passes its argument on in quotes.
-    if " " in text and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', ""):
-        text = text[1:-1].replace('\\"', '"')
-    return as_command(text)
+    name, _, words = as_command(text).partition(" ")
+    return f"{name} {_unquoted(words)}".strip() if name.startswith("/") else _unquoted(text)
 
 
 class OpencodeHookCall(PluginHookCall):

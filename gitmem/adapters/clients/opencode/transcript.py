@@ -59,6 +59,9 @@ def _tool(part: Record, folder: str) -> Iterator[Event]:
     diff = details.get("diff") or next((each.get("patch") for each in details.get("files") or ()), None)
     ended = _seconds(times, "end", "completed")
     yield from results_of(call, ended, outcome_of(details.get("exit"), outcome), output, diff)
+    for place, inner in enumerate(details.get("toolCalls") or ()):  # version 2 calls MCP tools from a script
+        yield (own := call_of(f"{name}/{place}", inner["tool"], inner.get("input"), call.when, folder))
+        yield from results_of(own, ended, "failed" if inner.get("status") == "error" else "ok")
     if tool == "question" and details.get("answers"):
         pairs = zip(call.input["questions"], details["answers"], strict=False)
         said = "; ".join(f"{asked['question']} → {', '.join(chosen)}" for asked, chosen in pairs)
