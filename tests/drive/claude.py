@@ -42,7 +42,9 @@ def find_client(name="claude") -> str | None:
     """Find the client installed for the tests. One on PATH is the developer's own, and is never used."""
     installed = [TOOLS / folder / "node_modules/.bin" / name for folder in (".", "more", "opencode2")]
     chosen = os.environ.get(f"GITMEM_TEST_{name.upper()}")
-    return next(filter(None, (shutil.which(os.path.abspath(each)) for each in [chosen or ""] + installed)), None)
+    return next(
+        filter(None, (shutil.which(os.path.abspath(each)) for each in [chosen or ""] + installed)), None
+    )
 
 
 def log_in(home):

@@ -94,7 +94,9 @@ class _Handler(BaseHTTPRequestHandler):
         elif route.endswith(tuple(STREAMS)) and "status" not in reply:
             (events,) = (stream(reply) for ending, stream in STREAMS.items() if route.endswith(ending))
             ending = "data: [DONE]\n\n" if route.endswith("/chat/completions") else ""
-            self._send(200, "".join(f"data: {json.dumps(e)}\n\n" for e in events) + ending, "text/event-stream")
+            self._send(
+                200, "".join(f"data: {json.dumps(e)}\n\n" for e in events) + ending, "text/event-stream"
+            )
         else:
             self._play({"status": 404, "text": "not mocked"} if reply is None else reply, body)
 

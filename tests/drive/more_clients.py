@@ -28,6 +28,8 @@ _PI_MODELS = {"baseUrl": _API, "api": "openai-completions", "apiKey": _KEY, "mod
 # pi takes a model's address only from a file, and the mock's is not known until it runs.
 _WRITE_PI_MODELS = 'mkdir -p ~/.pi/agent && echo "$PI_MODELS" > ~/.pi/agent/models.json && exec "$@"'
 
+_READY = {"copilot": "/ commands", "opencode": "⊙ 1", "qwen": "Type your message", "pi": "(auto)"}
+
 
 def call(name, /, **arguments):
     return {"tools": [{"name": name, "input": arguments}]}
@@ -68,19 +70,36 @@ class Client(NamedTuple):
         scratch.mkdir(mode=0o700, exist_ok=True)
         (programs / self.agent).symlink_to(claude.find_client(self.program))
         with Stage(repo.root, {}, script) as stage:
-            own = {name: value.replace("$MOCK_URL", stage.url) for name, value in self.variables(repo).items()}
+            own = {
+                name: value.replace("$MOCK_URL", stage.url) for name, value in self.variables(repo).items()
+            }
             stage.env = repo.env | own | {"TERM": "xterm-256color", "TMPDIR": str(scratch), "MB_SERVER": "on"}
             stage.env["PATH"] = f"{programs}{os.pathsep}{own['PATH']}"
             answered = {
                 "copilot": {".copilot/config.json": {"trustedFolders": [str(repo.root)]}},
                 "pi": {
                     ".pi/agent/models.json": json.loads(own.get("PI_MODELS", "{}")),
-                    ".pi/agent/settings.json": {"defaultProvider": "mock", "defaultModel": "mock"},
+                    ".pi/agent/settings.json": {
+                        "defaultProvider": "mock",
+                        "defaultModel": "mock",
+                        "compaction": {"keepRecentTokens": 1},
+                    },
                 },
             }
             for name, settings in answered.get(self.agent, {}).items():
                 (repo.home / name).write_text(json.dumps(settings))
             yield stage
+
+    @property
+    def compact(self):
+        return "/compress" if self.agent == "qwen" else "/compact"
+
+    def open(self, stage, *command, **env):
+        """Start the client in a terminal, and wait until it takes a prompt."""
+        return stage.start(*command or [self.agent], **env).wait_for(_READY[self.agent]).pause().pause()
+
+    def leave(self, terminal):
+        terminal.clear().enter("/quit" if self.agent in ("pi", "qwen") else "/exit").wait_for_exit()
 
     def shell(self, command):
         return call(self.shell_tool, command=command, description="Run it")
@@ -90,7 +109,9 @@ class Client(NamedTuple):
 
     def edit(self, name, old, new):
         change = dict(zip(self.edit_keys, (old, new), strict=True))
-        return call("edit", **{self.path_key: f"$DIR/{name}"}, **{"edits": [change]} if self.agent == "pi" else change)
+        return call(
+            "edit", **{self.path_key: f"$DIR/{name}"}, **{"edits": [change]} if self.agent == "pi" else change
+        )
 
     def memory(self, tool, **arguments):
         if self.program == "opencode2":

@@ -51,7 +51,12 @@ def _chat_completion(reply):
     ]
     said = {"role": "assistant", "content": reply.get("text", "")} | ({"tool_calls": calls} if calls else {})
     tokens = reply.get("tokens", 100)
-    chunk = {"id": f"chat_{uuid.uuid4().hex}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    chunk = {
+        "id": f"chat_{uuid.uuid4().hex}",
+        "object": "chat.completion.chunk",
+        "created": 1,
+        "model": "mock",
+    }
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
     usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
     return [chunk | {"choices": [{"index": 0, "delta": said}]}, chunk | {"choices": [ending], "usage": usage}]

@@ -152,6 +152,14 @@ class HookCall(ABC):
     def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:
         """Return the JSON that gives the model context, shows the user a notice, or denies a tool call."""
 
+    def printed(self, answer: dict[str, object]) -> str:
+        import json
+
+        return f"{json.dumps(answer)}\n" if answer else ""
+
+    def wait_for_transcript(self) -> None:  # noqa: B027, because most clients need none
+        """Wait a moment at a turn's end, if neither the call nor the transcript has its reply yet."""
+
     def last_compaction(self) -> str:
         """Return a name for the chat's latest compaction, if the client tells no hook of one. Else ""."""
         return ""

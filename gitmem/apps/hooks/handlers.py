@@ -157,6 +157,8 @@ class Handler:
         workspace, chat, call = self.location.workspace, self.chat, self.call
         if not workspace:
             return ""
+        if call.moment == Moment.STOP and (workspace.enabled or not workspace.settings.captures):
+            call.wait_for_transcript()
         if not workspace.settings.captures:
             _keep_off_record(workspace, chat, call)  # even before `init`, which may come later
         if not workspace.enabled:

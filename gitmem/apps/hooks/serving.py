@@ -78,7 +78,7 @@ class Serving:
             handler = Handler(self.location, self.call, self.notice)
             answer = handler.handle(self._failed)
             # What a chat never received must not count as given.
-            if deliver(f"{json.dumps(answer)}\n" if answer else ""):
+            if deliver(self.call.printed(answer)):
                 handler.delivered()
             if workspace := self._writes_in:
                 log.record_hook_call(workspace, self.call.client(), self.call.event)

@@ -1,6 +1,7 @@
 """Copilot CLI's side of a hook call. Its fields are in camelCase, but in snake_case for Claude's hooks."""
 
 import os
+import time
 
 from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, json_object, object_at, text_at
 from gitmem.adapters.clients.interface import Moment
@@ -9,6 +10,17 @@ from gitmem.base.fast_start import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gitmem.adapters.clients.tool_uses import ToolUse
+
+_SKILL_CALL = 'The user explicitly invoked the "'
+_WRITING_SECONDS = 1.0
+
+
+def _typed(prompt: str) -> str:
+    """Return the command that the user typed, where the hook gets a skill's whole text."""
+    if not prompt.startswith(_SKILL_CALL):
+        return prompt
+    words = prompt.rpartition("</skill-context>")[0].partition("\n\nARGUMENTS: ")[2]
+    return " ".join([prompt.split('"')[1], words]).strip()
 
 
 def _in_snake_case(fields: dict[str, object]) -> dict[str, object]:
@@ -39,7 +51,6 @@ class CopilotHookCall(ClaudeShapedHookCall):
     FOLDER_VARIABLE = "COPILOT_PROJECT_DIR"
     SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
     HOOKS_FILE = "hooks/gitmem.json"
-    SHOWS_NOTICES = False
 
     @classmethod
     def user_folder(cls) -> str:
@@ -60,6 +71,7 @@ class CopilotHookCall(ClaudeShapedHookCall):
         if self.subagent and self.moment in (Moment.PROMPT, Moment.STOP):
             self.moment = None  # these fire for a subagent too
         elif self.moment == Moment.PROMPT:
+            self.prompt = _typed(self.prompt)
             self.prompt_id = turn_id(self.session, this_hour(), self.prompt)
             self.starts_meanwhile = not self.last_record_with('"type":"user.message"')
         elif self.moment == Moment.BEFORE_TOOL and "gitmem" in self.tool:
@@ -67,6 +79,14 @@ class CopilotHookCall(ClaudeShapedHookCall):
 
     def _last_data(self, mark: str) -> dict[str, object]:
         return object_at(json_object(self.last_record_with(mark)), "data")
+
+    def wait_for_transcript(self) -> None:
+        """The client writes its records in batches. That of this very hook comes after the reply."""
+        deadline = time.monotonic() + _WRITING_SECONDS
+        while time.monotonic() < deadline:
+            if '"type":"hook.start"' in self.last_record_with('"hookType":"agentStop"'):
+                return
+            time.sleep(0.01)
 
     def tool_uses(self) -> "list[ToolUse]":
         from gitmem.adapters.clients.common_tools import command_of, tool_uses
@@ -86,4 +106,9 @@ class CopilotHookCall(ClaudeShapedHookCall):
     def spell(self, context: str = "", notice: str = "", denial: str = "") -> dict[str, object]:
         if denial:  # the nested form is for a call through Claude Code's hook
             return {"permissionDecision": "deny", "permissionDecisionReason": denial} | self.refusal(denial)
-        return {"additionalContext": context} if context else {}
+        return {name: text for name, text in (("additionalContext", context), ("notice", notice)) if text}
+
+    def printed(self, answer: dict[str, object]) -> str:
+        """A notice is a line of its own, which the client shows as the hook's progress."""
+        notice = {"type": "progress", "message": answer.pop("notice")} if "notice" in answer else {}
+        return super().printed(notice) + super().printed(answer)
