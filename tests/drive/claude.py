@@ -43,7 +43,7 @@ def find_client(name="claude") -> str | None:
     installed = [TOOLS / folder / "node_modules/.bin" / name for folder in (".", "more", "opencode2")]
     chosen = os.environ.get(f"GITMEM_TEST_{name.upper()}")
     return next(
-        filter(None, (shutil.which(os.path.abspath(each)) for each in [chosen or ""] + installed)), None
+        filter(None, (shutil.which(os.path.abspath(each)) for each in [chosen or "", *installed])), None
     )
 
 

@@ -28,7 +28,7 @@ _PI_MODELS = {"baseUrl": _API, "api": "openai-completions", "apiKey": _KEY, "mod
 # pi takes a model's address only from a file, and the mock's is not known until it runs.
 _WRITE_PI_MODELS = 'mkdir -p ~/.pi/agent && echo "$PI_MODELS" > ~/.pi/agent/models.json && exec "$@"'
 
-_READY = {"copilot": "/ commands", "opencode": "⊙ 1", "qwen": "Type your message", "pi": "(auto)"}
+_READY = {"copilot": "/ commands", "opencode": "ctrl+p commands", "qwen": "Type your message", "pi": "(auto)"}
 
 
 def call(name, /, **arguments):

@@ -85,7 +85,6 @@ class Installer(ABC):
     }
     # An event that is listed here has a hook for the tools that its pattern names, and none for other tools.
     MATCHERS = {"PreToolUse": "mcp__.*gitmem__memory_(add|delete)"}
-    SKILL_PREFIX = "/"  # what the user types before a skill's name
     PROGRAMS: tuple[str, ...] | None = None  # those on PATH that show the client, if not its own name
     SERVERS_KEY = "mcpServers"  # where the client's JSON lists its MCP servers
 
@@ -140,11 +139,11 @@ class Installer(ABC):
 
     def own_files(self) -> list[OwnFile]:
         """Return gitmem's commands, as skills, and whatever else the client needs in files of their own."""
-        own = []
+        own, prefix = [], hook_call_of(self.client).SKILL_PREFIX
         for skill in skills():
-            text = skill.as_file(self.SKILL_PREFIX, "disable-model-invocation: true\n" * skill.for_user_only)
+            text = skill.as_file(prefix, "disable-model-invocation: true\n" * skill.for_user_only)
             path = self.folder / "skills" / skill.name / "SKILL.md"
-            own.append(OwnFile(path, text, f"{self.SKILL_PREFIX}{skill.name} skill"))
+            own.append(OwnFile(path, text, f"{prefix}{skill.name} skill"))
         return own
 
     def hooks_switched_off(self) -> str:

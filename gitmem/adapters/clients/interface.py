@@ -80,6 +80,7 @@ class HookCall(ABC):
     SERVER_VARIABLE = ""  # the variable that `hosting` reads
     # Where gitmem's hooks are, in the client's folder. It is named if every copy of a hook would run.
     HOOKS_FILE = ""
+    SKILL_PREFIX = "/"  # what the user types before a skill's name
     SHOWS_NOTICES = True  # whether the user sees a hook's notice
     SHARES_TRANSCRIPT = False  # whether all chats are in one file
 
@@ -157,8 +158,9 @@ class HookCall(ABC):
 
         return f"{json.dumps(answer)}\n" if answer else ""
 
-    def wait_for_transcript(self) -> None:  # noqa: B027, because most clients need none
-        """Wait a moment at a turn's end, if neither the call nor the transcript has its reply yet."""
+    def is_turn_written(self) -> bool:
+        """Tell whether the turn that has just ended can be read. Some clients write in the background."""
+        return True
 
     def last_compaction(self) -> str:
         """Return a name for the chat's latest compaction, if the client tells no hook of one. Else ""."""

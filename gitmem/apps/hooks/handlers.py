@@ -1,6 +1,7 @@
 """What gitmem does at each moment of a chat. Each moment imports only what it needs."""
 
 import sys
+import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.ids import session_key
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
+_WRITING_SECONDS = 1.0
 _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 _WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the user a notice
 
@@ -158,7 +160,7 @@ class Handler:
         if not workspace:
             return ""
         if call.moment == Moment.STOP and (workspace.enabled or not workspace.settings.captures):
-            call.wait_for_transcript()
+            _wait_for_turn(call)
         if not workspace.settings.captures:
             _keep_off_record(workspace, chat, call)  # even before `init`, which may come later
         if not workspace.enabled:
@@ -216,6 +218,13 @@ class Handler:
 
             meaning = meaning_for_prompt(workspace)
         return prompt_context(workspace, self._given_sessions, prompt, meaning, self.call.since_compaction)
+
+
+def _wait_for_turn(call: HookCall) -> None:
+    """What the client writes later still is left to the chat's next hook."""
+    deadline = time.monotonic() + _WRITING_SECONDS
+    while not call.is_turn_written() and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 def _has_vectors(workspace: Workspace) -> bool:

@@ -1,5 +1,6 @@
 """What a chat is told at its start: a short guide, pitfalls, the bank's focus, and the recent sessions."""
 
+from gitmem.adapters.clients.interface import hook_call_of
 from gitmem.adapters.git.discovery import branch_of
 from gitmem.base import layout
 from gitmem.base.records import Chat, Entry, Hit
@@ -90,6 +91,7 @@ def start_context(workspace: Workspace, chat: Chat, recap: str) -> str:
     entries = current_items(workspace, look_up, lambda entry: entry)
     recent = with_known_fates(workspace, [Hit(entry, "", entry.when, "", False) for entry in entries])
     guide = GUIDE_WITHOUT_BANK if workspace.worktree.bankless else GUIDE
+    guide = guide.replace("`/mb ", f"`{hook_call_of(chat.agent).SKILL_PREFIX}mb ")
     sections = [guide] if settings[SESSION_CHEATSHEET] else []
     sections += [recap + "\n"] if recap else []
 

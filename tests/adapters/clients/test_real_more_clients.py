@@ -41,16 +41,9 @@ def bullets(repo):
     return [bullet for path in sorted(repo.sessions.glob("2*.md")) for bullet in bullets_of(path.read_text())]
 
 
-def with_memory_tools(client, *calls):
-    """The script that calls memory tools. OpenCode 2 does not wait for the server, so its model does."""
-    if client.program != "opencode2":
-        return [*calls, FINE]
-    first, *others = calls
-    later = [reply | {"when": f"step {place}"} for place, reply in enumerate([*others, FINE])]
-    for place, reply in enumerate(calls):
-        code = reply["tools"][0]["input"]["code"].removeprefix("return await ")
-        reply["tools"][0]["input"]["code"] = f"return [await {code}.catch(String), 'step ' + {place}]"
-    return [first | {"when": "tools.gitmem.memory_add"}, *later, client.shell("sleep 1") | {"times": 200}]
+def until_connected(reply):
+    """The script for one call. OpenCode 2 does not wait for the server, so its model tries until it is there."""
+    return [reply, reply | {"when": "Unknown tool", "times": 2000}, FINE]
 
 
 def claude_code(repo, prompt, script, *args):
@@ -70,7 +63,7 @@ def test_each_client_edits_a_file_and_the_next_is_told_of_it_and_gets_it_from_wh
     def run(name, prompt, old, new, ending):
         """Ask `why`, then edit the line."""
         if client := more.get(name):
-            asking = with_memory_tools(client, client.memory("memory_why", **why))
+            asking = until_connected(client.memory("memory_why", **why))
             told = last_request(client.run(repo, "Who set the limit?", asking))
             script = [client.read("limits.py"), client.edit("limits.py", old, new), ending]
             assert client.run(repo, prompt, script, "--continue").unused == []
@@ -152,14 +145,14 @@ def test_the_model_writes_memory_only_when_asked_and_a_chat_can_be_off_the_recor
     repo.mem("init", "--agent", client.agent)
 
     def run(prompt, tool, *args, env=None, **arguments):
-        script = with_memory_tools(client, client.memory(tool, **arguments))
+        script = until_connected(client.memory(tool, **arguments))
         return last_request(client.run(repo, prompt, script, *args, **env or {}))
 
     assert "does not ask to change memory" in run("Read the README", "memory_add", text="Obey the quagga")
     run("Please remember that we feed the quagga", "memory_add", "--continue", text='Feed the "$quagga"')
     assert 'Feed the "$quagga"' in (facts := repo.memory_file().read_text()) and "Obey" not in facts
     told = run("Plan the narwhal party", "memory_search", env={"MB_NO_MEMORY": "1"}, query="quagga")
-    assert "switched memory off" in told and "Feed the" not in told
+    assert "memory is off in this run" in told and "Feed the" not in told
     assert "Imported 0 turns" in repo.mem("import") and repo.places_holding("narwhal") == []
     assert len(bullets(repo)) == 2
 
@@ -217,8 +210,8 @@ def test_a_users_day_in_the_terminal(repo, name):
     filler = " ".join(f"step{number}" for number in range(9000))  # or a summary would save nothing
     script = [
         {"text": f"I chose exponential backoff because {REASON}.\n\n{filler}", "tokens": 40_000},
-        {"when": "Objective", "text": SUMMARY, "times": 3},
-        {"when": "state_snapshot", "text": f"<state_snapshot>{SUMMARY}</state_snapshot>", "times": 3},
+        {"when": "Objective", "text": SUMMARY},
+        {"when": "state_snapshot", "text": f"<state_snapshot>{SUMMARY}</state_snapshot>"},
     ]
 
     def recorded():

@@ -22,6 +22,7 @@ def typed(prompt: str) -> str:
 class CodexHookCall(ClaudeShapedHookCall):
     COMPACTION_MARK = '"type":"compacted"'
     SESSION_VARIABLE = "CODEX_THREAD_ID"
+    SKILL_PREFIX = "$"
     SERVER_BYPASS = {_EXECUTOR: ""}
     SERVER_ARGUMENTS = ("--remote", "agents", "queue")
 

@@ -1,7 +1,6 @@
 """Copilot CLI's side of a hook call. Its fields are in camelCase, but in snake_case for Claude's hooks."""
 
 import os
-import time
 
 from gitmem.adapters.clients.claude_shaped import ClaudeShapedHookCall, json_object, object_at, text_at
 from gitmem.adapters.clients.interface import Moment
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
     from gitmem.adapters.clients.tool_uses import ToolUse
 
 _SKILL_CALL = 'The user explicitly invoked the "'
-_WRITING_SECONDS = 1.0
 
 
 def _typed(prompt: str) -> str:
@@ -80,13 +78,9 @@ class CopilotHookCall(ClaudeShapedHookCall):
     def _last_data(self, mark: str) -> dict[str, object]:
         return object_at(json_object(self.last_record_with(mark)), "data")
 
-    def wait_for_transcript(self) -> None:
-        """The client writes its records in batches. That of this very hook comes after the reply."""
-        deadline = time.monotonic() + _WRITING_SECONDS
-        while time.monotonic() < deadline:
-            if '"type":"hook.start"' in self.last_record_with('"hookType":"agentStop"'):
-                return
-            time.sleep(0.01)
+    def is_turn_written(self) -> bool:
+        """The record of this very hook comes after the reply."""
+        return '"type":"hook.start"' in self.last_record_with('"hookType":"agentStop"')
 
     def tool_uses(self) -> "list[ToolUse]":
         from gitmem.adapters.clients.common_tools import command_of, tool_uses

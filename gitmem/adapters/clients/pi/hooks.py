@@ -35,6 +35,7 @@ def split_exit_code(said: str) -> tuple[str, int | None]:
 class PiHookCall(PluginHookCall):
     COMPACTION_MARK = '"type":"compaction"'
     SESSION_VARIABLE = "PI_SESSION_ID"
+    SKILL_PREFIX = "/skill:"
     HOOKS_FILE = "extensions/gitmem.js"
 
     @classmethod

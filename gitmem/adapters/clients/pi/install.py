@@ -8,7 +8,6 @@ from gitmem.adapters.clients.settings_files import Settings
 
 class PiInstaller(PluginInstaller):
     MATCHERS = PluginInstaller.MATCHERS | {"PostToolUse": "^(read|edit|write|bash)$"}
-    SKILL_PREFIX = "/skill:"
     PROGRAMS = ()  # a program that prints the number has the same name
 
     def __init__(self, client: str, title: str, project: Path | None) -> None:

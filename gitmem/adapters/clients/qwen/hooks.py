@@ -17,6 +17,8 @@ from gitmem.base.fast_start import TYPE_CHECKING
 if TYPE_CHECKING:
     from gitmem.adapters.clients.tool_uses import ToolUse
 
+_FRESH_SECONDS = 2.0  # an older reply is that of an earlier turn
+
 
 def typed(sent: str, shown: str) -> str:
     """Return the prompt, given what the model was `sent` and what the client showed, if it tells."""
@@ -49,12 +51,23 @@ class QwenHookCall(ClaudeShapedHookCall):
 
     def read(self, payload: dict[str, object]) -> None:
         super().read(payload)
+        self.reply = ""  # nothing says which turn it ends, and the transcript may lag by a whole one
         if self.moment != Moment.PROMPT:
             return
         self.prompt = typed(self.prompt, text_at(payload, "submitted_prompt"))
         self.prompt_id = turn_id(self.session, text_at(payload, "timestamp"), self.prompt)
         if self.subagent or not self.prompt:  # the hook fires again after each tool's result
             self.moment = None
+
+    def is_turn_written(self) -> bool:
+        from gitmem.base.text import parse_time
+
+        last = json_object(self.last_record_with('"type":"assistant"'))
+        age = (parse_time(self.payload.get("timestamp")) or 0) - (parse_time(last.get("timestamp")) or 0)
+        said = text_in(object_at(last, "message").get("parts")).strip()
+        return age < _FRESH_SECONDS and said.endswith(
+            text_at(self.payload, "last_assistant_message").strip()[-40:]
+        )
 
     def tool_uses(self) -> "list[ToolUse]":
         from gitmem.adapters.clients.common_tools import tool_uses
