@@ -41,6 +41,18 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return parse
 
 
+def api_url(text: str) -> str:
+    """Return the base URL of a chat API in one spelling. It may have no part that could hold a key."""
+    if not text or is_off(text):
+        return ""
+    scheme, _, rest = text.partition("://")
+    is_plain = text.isascii() and text.isprintable() and not set(text) & set("@?# ")
+    if scheme not in ("http", "https") or not rest.partition("/")[0] or not is_plain:
+        raise ValueError("an http or https URL with no password or query, such as http://localhost:11434/v1")
+    base = text.rstrip("/") if "/" in rest.rstrip("/") else text.rstrip("/") + "/v1"
+    return base.removesuffix("/chat/completions")
+
+
 class Setting(Generic[T]):
     def __init__(self, name: str, variable: str, parse: Callable[[str], T], default: T, meaning: str) -> None:
         self.name, self.variable, self.parse = name, variable, parse
@@ -88,11 +100,17 @@ SEMANTIC_MODEL = Setting("semanticModel", "MB_SEMANTIC_MODEL", str, "",
 SEMANTIC_TOPK = Setting("semanticTopk", "MB_SEMANTIC_TOPK", whole_number, 3,
     "The most sessions and notes to add to one prompt; 0 adds none.")
 SUMMARY_BACKEND = Setting("summaryBackend", "MB_SUMMARY_BACKEND",
-    one_of("auto", "claude-code", "anthropic", "command", "none"), "auto",
-    "Who answers model calls: claude-code, anthropic, command or none. auto is command if one is set, "
-    "else claude-code if it is installed, else none.")
+    one_of("auto", "claude-code", "codex", "anthropic", "openai", "command", "none"), "auto",
+    "Who answers model calls: claude-code, codex, anthropic, openai, command or none. auto is command or "
+    "openai if one is set up, else claude-code if it is installed, else codex if it is logged in with "
+    "ChatGPT, else none.")
 SUMMARIZE_BIN = Setting("summarizeBin", "MB_SUMMARIZE_BIN", str, "",
     "The command back end: a program, with any arguments, that reads the prompt on stdin.")
+OPENAI_URL = Setting("openaiUrl", "MB_OPENAI_URL", api_url, "",
+    "The openai back end: the base URL of an OpenAI-compatible API. Only git config sets it; "
+    "the variable is refused.")
+OPENAI_MODEL = Setting("openaiModel", "MB_OPENAI_MODEL", str, "",
+    "The openai back end's model, for every job. Only git config sets it; the variable is refused.")
 HAIKU_MODEL = Setting("haikuModel", "MB_HAIKU_MODEL", str, "haiku",
     "The model for summaries and recaps.")
 SONNET_MODEL = Setting("sonnetModel", "MB_SONNET_MODEL", str, "sonnet",
@@ -144,6 +162,10 @@ EPHEMERAL = Setting("ephemeral", "MB_EPHEMERAL", switch, False,
     "Read, but write nothing. The flag --ephemeral sets it for one run.")
 # fmt: on
 
+# These say where chats are sent. They take no variable, since a project's tracked files can set any: a
+# client's settings, or a .env file.
+CONFIG_ONLY = (OPENAI_URL, OPENAI_MODEL)
+
 
 def _plain(name: str) -> str:
     return name.lower().removeprefix("gitmem.").removeprefix("mb_").replace("_", "").replace("-", "")
@@ -168,6 +190,12 @@ class Settings:
         self.config = config
         self.variables = {s.variable: environment[s.variable] for s in TABLE if environment.get(s.variable)}
         self.problems: list[str] = []
+        for setting in CONFIG_ONLY:
+            if self.variables.pop(setting.variable, None):
+                self.problems.append(
+                    f"{setting.variable} is ignored, as a project's files could set it; "
+                    f"unset it, and use `git mem config set {setting.name}`"
+                )
         self._chosen = {setting: self._choose(setting) for setting in TABLE}
 
     def _choose(self, setting: Setting[Any]) -> tuple[Any, str]:

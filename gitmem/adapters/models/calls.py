@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from gitmem.adapters.models import backends, command
+from gitmem.adapters.models import backends
 from gitmem.base import files, layout
 from gitmem.base.errors import ModelError
 from gitmem.base.private import keep_private
@@ -24,13 +24,13 @@ def ask(
 ) -> str:
     """Return the answer, fit to store: redacted, printable and bounded.
 
-    `form` is a pattern that any real answer holds. Only a command's output is checked against it: the other
-    back ends report their failures, but a command may print one and exit 0.
+    `form` is a pattern that any real answer holds.
     """
     try:
+        if problem := backends.setup_problem(workspace):
+            raise ModelError(problem)
         answer = backends.ask(workspace.settings, role, instructions, text)
-        if backends.backend_name(workspace.settings) == "command" and not re.search(form, answer.text):
-            raise command.not_an_answer()
+        backends.check_form(workspace.settings, answer, form)
     except ModelError:
         files.append(workspace.state / layout.MODEL_USAGE, "1 1 0 0\n")
         raise

@@ -25,7 +25,13 @@ class Finished(NamedTuple):
 
 
 def run(
-    who: str, argv: Sequence[str], text: str, env: Mapping[str, str], seconds: int, cwd: str | None = None
+    who: str,
+    argv: Sequence[str],
+    text: str,
+    env: Mapping[str, str],
+    seconds: int,
+    cwd: str | None = None,
+    with_stderr: bool = False,
 ) -> Finished:
     """Give the text to the program on stdin. `who` names it in errors, as arguments may hold a key."""
     # A file, unlike a pipe, never blocks on a program that does not read it.
@@ -36,7 +42,7 @@ def run(
             argv,
             stdin=stdin,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT if with_stderr else subprocess.DEVNULL,
             env=env,
             cwd=cwd,
             process_group=group,

@@ -24,12 +24,6 @@ def ask(command: str, model: str, instructions: str, text: str, seconds: int) ->
     return ModelAnswer(done.output.strip(), 0, 0)
 
 
-def not_an_answer() -> ModelError:
-    return ModelError(
-        f"{_WHO} did not answer in the form asked for; run it by hand to see if it prints an error"
-    )
-
-
 def _arguments(command: str) -> list[str]:
     try:
         words = [command] if os.path.isfile(os.path.expanduser(command)) else shlex.split(command)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.git import broken_refs
 from gitmem.adapters.git.engine import open_engine
-from gitmem.adapters.models.backends import backend_name
+from gitmem.adapters.models import backends
 from gitmem.base import faults, files, layout, log, skipped
 from gitmem.base.errors import EncodingError, GitmemError
 from gitmem.base.paths import abbreviate_home
@@ -96,7 +96,9 @@ def doctor(location: Location) -> Iterator[Check]:
             if not (fault := faults.explain(error)):
                 raise
             yield Check(name, FAIL, str(fault))
-    yield Check("model", OK, f"back end: {backend_name(workspace.settings)}")
+    yield Check("model", OK, f"back end: {backends.describe(workspace.settings)}")
+    if problem := backends.setup_problem(workspace):
+        yield Check("model", FAIL, problem)
     for message in (*other_tools.memory_bank_hooks(workspace), *other_tools.memsearch_summariser(workspace)):
         yield Check("other tools", WARN, message)
     for problem in workspace.settings.problems:

@@ -8,7 +8,7 @@ from gitmem.adapters.clients.installing import Installer
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import remove_section, set_config
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.adapters.models.backends import backend_name
+from gitmem.adapters.models import backends
 from gitmem.base import layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
@@ -59,16 +59,18 @@ def switch_on(workspace: Workspace, installers: list[Installer], track_sessions:
 
 
 def describe_model(workspace: Workspace) -> str:
-    backend = backend_name(workspace.settings)
     cost = "one or two calls at the end of a session, and one after a turn that states a preference"
-    if backend == "none":
+    if backends.backend_name(workspace.settings) == "none":
         cost = "sessions get an extract of their log"
+    backend = backends.describe(workspace.settings)
     return f"Model back end: {backend}; {cost} (`git mem config set summaryBackend` changes it)"
 
 
 def steps_left(workspace: Workspace) -> Iterator[str]:
     yield from other_tools.memory_bank_hooks(workspace)
     yield from git_hooks.steps_left(workspace)
+    if problem := backends.setup_problem(workspace):
+        yield f"Set the model up: {problem}"
     git = Git(workspace.worktree)
     if not workspace.worktree.bankless and git.changed(BANK) and not git.tracked(BANK):
         yield f"Commit the bank: git add {BANK} && git commit -m 'Add the memory bank'"
