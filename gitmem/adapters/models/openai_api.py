@@ -51,7 +51,9 @@ def _post(url: str, request: dict[str, Any], seconds: int) -> tuple[int, str]:
     try:
         parts = urlsplit(url)
         kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        with closing(kind(parts.netloc, timeout=seconds)) as connection:
+        with closing(
+            kind(parts.hostname or "", parts.port or kind.default_port, timeout=seconds)
+        ) as connection:
             connection.connect()
             # The socket's own time-out starts again with each read, and a gateway may trickle blanks.
             timer = threading.Timer(deadline - time.monotonic(), _hang_up, [connection.sock])

@@ -147,6 +147,11 @@ def test_a_server_that_is_not_running(repo, chat):
     assert "start the server" in failure(repo, chat)
 
 
+def test_a_port_out_of_range_does_not_wrap_around(repo, chat, elsewhere):
+    repo.git("config", "gitmem.openaiUrl", f"http://127.0.0.1:{elsewhere.server_port + 65536}/v1")
+    assert "correct gitmem.openaiUrl" in failure(repo, chat)
+
+
 def test_a_prompt_that_the_server_cut_in_silence_is_noticed(repo, server):
     chat = repo.chat()
     for number in range(30):
