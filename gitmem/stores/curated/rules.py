@@ -8,11 +8,11 @@ import re
 from typing import NamedTuple
 
 from gitmem.stores.curated.statements import POLITE, lasting_sentences, own_sentences, unquoted
-from gitmem.stores.curated.topics import CRAFT, TOOL, WORKFLOW
+from gitmem.stores.curated.topics import CONDUCT, CRAFT, PEEVE, STYLE, SURE_TOOL, TOOL, WORKFLOW
 
 FILLER = (
     r"(?i)^(?:(?:ok(?:ay)?|and|but|also|so|oh|ugh|hey|nope|yes|yeah|btw|fyi|note|actually|please|pls|thanks"
-    r"|no(?! +(?!don'?t|do not|never|use|stop|we |please)\w)|again(?=[,:])"
+    r"|absolutely|no(?! +(?!don'?t|do not|never|use|stop|we |please)\w)|again(?=[,:])"
     r"|(?:important|rule|reminder|one (?:more )?thing)(?=:))\b(?!-\w)[^\w`*\"“]+)+"
 )
 LASTING_WORDS = (
@@ -23,7 +23,7 @@ LASTING_WORDS = (
 _REMEMBER = (
     r"(?i)^(?:remember(?: that| this|[,:]|(?= (?:i prefer|we use|my|our)\b)"
     rf"| to(?= .*(?:always|never|every|prefer|call me|answer|reply|{TOOL})))|запомни)"
-    r"[,:]? (?!(?:when|what|how|why|where)\b)"
+    r"[,:]? (?!(?:when|what|how|why|where|for|and|so)\b)"
 )
 # "Remember to run the tests" is a step of the task in hand. A choice of tool or manner is not.
 _ERRAND = (
@@ -32,7 +32,12 @@ _ERRAND = (
 _PROJECT = r"(?:repo|repository|project|codebase)"
 _DONT = r"(?:don'?t|do not)"
 _OPENING = r"^(?:(?:in|for|across|when|before|after|globally)\b[^,]{0,60}, )?(?:make sure (?:to|you) )?"
-_REPORTING = r"(?:mind|seen|heard|been|the|get|got|see|saw|ha[dv]e?|did|said|(?!embed)\w*[^\We]ed)\b"
+# After "always" or "never", these tell what happens, or are no verb at all.
+_REPORTING = (
+    r"(?:mind|seen|heard|been|the|an?|more|less|get|got|see|saw|ha[dv]e?|did|said|made|ran|dealt|built"
+    r"|(?!embed)\w*[^\We]ed|\w{3,}ing|\w+[^\Ws]s)\b"
+)
+_ONWARD = r"(?:from now on|going forward|moving forward)"
 _ONE_STEP = (
     r"(?:worry|bother|forget|know|think|see|care|mind|understand|get|have|need|want|like|remember|seem|work"
     r"|start|begin|implement|proceed|continue|wait|try|retry|look|go|do|be|stop)(?:ing)?\b"
@@ -40,28 +45,43 @@ _ONE_STEP = (
 
 # The three forms.
 _DECLARATION = "|".join([
-    r"\bfrom now on\b(?!,? i(?:\W?m| am| will)\b)|^as a rule\b|, ever\W*$|^(?:всегда|никогда|впредь) ",
-    r"^(?:going forward|in (?:the )?future|next time)\b(?!.*\b(?:i|it|we(?! should| must| use))\b)",
+    r"\bfrom now on\b|^as a rule\b(?! of)|, ever\W*$|^(?:всегда|никогда|впредь) ",
+    rf"^(?:{_ONWARD}|in (?:the )?future|next time)\b(?!.*\b(?:i|it|we(?! should| must| use))\b)",
+    rf"^(?:use|always|never|{_DONT}) .* {_ONWARD}\W*$",
     rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
     rf"^(?:we |{_DONT} )?use .* in this {_PROJECT}",
     r"^our (?:\w+ )?(?:convention|policy|rule) is\b",
 ])  # fmt: skip
+# "From now on we are in beta" and "In future the page will scroll" say what is to come, not what to do.
+_FORECAST = (
+    rf"^(?:(?:{_ONWARD}|in (?:the )?future|next time),? )?"
+    r"(?:(?:i|we|it)(?:'m|m|'re|'s|'ll| am| are| is| will)|the|let'?s|users?)\b|\b(?<!you )will\b"
+)
 _HABIT = "|".join([
-    rf"{_OPENING}(?:we |(?:we|you) (?:should|must) )?(?:always|never|{_DONT} ever) (?!{_REPORTING})",
-    r"^(?:whenever|every time|each time) you\b[^,]*, (?!(?:i|it|the|you)\b)",
+    rf"{_OPENING}(?:we |(?:we|you) (?:should|must|need to|have to) )?(?:always|never|{_DONT} ever)"
+    rf" (?!{_REPORTING})",
+    r"^(?:whenever|every time|each time) you\b(?:[^,]*, (?!(?:i|it|the|you)\b)|.* (?:ask|tell|warn) me\b)",
     r"^(?:make sure to )?(?:run|use|ask|check|update) .* (?:before|after|for) "
     r"(?:every|each|all) (?:commit|push|pr)s?\W*$",
-    r"^(?:i (?:\w+ly )?prefer (?!(?:\w|an|the|option|your|to)\b)|prefer .* over )",
+    r"^(?:i (?:\w+ly )?prefer (?!(?:\w|an|the|option|your|to)\b)|prefer .* over |(?:we|you) should prefer )",
     r"^i (?:always|never) (?:want|use)",
-    rf"^we(?:'ve| have)? (?:(?:{_DONT} |only )?use (?!the|an?\b)|decided|agreed|switched)",
+    rf"^we(?:'ve| have)? (?:(?:{_DONT} |only )?use (?!the|an?\b|@)|decided|agreed|switched)",
 ])  # fmt: skip
+# A wish or a report, as opposed to an order. Most are about the product, even when they are the whole prompt.
+_WISH = r"^(?:i|we)\b"
+_CHOICE = (
+    r"^i (?:\w+ly )?prefer .* over "
+    r"|^we(?:'ve| have)? (?:decided|agreed|should prefer|use \S+(?: for|,? not) )"
+)
+_PACKAGE_MANAGER = r"^use (?:p?npm|yarn|bun|uv|poetry)\b"
 _PROHIBITION = (
     rf"{_OPENING}(?:(?:you must (?:not|never)|{_DONT}|i told you not to|(?:stop|quit)(?= \w+ing\b))"
     rf" (?!{_ONE_STEP})[\w-]+|avoid|only use|no(?= [\w -]+ in {WORKFLOW}))(?P<about> .+)"
 )
 _CORRECTIONS = (
     _PROHIBITION,
-    rf"^use (?=.*(?:{TOOL}|\w\.\w))(?P<about>\S+ (?:not|never|instead of|rather than) \S+)$",
+    rf"^(?:no(?: more)?|{_DONT}) (?={PEEVE})(?P<about>.+)",
+    rf"^use (?=.*(?:{TOOL}|\w\.\w))(?P<about>\S+ (?:not|never|instead of|rather than) \S+)\W*$",
     rf"^(?!you )(?=(?:\S+ ){{0,3}}(?:{CRAFT}))(?P<about>(?:[\w-]+ ){{1,4}}?)(?:must|ha(?:ve|s) to)"
     r" (?!be \w+ing\b|be able|have \w+(?:ed|en)\b|(?:be )?(?:go|pass|work|green|fix|remov|updat)\w*\W*$)",
     rf"^(?=(?:all|every|each) (?:\S+ )?(?:{CRAFT})|{WORKFLOW})(?P<about>(?:\S+ ){{1,3}})"
@@ -82,9 +102,9 @@ _PASSING = "|".join([
     r"|only \w+\W*$|(?:migrate|replace|fix|remove|delete|change|update) (?:it|that)\b)| - \w+ the ",
     r"^we .*[,;] .*\b(?:it|them|that)\b|^we (?!should|must).* in \S+\.\w{1,4}\b",
     # "Don't change anything" asks for an answer in place of an edit.
-    r"\b(?:add|creat|chang|edit|modify|touch|writ|mak|fix|commit|push|run)(?:e|ing)? (?:any )?"
+    r"(?<!always )\b(?:add|creat|chang|edit|modify|touch|writ|mak|fix|commit|push|run)(?:e|ing)? (?:any )?"
     r"(?:anything|(?:code )?changes|(?:edits|code|files|behaviou?r|or \w+)\W*(?:$|,))",
-    r"^\S+ (?:not )?\w+ tests\W*$",
+    r"^\S+ (?:not )?\w+ tests\W*$|\b(?:only|just) (?:tell|explain|answer|plan|review|list)\b",
 ])  # fmt: skip
 # One thing ("the commit", "setup.py"), as opposed to a kind of thing ("commits").
 _PARTICULAR = (
@@ -92,7 +112,6 @@ _PARTICULAR = (
     r"|\b(?:in|on|to|for|from|of) (?:the|an?|our)\b"
     r"|\w\.(?:py|[jt]sx?|go|rs|rb|java|md|json|ya?ml|toml|css|html|sh|lock)\b"
 )
-_KIND = r"\w\w[^\Wsu]s\b|\buse \S+\W*$|^(?:stop|quit|use) "
 _BEHAVIOUR = r"\b(?:return|throw|raise|show|display|hide|block|retry|send|render|accept|allow)(?:ing)?\b"
 _TASK = (
     r"(?:^|\b(?:can|could|would) you (?:please )?|\blet'?s |\bi(?: want|'d like| need)(?: you)? to )"
@@ -102,7 +121,9 @@ _TASK = (
 _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
 )
+_WORK = (WORKFLOW, SURE_TOOL, STYLE, CONDUCT)  # topics that are hardly ever the product
 _SHORT = 120  # characters; a longer correction explains a case
+_CLAUSE = 10  # words; a correction with more before its first comma has run into the next sentence
 _ASIDE = 15  # characters beside the rules, as in "Looks good."
 
 
@@ -111,7 +132,11 @@ class Setting(NamedTuple):
 
     alone: bool  # nothing but more rules
     task: bool  # a task, or so much text that it discusses one: the sentence may be its requirement
+    long: bool  # so much text
     listed: bool  # the sentence is an item of a list, of requirements or of answers
+
+
+_ALONE = Setting(alone=True, task=False, long=False, listed=False)
 
 
 def is_errand(sentence: str) -> bool:
@@ -133,6 +158,7 @@ def as_entry(sentence: str) -> str:
 
 
 def _bare(text: str) -> str:
+    text = re.sub(rf"`({TOOL})[^`]*`", r"\1", text)  # a command stands for its tool
     plain = unquoted(text).replace("’", "'").replace("*", "").lower()
     # After these words, "here" means the project.
     return re.sub(rf"({TOOL}|^we use \S+|convention|rule) here\b", r"\1", plain)
@@ -140,27 +166,51 @@ def _bare(text: str) -> str:
 
 def _is_general_correction(bare: str) -> bool:
     found = next(filter(None, (re.search(form, bare) for form in _CORRECTIONS)), None)
-    return bool(found and len(bare) <= _SHORT and not re.search(_PARTICULAR, found["about"].split(",")[0]))
+    if not found or len(bare) > _SHORT:
+        return False
+    about = found["about"].split(",")[0]
+    return len(about.split()) <= _CLAUSE and not re.search(_PARTICULAR, about)
+
+
+def _has(text: str, *patterns: str) -> bool:
+    return any(re.search(pattern, text) for pattern in patterns)
+
+
+def _habit_lasts(bare: str, setting: Setting) -> bool:
+    """Tell whether a sentence with "always", "prefer" or the like is about the work, and not the product."""
+    if _has(bare, *_WORK):
+        return not (setting.long and setting.listed)
+    if _has(bare, _WISH):
+        return setting.alone and _has(bare, _CHOICE)
+    is_craft, is_feature = _has(bare, CRAFT), _has(bare, _BEHAVIOUR)
+    if setting.alone:
+        return is_craft or not is_feature
+    return is_craft and not (is_feature or setting.long or (setting.task and setting.listed))
+
+
+def _correction_lasts(bare: str, setting: Setting) -> bool:
+    """Tell whether a correction is about the work. The more the prompt holds, the fewer topics show that."""
+    if _has(bare, WORKFLOW, PEEVE, _PACKAGE_MANAGER):
+        return True
+    if setting.task:
+        return False
+    if _has(bare, SURE_TOOL, STYLE):
+        return True
+    return setting.alone and _has(bare, CRAFT) and not _has(bare, _BEHAVIOUR)
 
 
 def _is_rule(sentence: str, setting: Setting) -> bool:
     bare = _bare(as_entry(sentence))
-    if re.search(_PASSING, bare):
+    if _has(bare, _PASSING):
         return False
-    if _asked_to_remember(re.sub(FILLER, "", sentence)) or re.search(_DECLARATION, bare):
-        return True
-    is_craft = bool(re.search(CRAFT, bare))
-    is_feature = bool(re.search(_BEHAVIOUR, bare))
-    if re.search(_HABIT, bare):
-        if setting.alone:
-            return is_craft or not is_feature
-        is_craft = is_craft or bool(re.match(r"(?:always|never) use ", bare))
-        return is_craft and not is_feature and not (setting.task and setting.listed)
-    if setting.listed or not _is_general_correction(bare):
-        return False
-    if setting.task:
-        return bool(re.search(WORKFLOW, bare))
-    return is_craft or (setting.alone and not is_feature and bool(re.search(_KIND, bare)))
+    if _asked_to_remember(re.sub(FILLER, "", sentence)):
+        # Beside a task, "remember" mostly points to a detail of that task.
+        return not setting.task or _has(bare, *_WORK, LASTING_WORDS)
+    if _has(bare, _DECLARATION):
+        return not _has(bare, _FORECAST)
+    if _has(bare, _HABIT):
+        return _habit_lasts(bare, setting)
+    return not setting.listed and _is_general_correction(bare) and _correction_lasts(bare, setting)
 
 
 def standing_rules(prompt: str) -> list[str]:
@@ -168,11 +218,12 @@ def standing_rules(prompt: str) -> list[str]:
     prompt = prompt.replace("’", "'")
     if not (said := lasting_sentences(prompt)):
         return []
-    possible = [each for each in said if _is_rule(each, Setting(alone=True, task=False, listed=False))]
+    possible = [each for each in said if _is_rule(each, _ALONE)]
     beside = len(prompt) - sum(len(each) + 1 for each in possible)
-    task = beside > _SHORT or any(re.search(_TASK, _bare(as_entry(each))) for each in own_sentences(prompt))
+    alone, long = beside <= _ASIDE, beside > _SHORT
+    task = long or any(re.search(_TASK, _bare(as_entry(each))) for each in own_sentences(prompt))
     items = "\n".join(re.findall(r"(?m)^ *(?:[-*]|\d+[.)]) (.*)", prompt))
-    return [each for each in possible if _is_rule(each, Setting(beside <= _ASIDE, task, each in items))]
+    return [each for each in possible if _is_rule(each, Setting(alone, task, long, each in items))]
 
 
 def correction(sentence: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from gitmem.base.text import checksum
-from gitmem.stores.curated.topics import CRAFT
+from gitmem.stores.curated.topics import CRAFT, PEEVE
 
 LONGEST = 400
 _TYPED_CHARS, _TYPED_LINES = 1500, 15  # nobody types more than this without pasting
@@ -31,7 +31,7 @@ _BULLET = r"^(?:[-*]|\d+[.)]) "
 _NEW_THOUGHT = r" - (?=let'?s |we )"
 # The gate. Every Stop compiles it, so it only finds words: rules.py looks at what they do in the sentence.
 _CUE = (
-    r"\b(?:always|never(?! ?mind)|ever|from now on|going forward|next time|as a rule|convention"
+    r"\b(?:always|never(?! ?mind)|ever|from now on|(?:going|moving) forward|next time|as a rule|convention"
     r"|(?:every|each|all) (?:commit|push|pr)s?|whenever (?:you|we)|(?:every|each) time you"
     r"|prefer|remember(?! (?:when|what|how))|we(?:'ve| have)? (?:(?:don'?t |do not |only )?use|decided|agreed"
     r"|switched)|(?:stop|quit|you keep) \w+ing|i (?:hate|dislike)|rather you|told you|you forgot|you must"
@@ -40,7 +40,8 @@ _CUE = (
     # These count only where a sentence begins.
     r"|^(?:\W*(?:and|but|so|also|please|pls|btw|ok|no|ugh|important)\b)*\W*"
     r"(?:don'?t|do not|avoid|only use|in (?:the )?future|our (?:\w+ )?(?:policy|rule)"
-    r"|use \S+ (?:not|instead of|rather than))\b|^no[,.!] (?:use|run|put|write|import) "
+    rf"|use \S+ (?:not|instead of|rather than)|(?:absolutely )?no (?:more )?{PEEVE})\b"
+    r"|^no[,.!] (?:use|run|put|write|import) "
     r"|^(?!the )(?:\S+ ){0,2}\w\w+s must "
 )
 # Most sentences with one of these are about the task in hand, so they count only beside a word of the craft.

@@ -5,6 +5,8 @@ RIVALS = """npm pnpm yarn bun, pip uv poetry pipenv pdm, tabs spaces, jest vites
     pytest unittest nose, black ruff yapf, eslint biome, maven gradle, webpack vite,
     postgres postgresql mysql sqlite, docker podman"""
 TOOL = rf"\b(?:{'|'.join(RIVALS.replace(',', '').split())})(?![\w-])"
+# Without the names that are as often a colour or a part of a page.
+SURE_TOOL = rf"(?!black|tabs|spaces|nose){TOOL}"
 # What surrounds every task, and so is seldom a requirement of one.
 WORKFLOW = (
     r"\b(?:commit(?:s|ted|ting| messages?| subjects?)|prs|pr (?:title|description)s?|pull requests"
@@ -16,4 +18,18 @@ CRAFT = (
     rf"{WORKFLOW}|{TOOL}|\b(?:(?:test|comment|docstring|import|export|function|method|variable|name|migration"
     r"|error|secret|log|component|module|script|type|endpoint|handler|exception|config|commit|pr|mock|emoji"
     r"|lint|linter|changelog|package)s?|code|quer(?:y|ies)|dependenc(?:y|ies)|class(?:es)?|push(?:ing)?)\b"
+)
+# What agents put into any code or text, and users object to wherever they see it.
+PEEVE = r"\b(?:emojie?s?|em.?dash(?:es)?)\b"
+# Manners and conventions. Unlike "error" or "name", these words seldom mean a part of the product.
+STYLE = (
+    rf"{PEEVE}|\b(?:semicolons|inline styles|type (?:hints|annotations)|docstrings|abbreviations|summaries"
+    r"|(?:relative|absolute|wildcard) imports|(?:named|default) exports|try.(?:except|catch)|exceptions"
+    r"|apologi[sz]\w+|conventions?|secrets|api keys|credentials|sudo|no-verify|pre-commit|mocks|fallbacks"
+    r"|hard.?cod\w+|logging|(?:add|leav|writ)\w* (?:\w+ )?comments)\b"
+)
+# What the agent does while it works, and a program does not.
+CONDUCT = (
+    r"\b(?:commit|push|rebase|squash|lint|diffs?|worktrees?|venv|(?:project|working|correct|right) directory"
+    r"|(?:ask|tell|warn|show|give) me|let me know|(?:run|write|add) (?:\w+ ){0,2}tests|make sure you)\b"
 )

@@ -78,6 +78,63 @@ def test_what_is_not_learned(prompt):
     assert learned(prompt) == []
 
 
+TASK = "Build an export page with a date filter and a download button."
+DISCUSSION = f"{TASK} The old one timed out on large accounts, and support has had three complaints about it."
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Always commit changes once the build is green", "Never push without my approval",
+        "You need to always ask me before a schema change", "Whenever you are unsure of a name ask me",
+        "No em dashes", "No more emojis, use plain words", "Use `pnpm add` not `npm install`.",
+        "Use metric units going forward", "Moving forward, sign the tags", "Remember that the venv is in tools",
+    ],
+)  # fmt: skip
+def test_a_rule_about_the_work_is_learned_beside_a_task(rule):
+    assert standing_rules(f"{DISCUSSION} {rule}") == [rule]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Always use the account's currency", "Always keep the tabs visible", "Never drop rows with errors",
+        "Remember that the header is sticky", "Don't hardcode page sizes",
+    ],
+)  # fmt: skip
+def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence):
+    assert learned(sentence) and learned(f"{DISCUSSION} {sentence}") == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        # A wish or a report about the product.
+        "I always want the error banner on top", "We never log errors in the worker", "I prefer rounded corners",
+        "We use @src/theme.ts",
+        # No order follows "always" or "never".
+        "Never more than five per row", "Always loading forever", "Always crashes on startup",
+        # What is to come.
+        "From now on we are in beta", "Going forward the page will scroll", "Next time let's try a grid",
+        # Nothing to keep.
+        "Remember that for the demo", "Don't write code only explain",
+        "Don't open it as a draft put everything together in one go and push to main",
+        # A correction that names no topic of the work, or only a word that products use too.
+        "Don't add gradients", "Stop shuffling cards", "The form looks crowded on phones. Don't repeat field names.",
+    ],
+)  # fmt: skip
+def test_look_alikes_of_a_rule(prompt):
+    assert learned(prompt) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["We use Redis for sessions", "I prefer guard clauses over nesting", "We should prefer small modules"],
+)
+def test_a_stated_choice_needs_no_topic(prompt):
+    assert learned(prompt) == [prompt]
+
+
 @pytest.mark.parametrize(
     "new, old, verdict",
     [
