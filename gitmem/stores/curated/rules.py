@@ -23,7 +23,7 @@ LASTING_WORDS = (
 _REMEMBER = (
     r"(?i)^(?:remember(?: that| this|[,:]|(?= (?:i prefer|we use|my|our)\b)"
     rf"| to(?= .*(?:always|never|every|prefer|call me|answer|reply|{TOOL})))|запомни)"
-    r"[,:]? (?!(?:when|what|how|why|where|for|and|so)\b)"
+    r"[,:]? (?!(?:when|what|how|why|where|for|and|so|is)\b)"
 )
 # "Remember to run the tests" is a step of the task in hand. A choice of tool or manner is not.
 _ERRAND = (
@@ -46,7 +46,8 @@ _ONE_STEP = (
 # The three forms.
 _DECLARATION = "|".join([
     r"\bfrom now on\b|^as a rule\b(?! of)|, ever\W*$|^(?:всегда|никогда|впредь) ",
-    rf"^(?:{_ONWARD}|in (?:the )?future|next time)\b(?!.*\b(?:i|it|we(?! should| must| use))\b)",
+    rf"^(?:{_ONWARD}|in (?:the )?future|next time)\b"
+    r"(?!.*\b(?:i(?! want you|'d like you)|it|we(?! should| must| use))\b)",
     rf"^(?:use|always|never|{_DONT}) .* {_ONWARD}\W*$",
     rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
     rf"^(?:we |{_DONT} )?use .* in this {_PROJECT}",
@@ -55,7 +56,7 @@ _DECLARATION = "|".join([
 # "From now on we are in beta" and "In future the page will scroll" say what is to come, not what to do.
 _FORECAST = (
     rf"^(?:(?:{_ONWARD}|in (?:the )?future|next time),? )?"
-    r"(?:(?:i|we|it)(?:'m|m|'re|'s|'ll| am| are| is| will)|the|let'?s|users?)\b|\b(?<!you )will\b"
+    r"(?:(?:i|we|it)(?:'m|m|'re|'s|'ll| am| are| is| will| gonna)|the|let'?s|users?)\b|\b(?<!you )will\b"
 )
 _HABIT = "|".join([
     rf"{_OPENING}(?:we |(?:we|you) (?:should|must|need to|have to) )?(?:always|never|{_DONT} ever)"
@@ -81,7 +82,8 @@ _PROHIBITION = (
 _CORRECTIONS = (
     _PROHIBITION,
     rf"^(?:no(?: more)?|{_DONT}) (?={PEEVE})(?P<about>.+)",
-    rf"^use (?=.*(?:{TOOL}|\w\.\w))(?P<about>\S+ (?:not|never|instead of|rather than) \S+)\W*$",
+    rf"^use (?=.*(?:{TOOL}|\w\.\w))(?P<about>\S+ (?:not|never|instead of|rather than) \S+)"
+    r"(?: or \S+)?\W*$",
     rf"^(?!you )(?=(?:\S+ ){{0,3}}(?:{CRAFT}))(?P<about>(?:[\w-]+ ){{1,4}}?)(?:must|ha(?:ve|s) to)"
     r" (?!be \w+ing\b|be able|have \w+(?:ed|en)\b|(?:be )?(?:go|pass|work|green|fix|remov|updat)\w*\W*$)",
     rf"^(?=(?:all|every|each) (?:\S+ )?(?:{CRAFT})|{WORKFLOW})(?P<about>(?:\S+ ){{1,3}})"
@@ -112,18 +114,21 @@ _PARTICULAR = (
     r"|\b(?:in|on|to|for|from|of) (?:the|an?|our)\b"
     r"|\w\.(?:py|[jt]sx?|go|rs|rb|java|md|json|ya?ml|toml|css|html|sh|lock)\b"
 )
+# "Remember, it runs twice" and "remember that we want it exact" put the agent right about the task in hand.
+_REMINDER = r"^remember,|\b(?:should|want|need|will|trying|using|working)\b"
 _BEHAVIOUR = r"\b(?:return|throw|raise|show|display|hide|block|retry|send|render|accept|allow)(?:ing)?\b"
 _TASK = (
     r"(?:^|\b(?:can|could|would) you (?:please )?|\blet'?s |\bi(?: want|'d like| need)(?: you)? to )"
     r"(?:add|write|create|build|implement|refactor|fix|make(?! sure)|change|update|remove|rename|move|migrate"
     r"|generate|review|convert|replace|investigate|debug|explain|design|rewrite|analy[sz]e|find|read|look)\b"
+    r"|\b(?:can|could|would) you\b"
 )
 _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
 )
 _WORK = (WORKFLOW, SURE_TOOL, STYLE, CONDUCT)  # topics that are hardly ever the product
 _SHORT = 120  # characters; a longer correction explains a case
-_CLAUSE = 10  # words; a correction with more before its first comma has run into the next sentence
+_CLAUSE = 10  # words; with more, a clause explains a case or has run into the next sentence
 _ASIDE = 15  # characters beside the rules, as in "Looks good."
 
 
@@ -180,6 +185,8 @@ def _habit_lasts(bare: str, setting: Setting) -> bool:
     """Tell whether a sentence with "always", "prefer" or the like is about the work, and not the product."""
     if _has(bare, *_WORK):
         return not (setting.long and setting.listed)
+    if len(bare.split()) <= 2:
+        return False  # an answer to a question, which says nothing without it
     if _has(bare, _WISH):
         return setting.alone and _has(bare, _CHOICE)
     is_craft, is_feature = _has(bare, CRAFT), _has(bare, _BEHAVIOUR)
@@ -199,13 +206,21 @@ def _correction_lasts(bare: str, setting: Setting) -> bool:
     return setting.alone and _has(bare, CRAFT) and not _has(bare, _BEHAVIOUR)
 
 
+def _fact_lasts(said: str, bare: str, setting: Setting) -> bool:
+    """Tell whether what follows "remember" is to be kept. In the midst of a chat, it is mostly a reminder."""
+    if _has(bare, LASTING_WORDS):
+        return _has(bare, *_WORK) or not setting.long
+    if setting.long or len(bare.split()) > _CLAUSE or _has(said.lower(), _REMINDER):
+        return False
+    return setting.alone or _has(bare, *_WORK)
+
+
 def _is_rule(sentence: str, setting: Setting) -> bool:
     bare = _bare(as_entry(sentence))
     if _has(bare, _PASSING):
         return False
-    if _asked_to_remember(re.sub(FILLER, "", sentence)):
-        # Beside a task, "remember" mostly points to a detail of that task.
-        return not setting.task or _has(bare, *_WORK, LASTING_WORDS)
+    if _asked_to_remember(said := re.sub(FILLER, "", sentence)):
+        return _fact_lasts(said, bare, setting)
     if _has(bare, _DECLARATION):
         return not _has(bare, _FORECAST)
     if _has(bare, _HABIT):

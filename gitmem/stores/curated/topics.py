@@ -26,10 +26,12 @@ STYLE = (
     rf"{PEEVE}|\b(?:semicolons|inline styles|type (?:hints|annotations)|docstrings|abbreviations|summaries"
     r"|(?:relative|absolute|wildcard) imports|(?:named|default) exports|try.(?:except|catch)|exceptions"
     r"|apologi[sz]\w+|conventions?|secrets|api keys|credentials|sudo|no-verify|pre-commit|mocks|fallbacks"
-    r"|hard.?cod\w+|logging|(?:add|leav|writ)\w* (?:\w+ )?comments)\b"
+    r"|hard.?cod\w+|logging|jargon|stop asking|(?:add|leav|writ)\w* (?:\w+ )?comments)\b"
 )
 # What the agent does while it works, and a program does not.
 CONDUCT = (
-    r"\b(?:commit|push|rebase|squash|lint|diffs?|worktrees?|venv|(?:project|working|correct|right) directory"
+    r"\b(?:commit|push|rebase|squash|lint|show (?:\w+ )?diffs?|worktrees?|venv"
+    r"|(?:project|working|correct|right) directory"
     r"|(?:ask|tell|warn|show|give) me|let me know|(?:run|write|add) (?:\w+ ){0,2}tests|make sure you)\b"
+    r"|^when (?:working|writing|editing|running)\b|\byour work\b"
 )

@@ -88,7 +88,9 @@ DISCUSSION = f"{TASK} The old one timed out on large accounts, and support has h
         "Always commit changes once the build is green", "Never push without my approval",
         "You need to always ask me before a schema change", "Whenever you are unsure of a name ask me",
         "No em dashes", "No more emojis, use plain words", "Use `pnpm add` not `npm install`.",
-        "Use metric units going forward", "Moving forward, sign the tags", "Remember that the venv is in tools",
+        "Use metric units going forward", "Moving forward, sign the tags",
+        "Remember to always rebase first", "When writing scripts, never call eval",
+        "Going forward, I want you to answer briefly", "Use uv instead of pip or pipx",
     ],
 )  # fmt: skip
 def test_a_rule_about_the_work_is_learned_beside_a_task(rule):
@@ -114,10 +116,18 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         "We use @src/theme.ts",
         # No order follows "always" or "never".
         "Never more than five per row", "Always loading forever", "Always crashes on startup",
+        # A reminder about the task in hand.
+        "Remember, the sample is plain CSS", "Remember that we want both charts to match",
+        "Remember that the importer starts first and then hands its rows to the worker, which sorts",
+        "That is wrong again, sadly. Remember that the header is sticky",
+        # A limit on one answer.
+        "Could you describe the login flow? Don't print secrets.",
         # What is to come.
+        "We gonna stay on the beta from now on",
         "From now on we are in beta", "Going forward the page will scroll", "Next time let's try a grid",
         # Nothing to keep.
         "Remember that for the demo", "Don't write code only explain",
+        "Always retry", "Remember this is only a draft",
         "Don't open it as a draft put everything together in one go and push to main",
         # A correction that names no topic of the work, or only a word that products use too.
         "Don't add gradients", "Stop shuffling cards", "The form looks crowded on phones. Don't repeat field names.",
