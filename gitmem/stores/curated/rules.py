@@ -100,9 +100,13 @@ _PASSING = "|".join([
     r"\b(?:always|never|ever) \w+ (?:it|them|that)\b|^(?:\S+ ){0,2}(?:use )?(?:it|them)\b",
     r":$|#\d|\b(?:lines?|comments?|options?|steps?|items?|pr|phase|task) \d|\[private\]",
     # A request to act, after the part that looked like a rule.
-    r"(?:[,;]| -) (?:(?:so|and|but) )?(?:please \w|(?:can|could|would) you|(?:let'?s|just|is|are|why)\b"
+    r"(?:[,;]| -) (?:(?:so|and|but) )?(?:please (?!don'?t|do not|never|always)\w"
+    r"|(?:can|could|would) you|(?:let'?s|just|is|are|why)\b"
     r"|only \w+\W*$|(?:migrate|replace|fix|remove|delete|change|update) (?:it|that)\b)| - \w+ the ",
     r"^we .*[,;] .*\b(?:it|them|that)\b|^we (?!should|must).* in \S+\.\w{1,4}\b",
+    rf"^{_DONT} \w+ just \w",
+    # A declaration of nothing.
+    rf"^(?:{_ONWARD}|next time|in (?:the )?future)\W*$",
     # "Don't change anything" asks for an answer in place of an edit.
     r"(?<!always )\b(?:add|creat|chang|edit|modify|touch|writ|mak|fix|commit|push|run)(?:e|ing)? (?:any )?"
     r"(?:anything|(?:code )?changes|(?:edits|code|files|behaviou?r|or \w+)\W*(?:$|,))",

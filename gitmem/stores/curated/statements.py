@@ -28,7 +28,8 @@ _ANNOUNCES_OWN = (
     r".*\b(?:remember|from now on|in this (?:repo|project)|(?:my|our) (?:rule|pref|convention))"
 )
 _BULLET = r"^(?:[-*]|\d+[.)]) "
-_NEW_THOUGHT = r" - (?=let'?s |we )"
+# Users tack the rule about a commit's credits onto the request to commit.
+_NEW_THOUGHT = r" - (?=let'?s |we )|, (?=(?:don'?t|do not|never) [^,]*(?:co-?author|attribution)[^,]*$)"
 # The gate. Every Stop compiles it, so it only finds words: rules.py looks at what they do in the sentence.
 _CUE = (
     r"\b(?:always|never(?! ?mind)|ever|from now on|(?:going|moving) forward|next time|as a rule|convention"

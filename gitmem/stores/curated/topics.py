@@ -10,8 +10,8 @@ SURE_TOOL = rf"(?!black|tabs|spaces|nose){TOOL}"
 # What surrounds every task, and so is seldom a requirement of one.
 WORKFLOW = (
     r"\b(?:commit(?:s|ted|ting| messages?| subjects?)|prs|pr (?:title|description)s?|pull requests"
-    r"|branch(?:es| names)|(?:to|on) (?:main|master)|force.push\w*|co-authored|attribution|replies|answers"
-    r"|without asking)\b"
+    r"|branch(?:es| names)|(?:to|on) (?:main|master)|force.push\w*|co-?author(?:ed)?|attribution"
+    r"|replies|answers|without asking)\b"
 )
 # The workflow, the tools, and the stuff that any program is made of.
 CRAFT = (

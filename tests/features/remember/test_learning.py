@@ -42,6 +42,8 @@ def known(repo):
         ("Don't add Co-Authored-By lines to commits", None), ("Tests must be run with make test", None),
         ("Please stop adding comments to every line", "stop adding comments to every line"),
         ("Could you stop using em dashes?", "stop using em dashes"), ("No emojis in commit messages", None),
+        ("Ship the fix, never list yourself as co-author", "never list yourself as co-author"),
+        ("In future, please don't merge on Fridays", None),
         ("Fix the typo. Don't put ticket numbers in commit messages.", "Don't put ticket numbers in commit messages."),
     ],
 )  # fmt: skip
@@ -127,7 +129,8 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         "From now on we are in beta", "Going forward the page will scroll", "Next time let's try a grid",
         # Nothing to keep.
         "Remember that for the demo", "Don't write code only explain",
-        "Always retry", "Remember this is only a draft",
+        "Always retry", "Right. Going forward.", "Don't import just paste",
+        "Remember this is only a draft",
         "Don't open it as a draft put everything together in one go and push to main",
         # A correction that names no topic of the work, or only a word that products use too.
         "Don't add gradients", "Stop shuffling cards", "The form looks crowded on phones. Don't repeat field names.",
