@@ -42,6 +42,8 @@ def known(repo):
         ("Don't add Co-Authored-By lines to commits", None), ("Tests must be run with make test", None),
         ("Please stop adding comments to every line", "stop adding comments to every line"),
         ("Could you stop using em dashes?", "stop using em dashes"), ("No emojis in commit messages", None),
+        ("Ship the fix, never list yourself as co-author", "never list yourself as co-author"),
+        ("In future, please don't merge on Fridays", None),
         ("Fix the typo. Don't put ticket numbers in commit messages.", "Don't put ticket numbers in commit messages."),
     ],
 )  # fmt: skip
@@ -76,6 +78,74 @@ def test_plain_statements(prompt, entry):
 )  # fmt: skip
 def test_what_is_not_learned(prompt):
     assert learned(prompt) == []
+
+
+TASK = "Build an export page with a date filter and a download button."
+DISCUSSION = f"{TASK} The old one timed out on large accounts, and support has had three complaints about it."
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Always commit changes once the build is green", "Never push without my approval",
+        "You need to always ask me before a schema change", "Whenever you are unsure of a name ask me",
+        "No em dashes", "No more emojis, use plain words", "Use `pnpm add` not `npm install`.",
+        "Use metric units going forward", "Moving forward, sign the tags",
+        "Remember to always rebase first", "When writing scripts, never call eval",
+        "Going forward, I want you to answer briefly", "Use uv instead of pip or pipx",
+    ],
+)  # fmt: skip
+def test_a_rule_about_the_work_is_learned_beside_a_task(rule):
+    assert standing_rules(f"{DISCUSSION} {rule}") == [rule]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Always use the account's currency", "Always keep the tabs visible", "Never drop rows with errors",
+        "Remember that the header is sticky", "Don't hardcode page sizes",
+    ],
+)  # fmt: skip
+def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence):
+    assert learned(sentence) and learned(f"{DISCUSSION} {sentence}") == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        # A wish or a report about the product.
+        "I always want the error banner on top", "We never log errors in the worker", "I prefer rounded corners",
+        "We use @src/theme.ts",
+        # No order follows "always" or "never".
+        "Never more than five per row", "Always loading forever", "Always crashes on startup",
+        # A reminder about the task in hand.
+        "Remember, the sample is plain CSS", "Remember that we want both charts to match",
+        "Remember that the importer starts first and then hands its rows to the worker, which sorts",
+        "That is wrong again, sadly. Remember that the header is sticky",
+        # A limit on one answer.
+        "Could you describe the login flow? Don't print secrets.",
+        # What is to come.
+        "We gonna stay on the beta from now on",
+        "From now on we are in beta", "Going forward the page will scroll", "Next time let's try a grid",
+        # Nothing to keep.
+        "Remember that for the demo", "Don't write code only explain",
+        "Always retry", "Right. Going forward.", "Don't import just paste",
+        "Remember this is only a draft",
+        "Don't open it as a draft put everything together in one go and push to main",
+        # A correction that names no topic of the work, or only a word that products use too.
+        "Don't add gradients", "Stop shuffling cards", "The form looks crowded on phones. Don't repeat field names.",
+    ],
+)  # fmt: skip
+def test_look_alikes_of_a_rule(prompt):
+    assert learned(prompt) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["We use Redis for sessions", "I prefer guard clauses over nesting", "We should prefer small modules"],
+)
+def test_a_stated_choice_needs_no_topic(prompt):
+    assert learned(prompt) == [prompt]
 
 
 @pytest.mark.parametrize(
