@@ -77,11 +77,11 @@ def _index():
     return index
 
 
-def _slots(node):
+def slots(node):
     """Every place in a JSON value that holds another."""
     for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
         yield node, key
-        yield from _slots(node[key])
+        yield from slots(node[key])
 
 
 @cache
@@ -93,17 +93,23 @@ def _recordings():
 def _spoiled(data):
     """A recording with odd values in it, three bytes choosing each: most changed bytes only break the JSON."""
     records = [json.loads(line) for line in _recordings()[data[0] % len(_recordings())]]
-    slots = list(_slots(records))
+    places = list(slots(records))
     for at in range(1, len(data) - 2, 3):
-        holder, key = slots[int.from_bytes(data[at : at + 2]) % len(slots)]
+        holder, key = places[int.from_bytes(data[at : at + 2]) % len(places)]
         holder[key] = ODD_VALUES[data[at + 2] % len(ODD_VALUES)]
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
 def transcript(data):
     path = _file("transcript.jsonl", data if data[:1] in (b"", b"{") else _spoiled(data))
-    open_transcript(path).chats()
-    for stretch in open_transcript(path).turns():
+    record_every_turn(open_transcript(path))
+
+
+def record_every_turn(reader):
+    """Return how many turns there are."""
+    reader.chats()
+    stretches = list(reader.turns())
+    for stretch in stretches:
         if stretch.request:
             clean = Cleaner(redacts=True)
             folder = TurnBuilder(
@@ -115,6 +121,7 @@ def transcript(data):
             folder.add_events(stretch.events)
             assert len(SessionText({}, folder.turn.render()).turns) == 1
             folder.turn.render().encode()
+    return len(stretches) - 1
 
 
 def session(data):

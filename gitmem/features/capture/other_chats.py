@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from gitmem.adapters.clients.events import Subagent, ToolCall, ToolResult
 from gitmem.adapters.clients.interface import TranscriptReader
-from gitmem.adapters.clients.table import open_transcript
+from gitmem.adapters.clients.table import reader_for
 from gitmem.base import files
 from gitmem.base.errors import DamagedError, GitmemError
+from gitmem.base.records import Chat
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace, Worktree
 from gitmem.features.capture.cleaning import RepositoryPaths
@@ -70,19 +71,21 @@ class OtherChats:
         return self._sessions[key]
 
     @cached_property
-    def _transcripts(self) -> dict[str, str]:
+    def _chats(self) -> list[Chat]:
         chats = (opened.chat for opened in OpenChats(self._workspace).all() if opened.unread)
-        return {chat.id: chat.transcript for chat in chats if chat.id != self._own_key}
+        return [chat for chat in chats if chat.id != self._own_key]
 
     def _unrecorded(self, since: float) -> Iterator[ToolResult]:
-        for key, transcript in self._transcripts.items():
+        for chat in self._chats:
+            key, transcript = chat.id, chat.transcript
             if key not in self._unread and (stamp := files.stamp(transcript)):
-                if files.modified_at(stamp) < since:
+                # A database takes its changes in a log beside it.
+                if files.modified_at(files.stamp(f"{transcript}-wal") or stamp) < since:
                     continue
                 cursors = session.ledger["cursors"] if (session := self._session(key)) else {}
                 self._unread[key] = []
                 with suppress(OSError, GitmemError):  # that chat's own hook reports it
-                    reader = open_transcript(Path(transcript), cursors.get(transcript, ()), key)
+                    reader = reader_for(chat, cursors.get(transcript, ()))
                     self._unread[key] = list(_results(reader, cursors))
             yield from (result for result in self._unread.get(key, ()) if (result.when or 0) > since)
 

@@ -50,7 +50,8 @@ _DECLARATION = "|".join([
     r"(?!.*\b(?:i(?! want you|'d like you)|it|we(?! should| must| use))\b)",
     rf"^(?:use|always|never|{_DONT}) .* {_ONWARD}\W*$",
     rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
-    rf"^(?:we |{_DONT} )?use .* in this {_PROJECT}",
+    # "Use the subagent to list the routes in this project" is a request to act.
+    rf"^(?:we |{_DONT} |(?!.*\b(?:to|so that) \w))use .* in this {_PROJECT}",
     r"^our (?:\w+ )?(?:convention|policy|rule) is\b",
 ])  # fmt: skip
 # "From now on we are in beta" and "In future the page will scroll" say what is to come, not what to do.

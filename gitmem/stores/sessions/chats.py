@@ -28,10 +28,10 @@ class OpenChats:
         self.folder = workspace.state / layout.OPEN_CHATS
 
     def mark_open(self, chat: Chat, ended: bool = False, shares_transcript: bool = False) -> None:
-        """A transcript that other chats write to as well cannot tell whether this one goes on."""
+        """A transcript that other chats write to as well cannot tell whether this one goes on. Its hooks do."""
         workspace = self.workspace
         state = {"chat": chat, "root": str(workspace.root), "variables": workspace.settings.variables}
-        progress = {"read_to": -1, "ended": ended, "shares_transcript": shares_transcript}
+        progress = {"read_to": -1, "ended": ended, "last_hook": time.time() if shares_transcript else None}
         files.write_atomic(self.folder / chat.id, json.dumps(state | progress))
 
     def mark_read(self, key: str, size: int) -> None:
@@ -46,8 +46,8 @@ class OpenChats:
         try:
             chat, active = Chat(*state["chat"]), os.path.getmtime(path)
             size = state["read_to"]
-            if state.get("shares_transcript"):
-                size = max(size, 0)
+            if state.get("last_hook"):
+                size, active = max(size, 0), state["last_hook"]
             elif os.path.isfile(chat.transcript):
                 size, active = os.path.getsize(chat.transcript), os.path.getmtime(chat.transcript)
             unread, idle = size != state["read_to"], time.time() - active > IDLE_SECONDS

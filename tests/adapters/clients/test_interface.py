@@ -31,7 +31,7 @@ def test_a_tool_hook_keeps_its_whole_input(client):
     assert (call.moment, call.tool, call.tool_input) == (Moment.BEFORE_TOOL, "Edit", tool_input)
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", FOLDERS)
 def test_a_recorded_command_keeps_its_input(client):
     turns = [turn for path in transcripts(client) for turn in open_transcript(path).turns()]
     calls = [
@@ -42,7 +42,7 @@ def test_a_recorded_command_keeps_its_input(client):
         assert call.command in call.input["command"]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", FOLDERS)
 def test_a_cursor_survives_being_stored_as_json(client):
     path = next(path for path in transcripts(client) if open_transcript(path).chats())
     assert client_of(path) == client
@@ -60,7 +60,5 @@ def test_a_changed_matcher_replaces_the_installed_one(client, tmp_path):
     installer.MATCHERS = installer.MATCHERS | {tool_event(client): "Read|Edit"}
     assert installer.set_hooks(shim)
     assert not installer.set_hooks(shim)
-    groups = installer.hooks_file.read()["hooks"][tool_event(client)]
-    assert [group["matcher"] for group in groups] == ["Read|Edit"]
-    assert installer.set_hooks(None)
-    assert installer.hooks_file.read() == {}
+    assert installer.hooks_path.read_text().count('"Read|Edit"') == 1
+    assert installer.set_hooks(None) and not installer.hooks_path.exists()

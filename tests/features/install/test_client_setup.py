@@ -39,6 +39,62 @@ def test_init_detects_the_clients_and_uninstall_restores_every_byte(repo, start,
     assert all_files(*folders) == before
 
 
+MORE_OWN = {
+    ".copilot/mcp-config.json": '{"mcpServers": {"docs": {"command": "docs"}}}',
+    ".copilot/hooks/mine.json": '{"version": 1, "hooks": {"agentStop": [{"type": "command", "bash": "say done"}]}}',
+    ".config/opencode/opencode.jsonc": '{\n  // Mine\n  "theme": "dark"\n}\n',
+    ".config/opencode/plugins/mine.js": "export default {}\n",
+    ".qwen/settings.json": '{\n  "permissions": {"allow": ["Read"]} // Mine\n}\n',
+    ".pi/agent/mcp.json": '{\n  "mcpServers": {\n    "docs": {"command": "docs"}\n  }\n}\n',
+    ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {"stop": [{"command": "say done"}]}\n}\n',
+}
+MORE_TITLES = {
+    "copilot": "Copilot CLI",
+    "opencode": "OpenCode",
+    "qwen": "Qwen Code",
+    "pi": "pi",
+    "cursor": "Cursor",
+}
+
+
+@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_the_same_holds_for_the_other_five(repo, start, newline):
+    repo.at(repo.home).write({name: start + text.replace("\n", newline) for name, text in MORE_OWN.items()})
+    folders = [repo.home / name for name in (".copilot", ".config", ".qwen", ".pi", ".cursor")]
+    before = all_files(*folders)
+    assert "Claude Code" not in repo.mem("init") and "nothing changed" in repo.mem("init")
+    said = repo.mem("doctor")
+    assert (
+        all(f"{title}'s hooks are installed" in said for title in MORE_TITLES.values())
+        and "lacks" not in said
+    )
+    stop = json.loads((repo.home / ".cursor/hooks.json").read_text("utf-8-sig"))["hooks"]["stop"]
+    assert stop[0] == {"command": "say done"} and stop[1]["command"].endswith("hook cursor stop || true")
+    assert not (repo.home / ".config/opencode/opencode.json").exists()
+    repo.mem("uninstall", "--global")
+    assert all_files(*folders) == before
+
+
+@pytest.mark.parametrize("client", MORE_TITLES)
+def test_a_local_install_leaves_nothing_behind(repo, client):
+    before = set(repo.root.iterdir())
+    repo.mem("init", "--local", "--agent", client)
+    assert set(repo.root.iterdir()) > before and repo.is_clean()
+    assert f"{MORE_TITLES[client]}'s hooks are installed" in repo.mem("doctor")
+    repo.mem("uninstall")
+    assert set(repo.root.iterdir()) == before
+
+
+def test_a_plugin_of_the_users_own_is_kept_and_a_lost_shim_is_named(repo):
+    repo.mem("init", "--agent", "pi")
+    (repo.home / ".local/share/gitmem/bin/git-mem").unlink()
+    assert "pi's hook shim" in repo.mem("doctor", code=1)
+    (plugin := repo.home / ".pi/agent/extensions/gitmem.js").write_text("// Mine\n")
+    assert "move it away" in repo.refusal("init", "--agent", "pi")
+    repo.mem("uninstall", "--global")
+    assert plugin.read_text() == "// Mine\n"
+
+
 def test_uninstall_leaves_a_clients_empty_folder(repo):
     (repo.home / ".codex").mkdir()
     repo.mem("init", "--agent", "codex", "--no-import")

@@ -64,6 +64,7 @@ def test_plain_statements(prompt, entry):
         "Don't run tests", "Use bisect instead of sorting after each insert", "Could you stop showing sold items?",
         "The labels still overflow in the narrow layout. I prefer truncation.", "In future maybe we add themes",
         "Make the page dark. Always show the sidebar.", "Smoke tests should use the big runner",
+        "Use the reviewer agent to list the routes in this project",
         "I prefer B", "From now on I am working from the office",
         "It always fails on CI", "Should we always use pnpm?", "never mind, go on", "I prefer that one",
         "Never push for now", "Remember when we broke main", "/remember always use yarn", "We never got a reply",

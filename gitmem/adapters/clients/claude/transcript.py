@@ -67,9 +67,6 @@ class ClaudeReader(JsonlReader):
         projects, slugs = config_folder() / "projects", tuple(map(slug, spellings))
         return [projects / name for name in names_in(projects) if slug(name).startswith(slugs)]
 
-    def is_own_format(self) -> bool:
-        return self.record_at(0).keys() >= {"type", "sessionId"}  # which spares loading the other readers
-
     def is_subagent(self) -> bool:
         folders = self.transcript.parent.parts
         return folders[-1:] == (_SUBAGENTS,) or folders[-3:-1] == (_SUBAGENTS, _WORKFLOWS)

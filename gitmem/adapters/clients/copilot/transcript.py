@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from gitmem.adapters.clients.claude_shaped import object_at
 from gitmem.adapters.clients.copilot.hooks import CopilotHookCall, split_exit_code
 from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, ToolCall
 from gitmem.adapters.clients.jsonl import Record
@@ -29,7 +30,7 @@ class CopilotReader(CallReader):
     @cached_property
     def _place(self) -> Record:
         """The chat's folder and branch, as last seen."""
-        return dict(self.header["data"].get("context") or {})
+        return object_at(self.header["data"], "context").copy()
 
     def is_own_format(self) -> bool:
         return self.header.get("type") == "session.start" and isinstance(self.header.get("data"), dict)
@@ -64,7 +65,7 @@ class CopilotReader(CallReader):
         elif kind in _STOPS:
             yield Remark(name, "stopped", *_STOPS[kind])
         elif kind in ("session.resume", "session.context_changed"):
-            self._place.update(data.get("context") or data)
+            self._place.update(object_at(data, "context") or data.items())
         elif kind == "session.title_changed":
             self.title = str(data["title"])
 

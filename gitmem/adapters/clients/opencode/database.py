@@ -61,6 +61,8 @@ class Database:
         self._tables = [
             name for (name,) in connection.execute("SELECT name FROM sqlite_master") if name in _VERSIONS
         ]
+        if not self._tables:
+            raise sqlite3.DatabaseError("it has no table of chats that this version of gitmem knows")
 
     def chats(self, only: str | None = None) -> list[StoredChat]:
         """Return each chat as the version that changed it last has it."""

@@ -105,10 +105,7 @@ class OpencodeReader(TranscriptReader):
         current = TurnEvents("", "", None, [])
         with database.opened(str(self.transcript)) as db:
             if not (chat := db.chat(self.session)):
-                self.has_content = (
-                    not db.chats()
-                )  # then its tables have changed; or else the chat was deleted
-                yield current
+                yield current  # the user has deleted the chat
                 return
             reached = _Position(self._start(chat), db.last_change(chat))
             self.title = "" if not chat.title or chat.title.startswith("New session - ") else chat.title
