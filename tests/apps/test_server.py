@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,8 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc"
 
 @pytest.fixture
 def shop(repo):
-    repo.remember("Add retries to the payment webhook", "It retries, because the provider drops calls.")
+    reply = "It retries, because the provider drops calls."
+    repo.remember("Add retries to the payment webhook", reply, when=time.time() - 3.5 * 86400)
     repo.mem("flush")
     return repo
 
@@ -75,6 +77,7 @@ def test_the_settings_of_the_chat_that_started_it_reach_no_other(shop):
 
 @pytest.mark.parametrize("way", ["variable", "config"])
 def test_a_setting_turns_it_off(shop, way):
+    shop.env["MB_SERVER"] = "off"
     if way == "config":
         del shop.env["MB_SERVER"]
         shop.mem("config", "set", "server", "off")

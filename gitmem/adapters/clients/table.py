@@ -42,8 +42,12 @@ def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str =
 
 
 def reader_for(chat: Chat, cursor: Sequence[Any] = ()) -> TranscriptReader:
-    """Return the reader of a chat whose client is known, which spares loading all the others."""
-    return reader_of(chat.agent if chat.agent in CLIENTS else DEFAULT)(Path(chat.transcript), cursor, chat.id)
+    """Like `open_transcript`, but it asks the chat's own client first, which spares loading all the others."""
+    reader = reader_of(chat.agent if chat.agent in CLIENTS else DEFAULT)(
+        Path(chat.transcript), cursor, chat.id
+    )
+    is_own = chat.agent == DEFAULT or reader.is_own_format()
+    return reader if is_own else open_transcript(reader.transcript, cursor, chat.id)
 
 
 def server_bypass() -> dict[str, str]:

@@ -28,7 +28,7 @@ class OpenChats:
         self.folder = workspace.state / layout.OPEN_CHATS
 
     def mark_open(self, chat: Chat, ended: bool = False, shares_transcript: bool = False) -> None:
-        """A transcript that other chats write to as well cannot tell whether this one goes on. Its hooks do."""
+        """A transcript that other chats write to as well cannot tell whether this one goes on."""
         workspace = self.workspace
         state = {"chat": chat, "root": str(workspace.root), "variables": workspace.settings.variables}
         progress = {"read_to": -1, "ended": ended, "last_hook": time.time() if shares_transcript else None}

@@ -204,8 +204,8 @@ def test_the_quick_hooks_load_no_other_client(repo, client):
         ).stdout.splitlines()
         assert "payment webhook" in context_of(json.loads(answer))
         package = "gitmem.adapters.clients."
-        own = {"interface", "claude_shaped", client, f"{client}.hooks"}
-        own |= {"codex.server", "processes"} if client == "codex" else set()
+        own = {"interface", "callers", "claude_shaped", client, f"{client}.hooks"}
+        own |= {"codex": {"codex.server", "processes"}, "gemini": {"typed_prompts"}}.get(client, set())
         assert {name.removeprefix(package) for name in loaded.split() if name.startswith(package)} == own
 
 

@@ -81,6 +81,9 @@ class QwenHookCall(ClaudeShapedHookCall):
                 use.before = text_at(object_at(response, "returnDisplay"), "originalContent")
         return uses
 
+    def text_in_context(self) -> str:
+        return super().text_in_context().replace("&gt;", ">")
+
     def turn_messages(self) -> list[tuple[str, bool]]:
         """A prompt that a schedule or a goal wrote reaches the hook as a typed one does."""
         record = json_object(self.last_record_with('"type":"user"'))
