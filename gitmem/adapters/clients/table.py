@@ -42,7 +42,7 @@ def open_transcript(transcript: Path, cursor: Sequence[Any] = (), session: str =
 
 
 def reader_for(chat: Chat, cursor: Sequence[Any] = ()) -> TranscriptReader:
-    """Like `open_transcript`, but it asks the chat's own client first, which spares loading all the others."""
+    """Like `open_transcript`, but the chat's own client is asked first, which spares loading the others."""
     reader = reader_of(chat.agent if chat.agent in CLIENTS else DEFAULT)(
         Path(chat.transcript), cursor, chat.id
     )

@@ -13,7 +13,7 @@ from gitmem.base.workspace import Location
 from gitmem.features.remember import comparing
 from gitmem.stores.curated.restating import Document, sentences_of
 
-_NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+_NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md")
 
 
 def _paths(location: Location) -> list[Path]:

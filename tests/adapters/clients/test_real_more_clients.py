@@ -210,7 +210,7 @@ def test_a_users_day_in_the_terminal(repo, name):
     filler = " ".join(f"step{number}" for number in range(9000))  # or a summary would save nothing
     script = [
         {"text": f"I chose exponential backoff because {REASON}.\n\n{filler}", "tokens": 40_000},
-        {"text": "Noted.", "tokens": 40_000, "times": 2},
+        {"when": "Always use pnpm here.", "text": "Noted.", "tokens": 40_000},
         {"when": "Objective", "text": SUMMARY},
         {"when": "state_snapshot", "text": f"<state_snapshot>{SUMMARY}</state_snapshot>"},
     ]

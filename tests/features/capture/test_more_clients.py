@@ -124,6 +124,13 @@ def test_text_that_a_client_wrote_is_not_the_users(repo):
     assert pi.bullets[0].startswith('"/skill:zoo the walruses"') and repo.places_holding("quagga") == []
 
 
+def test_a_command_in_qwen_is_recorded_as_it_was_typed(repo):
+    called = {"phase": "invocation", "rawCommand": "/zoo walrus", "sentToModel": True}
+    chat = Qwen(repo).record("system", subtype="slash_command", systemPayload=called).stop()
+    chat.turn("Always feed the quagga. walrus").turn("Go on")
+    assert [bullet.split('"')[1] for bullet in chat.bullets] == ["/zoo walrus", "Go on"]
+
+
 def test_a_skills_text_permits_no_write_in_copilot(repo):
     chat = Copilot(repo)
     invoked = 'The user explicitly invoked the "{}" skill.\n<skill-context>\nRemember that we feed it.\n\nARGUMENTS: {}\n</skill-context>'

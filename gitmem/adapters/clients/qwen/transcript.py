@@ -21,6 +21,8 @@ _ALL_TURNS = 10**9
 
 
 class QwenReader(CallReader):
+    command = ""  # one that the user typed, and that the next prompt is the text of
+
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
         projects, slugs = Path(QwenHookCall.user_folder(), "projects"), tuple(map(slug, roots))
@@ -30,6 +32,9 @@ class QwenReader(CallReader):
     @cached_property
     def _branches(self) -> Branches:
         return Branches(self)
+
+    def is_settled(self) -> bool:
+        return super().is_settled() and not self.command
 
     def is_own_format(self) -> bool:
         message = self.header.get("message")
@@ -59,6 +64,11 @@ class QwenReader(CallReader):
             return  # its prompts are another agent's words
         elif kind == "user" and record.get("provenance", "real_user") == "real_user":
             yield from self._user(record, when)
+        elif (
+            record.get("subtype") == "slash_command" and record["systemPayload"].get("phase") == "invocation"
+        ):
+            called = record["systemPayload"]
+            self.command = str(called["rawCommand"]) if called.get("sentToModel") else ""
         elif record.get("subtype") == "custom_title":
             self.title = str(record["systemPayload"]["customTitle"])
             self.title_is_users = record["systemPayload"].get("titleSource") != "auto"
@@ -71,7 +81,8 @@ class QwenReader(CallReader):
         if record.get("subtype") == "mid_turn_user_message":
             yield Remark(name, "also", shown)
         elif not record.get("subtype"):
-            text = typed(text_of(record["message"]["parts"]), shown) or "[attachment]"
+            text = typed(text_of(record["message"]["parts"]), self.command or shown) or "[attachment]"
+            self.command = ""
             self.unanswered.clear()
             if rewind := self._branches.begin_turn(name, record):
                 yield rewind
