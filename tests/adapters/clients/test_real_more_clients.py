@@ -207,7 +207,7 @@ def sent(stage, text):
 def test_a_users_day_in_the_terminal(repo, name):
     client = installed(name)
     repo.mem("init", "--agent", client.agent)
-    filler = " ".join(f"step{number}" for number in range(9000))  # or a summary would save nothing
+    filler = " ".join(f"step{number}" for number in range(3000))  # or a summary would save nothing
     script = [
         {"text": f"I chose exponential backoff because {REASON}.\n\n{filler}", "tokens": 40_000},
         {"when": "Always use pnpm here.", "text": "Noted.", "tokens": 40_000},

@@ -124,6 +124,15 @@ def test_text_that_a_client_wrote_is_not_the_users(repo):
     assert pi.bullets[0].startswith('"/skill:zoo the walruses"') and repo.places_holding("quagga") == []
 
 
+def test_qwens_late_transcript_gives_no_reply_to_the_wrong_turn(repo):
+    (chat := Qwen(repo).user("Count the walruses")).fire("stop", last_assistant_message="Seven.")
+    assert "reply: Seven." in chat.text
+    chat.reply("Seven.").fire("stop", last_assistant_message="Nine.")  # whose prompt is not written yet
+    assert "Nine." not in chat.text
+    chat.turn("Now the otters", "Nine.")
+    assert chat.text.count("Seven.") == chat.text.partition("otters")[2].count("Nine.") == 1
+
+
 def test_a_command_in_qwen_is_recorded_as_it_was_typed(repo):
     called = {"phase": "invocation", "rawCommand": "/zoo walrus", "sentToModel": True}
     chat = Qwen(repo).record("system", subtype="slash_command", systemPayload=called).stop()

@@ -51,7 +51,13 @@ class QwenHookCall(ClaudeShapedHookCall):
 
     def read(self, payload: dict[str, object]) -> None:
         super().read(payload)
-        self.reply = ""  # nothing says which turn it ends, and the transcript may lag by a whole one
+        if self.reply and json_object(self.last_record_with('"parts":[')).get("type") not in (
+            "user",
+            "tool_result",
+        ):
+            self.reply = (
+                ""  # the transcript has it, or else lags by a whole turn and would give it to the last
+            )
         if self.moment != Moment.PROMPT:
             return
         self.prompt = typed(self.prompt, text_at(payload, "submitted_prompt"))
@@ -60,6 +66,8 @@ class QwenHookCall(ClaudeShapedHookCall):
             self.moment = None
 
     def is_turn_written(self) -> bool:
+        if self.reply:
+            return True
         from gitmem.base.text import parse_time
 
         last = json_object(self.last_record_with('"type":"assistant"'))
