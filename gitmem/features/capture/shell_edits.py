@@ -47,6 +47,7 @@ ToolEdits = Sequence[tuple[FileChange, float | None]]
 class ShellEdit(NamedTuple):
     change: FileChange
     replaced: tuple[int, ...] = ()  # uncommitted lines that it removed, of which only the hashes are left
+    is_sure: bool = True  # otherwise those lines are gone, but nothing shows that a command took them
 
 
 def _change_times(path: Path) -> tuple[float, ...]:
@@ -233,17 +234,19 @@ class ShellEdits:
             self.now.shared.add(path)
         own = self._as_spelled_out(own, is_shared)
         is_deleted = not (self.worktree.root / path).exists() and any(run.names(path) for run in self.runs)
-        if self._left_stash or is_shared or not (own.added or own.removed or is_deleted or total.added):
-            return ShellEdit(own)  # git or another chat took the other lines away, or nobody did
+        if self._left_stash or is_shared:
+            return ShellEdit(own)  # git or another chat took the other lines away
         # Git never saw the uncommitted lines that the commands replaced.
         left = counted(total.added) | (as_left or Hashes())
-        own = own._replace(removed=own.removed + without(by_tools.added, left + theirs.removed))
         gone = lines - committed - left - counted(by_tools.removed) - theirs.removed
-        return ShellEdit(own, tuple(line for line in in_order or () if line in gone))
+        if is_sure := bool(own.added or own.removed or is_deleted or total.added):
+            own = own._replace(removed=own.removed + without(by_tools.added, left + theirs.removed))
+        return ShellEdit(own, tuple(line for line in in_order or () if line in gone), is_sure)
 
     def _candidates(self) -> list[str]:
         changed = {*self.now.dirty(), *(path for diff in self._diffs for path in diff.blobs)}
-        paths = sorted(path for path in changed | self._missing if not path.startswith(f"{BANK}/"))
+        changed.update(self.before.files, self._missing)  # a file may have lost all its uncommitted lines
+        paths = sorted(path for path in changed if not path.startswith(f"{BANK}/"))
         return list(filter(self._may_have_written, paths))[:MAX_FILES]
 
     @cached_property

@@ -65,6 +65,13 @@ def _without_moves(change: FileChange) -> FileChange:
     )
 
 
+def _found_again(gone: list[Line], edits: list[ShellEdit]) -> list[Line]:
+    """Return those of the lines that the edits add elsewhere, in any formatting."""
+    source = Lines(gone)
+    matches = (match for edit in edits for match in align(Lines.of(edit.change.added), source).values())
+    return [gone[line] for line in sorted({line for it in matches if it.same for line in it.sources})]
+
+
 class ShellWork:
     """It serves one reading of a transcript. Only a `live` one can learn anything from the worktree.
 
@@ -100,10 +107,11 @@ class ShellWork:
         note_commits(builder.entry, runs, shell.moves, by_time_alone=True)
         if not now.moves:  # the reflog is switched off
             self._past_commits.note(builder.entry, runs)
-        edits = {edit.change.path: edit for edit in shell.edits()}
-        self._add_edits(builder, list(edits.values()), shell)
+        edits = list(shell.edits())
+        self._add_edits(builder, edits, shell)
+        edited = {edit.change.path for edit in edits if edit.is_sure}
         for change, when in shown_writes(runs, self.places):
-            if change.path not in edits and (not now.moves or shell.changed_afterwards(change.path)):
+            if change.path not in edited and (not now.moves or shell.changed_afterwards(change.path)):
                 builder.changes.append((change, when))
 
     def _add_edits(self, builder: TurnBuilder, edits: list[ShellEdit], shell: ShellEdits) -> None:
@@ -124,11 +132,15 @@ class ShellWork:
                 len(it.runs) == 1 for it in replaced
             )
             replaced += [Line(line, True, ()) for line in unknown if line in came]
+            if not edit.is_sure:
+                replaced = _found_again(replaced, edits)
             # The file's earlier state is known by how often it had each line, which shows no move.
             changes.append(
                 (_without_moves(edit.change) if path in shell.before.files else edit.change, replaced)
             )
         for edit, (change, replaced) in zip(edits, changes, strict=True):
+            if not (edit.is_sure or replaced):
+                continue
             # The turn may have gone on to commit the file, so the edit dates from its first writer.
             when = min(run.start for run in shell.runs if run.writers_of(change.path))
             is_deleted = not (shell.worktree.root / change.path).exists()
