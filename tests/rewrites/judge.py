@@ -19,10 +19,14 @@ FATES = {
 }
 
 
+def _size(statement, style):
+    return sum(any(map(str.isalpha, line)) for line in statement.lines(style))
+
+
 def _weight(statement):
     if statement.touches_up:
         return 1  # however it is wrapped, one line has changed
-    return sum(any(map(str.isalpha, line)) for line in statement.lines(statement.style))
+    return _size(statement, statement.style)
 
 
 def _weight_of_deleting(turn, statement):
@@ -176,9 +180,14 @@ class Judge:
                     for turn, each in gone
                 }
                 of_others = [work for each, work in deleting.items() if each.author not in chat]
-                yield from filter(
-                    None, (list(writing.values()), net, net + of_others, net + list(deleting.values()))
-                )
+                # What it deleted and put nothing in place of, in as many lines as a formatter had left it.
+                outright = [
+                    (_size(each, turn.styles[each]), deleting[each][1])
+                    for turn, each in gone
+                    if each.author not in chat and all(new.function != each.function for new in turn.wrote)
+                ]
+                extras = ([], outright, of_others, list(deleting.values()))
+                yield from filter(None, (list(writing.values()), *(net + extra for extra in extras)))
 
     def _check_fate(self, name, turns, fate):
         readings = list(self._readings(turns))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 # What can have become of a statement in a tree. One that was never there has no status.
 WRITTEN, RESTORED, DELETED, REVERTED = "written", "restored", "deleted", "reverted"
-DELETED_AND_REVERTED = "deleted and reverted"  # it was deleted and came back, and its return was reverted
+# It was deleted and came back, and its return was reverted; or two branches that met had each done one of these.
+DELETED_AND_REVERTED = "deleted and reverted"
 STYLES = ("typed", "black", "prettier")
 
 
@@ -15,6 +16,7 @@ class Turn:
     number: int
     wrote: list = field(default_factory=list)
     deleted: list = field(default_factory=list)
+    styles: dict = field(default_factory=dict)  # of the deleted statements, as it found them
     deleted_again: set = field(default_factory=set)  # those of them that some commit had lost before
     by_program: set = field(default_factory=set)  # what it wrote or deleted with no command showing that
     passed: set = field(default_factory=set)  # those that it moved others past: a diff may call either moved
@@ -125,7 +127,10 @@ class Tree(dict):
             deletes_nothing = (
                 kind == "status" and before.has(subject) and not (after.has(subject) or self.has(subject))
             )
-            if before.get(key) != value and not deletes_nothing:
+            is_gone_both_ways = kind == "status" and {value, self.get(key)} == {DELETED, REVERTED}
+            if is_gone_both_ways and key not in before:
+                result[key] = DELETED_AND_REVERTED
+            elif before.get(key) != value and not deletes_nothing:
                 result[key] = value
             elif kind in ("status", "committed") and key not in self:
                 del result[key]

@@ -135,6 +135,7 @@ class Team:
                 turn.wrote.remove(each)
             else:
                 turn.deleted.append(each)
+                turn.styles[each] = self.work["style", each]
                 if any(old.has_lost(each) for old in self.trees.values()):
                     turn.deleted_again.add(each)
         turn.passed |= tree.passed_since(self.work)

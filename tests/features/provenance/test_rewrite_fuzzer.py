@@ -14,6 +14,7 @@ FINDINGS = {
     "a program's move out of a file that is then gone": (420, 16),
     "a revert of lines that had been brought back": (424, 47),
     "two moves through one file": (439, 9),
+    "a restored deletion of lines that a formatter had wrapped": (510, 28),
 }
 
 
