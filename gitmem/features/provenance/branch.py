@@ -124,6 +124,8 @@ def explain(reader: Reader, ends: Range) -> Branch:
         if not listed.keys().isdisjoint(links.unread()):
             caveats.append("This clone is shallow or partial, and lacks what some commits changed.")
         credits = {credit: n for commit in listed for credit, n in credits_of_commit(links, commit).items()}
+        # A reviewer must still see that no chat wrote a correction.
+        credits = {credit: n for credit, n in credits.items() if credit.deed != Deed.CORRECTED}
         quoter, lost = Quoter(reader, links), _overwritten(links, history, ends, caveats)
         behind = _requests(quoter, credits, {})
         overwritten = _requests(quoter, {credit: len(places) for credit, places in lost.items()}, lost)

@@ -29,6 +29,7 @@ class Deed(StrEnum):
     MOVED = "moved"
     RESTORED = "brought back"
     CARRIED = "formatted or moved"
+    CORRECTED = "was corrected"  # the commit only corrects lines that the turn had just written
     WORKED = "worked on"  # the commit, though not these lines
 
 
@@ -202,6 +203,8 @@ class Tracer:
                 carriers = [each for each in self._behind(line) if each.role == Role.CARRIED]
                 trail.credits += _credits(carriers, Deed.FORMATTED, line.commit)
             line = trail.end
+            if any(each.role == Role.MAY_MOVE for each in self._behind(line)):
+                continue  # nothing tells a move from a copy whose original was deleted
             if step := steps.get((line.commit, line.path), {}).get(line.number):
                 carriers = [each for each in self._behind(line) if each.role in (Role.CARRIED, Role.WROTE)]
                 trail.credits += _credits(carriers, step.deed, line.commit)
@@ -229,7 +232,9 @@ class Tracer:
         if nearest := min(written, key=lambda number: abs(number - line.number + 0.5), default=0):
             return _credits(authors[nearest][:1], Deed.WORKED, line.commit)
         linked = () if self.links.shares(line.commit) else self.links.of_commit(line.commit)
-        return [Credit(link.session, link.turn, Deed.WORKED, line.commit) for link in linked]
+        return [
+            Credit(link.session, link.turn, Deed.WORKED, line.commit) for link in linked if not link.corrected
+        ]
 
 
 def _credits(authors: list[Author], deed: Deed, commit: str) -> list[Credit]:
@@ -246,5 +251,6 @@ def credits_of_commit(links: Links, commit: str) -> dict[Credit, int]:
             for author, lines in shares.items()
             if author.session == link.session and author.role in deeds
         }
-        found |= own or {Credit(link.session, link.turn, Deed.WORKED, commit): 0}
+        otherwise = Deed.CORRECTED if link.corrected else Deed.WORKED
+        found |= own or {Credit(link.session, link.turn, otherwise, commit): link.corrected}
     return found

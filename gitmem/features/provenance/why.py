@@ -191,6 +191,8 @@ def why(reader: Reader, target: str, folder: Path) -> Explanation:
 def relation(reason: Reason, about: str) -> str:
     if reason.deed == Deed.WORKED:
         return "worked on this commit"
+    if reason.deed == Deed.CORRECTED:
+        return f"wrote {count(reason.lines, 'line')} that this commit corrects"
     if about == "line":
         return f"{reason.deed} this line"
     preposition = "in" if reason.deed == Deed.DELETED else "of"

@@ -16,6 +16,7 @@ from gitmem.stores.links.intake import EARLY
 
 LATE = 14 * 86400  # after this, a commit has to hold more of an edit to be matched to it
 MANY_LINES = 6  # in a row, they are no coincidence in any file and at any time
+DOING = (Role.WROTE, Role.DELETED)
 REVERTS = (Role.REVERTS_WRITING, Role.REVERTS_DELETING)
 REPLACES = (Role.OVERWRITES, Role.ADAPTS)
 _REMOVALS = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_WRITING, *REPLACES)
@@ -71,6 +72,7 @@ class Contest:
         self._says_revert = bool(re.match(REVERT_SUBJECT, commit.message))
         self._files_before = cache(self._read_before)
         self._stood: dict[int, set[int]] = {}
+        self._dropped: dict[int, set[int]] = {}
 
     def claims_of(self, pair: Pair) -> Iterator[Claim]:
         edit, (added, removed) = pair.edit, self.files[pair.path]
@@ -114,6 +116,20 @@ class Contest:
         """Tell whether a commit has removed these lines of the edit, and they did not stand until now."""
         is_removed = any(lines.start in event.lines for event in pair.events if event.role in REPLACES)
         return is_removed and self._standing(pair).isdisjoint(lines)
+
+    def _deleted(self, edit: Edit) -> set[int]:
+        """Return the edit's lines that uncommitted turns have deleted, and that none has added elsewhere."""
+        if edit.number not in self._dropped:
+            fresh = {pair.edit.number: pair.edit for pair in self.pairs if not self._landed(pair, *DOING)}
+            gone, back = set[int](), set[int]()
+            for other in (other for other in fresh.values() if other.first > edit.first):
+                for side, lines in ((other.removed, gone), (other.added, back)):
+                    for line, match in align(side.lines, edit.added.lines).items():
+                        is_moved_away = side is other.removed and line in side.carried
+                        if match.same and match.stretch > 1 and not is_moved_away:
+                            lines.update(match.sources)
+            self._dropped[edit.number] = gone - back
+        return self._dropped[edit.number]
 
     def _find_originals(self, pair: Pair, exact: dict[int, Match]) -> None:
         """Note the commits older than the edit whose lines still stand, if this one holds the edit better."""
@@ -182,6 +198,7 @@ class Contest:
         if is_writing and is_ordered:
             self._find_originals(pair, {line: exact[line] for line in exact.keys() - moved.keys()})
         moved_sizes, (_, moved_share) = exact_sizes(moved, text.lines), _share(moved, side)
+        in_new_code = _beside(moved, text.own() - exact.keys()) if moved else set()
         amended = commit.when < edit.first - EARLY
         timely = not amended and commit.when <= edit.last + LATE
         (size, share), sizes = _share(found, side), exact_sizes(found, text.lines)
@@ -207,6 +224,8 @@ class Contest:
             elif line in text.carried and (is_repeat or not (is_writing and timely and pair.at_home)):
                 role, enough = Role.MOVED, is_writing and is_repeat and match.same and not is_slight
                 enough = enough and (moved_sizes[match.block] >= FEW_LINES or moved_share >= 0.5)
+                if enough and match.block in in_new_code and match.sources.start in self._deleted(edit):
+                    role = Role.MAY_MOVE
             elif line in text.carried:
                 # The commit removes an equal line elsewhere, but this one stands amid the edit's new lines.
                 fresh_lines = (each for each in exact if each not in text.carried)
@@ -216,7 +235,8 @@ class Contest:
                 )
                 enough = enough and all(each in exact for each in (line - 1, line + 1))
             elif is_repeat:
-                role, enough = again, match.same and (is_plain or (pair.at_home and exact_share >= 0.8))
+                is_return = pair.at_home and (exact_share >= 0.8 or (is_writing and self._says_revert))
+                role, enough = again, match.same and (is_plain or is_return)
                 enough = enough and (not is_writing or self._was_gone(pair, match.sources))
             elif not pair.at_home:
                 role, enough = new, is_much
@@ -317,6 +337,11 @@ class Contest:
             if line not in text.carried and landed.intersection(match.sources):
                 rank = (match.same, match.stretch, share, pair.edit.first, pair.edit.turn)
                 yield Claim(rank, pair.edit, role, pair.path, line, match.sources)
+
+
+def _beside(found: dict[int, Match], lines: set[int]) -> set[int]:
+    """Return the blocks that border on one of these lines."""
+    return {match.block for line, match in found.items() if line - 1 in lines or line + 1 in lines}
 
 
 def _has_deleted(pair: Pair, hashes: set[int]) -> bool:

@@ -35,6 +35,7 @@ class Link(NamedTuple):
     message: str
     when: int
     lines: int
+    corrected: int = 0  # the session's lines that the commit corrects, if that is all that links them
 
     @property
     def subject(self) -> str:
@@ -48,6 +49,7 @@ class Role(StrEnum):
     DELETED = "deleted"
     CARRIED = "carried"  # the turn only formatted or moved them
     MOVED = "moved"  # the commit only formats or moves lines that the turn wrote
+    MAY_MOVE = "may move"  # it seems to, but a turn deleted them, so they may be someone's copy
     WROTE_EARLIER = "wrote earlier"  # an ancestor had them, and the commit brings them back or copies them
     COPIES = "copies"  # an ancestor has them still; this only keeps other turns from claiming them
     DELETED_EARLIER = "deleted earlier"
@@ -101,7 +103,7 @@ class Links(Cache):
         CREATE INDEX matches_by_path ON matches (path);
         CREATE TABLE originals (edit INTEGER, id TEXT, PRIMARY KEY (edit, id)) WITHOUT ROWID;
         CREATE TABLE links (
-            session INTEGER, commit_ INTEGER, turn INTEGER, lines INTEGER,
+            session INTEGER, commit_ INTEGER, turn INTEGER, lines INTEGER, corrected INTEGER,
             PRIMARY KEY (session, commit_)) WITHOUT ROWID;
         CREATE INDEX links_by_commit ON links (commit_);
         CREATE TABLE fates (
@@ -116,7 +118,7 @@ class Links(Cache):
 
     def _links(self, condition: str, *values: str) -> list[Link]:
         rows = self.db.execute(
-            f"""SELECT key, turn, id, message, time, lines FROM links
+            f"""SELECT key, turn, id, message, time, lines, corrected FROM links
                 JOIN sessions ON sessions.number = session JOIN commits ON commits.number = commit_
                 WHERE live AND {condition} ORDER BY time, position, lines DESC""",
             values,
@@ -140,7 +142,8 @@ class Links(Cache):
         select = """SELECT numbers, key, turn, role FROM matches JOIN edits ON edits.number = edit
                     JOIN sessions ON sessions.number = session
                     WHERE commit_ = (SELECT number FROM commits WHERE id = ?) AND matches.path = ?
-                    AND role IN ('wrote', 'wrote earlier', 'moved', 'carried') ORDER BY role = 'carried'"""
+                    AND role IN ('wrote', 'wrote earlier', 'moved', 'may move', 'carried')
+                    ORDER BY role = 'carried'"""
         found: dict[int, list[Author]] = {}
         for numbers, key, turn, role in self.db.execute(select, (commit, path)) if is_traceable(path) else ():
             for number in unpack(numbers):

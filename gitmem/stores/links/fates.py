@@ -3,12 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
 from gitmem.stores.links.alignment import FEW_LINES, align
-from gitmem.stores.links.contest import LATE
+from gitmem.stores.links.contest import LATE, REPLACES
 from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable, unpack
 from gitmem.stores.links.edits import Edit, Event, events_of, load_edit
 from gitmem.stores.links.fingerprints import Lines
@@ -17,7 +17,7 @@ from gitmem.stores.links.relinking import sessions_of
 
 _BATCH = 200
 _WRITING = (Role.WROTE, Role.WROTE_EARLIER, Role.REVERTS_WRITING)
-_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.OVERWRITES, Role.ADAPTS)
+_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.OVERWRITES, Role.ADAPTS, Role.MAY_MOVE)
 _DELETING = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_DELETING)
 
 # How many changed lines are in each state: "kept" at HEAD, "reverted", "lost" from HEAD in another way,
@@ -59,6 +59,7 @@ class Fates:
     def __init__(self, links: Links, history: History, worktree: str, head: str) -> None:
         self.links, self.db, self.history, self.worktree, self.head = links, links.db, history, worktree, head
         self._under_head: set[str] = set()
+        self._is_undone = cache(self._find_undone)
         self._contents: dict[str, bytes] = {}
         self._lines_at_head = lru_cache(300)(lambda path: Lines.of(self._contents[path].split(b"\n")))
 
@@ -146,14 +147,25 @@ class Fates:
 
     def _state(self, line: int, events: list[Event], roles: tuple[Role, Role, Role]) -> str:
         """Return what the commits say of a line. "Lost" holds only if the line is not found at HEAD."""
-        events = [event for event in events if line in event.lines and event.role in roles]
+        of_line = [event for event in events if line in event.lines]
+        events = [event for event in of_line if event.role in roles]
         if here := [event for event in events if event.commit in self._under_head]:
-            return "reverted" if _is_reverted(here, roles) or self._names_first(here, roles) else "lost"
+            if not (_is_reverted(here, roles) or self._names_first(here, roles)):
+                return "lost"
+            return "doubtful" if self._has_come_back(here[-1], of_line) else "reverted"
         if live := [event for event in events if event.live]:
             reverts = sum(event.role == roles[2] for event in live)
             return "reverted" if reverts * 2 >= len(live) else "elsewhere"
         # A squash leaves nothing of a commit and its revert.
         return "reverted" if _is_reverted(events, roles) else "uncommitted"
+
+    def _has_come_back(self, revert: Event, events: list[Event]) -> bool:
+        """Tell whether a line may have returned unnoticed: its revert was reverted, or it went once more."""
+        here = [event for event in events if event.commit in self._under_head]
+        later = [event for event in here[here.index(revert) :] if event.commit != revert.commit]
+        if revert.role == Role.REVERTS_WRITING and any(event.role in REPLACES for event in later):
+            return True
+        return self._is_undone(revert.commit)
 
     def _names_first(self, events: list[Event], roles: tuple[Role, Role, Role]) -> bool:
         """Tell whether a line's history ends in a revert that names the commit which began it."""
@@ -193,6 +205,8 @@ class Fates:
             state = self._state(line, events, _WRITING)
             if is_whole and state == "uncommitted" and edit.added.carried:
                 state = "doubtful"  # no commit calls it new, so it may have moved along with the others
+            elif last.get(line) == Role.MAY_MOVE:
+                state = "doubtful"  # what stands may be a copy of it
             elif is_whole or (line in found and state == "lost"):
                 state = "kept"
             elif state == "lost" and line not in gone and (may_stand or last.get(line) != Role.ADAPTS):
@@ -283,12 +297,12 @@ class Fates:
             tally += {"kept": len(lines) - len(missing), state: len(missing)}
         return found
 
-    def _is_undone(self, commit: str, *chain: str) -> bool:
+    def _find_undone(self, commit: str, *chain: str) -> bool:
         """Tell whether a commit under HEAD says that it reverts this one, and was not itself reverted."""
         select = "SELECT id FROM reverts JOIN commits USING (id) WHERE live AND target = ?"
         reverts = {row[0] for row in self.db.execute(select, (commit,))}.difference(chain)
         return any(
-            not self._is_undone(each, commit, *chain)
+            not self._find_undone(each, commit, *chain)
             for each in self.history.ancestors_among(reverts, self.head)
         )
 

@@ -1,6 +1,7 @@
 """Deciding which turn is behind each line of a commit, by the lines alone."""
 
 import time
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
@@ -11,14 +12,13 @@ from gitmem.adapters.git.ancestry import Ancestry
 from gitmem.adapters.git.history import Commit, FileDiff, History
 from gitmem.base.text import checksum
 from gitmem.stores.links.alignment import FEW_LINES
-from gitmem.stores.links.contest import REPLACES, REVERTS, Claim, Contest, Pair
+from gitmem.stores.links.contest import DOING, LATE, REPLACES, REVERTS, Claim, Contest, Pair
 from gitmem.stores.links.database import Author, Links, Role, is_traceable
 from gitmem.stores.links.edits import Event, Side, events_of, file_key, load_edit, sides
 from gitmem.stores.links.fingerprints import Lines, runs_in
 from gitmem.stores.links.intake import EARLY
 from gitmem.stores.links.line_hashes import hash_content
 
-_DOING = (Role.WROTE, Role.DELETED)
 _MANY_COMMITS = 200
 _RARE = "GROUP BY print HAVING count(DISTINCT file) <= 4"  # a line that more files were given is boilerplate
 
@@ -56,11 +56,21 @@ class Matcher:
         self._rewritten: dict[int, set[int]] = {}  # by author date, the edits of commits on no branch
         select = """SELECT time, edit FROM commits JOIN matches ON commit_ = number
                     WHERE NOT live AND role IN (?, ?)"""
-        for when, edit in self.db.execute(select, _DOING):
+        for when, edit in self.db.execute(select, DOING):
             self._rewritten.setdefault(when, set()).add(edit)
+        select = """SELECT first, number FROM edits WHERE EXISTS (SELECT 1 FROM prints WHERE edit = number)
+                    AND NOT EXISTS (SELECT 1 FROM matches JOIN commits ON commits.number = commit_
+                                    WHERE edit = edits.number AND live) ORDER BY first"""
+        self._waiting: list[tuple[float, int]] = self.db.execute(select).fetchall()
         self._watched = {int(file, 16) for (file,) in self.db.execute("SELECT DISTINCT file FROM edits")}
         self._watched |= {file_key(path) for (path,) in self.db.execute("SELECT new FROM renames")}
         self._watched |= {file_key(path) for (path,) in self.db.execute("SELECT DISTINCT path FROM matches")}
+
+    def _is_awaited(self, commit: Commit) -> bool:
+        """Tell whether an edit of the days before a commit is in no commit yet."""
+        made = max(commit.when, commit.committed)
+        start, end = bisect_left(self._waiting, (made - LATE,)), bisect_left(self._waiting, (made + 1,))
+        return end > start
 
     def _edits_of_file(self, *paths: str) -> set[int]:
         if self._watched.isdisjoint(map(file_key, paths)):
@@ -121,10 +131,11 @@ class Matcher:
 
     def match(self, commit: Commit, hashes: Mapping[str, Iterable[int]]) -> Matched:
         """Return the claims that win the commit's lines. `hashes` are those of its added lines, by file."""
-        prints = {
-            path: hashes[path] if diff.old_path else [*hashes[path], *runs_in(b" ".join(diff.added[:2000]))]
-            for path, diff in commit.files.items()
-        }
+        # Runs cost more than hashes. They find an edit that was both formatted and taken to another file.
+        is_awaited, prints = self._is_awaited(commit), dict(hashes)
+        for path, diff in commit.files.items():
+            if is_awaited or not diff.old_path:
+                prints[path] = [*hashes[path], *runs_in(b" ".join(diff.added[:2000]))]
         if self._concerns_no_edit(commit, prints):
             return _NOTHING
         at_home, pairs = self._at_home(commit), list[Pair]()
@@ -149,8 +160,10 @@ class Matcher:
         self._watched.update(map(file_key, {claim.path for claim in claims}))
         if self._all_prints is not None:
             self._all_prints.update(each for each, _ in Matched(claims, files, set()).new_forms())
-        for claim in claims:
-            self._events.pop(claim.edit.number, None)
+        if claimed := {claim.edit.number for claim in claims}:
+            self._waiting = [each for each in self._waiting if each[1] not in claimed]
+        for number in claimed:
+            self._events.pop(number, None)
         return Matched(claims, files, contest.originals)
 
     def uncommitted(self, head: str, files: dict[str, FileDiff]) -> dict[str, dict[int, list[Author]]]:
@@ -193,7 +206,7 @@ def _without_chance(claims: list[Claim], commit: Commit, files: dict[str, tuple[
             by_side.setdefault((claim.path, claim.side), []).append(claim)
     by_chance = set[tuple[str, str, int]]()
     for (path, sign), its_claims in by_side.items():
-        if slight := {each.line for each in its_claims if each.is_slight and each.role in _DOING}:
+        if slight := {each.line for each in its_claims if each.is_slight and each.role in DOING}:
             side, hunks = files[path][sign == "-"], commit.files[path].hunk_of_each(sign)
             firm, unclaimed = {each.line for each in its_claims} - slight, side.own() - slight
             keys = [(hunks[place], line in firm) for line, place in enumerate(side.lines.places)]
@@ -201,4 +214,4 @@ def _without_chance(claims: list[Claim], commit: Commit, files: dict[str, tuple[
                 lines = set(group)
                 if not is_firm and len(lines & unclaimed) >= max(FEW_LINES, len(lines & slight) + 1):
                     by_chance.update((path, sign, line) for line in lines)
-    return [it for it in claims if it.role not in _DOING or (it.path, it.side, it.line) not in by_chance]
+    return [it for it in claims if it.role not in DOING or (it.path, it.side, it.line) not in by_chance]

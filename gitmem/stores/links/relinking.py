@@ -7,6 +7,7 @@ from gitmem.adapters.git.history import Commit, History
 from gitmem.stores.links import intake
 from gitmem.stores.links.alignment import FEW_LINES
 from gitmem.stores.links.contest import MANY_LINES, Claim
+from gitmem.stores.links.corrections import corrected_by
 from gitmem.stores.links.database import Links, Role, pack
 from gitmem.stores.links.matching import Matched, Matcher
 
@@ -64,6 +65,8 @@ def _match(
         if matched.claims or printed:
             intake.store_message(links, commit)
             linked = _link(links, numbers[commit.id], matched, printed)
+            if not linked and (correction := corrected_by(links, commit, matched)):
+                db.execute("INSERT INTO links VALUES (?2, ?1, ?3, 0, ?4)", (numbers[commit.id], *correction))
             _store_matches(links, numbers[commit.id], commit, matched, linked)
             concerned.add(commit.id)
     sessions |= sessions_of(links, concerned)
@@ -110,7 +113,7 @@ def _link(links: Links, commit: int, matched: Matched, printed: list[tuple[int, 
     for session in linked:
         lines = totals.get(session, Counter())
         row = (session, commit, main_turn[session], lines[Role.WROTE] + lines[Role.CARRIED])
-        links.db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", row)
+        links.db.execute("INSERT INTO links VALUES (?, ?, ?, ?, 0)", row)
     return linked
 
 

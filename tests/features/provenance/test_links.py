@@ -117,6 +117,33 @@ def test_a_printed_hash_links_but_boilerplate_does_not(repo):
     assert state(repo, dropped) == ("no-commit", []) and behind(repo, "big.py") == []
 
 
+def test_a_correction_is_linked_as_that_and_gives_the_chat_no_line(repo):
+    chat = repo.build(REDIS, "redis.py", code("redis", 30))
+    first = repo.commit()
+    fix = repo.commit({"redis.py": code("redis", 26) + code("mine", 2)}, "Drop the needless warm-up")
+    assert state(repo, chat) == ("present", [first, fix])
+    assert behind(repo, fix) == [(chat.id, "wrote 4 lines that this commit corrects")]
+    assert behind(repo, "redis.py:27") == []
+    assert [row["section"] for row in repo.json("why", f"{first}..")] == ["overwritten", "no-chat"]
+
+
+@pytest.mark.parametrize(
+    "hours, text",
+    [
+        (3, code("redis", 26)),
+        (0, code("redis", 29)),
+        (0, code("redis", 10)),
+        (0, code("redis", 26) + code("mine", 20)),
+    ],
+    ids=["late", "one line", "most of the work", "amid other work"],
+)
+def test_other_changes_to_a_chats_lines_are_no_correction(repo, hours, text):
+    chat = repo.build(REDIS, "redis.py", code("redis", 30), when=time.time() - hours * 3600 - 5)
+    first = repo.commit()
+    repo.commit({"redis.py": text})
+    assert state(repo, chat)[1] == [first]
+
+
 def test_the_latest_turn_wins_a_line(repo):
     earlier = repo.build("First try", "redis.py", code("redis"), when=time.time() - 3600)
     (repo.root / "redis.py").unlink()

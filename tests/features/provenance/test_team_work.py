@@ -207,3 +207,80 @@ def test_a_finished_rebase_does_not_make_a_formatter_the_author(repo):
     formatter = in_shell(repo, 'sed "s/\'/\\"/g" api.py > new && mv new api.py')
     assert '"the order"' in repo.read("api.py")
     assert (authors(repo, "api.py:32"), fate(repo, formatter)) == ([author.id], "unknown")
+
+
+QUOTED = "".join(f"label_{n} = name_of('the order', request, {n})\n" for n in range(6))
+
+
+@pytest.mark.parametrize("commit", ["", " && git add . && git commit -qm Tidy"], ids=["left", "committed"])
+@pytest.mark.parametrize("source", ["new.py", "old.py"])
+@pytest.mark.parametrize("by_chat", [True, False], ids=["a chat's", "a person's"])
+def test_a_program_that_formats_and_moves_uncommitted_code_is_not_its_author(repo, by_chat, source, commit):
+    commit_at(repo, {"api.py": OTHER, "old.py": RETRY}, 9)
+    if source == "new.py":
+        repo.write({source: ""})
+    if by_chat:
+        author = append(repo, source, QUOTED)
+    else:
+        repo.write({source: repo.read(source) + QUOTED})
+    tool = repo.home / "tool.sh"
+    take_away = "rm new.py" if source == "new.py" else "grep -v label_ old.py > rest && mv rest old.py"
+    tool.write_text(f"grep label_ {source} | tr \"'\" '\"' >> api.py && {take_away}\n")
+    in_shell(repo, f"sh {tool}{commit}")
+    if not commit:
+        repo.commit()
+    assert '"the order"' in repo.read("api.py")
+    assert authors(repo, "api.py:32") == ([author.id] if by_chat else [])
+    assert not by_chat or fate(repo, author) == "present"
+
+
+def test_a_revert_on_a_squashed_branch_does_not_undo_what_was_rewritten_here(repo):
+    repo.git("switch", "-qc", "topic")
+    chat = repo.build("Retry", "retry.py", RETRY)
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("cherry-pick", "-x", "topic")
+    repo.commit({"retry.py": OTHER})
+    repo.git("switch", "-q", "topic")
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.commit({"more.py": code("more")})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "topic")
+    repo.commit()
+    assert (repo.read("retry.py"), fate(repo, chat)) == (OTHER, "rewritten")
+
+
+@pytest.mark.parametrize("way_back, expected", [("revert", "rewritten"), ("cherry-pick", "unknown")])
+def test_a_line_that_came_back_after_a_revert_is_not_reverted_when_it_goes_again(repo, way_back, expected):
+    commit_at(repo, {"api.py": OTHER}, 9)
+    line = "ceiling_seconds = backoff_limit(300)\n"
+    chat = in_shell(repo, f"mv api.py wait.py && echo '{line.strip()}' >> wait.py")
+    repo.commit({"wait.py": OTHER})
+    added = repo.commit({"wait.py": OTHER + line})
+    repo.git("revert", "--no-edit", added)
+    assert fate(repo, chat) == "reverted"
+    repo.git(way_back, "--no-edit", "HEAD" if way_back == "revert" else added)
+    assert fate(repo, chat) == "present"
+    repo.commit({"wait.py": OTHER + code("mine", 2)})
+    assert fate(repo, chat) in (expected, "rewritten")
+
+
+def test_a_copy_is_no_move_if_a_chat_deleted_the_original(repo):
+    commit_at(repo, {"api.py": OTHER, "copy.py": code("own")}, 9)
+    author = append(repo, "api.py", handler("orders"))
+    repo.commit()
+    repo.write({"copy.py": code("own") + handler("refunds", (0,))})
+    body = handler("orders").partition("\n")[2]
+    repo.chat().user("Rewrite it").edit("api.py", body, code("modern")).reply("Done.").stop()
+    repo.commit()
+    assert (authors(repo, "copy.py:11"), fate(repo, author)) == ([], "unknown")
+
+
+def test_a_move_that_takes_two_turns_keeps_the_author(repo):
+    commit_at(repo, {"api.py": OTHER, "copy.py": code("own")}, 9)
+    author = append(repo, "api.py", RETRY)
+    repo.commit()
+    mover = append(repo, "copy.py", code("more", 2) + RETRY)
+    mover.user("Now drop the old one").edit("api.py", OTHER + RETRY, OTHER).reply("Done.").stop()
+    repo.commit()
+    assert fate(repo, author) == "present"
