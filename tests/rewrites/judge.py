@@ -23,14 +23,16 @@ def _size(statement, style):
     return sum(any(map(str.isalpha, line)) for line in statement.lines(style))
 
 
-def _weight(statement):
+def _weight(statement, style):
     if statement.touches_up:
         return 1  # however it is wrapped, one line has changed
-    return _size(statement, statement.style)
+    return _size(statement, style)
 
 
 def _weight_of_deleting(turn, statement):
-    return 1 if any(each.touches_up is statement for each in turn.wrote) else _weight(statement)
+    return (
+        1 if any(each.touches_up is statement for each in turn.wrote) else _weight(statement, statement.style)
+    )
 
 
 def _forms(statement, to_the_first=False):
@@ -172,7 +174,10 @@ class Judge:
             for unseen in combinations(by_program, size):
                 hidden = {(turn, each) for turn in unseen for each in turn.by_program}
                 wrote = [each for turn in turns for each in turn.wrote if (turn, each) not in hidden]
-                writing = {each: (_weight(each), self._states_of_writing(each)) for each in wrote}
+                writing = {
+                    each: (_weight(each, each.author.styles[each]), self._states_of_writing(each))
+                    for each in wrote
+                }
                 net = [work for each, work in writing.items() if each not in replaced or UNDONE in work[1]]
                 gone = [(turn, each) for turn in turns for each in turn.deleted if (turn, each) not in hidden]
                 deleting = {

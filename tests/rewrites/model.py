@@ -16,7 +16,7 @@ class Turn:
     number: int
     wrote: list = field(default_factory=list)
     deleted: list = field(default_factory=list)
-    styles: dict = field(default_factory=dict)  # of the deleted statements, as it found them
+    styles: dict = field(default_factory=dict)  # as it left what it wrote, and found what it deleted
     deleted_again: set = field(default_factory=set)  # those of them that some commit had lost before
     by_program: set = field(default_factory=set)  # what it wrote or deleted with no command showing that
     passed: set = field(default_factory=set)  # those that it moved others past: a diff may call either moved

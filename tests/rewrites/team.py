@@ -138,6 +138,7 @@ class Team:
                 turn.styles[each] = self.work["style", each]
                 if any(old.has_lost(each) for old in self.trees.values()):
                     turn.deleted_again.add(each)
+        turn.styles |= {each: tree["style", each] for each in turn.wrote}
         turn.passed |= tree.passed_since(self.work)
         if way is agent.by_program:
             turn.by_program |= tree.changed_since(self.work) - turn.carried

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
@@ -21,7 +21,8 @@ _LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.OVERWRITES, Role.ADAPTS, Role.MAY_
 _DELETING = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_DELETING)
 
 # How many changed lines are in each state: "kept" at HEAD, "reverted", "lost" from HEAD in another way,
-# committed only "elsewhere", "uncommitted", or "doubtful": something much like them may stand.
+# committed only "elsewhere", "uncommitted" as far as is known, "absent": surely in no commit that counts,
+# or "doubtful": something much like them may stand.
 Tally = Counter[str]
 
 
@@ -39,13 +40,14 @@ def judge(lines: Tally) -> str:
         return "other-branch"
     # One line may be anyone's, and a line or two may be in a commit that was not recognised.
     is_some_kept = kept >= 0.5 or (kept >= 0.2 and lines["kept"] > 1)
-    if is_some_kept and (lines["lost"] or reverted or elsewhere or lines["uncommitted"] >= FEW_LINES):
+    is_some_missing = lines["lost"] or lines["absent"] or lines["uncommitted"] >= FEW_LINES
+    if is_some_kept and (is_some_missing or reverted or elsewhere):
         return "partial"
     if kept + lines["doubtful"] / total >= 0.2:
         return "unknown"
     if lines["lost"] >= min(FEW_LINES, total) and (lines["lost"] + lines["reverted"]) / total > 0.5:
         return "rewritten"
-    return "no-commit" if lines["uncommitted"] / total > 0.8 else "unknown"
+    return "no-commit" if (lines["uncommitted"] + lines["absent"]) / total > 0.8 else "unknown"
 
 
 def _is_reverted(events: list[Event], roles: tuple[Role, Role, Role]) -> bool:
@@ -200,6 +202,8 @@ class Fates:
         is_faint = (
             0 < len(own) < FEW_LINES and not is_in_history and (bool(events) or self._was_added_since(edit))
         )
+        # A squash leaves nothing of lines that its branch wrote and then removed.
+        dropped = {line for event in events if event.role == Role.OVERWRITES for line in event.lines} - found
         is_whole, states = exact.issuperset(own), {}
         for line in own:
             state = self._state(line, events, _WRITING)
@@ -215,8 +219,15 @@ class Fates:
                 state = "doubtful"  # it may have come back with changes
             elif state == "uncommitted" and ((line in exact and is_in_history) or is_faint):
                 state = "doubtful"  # there is too little of it to recognise in a commit
+            elif state == "uncommitted" and (edit.first > self._last_commit or line in dropped):
+                state = "absent"
             states[line] = state
         return states
+
+    @cached_property
+    def _last_commit(self) -> float:
+        """When the latest commit was made. Git drops the fraction of a second."""
+        return float(self.db.execute("SELECT max(committed) + 1 FROM commits WHERE live").fetchone()[0] or 0)
 
     def _was_added_since(self, edit: Edit) -> bool:
         """Tell whether a commit of the days after an edit adds one of its lines, to any file."""
@@ -251,6 +262,8 @@ class Fates:
             is_there = any(edit.added.lines.hashes[line] in text.where_hash for text in texts)
             if state == "lost":
                 tally["kept" if is_there else "doubtful"] += 1
+            elif state == "uncommitted" and events:
+                tally["doubtful"] += 1  # a rebase may have taken it to where it is not recognised
             else:
                 tally[state if is_as_before and not is_there else "doubtful"] += 1
         return tally
@@ -312,15 +325,27 @@ def _net_lines(edits: list[Edit]) -> list[tuple[Edit, dict[int, bool], set[int]]
 
     Removing what the session itself had written is no work of its own.
     """
-    result, written = [], dict[tuple[str, int], list[tuple[dict[int, bool], int]]]()
+    result: list[tuple[Edit, dict[int, bool], set[int]]] = []
+    written: dict[tuple[str, int], list[tuple[dict[int, bool], int]]] = {}
     for edit in edits:
-        added, removed = dict.fromkeys(edit.added.own(), False), set()
+        added, removed = dict.fromkeys(edit.added.own(), False), set[int]()
+        replaced = list[tuple[dict[int, bool], int]]()
         for line in edit.removed.own():
             if writers := written.get((edit.file, edit.removed.lines.hashes[line])):
                 earlier, its_line = writers.pop()
                 earlier[its_line] = True
             else:
                 removed.add(line)
+        for before, earlier, _ in reversed(result):
+            # Others may have formatted or moved the lines in between.
+            if removed and edit.removed.lines.resembles(before.added.lines):
+                for line, match in align(edit.removed.lines, before.added.lines).items():
+                    own = [each for each in match.sources if earlier.get(each) is False]
+                    if line in removed and match.same and match.stretch > 1 and own:
+                        removed.remove(line)
+                        replaced += [(earlier, each) for each in own]
+        for earlier, line in replaced:
+            earlier[line] = True
         for line in added:
             written.setdefault((edit.file, edit.added.lines.hashes[line]), []).append((added, line))
         result.append((edit, added, removed))

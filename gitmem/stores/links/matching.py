@@ -129,6 +129,23 @@ class Matcher:
                     self._events[edit.number] = events_of(self.links, edit.number)
                 yield Pair(edit, path, edit.number in at_home, self._events[edit.number])
 
+    def _with_companions(
+        self, commit: Commit, pairs: list[Pair], files: dict[str, tuple[Side, Side]]
+    ) -> list[Pair]:
+        """Where an uncommitted edit has gone to another file, later ones of its file may have gone too."""
+        found = {(pair.edit.number, pair.path): pair for pair in pairs}
+        for edit, path, at_home, events in pairs:
+            if at_home or any(event.live for event in events) or len(edit.added.own_hashes) < FEW_LINES:
+                continue
+            runs = edit.added.lines.run_set
+            if len(runs & files[path][0].lines.run_set) * 2 > len(runs):
+                select = "SELECT number FROM edits WHERE file = ? AND first > ?"
+                later = {number for (number,) in self.db.execute(select, (edit.file, edit.first))}
+                for pair in self._pairs(commit, path, later, set()):
+                    if not any(event.live for event in pair.events):
+                        found[pair.edit.number, path] = pair
+        return list(found.values())
+
     def match(self, commit: Commit, hashes: Mapping[str, Iterable[int]]) -> Matched:
         """Return the claims that win the commit's lines. `hashes` are those of its added lines, by file."""
         # Runs cost more than hashes. They find an edit that was both formatted and taken to another file.
@@ -154,6 +171,7 @@ class Matcher:
             if moved := moved - at_home[path]:
                 moved -= {pair.edit.number for pair in pairs if pair.path == path}
                 pairs += self._pairs(commit, path, set(), moved)
+        pairs = self._with_companions(commit, pairs, files)
         contest = Contest(self.links, self.history, self._ancestry, commit, files, pairs)
         claims = _settle([claim for pair in pairs for claim in contest.claims_of(pair)])
         claims = _without_chance([claim for claim in claims if claim.role != Role.COPIES], commit, files)

@@ -284,3 +284,46 @@ def test_a_move_that_takes_two_turns_keeps_the_author(repo):
     mover.user("Now drop the old one").edit("api.py", OTHER + RETRY, OTHER).reply("Done.").stop()
     repo.commit()
     assert fate(repo, author) == "present"
+
+
+def test_a_changed_value_follows_uncommitted_code_through_a_rename(repo):
+    first = repo.build("Label them", "labels.py", QUOTED)
+    second = repo.chat().user("Another value").edit("labels.py", QUOTED, QUOTED.replace(" 3)", " 33)"))
+    second.reply("Done.").stop()
+    (repo.root / "labels.py").rename(repo.root / "names.py")
+    repo.commit()
+    assert [authors(repo, f"names.py:{line}") for line in (3, 4)] == [[first.id], [second.id]]
+
+
+def test_a_session_that_removes_its_own_formatted_lines_has_lost_nothing(repo):
+    commit_at(repo, {"api.py": OTHER + RETRY}, 9)
+    chat = append(repo, "api.py", QUOTED)
+    repo.commit()
+    formatted = QUOTED.replace("'", '"')
+    repo.commit({"api.py": OTHER + RETRY + formatted})
+    chat.user("Drop it all").edit("api.py", RETRY + formatted, "").reply("Done.").stop()
+    repo.commit()
+    assert fate(repo, chat) == "present"
+
+
+def test_a_short_line_that_a_rebase_took_elsewhere_is_not_called_uncommitted(repo):
+    commit_at(repo, {"ci.yml": "name: Continuous checks\ntries: 3\n"}, 9)
+    repo.git("switch", "-qc", "topic")
+    chat = repo.chat().user("Try more often").edit("ci.yml", "tries: 3", "tries: 5").reply("Done.").stop()
+    repo.commit()
+    assert fate(repo, chat) == "present"
+    repo.git("switch", "-q", "main")
+    repo.commit({"checks.yml": OTHER})
+    repo.git("switch", "-qC", "topic")
+    repo.commit({"checks.yml": OTHER + "tries: 5\n"})
+    repo.git("switch", "-q", "main")
+    assert fate(repo, chat) in ("other-branch", "unknown")
+
+
+def test_a_line_that_was_written_after_the_last_commit_is_known_to_be_missing(repo):
+    commit_at(repo, {"api.py": OTHER}, 9)
+    chat = append(repo, "api.py", code("first", 3), when=time.time() - DAY)
+    commit_at(repo, {"api.py": repo.read("api.py")}, 1)
+    chat.when = time.time() + 2
+    chat.user("And one more").edit("api.py", OTHER, code("late", 1) + OTHER).reply("Done.").stop()
+    assert fate(repo, chat) == "partial"
