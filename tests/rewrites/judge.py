@@ -192,7 +192,9 @@ class Judge:
                     if each.author not in chat and all(new.function != each.function for new in turn.wrote)
                 ]
                 extras = ([], outright, of_others, list(deleting.values()))
-                yield from filter(None, (list(writing.values()), *(net + extra for extra in extras)))
+                # If its own chat replaced it and a revert took it too, it may be called replaced.
+                lean = [work for each, work in writing.items() if each not in replaced or work[1] == {UNDONE}]
+                yield from filter(None, (list(writing.values()), lean, *(net + extra for extra in extras)))
 
     def _check_fate(self, name, turns, fate):
         readings = list(self._readings(turns))

@@ -8,37 +8,21 @@ from gitmem.adapters.git.command import Git
 from gitmem.base.records import FileChange
 from gitmem.base.text import checksum
 from gitmem.base.workspace import Workspace, Worktree
-from gitmem.features.capture.baselines import hash_each_line, take_baseline
+from gitmem.features.capture.baselines import content_of, hash_each_line, take_baseline
 from gitmem.features.capture.cleaning import RepositoryPaths
 from gitmem.features.capture.line_counts import counted, without
 from gitmem.features.capture.other_chats import OtherChats
 from gitmem.features.capture.own_commits import PastCommits, note_commits
+from gitmem.features.capture.shell_carrying import found_again, only_known, without_gaps, without_moves
 from gitmem.features.capture.shell_edits import ShellEdit, ShellEdits, WorktreeNow
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import shown_writes, spelled_out
 from gitmem.features.capture.turn_builder import TurnBuilder
-from gitmem.stores.links.alignment import FEW_LINES, align
 from gitmem.stores.links.fingerprints import Line, Lines
 from gitmem.stores.links.work import no_lines, record_lines
 from gitmem.stores.sessions.session import TurnEntry
 
 _WORDLESS = set(hash_each_line(b"\n)\n),\n):\n);\n]\n],\n];\n{\n}\n},\n};\n})\n});\n"))
-
-
-def _only_known(change: FileChange, replaced: list[Line], typed: Lines) -> tuple[FileChange, list[Line]]:
-    """Keep the lines that are known to have changed only their form, and those that the turn `typed`."""
-    added, removed = Lines.of(change.added), Lines.of(change.removed)
-    old = Lines(removed.listed() + replaced)
-    found = {line: match for line, match in align(added, old).items() if match.same}
-    known = found.keys() | {line for line, match in align(added, typed).items() if match.same}
-    texts = tuple(change.added[added.places[line]] for line in sorted(known))
-    if len(known) < len(added):  # a gap changes the fingerprints beside it
-        return _only_known(change._replace(added=texts), replaced, typed)
-    kept = sorted({line for match in found.values() for line in match.sources})
-    gone = tuple(change.removed[removed.places[line]] for line in kept if line < len(removed))
-    return FileChange(change.path, texts, gone), [
-        replaced[line - len(removed)] for line in kept if line >= len(removed)
-    ]
 
 
 def _typed_lines(shell: ShellEdits, edit: ShellEdit) -> Lines:
@@ -49,27 +33,6 @@ def _typed_lines(shell: ShellEdits, edit: ShellEdit) -> Lines:
         return Lines()
     uncommitted = shell.before.lines(path) if path in shell.before.files else None
     return Lines.of(without(spelled, Counter(uncommitted or ()) | counted(edit.change.removed)))
-
-
-def _without_moves(change: FileChange) -> FileChange:
-    """Leave out the blocks that only changed their place in the file."""
-    added, removed = Lines.of(change.added), Lines.of(change.removed)
-    found = {line: match.sources.start for line, match in align(added, removed).items() if match.stretch > 1}
-    moved = {line: old for line, old in found.items() if added.hashes[line] == removed.hashes[old]}
-    came, went = {added.places[line] for line in moved}, {removed.places[old] for old in moved.values()}
-    if len(moved) < FEW_LINES:
-        return change
-    return change._replace(
-        added=tuple(line for place, line in enumerate(change.added) if place not in came),
-        removed=tuple(line for place, line in enumerate(change.removed) if place not in went),
-    )
-
-
-def _found_again(gone: list[Line], edits: list[ShellEdit]) -> list[Line]:
-    """Return those of the lines that the edits add elsewhere, in any formatting."""
-    source = Lines(gone)
-    matches = (match for edit in edits for match in align(Lines.of(edit.change.added), source).values())
-    return [gone[line] for line in sorted({line for it in matches if it.same for line in it.sources})]
 
 
 class ShellWork:
@@ -115,7 +78,9 @@ class ShellWork:
                 builder.changes.append((change, when))
 
     def _add_edits(self, builder: TurnBuilder, edits: list[ShellEdit], shell: ShellEdits) -> None:
-        came = counted(line for edit in edits for line in edit.change.added)
+        # Lines that a command took away may have been put elsewhere by a tool.
+        everything = [*(edit.change for edit in edits), *(change for change, _ in shell.tool_edits)]
+        came = counted(line for change in everything for line in change.added)
         changes, is_in_doubt = [], False
         for edit in edits:
             path = edit.change.path
@@ -133,11 +98,12 @@ class ShellWork:
             )
             replaced += [Line(line, True, ()) for line in unknown if line in came]
             if not edit.is_sure:
-                replaced = _found_again(replaced, edits)
+                replaced = found_again(replaced, everything)
             # The file's earlier state is known by how often it had each line, which shows no move.
-            changes.append(
-                (_without_moves(edit.change) if path in shell.before.files else edit.change, replaced)
-            )
+            change = without_moves(edit.change) if path in shell.before.files else edit.change
+            if change.added and (change.removed or replaced):
+                change = without_gaps(change, content_of(shell.worktree, path), replaced)
+            changes.append((change, replaced))
         for edit, (change, replaced) in zip(edits, changes, strict=True):
             if not (edit.is_sure or replaced):
                 continue
@@ -145,7 +111,7 @@ class ShellWork:
             when = min(run.start for run in shell.runs if run.writers_of(change.path))
             is_deleted = not (shell.worktree.root / change.path).exists()
             if is_in_doubt and not (is_deleted or spelled_out(shell.runs, change.path).is_all):
-                change, replaced = _only_known(change, replaced, _typed_lines(shell, edit))
+                change, replaced = only_known(change, replaced, _typed_lines(shell, edit))
             builder.add_shell_edit(change, when)
             if replaced:
                 self._replaced.append((builder.entry, change.path, replaced, when))

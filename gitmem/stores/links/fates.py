@@ -235,6 +235,12 @@ class Fates:
         rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
         return any(not edit.added.own_hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
 
+    def _was_restored(self, edit: Edit) -> bool:
+        """Tell whether a commit that was made after an edit adds most of the lines that it deleted."""
+        select = "SELECT keys FROM commits WHERE live AND committed >= ?"
+        rows, gone = self.db.execute(select, (edit.first,)), edit.removed.own_hashes
+        return any(len(gone.intersection(unpack(keys))) * 2 > len(gone) for (keys,) in rows)
+
     def _deleted(
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
     ) -> Iterator[str]:
@@ -244,12 +250,15 @@ class Fates:
         # A rebase or a squash drops a deletion along with the lines, or if they are gone already.
         committed = {line for event in events if event.role in _DELETING for line in event.lines}
         is_mostly_back = len(back.intersection(own)) >= 0.8 * len(own)  # some may be common lines
+        was_restored = cache(lambda: self._was_restored(edit))
         for line in own:
             state = self._state(line, events, _DELETING)
             if state == "lost" or (state == "uncommitted" and line in committed and line not in back):
                 state = "doubtful" if line in back and is_mostly_back else "kept"
             elif state == "reverted" and line not in back:
                 state = "doubtful"  # it has moved since, or been deleted again
+            elif state == "uncommitted" and is_mostly_back and line in back and was_restored():
+                state = "doubtful"  # an amend may have taken the deletion in, and left no trace of it
             if state != "uncommitted" or (line in back and is_mostly_back):
                 yield state
 

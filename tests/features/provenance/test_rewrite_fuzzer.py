@@ -15,6 +15,8 @@ FINDINGS = {
     "a revert of lines that had been brought back": (424, 47),
     "two moves through one file": (439, 9),
     "a restored deletion of lines that a formatter had wrapped": (510, 28),
+    "a deletion that was amended away, and whose lines were picked again": (548, 36),
+    "a formatted statement with a line that the diff takes for an old one": (554, 22),
 }
 
 

@@ -327,3 +327,11 @@ def test_a_line_that_was_written_after_the_last_commit_is_known_to_be_missing(re
     chat.when = time.time() + 2
     chat.user("And one more").edit("api.py", OTHER, code("late", 1) + OTHER).reply("Done.").stop()
     assert fate(repo, chat) == "partial"
+
+
+def test_a_chat_that_writes_a_persons_new_file_elsewhere_and_removes_it_only_moved_it(repo):
+    repo.write({"draft.py": RETRY})
+    chat = repo.chat()
+    chat.ask("Move it")
+    chat.user("Move it").write("retry.py", code("own") + RETRY).shell("rm draft.py").reply("Done.").stop()
+    assert [authors(repo, f"retry.py:{line}") for line in (2, 8)] == [[chat.id], []]
