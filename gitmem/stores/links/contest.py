@@ -218,6 +218,8 @@ class Contest:
                 is_later = commit.committed >= int(edit.first) and form in side.lines.where_hash
                 role, enough = Role.CARRIED, is_writing and match.same and pair.at_home and not is_repeat
                 enough = enough and is_later and (timely or is_much) and not self._says_revert
+                # A common line amid new code is not the one that the turn carried.
+                enough = enough and (line in text.carried or not is_slight)
                 # A turn that brought the lines from another file did not format them within this one.
                 if line in text.carried and set(text.origins) == {pair.path} and not other.carried:
                     enough = False

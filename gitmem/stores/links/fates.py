@@ -200,7 +200,9 @@ class Fates:
         # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
         is_in_history = any(event.commit in self._under_head for event in events)
         is_faint = (
-            0 < len(own) < FEW_LINES and not is_in_history and (bool(events) or self._was_added_since(edit))
+            0 < len(own) < FEW_LINES
+            and not is_in_history
+            and (bool(events) or self._was_added_since(edit, own))
         )
         # A squash leaves nothing of lines that its branch wrote and then removed.
         dropped = {line for event in events if event.role == Role.OVERWRITES for line in event.lines} - found
@@ -222,6 +224,10 @@ class Fates:
             elif state == "uncommitted" and (edit.first > self._last_commit or line in dropped):
                 state = "absent"
             states[line] = state
+        # A commit that holds the rest of the edit has left these out, unless one has them in another file.
+        left_out = {line for line, state in states.items() if state == "uncommitted" and line not in found}
+        if is_in_history and 0 < len(left_out) < FEW_LINES and not self._was_added_since(edit, left_out):
+            states |= dict.fromkeys(left_out, "absent")
         return states
 
     @cached_property
@@ -229,11 +235,12 @@ class Fates:
         """When the latest commit was made. Git drops the fraction of a second."""
         return float(self.db.execute("SELECT max(committed) + 1 FROM commits WHERE live").fetchone()[0] or 0)
 
-    def _was_added_since(self, edit: Edit) -> bool:
-        """Tell whether a commit of the days after an edit adds one of its lines, to any file."""
+    def _was_added_since(self, edit: Edit, lines: Collection[int]) -> bool:
+        """Tell whether a commit of the days after an edit adds one of these lines, to any file."""
         select = "SELECT keys FROM commits WHERE live AND time BETWEEN ? AND ?"
         rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
-        return any(not edit.added.own_hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
+        hashes = {edit.added.lines.hashes[line] for line in lines}
+        return any(not hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
 
     def _was_restored(self, edit: Edit) -> bool:
         """Tell whether a commit that was made after an edit adds most of the lines that it deleted."""

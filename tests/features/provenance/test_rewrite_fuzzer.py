@@ -17,6 +17,7 @@ FINDINGS = {
     "a restored deletion of lines that a formatter had wrapped": (510, 28),
     "a deletion that was amended away, and whose lines were picked again": (548, 36),
     "a formatted statement with a line that the diff takes for an old one": (554, 22),
+    "a common line in new code, which a chat had once moved": (562, 26),
 }
 
 
