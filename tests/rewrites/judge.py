@@ -19,14 +19,20 @@ FATES = {
 }
 
 
-def _weight(statement):
+def _size(statement, style):
+    return sum(any(map(str.isalpha, line)) for line in statement.lines(style))
+
+
+def _weight(statement, style):
     if statement.touches_up:
         return 1  # however it is wrapped, one line has changed
-    return sum(any(map(str.isalpha, line)) for line in statement.lines(statement.style))
+    return _size(statement, style)
 
 
 def _weight_of_deleting(turn, statement):
-    return 1 if any(each.touches_up is statement for each in turn.wrote) else _weight(statement)
+    return (
+        1 if any(each.touches_up is statement for each in turn.wrote) else _weight(statement, statement.style)
+    )
 
 
 def _forms(statement, to_the_first=False):
@@ -168,7 +174,10 @@ class Judge:
             for unseen in combinations(by_program, size):
                 hidden = {(turn, each) for turn in unseen for each in turn.by_program}
                 wrote = [each for turn in turns for each in turn.wrote if (turn, each) not in hidden]
-                writing = {each: (_weight(each), self._states_of_writing(each)) for each in wrote}
+                writing = {
+                    each: (_weight(each, each.author.styles[each]), self._states_of_writing(each))
+                    for each in wrote
+                }
                 net = [work for each, work in writing.items() if each not in replaced or UNDONE in work[1]]
                 gone = [(turn, each) for turn in turns for each in turn.deleted if (turn, each) not in hidden]
                 deleting = {
@@ -176,9 +185,16 @@ class Judge:
                     for turn, each in gone
                 }
                 of_others = [work for each, work in deleting.items() if each.author not in chat]
-                yield from filter(
-                    None, (list(writing.values()), net, net + of_others, net + list(deleting.values()))
-                )
+                # What it deleted and put nothing in place of, in as many lines as a formatter had left it.
+                outright = [
+                    (_size(each, turn.styles[each]), deleting[each][1])
+                    for turn, each in gone
+                    if each.author not in chat and all(new.function != each.function for new in turn.wrote)
+                ]
+                extras = ([], outright, of_others, list(deleting.values()))
+                # If its own chat replaced it and a revert took it too, it may be called replaced.
+                lean = [work for each, work in writing.items() if each not in replaced or work[1] == {UNDONE}]
+                yield from filter(None, (list(writing.values()), lean, *(net + extra for extra in extras)))
 
     def _check_fate(self, name, turns, fate):
         readings = list(self._readings(turns))

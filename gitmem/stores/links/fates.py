@@ -3,12 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 from gitmem.adapters.git.history import History
 from gitmem.base.errors import GitError
 from gitmem.stores.links.alignment import FEW_LINES, align
-from gitmem.stores.links.contest import LATE
+from gitmem.stores.links.contest import LATE, REPLACES
 from gitmem.stores.links.database import WHOLE_SESSION, Links, Role, is_traceable, unpack
 from gitmem.stores.links.edits import Edit, Event, events_of, load_edit
 from gitmem.stores.links.fingerprints import Lines
@@ -17,11 +17,12 @@ from gitmem.stores.links.relinking import sessions_of
 
 _BATCH = 200
 _WRITING = (Role.WROTE, Role.WROTE_EARLIER, Role.REVERTS_WRITING)
-_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.OVERWRITES, Role.ADAPTS)
+_LIFE = (Role.WROTE, Role.WROTE_EARLIER, Role.OVERWRITES, Role.ADAPTS, Role.MAY_MOVE)
 _DELETING = (Role.DELETED, Role.DELETED_EARLIER, Role.REVERTS_DELETING)
 
 # How many changed lines are in each state: "kept" at HEAD, "reverted", "lost" from HEAD in another way,
-# committed only "elsewhere", "uncommitted", or "doubtful": something much like them may stand.
+# committed only "elsewhere", "uncommitted" as far as is known, "absent": surely in no commit that counts,
+# or "doubtful": something much like them may stand.
 Tally = Counter[str]
 
 
@@ -39,13 +40,14 @@ def judge(lines: Tally) -> str:
         return "other-branch"
     # One line may be anyone's, and a line or two may be in a commit that was not recognised.
     is_some_kept = kept >= 0.5 or (kept >= 0.2 and lines["kept"] > 1)
-    if is_some_kept and (lines["lost"] or reverted or elsewhere or lines["uncommitted"] >= FEW_LINES):
+    is_some_missing = lines["lost"] or lines["absent"] or lines["uncommitted"] >= FEW_LINES
+    if is_some_kept and (is_some_missing or reverted or elsewhere):
         return "partial"
     if kept + lines["doubtful"] / total >= 0.2:
         return "unknown"
     if lines["lost"] >= min(FEW_LINES, total) and (lines["lost"] + lines["reverted"]) / total > 0.5:
         return "rewritten"
-    return "no-commit" if lines["uncommitted"] / total > 0.8 else "unknown"
+    return "no-commit" if (lines["uncommitted"] + lines["absent"]) / total > 0.8 else "unknown"
 
 
 def _is_reverted(events: list[Event], roles: tuple[Role, Role, Role]) -> bool:
@@ -59,6 +61,7 @@ class Fates:
     def __init__(self, links: Links, history: History, worktree: str, head: str) -> None:
         self.links, self.db, self.history, self.worktree, self.head = links, links.db, history, worktree, head
         self._under_head: set[str] = set()
+        self._is_undone = cache(self._find_undone)
         self._contents: dict[str, bytes] = {}
         self._lines_at_head = lru_cache(300)(lambda path: Lines.of(self._contents[path].split(b"\n")))
 
@@ -146,14 +149,25 @@ class Fates:
 
     def _state(self, line: int, events: list[Event], roles: tuple[Role, Role, Role]) -> str:
         """Return what the commits say of a line. "Lost" holds only if the line is not found at HEAD."""
-        events = [event for event in events if line in event.lines and event.role in roles]
+        of_line = [event for event in events if line in event.lines]
+        events = [event for event in of_line if event.role in roles]
         if here := [event for event in events if event.commit in self._under_head]:
-            return "reverted" if _is_reverted(here, roles) or self._names_first(here, roles) else "lost"
+            if not (_is_reverted(here, roles) or self._names_first(here, roles)):
+                return "lost"
+            return "doubtful" if self._has_come_back(here[-1], of_line) else "reverted"
         if live := [event for event in events if event.live]:
             reverts = sum(event.role == roles[2] for event in live)
             return "reverted" if reverts * 2 >= len(live) else "elsewhere"
         # A squash leaves nothing of a commit and its revert.
         return "reverted" if _is_reverted(events, roles) else "uncommitted"
+
+    def _has_come_back(self, revert: Event, events: list[Event]) -> bool:
+        """Tell whether a line may have returned unnoticed: its revert was reverted, or it went once more."""
+        here = [event for event in events if event.commit in self._under_head]
+        later = [event for event in here[here.index(revert) :] if event.commit != revert.commit]
+        if revert.role == Role.REVERTS_WRITING and any(event.role in REPLACES for event in later):
+            return True
+        return self._is_undone(revert.commit)
 
     def _names_first(self, events: list[Event], roles: tuple[Role, Role, Role]) -> bool:
         """Tell whether a line's history ends in a revert that names the commit which began it."""
@@ -186,13 +200,19 @@ class Fates:
         # Without a commit that speaks for it, a part of the edit at HEAD may be someone else's.
         is_in_history = any(event.commit in self._under_head for event in events)
         is_faint = (
-            0 < len(own) < FEW_LINES and not is_in_history and (bool(events) or self._was_added_since(edit))
+            0 < len(own) < FEW_LINES
+            and not is_in_history
+            and (bool(events) or self._was_added_since(edit, own))
         )
+        # A squash leaves nothing of lines that its branch wrote and then removed.
+        dropped = {line for event in events if event.role == Role.OVERWRITES for line in event.lines} - found
         is_whole, states = exact.issuperset(own), {}
         for line in own:
             state = self._state(line, events, _WRITING)
             if is_whole and state == "uncommitted" and edit.added.carried:
                 state = "doubtful"  # no commit calls it new, so it may have moved along with the others
+            elif last.get(line) == Role.MAY_MOVE:
+                state = "doubtful"  # what stands may be a copy of it
             elif is_whole or (line in found and state == "lost"):
                 state = "kept"
             elif state == "lost" and line not in gone and (may_stand or last.get(line) != Role.ADAPTS):
@@ -201,14 +221,32 @@ class Fates:
                 state = "doubtful"  # it may have come back with changes
             elif state == "uncommitted" and ((line in exact and is_in_history) or is_faint):
                 state = "doubtful"  # there is too little of it to recognise in a commit
+            elif state == "uncommitted" and (edit.first > self._last_commit or line in dropped):
+                state = "absent"
             states[line] = state
+        # A commit that holds the rest of the edit has left these out, unless one has them in another file.
+        left_out = {line for line, state in states.items() if state == "uncommitted" and line not in found}
+        if is_in_history and 0 < len(left_out) < FEW_LINES and not self._was_added_since(edit, left_out):
+            states |= dict.fromkeys(left_out, "absent")
         return states
 
-    def _was_added_since(self, edit: Edit) -> bool:
-        """Tell whether a commit of the days after an edit adds one of its lines, to any file."""
+    @cached_property
+    def _last_commit(self) -> float:
+        """When the latest commit was made. Git drops the fraction of a second."""
+        return float(self.db.execute("SELECT max(committed) + 1 FROM commits WHERE live").fetchone()[0] or 0)
+
+    def _was_added_since(self, edit: Edit, lines: Collection[int]) -> bool:
+        """Tell whether a commit of the days after an edit adds one of these lines, to any file."""
         select = "SELECT keys FROM commits WHERE live AND time BETWEEN ? AND ?"
         rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
-        return any(not edit.added.own_hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
+        hashes = {edit.added.lines.hashes[line] for line in lines}
+        return any(not hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
+
+    def _was_restored(self, edit: Edit) -> bool:
+        """Tell whether a commit that was made after an edit adds most of the lines that it deleted."""
+        select = "SELECT keys FROM commits WHERE live AND committed >= ?"
+        rows, gone = self.db.execute(select, (edit.first,)), edit.removed.own_hashes
+        return any(len(gone.intersection(unpack(keys))) * 2 > len(gone) for (keys,) in rows)
 
     def _deleted(
         self, edit: Edit, own: Collection[int], events: list[Event], texts: list[Lines]
@@ -219,12 +257,15 @@ class Fates:
         # A rebase or a squash drops a deletion along with the lines, or if they are gone already.
         committed = {line for event in events if event.role in _DELETING for line in event.lines}
         is_mostly_back = len(back.intersection(own)) >= 0.8 * len(own)  # some may be common lines
+        was_restored = cache(lambda: self._was_restored(edit))
         for line in own:
             state = self._state(line, events, _DELETING)
             if state == "lost" or (state == "uncommitted" and line in committed and line not in back):
                 state = "doubtful" if line in back and is_mostly_back else "kept"
             elif state == "reverted" and line not in back:
                 state = "doubtful"  # it has moved since, or been deleted again
+            elif state == "uncommitted" and is_mostly_back and line in back and was_restored():
+                state = "doubtful"  # an amend may have taken the deletion in, and left no trace of it
             if state != "uncommitted" or (line in back and is_mostly_back):
                 yield state
 
@@ -237,6 +278,8 @@ class Fates:
             is_there = any(edit.added.lines.hashes[line] in text.where_hash for text in texts)
             if state == "lost":
                 tally["kept" if is_there else "doubtful"] += 1
+            elif state == "uncommitted" and events:
+                tally["doubtful"] += 1  # a rebase may have taken it to where it is not recognised
             else:
                 tally[state if is_as_before and not is_there else "doubtful"] += 1
         return tally
@@ -283,12 +326,12 @@ class Fates:
             tally += {"kept": len(lines) - len(missing), state: len(missing)}
         return found
 
-    def _is_undone(self, commit: str, *chain: str) -> bool:
+    def _find_undone(self, commit: str, *chain: str) -> bool:
         """Tell whether a commit under HEAD says that it reverts this one, and was not itself reverted."""
         select = "SELECT id FROM reverts JOIN commits USING (id) WHERE live AND target = ?"
         reverts = {row[0] for row in self.db.execute(select, (commit,))}.difference(chain)
         return any(
-            not self._is_undone(each, commit, *chain)
+            not self._find_undone(each, commit, *chain)
             for each in self.history.ancestors_among(reverts, self.head)
         )
 
@@ -298,15 +341,27 @@ def _net_lines(edits: list[Edit]) -> list[tuple[Edit, dict[int, bool], set[int]]
 
     Removing what the session itself had written is no work of its own.
     """
-    result, written = [], dict[tuple[str, int], list[tuple[dict[int, bool], int]]]()
+    result: list[tuple[Edit, dict[int, bool], set[int]]] = []
+    written: dict[tuple[str, int], list[tuple[dict[int, bool], int]]] = {}
     for edit in edits:
-        added, removed = dict.fromkeys(edit.added.own(), False), set()
+        added, removed = dict.fromkeys(edit.added.own(), False), set[int]()
+        replaced = list[tuple[dict[int, bool], int]]()
         for line in edit.removed.own():
             if writers := written.get((edit.file, edit.removed.lines.hashes[line])):
                 earlier, its_line = writers.pop()
                 earlier[its_line] = True
             else:
                 removed.add(line)
+        for before, earlier, _ in reversed(result):
+            # Others may have formatted or moved the lines in between.
+            if removed and edit.removed.lines.resembles(before.added.lines):
+                for line, match in align(edit.removed.lines, before.added.lines).items():
+                    own = [each for each in match.sources if earlier.get(each) is False]
+                    if line in removed and match.same and match.stretch > 1 and own:
+                        removed.remove(line)
+                        replaced += [(earlier, each) for each in own]
+        for earlier, line in replaced:
+            earlier[line] = True
         for line in added:
             written.setdefault((edit.file, edit.added.lines.hashes[line]), []).append((added, line))
         result.append((edit, added, removed))
