@@ -43,6 +43,8 @@ _PASSING = """: eof|timed out|timeout|deadline exceeded|connection reset|could n
     |already in use|econnreset|socket hang up|(notfound)|cd: no such|cd:1: no such"""
 _OTHER = """error|fatal|cannot|can't|could not|couldn't|failed|unable|not found|denied|refused|invalid|missing
     |no such|must |required|requires|err!|usage:"""
+# A wrong address, or a slip in a query or its input. The next one has the same words and another cause.
+_ONE_OFF = r"(?i)\bHTTP\S* 404\b|\bpars(?:e|ing)\b.*\bline \d+,? col"
 # Wrappers such as make and npm add these, whatever went wrong.
 _ECHOES = """exited with|exit code|exit status|task failed|*** [|elifecycle|failed to push some|script failed
     |complete log|npm error code|npm err! code|traceback (most"""
@@ -73,6 +75,10 @@ def trouble_in(line: str) -> int:
 
 def is_about_setup(line: str) -> bool:
     return any(cue in line.lower() for cue in _cues(_SETUP))
+
+
+def is_one_off(line: str) -> bool:
+    return bool(re.search(_ONE_OFF, line))
 
 
 def is_echo(line: str) -> bool:

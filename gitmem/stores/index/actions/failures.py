@@ -12,6 +12,7 @@ from gitmem.stores.index.actions.errors import (
     gist,
     is_about_setup,
     is_echo,
+    is_one_off,
     trouble_in,
 )
 from gitmem.stores.index.actions.pitfalls import ALIKE, ID_PREFIX, repeats
@@ -19,6 +20,8 @@ from gitmem.stores.index.actions.purposes import checks_code, looks_around, only
 
 HIDDEN_FAILURE = "ok, but a step failed"  # an outcome, as "exit 1" is
 FIX_WITHIN = 5  # commands after the failure
+_REFUSING = {"no", "not", "only"}
+_MOVING_ON = ("git add", "git commit", "git push")  # what an agent does next, whether or not it found a way
 
 
 class Run:
@@ -45,8 +48,12 @@ def _named(step: Step, error: str) -> list[str]:
     return [word for word in step.words if {word, unquoted(word), word.partition("=")[0]} & said]
 
 
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text))
+
+
 def _likeness(one: Step, other: Step) -> float:
-    ours, theirs = (set(re.findall(r"[^\W_]+", str(step))) for step in (one, other))
+    ours, theirs = _words(str(one)), _words(str(other))
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
 
@@ -87,7 +94,10 @@ class Failure:
         if not (tried and error) or trouble in (Trouble.UNFINISHED, Trouble.PASSING) or is_echo(error):
             return None
         step = max(tried, key=lambda step: (len(_named(step, error)), not looks_around(step)))
-        if only_looks(step.program) and " option" not in error:
+        # The error may name its program, which ran inside `ssh` or `docker exec`.
+        if (only_looks(step.program) or only_looks(error.partition(": ")[0])) and " option" not in error:
+            return None
+        if is_one_off(error):
             return None
         # Checkers have too many ways to say that the code is wrong, so theirs must be a known other trouble.
         if checks_code(step) and trouble != Trouble.MISUSE and not is_about_setup(error):
@@ -119,6 +129,17 @@ class Failure:
         is_doubtful = may_have_edited and self._keeps_mistake(step) and not was_asked
         return Fix(str(step), run.line, 0 if is_doubtful else _likeness(self.step, step))
 
+    def _shows_the_way(self, fix: Fix) -> bool:
+        """Tell whether a reader could see what the fix has to do with the error."""
+        ours, theirs, said = (_words(text) for text in (str(self.step), fix.step, self.error))
+        if self.trouble == Trouble.NONE and not said & (ours | theirs | _REFUSING):
+            return False  # the output is a banner or the like
+        if self.step.program != "git" and fix.step.startswith(_MOVING_ON):
+            return False
+        # Two long scripts differ in much, and what mattered may have been cut off.
+        starts_alike = str(self.step).split()[:2] == fix.step.split()[:2]
+        return not (starts_alike and str(self.step).endswith("…")) or bool(said & (ours ^ theirs))
+
     def way_past(self, later: list[Run], may_have_edited: bool) -> Fix | None:
         """Return what worked among the commands that followed, if anything did."""
         fixes: list[Fix] = []
@@ -135,5 +156,6 @@ class Failure:
                 return fixes[0]
             if fix := self._fix_in(run, may_have_edited):
                 fixes.append(fix)
+        fixes = list(filter(self._shows_the_way, fixes))
         changed = [fix for fix in fixes if fix.likeness >= ALIKE]
         return max(changed, key=lambda fix: fix.likeness, default=next(iter(fixes), None))
