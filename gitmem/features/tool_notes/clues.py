@@ -31,6 +31,7 @@ class FileClue(Clue):
         super().__init__(kind, edit.key, edit.turn, cited, f"{cited} " if reason else edit.session)
         self.edit, self.path, self.lines, self.reason = edit, path, lines, reason
         self.worktree = ""  # for unmerged work: the root of the worktree that has it
+        self.is_author_known = False  # for an overwrite: the chat has been given the other chat's id
 
 
 class ErrorClue(Clue):

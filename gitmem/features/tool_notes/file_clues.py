@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 ENOUGH_LINES = 3  # fewer are worth a note only if a reason goes with them
+_LONG_LINE = 20  # characters, without spaces. A shorter one is mostly boilerplate, and counts half
 UNMERGED_SECONDS = 30 * 86400  # before the latest session. Older work on a branch counts as abandoned
 _PROSE_SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
@@ -51,8 +52,12 @@ class FilePast:
                 yield FileClue(Kind.BROUGHT_BACK, edit, self.path, lines)
         removed = {key: line for key, line in before.items() if key not in after}
         for clue in self._overwritten(authors_of(removed, self.edits)):
-            # Plans and other documents are there to be revised, so the chat need only know of their author.
-            if not (self.is_prose and clue.edit.session in cited and not clue.reason):
+            from gitmem.features.tool_notes.bearing import is_test, only_reworks
+
+            clue.is_author_known = clue.edit.session in cited
+            # Documents and tests follow the code, and a rename undoes nothing. To know the author is enough.
+            is_routine = self.is_prose or is_test(self.path) or only_reworks(clue.lines, use.after)
+            if clue.reason or not (clue.is_author_known and is_routine):
                 yield clue
 
     def _overwritten(self, authors: dict[PastEdit, list[str]]) -> "Iterator[FileClue]":
@@ -67,7 +72,8 @@ class FilePast:
             reason = reason_behind(own[0], authors[own[0]])
             # A line that the file still has elsewhere may well have been someone else's.
             is_theirs = not all(line.strip() in self.content for line in lines)
-            if len(lines) >= ENOUGH_LINES or (reason and is_theirs):
+            size = sum(1 if len("".join(line.split())) >= _LONG_LINE else 0.5 for line in lines)
+            if size >= ENOUGH_LINES or (reason and is_theirs):
                 yield FileClue(Kind.OVERWRITTEN, own[0], self.path, lines, reason)
 
     def at_read(self, use: FileRead, wants_reasons: bool) -> "Iterator[FileClue]":

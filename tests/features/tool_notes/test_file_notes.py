@@ -103,6 +103,11 @@ def test_reasons_in_ordinary_wording():
         "The upload failed because the bucket was missing.",
         "We could use Redis because it is faster.",
         "I changed the README so far and nothing else.",
+        "The badge is now hidden, so the header fits.",
+        "When the cart is new, its total is zero because nobody set it.",
+        "The lookup finds nothing because the keys are lower case.",
+        "I renamed the loop variable to avoid shadowing the module.",
+        "It returns the order if there is one, and None otherwise.",
     ]
     assert [each for each in reasons + others if reasons_in([each], is_small=True)] == reasons
 

@@ -9,6 +9,7 @@ from gitmem.stores.index.database import storable
 
 _TABLES = ("actions", "edits", "failures", "successes")
 _SHORT_REQUEST = 60  # such as "go ahead", whose reasons are in the proposal before it
+_TYPED_REQUEST = 600  # a longer one is mostly pasted, so its reasons are seldom the user's
 _NO_PART = Part("", 0)
 
 
@@ -27,7 +28,8 @@ def put_actions(db: sqlite3.Connection, number: int, document: Document) -> None
         if not (part.written or commands):
             continue
         proposal = before.body if len(part.request) < _SHORT_REQUEST and not before.written else ""
-        texts = [part.body, part.request, proposal, *document.decisions] if part.written else []
+        request = part.request if len(part.request) <= _TYPED_REQUEST else ""
+        texts = [part.body, request, proposal, *document.decisions] if part.written else []
         actions = (part.when, commands, part.edited, part.branch, part.superseded, part.written)
         turn = int(part.anchor)
         mark = checksum("\0".join([*texts, repr((actions, after.commands, after.teaches))]))

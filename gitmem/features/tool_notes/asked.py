@@ -1,0 +1,109 @@
+"""What the user asked some lines for. The turn that wrote them may have begun with "go on", or an errand."""
+
+import re
+from collections.abc import Sequence
+
+from gitmem.base.records import REPLY_BREAK, Part
+from gitmem.base.text import one_line
+from gitmem.features.tool_notes.lines import READ_CHARS, Lines, telling_terms
+from gitmem.stores.index.conclusions import ended, shortened
+from gitmem.stores.index.prose import sentences
+from gitmem.stores.index.requests import asked_in, has_subject, is_plan
+
+REQUEST_CHARS, SENTENCE_CHARS = 200, 300
+_MOST_SENTENCES = 3
+_LEAST_SCORE, _CLEARLY_CLOSER = 1.5, 1.5
+_ENOUGH_TERMS = 3  # with fewer, a request that points at something cannot be understood alone
+_FEW_FILES = 2  # if a turn edited no more, then its request is about each of them
+# These tell the agent how to work, and not what the code is for.
+_ERRAND = (
+    r"(?i)\b(?:reviews?|reviewers?|feedback|PR|pull request|push|rebase|lint\w*|CI|go ahead"
+    r"|feature branch|commit (?:this|these|it|all)|(?:execute|implement|follow) (?:the|this) plan"
+    r"|update (?:the )?(?:docs|documentation)|findings)\b"
+)
+# A question about how things are. "Can we…?" and "should it…?" ask for a change.
+_INQUIRY = (
+    r"(?i)(?:^|[,:] )(?:(?:and|but|so|ok) )?(?:what(?! if| about)|where|which|who|how(?! about)|why did"
+    r"|do|does|did|is|are)\b(?:(?!\. )[^?])*\?[?!]*$|\b(?:yes|right|correct)\?$"
+)
+# What a tool put into the message between tags, and a long quotation that the user pasted.
+_INSERTED = r"""(?s)<(\w+[-_][\w-]+)>.*?(?:</\1>|$)|^"[^"]{200,}(?:"|$)"""
+_POINTER = r"(?i)\b(?:it|this|that|these|those|they|them|both|above|option \w)\b"
+_PLAN_LABEL = r"(?i)^(?:implementation )?plan\b[:\s—-]*|[:\s—-]*\b(?:implementation )?plan$"
+_PLAN_PURPOSE = r"(?i)context|problem|summary|goal|overview|background|why|motivation|cause"
+
+
+def _passage(said: list[str], width: int) -> str:
+    """Return the first sentence, and as many of the next as fit. It never ends on a lead-in."""
+    kept = said[:1]
+    for sentence in said[1:_MOST_SENTENCES]:
+        if len(" ".join([*kept, sentence])) >= width:
+            break
+        kept.append(sentence)
+    while len(kept) > 1 and kept[-1].endswith(":"):
+        kept.pop()
+    return shortened(" ".join(each if each.endswith(":") else ended(each) for each in kept), width)
+
+
+def tells_a_purpose(sentence: str, lines: Lines) -> bool:
+    if re.search(_INQUIRY, sentence) or not has_subject(sentence):
+        return False
+    if re.search(_POINTER, sentence) and len(telling_terms(sentence)) < _ENOUGH_TERMS:
+        return False
+    return not re.search(_ERRAND, sentence) or len(lines.shared_with(sentence)) > 1
+
+
+def _asked(turn: Part, lines: Lines) -> str:
+    """Return a plan's title, a short request as it was typed, or the part of a long one about the lines."""
+    request = one_line(re.sub(_INSERTED, " ", turn.request[:READ_CHARS]))
+    if is_plan(request):
+        return shortened(re.sub(_PLAN_LABEL, "", next(asked_in(request), "")), REQUEST_CHARS)
+    is_command = request.startswith("/")
+    if len(request) <= REQUEST_CHARS and not is_command and tells_a_purpose(request, lines):
+        return request
+    said = [each for each in asked_in(request) if tells_a_purpose(each, lines)]
+    shared = [len(lines.shared_with(each)) for each in said]
+    if not said or (is_command and max(shared) < 2):
+        return ""
+    best = max(range(len(said)), key=lambda at: shared[at] + (at == 0))
+    has_room = best and len(said[best - 1] + said[best]) < REQUEST_CHARS - 2
+    return _passage(said[best - 1 if has_room else best :], REQUEST_CHARS)
+
+
+def plan_purpose(turn: Part) -> str:
+    """Return the start of a plan's account of why it is needed."""
+    plan = turn.body.partition(REPLY_BREAK)[0][:READ_CHARS] if is_plan(turn.request) else ""
+    unwrapped = re.sub(r"(?<=[\w,`])\n *(?=[a-z(])", " ", plan)
+    prose = (each for each in sentences(unwrapped) if each.kind != "heading")
+    return _passage([each.text for each in prose if re.search(_PLAN_PURPOSE, each.heading)], SENTENCE_CHARS)
+
+
+def request_behind(turn: Part, earlier: Sequence[Part], lines: Lines, said: str) -> tuple[str, Part]:
+    """Return the request that the lines answer, or "", and its turn. `said` is what `turn` said of them."""
+    own = _asked(turn, lines)
+    is_focused = len(turn.edited) <= _FEW_FILES and not (said and earlier)
+    is_from_start = own[:20] in turn.request[:40]  # a later piece that shares no word is an afterthought
+    is_borne_out = len(telling_terms(own) & telling_terms(said)) > 1 or (is_focused and is_from_start)
+    if is_plan(turn.request) or lines.shared_with(own) or (own and is_borne_out):
+        return own, turn
+    return _earlier_request(earlier, lines, said, is_discussion=not own) or ("", turn)
+
+
+def _earlier_request(
+    earlier: Sequence[Part], lines: Lines, said: str, is_discussion: bool
+) -> tuple[str, Part] | None:
+    """Return the one that is closest to the lines. A *discussion* goes back as far as the last edit."""
+    closest, most = None, _LEAST_SCORE
+    for before in reversed(earlier):
+        is_discussion = is_discussion and not before.edited
+        asked = _asked(before, lines)
+        wanted = telling_terms(f"{asked} {plan_purpose(before)}")
+        if said and not is_discussion and len(wanted & telling_terms(said)) < 2:
+            continue  # the turn's own account is of other work
+        shared = len(wanted & lines.terms)
+        sets_the_task = before is earlier[0] or is_plan(before.request)
+        # It must share one word with the lines if it was being discussed, two if it set the task, else three.
+        score = shared * (2 if is_discussion else 1 if sets_the_task else 0.6)
+        if asked and score > most:  # the nearer request wins, unless a farther one is clearly closer
+            closest, most = (asked, before), _CLEARLY_CLOSER * score
+    return closest

@@ -1,0 +1,98 @@
+"""Choosing what a note quotes from the chat that wrote some lines: what was asked, and what was said of them.
+
+A turn may edit many files, after a request such as "go on". So a text is quoted only if it shares words with
+the lines. `why` quotes more freely, because its reader has asked.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.base.records import Part
+from gitmem.features.tool_notes.asked import SENTENCE_CHARS, plan_purpose, request_behind, tells_a_purpose
+from gitmem.features.tool_notes.bearing import names_in
+from gitmem.features.tool_notes.lines import Lines, telling_terms
+from gitmem.stores.index.actions.reasons import is_aside, leans_back, without_label
+from gitmem.stores.index.conclusions import WEAK, ended, shortened, statements
+from gitmem.stores.index.query import idf
+from gitmem.stores.index.requests import is_plan
+from gitmem.stores.index.terms import terms
+
+_EARLIER_TURNS = 8
+_SHORT_REQUEST = 60  # such as "go ahead", which accepts the proposal before it
+_OPTIONS = r"(?i)\boptions\b|\boption \w\b|\balternative"
+# A sentence with one of these tells more than the lines themselves do.
+_EXPLAINS = (
+    r"(?i)\b(?:because|since|so|instead of|rather than|no longer|previously|otherwise|must|prevent(?:s|ing)?"
+    r"|avoid(?:s|ing)?|ensur(?:e|es|ing)|was|were|wasn't|weren't|caus(?:ed|es|ing))\b"
+)
+
+
+class Quotes(NamedTuple):
+    request: str
+    subject: str  # of the commit, which stands in for a missing request
+    said: str
+    tell_why: bool = True  # false if they at most describe the lines
+
+
+def _whole_sentences(turn: Part, lines: Lines) -> Iterator[tuple[str, bool]]:
+    """Yield what a turn states that can be understood alone, and whether it names the lines' file."""
+    said = statements(turn.body)
+    for (whole, weight), following in zip(said, [*(each.text for each in said[1:]), ""], strict=False):
+        text, names_file = without_label(whole), lines.file in whole
+        if text.count(" ") < 6 or text[-1] in ":…" or leans_back(text) or is_aside(text):
+            continue
+        if text.count(",") > 2 and len(text.split()) < 4 * text.count(",") + 4:
+            continue  # a list of parts
+        if not (names_file or (weight >= WEAK / 2 and not lines.are_passed_over_by(whole))):
+            continue
+        gives_reason = leans_back(following) and re.search(_EXPLAINS, following) and following[-1] != ":"
+        if gives_reason and len(text + following) < SENTENCE_CHARS and not is_aside(following):
+            text = f"{ended(text)} {following}"
+        yield shortened(text, SENTENCE_CHARS), names_file
+
+
+def _sentences_about(turn: Part, lines: Lines) -> list[str]:
+    """Return the sentences that are about the lines, the closest first."""
+    found = dict(_whole_sentences(turn, lines))
+    terms(" ".join(found))  # one call stems every word
+    shared = {text: lines.shared_with(text) for text in found}
+    holders = Counter(term for each in shared.values() for term in each)
+    scores = {}
+    for text, held in shared.items():
+        points = found[text] or bool(names_in(text) & lines.words)
+        if len(held) + points >= 3 and (points or 4 * len(held) >= len(telling_terms(text))):
+            scores[text] = sum(idf(holders[term], len(shared)) for term in held) * (1 + points / 2)
+    best = max(scores.values(), default=0)
+    return sorted((text for text in scores if 2 * scores[text] >= best), key=lambda text: -scores[text])
+
+
+def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subjects: list[str]) -> Quotes:
+    """Return what to quote for lines that `turn` wrote. `subjects` are of the commits that may hold them."""
+    earlier = [each for each in turns[: turns.index(turn)] if not each.superseded]
+    del earlier[1:-_EARLIER_TURNS]  # the first request often sets the task of the whole chat
+    accepts = len(turn.request) < _SHORT_REQUEST and not is_plan(turn.request)
+    about = [reason] if reason else _sentences_about(turn, lines)
+    # Of several options, the one that is closest to the lines may have been turned down.
+    if (
+        not about
+        and accepts
+        and earlier
+        and not (earlier[-1].edited or re.search(_OPTIONS, earlier[-1].body))
+    ):
+        about = _sentences_about(earlier[-1], lines)
+    explaining = reason or next((text for text in about if re.search(_EXPLAINS, text)), "")
+    said = explaining or "".join(about[:1])
+    request, asking = request_behind(turn, earlier, lines, said)
+    # A plan's purpose tells most, unless the plan is so wide that it says nothing of these lines.
+    purpose = plan_purpose(asking)
+    if purpose and not reason and (not said or len(lines.shared_with(purpose)) > 1):
+        said = purpose
+    telling = (each for each in subjects if tells_a_purpose(each, lines))
+    subject = max(telling, key=lambda each: len(lines.shared_with(each)), default="")
+    # The user's own words come first, if they are plainly about the lines.
+    is_plain = is_plan(asking.request) or len(lines.shared_with(request)) > (asking is not turn)
+    if subject and not is_plain and (asking is not turn or not request or lines.shared_with(subject)):
+        request = ""
+    return Quotes(request, subject, ended(said) if said else "", bool(request or subject or explaining))

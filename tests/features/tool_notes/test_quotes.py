@@ -1,0 +1,134 @@
+"""What a note quotes from the chat that wrote some lines, and when it has nothing worth saying."""
+
+import pytest
+from harness import code
+
+from gitmem.base.records import Part
+from gitmem.features.tool_notes.lines import Lines
+from gitmem.features.tool_notes.quotes import quotes
+
+COUPON = [
+    "def apply_coupon(cart, coupon):",
+    "    discount = min(coupon.amount, cart.subtotal)",
+    "    return cart.subtotal - discount",
+]
+TEXT = "\n".join(COUPON) + "\n"
+WISH = "A coupon must never make the subtotal negative"
+FILES = ("pricing.py", "mail.py", "views.py")
+
+
+def quoted(*turns, subjects=()):
+    """Each turn is its request and its reply. Only the last one edits."""
+    parts = [Part(str(number), 0, *turn) for number, turn in enumerate(turns, 1)]
+    parts[-1] = parts[-1]._replace(edited=FILES)
+    return quotes(parts, parts[-1], Lines("pricing.py", COUPON), "", list(subjects))
+
+
+def overwrite(chat, old=TEXT, new="pass\n", name="pricing.py"):
+    chat.repo.write({name: new})
+    return chat.after("Edit", file_path=str(chat.repo.root / name), old_string=old, new_string=new)
+
+
+def started(repo):
+    """Return a chat that has been told of the recent sessions."""
+    chat = repo.chat()
+    chat.start()
+    return chat
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "continue",
+        "Go through the reviewer's remarks on PR 12",
+        "/run-plan docs/next.md",
+        "Where is the coupon checked?",
+        "Do the same to that cart",
+        "<harness-note>Name the branch after the coupon discount.</harness-note> go on",
+    ],
+)
+def test_a_request_that_names_no_purpose_gives_way_to_the_one_before(request_):
+    assert quoted((request_, "Done.")).request == ""
+    assert quoted((WISH, "I can cap it."), (request_, "Done.")).request == WISH
+
+
+def test_an_earlier_request_about_other_code_is_not_quoted():
+    assert quoted(("Send the receipt by mail", "I can."), ("continue", "Done.")).request == ""
+
+
+def test_of_a_long_request_the_part_about_the_lines_is_quoted():
+    request = quoted(
+        (f"{'The footer looks cramped on phones and tablets alike. ' * 5}{WISH}.", "Done.")
+    ).request
+    assert request.endswith(f"{WISH}.") and len(request) <= 200
+
+
+def test_a_plan_is_quoted_by_its_title_and_its_purpose():
+    plan = "# Plan: Safer checkout\n\n## Context\n\nA large coupon makes the\nsubtotal negative. The steps:\n"
+    found = quoted(("[approved plan] Plan: Safer checkout", plan))
+    assert (found.request, found.said) == ("Safer checkout", "A large coupon makes the subtotal negative.")
+
+
+def test_the_sentence_about_the_lines_is_quoted_with_its_reason():
+    about = "The discount of a coupon is capped at the subtotal. This prevents a refund by accident."
+    others = [
+        "Let me check how the coupon discount reaches the cart subtotal.",
+        "In mail.py the receipt shows the coupon, the discount and the cart subtotal.",
+        "Cart, coupon, discount, subtotal, amount, tax and more.",
+    ]
+    assert quoted(("continue", "\n".join([*others, f"pricing.py:12 — {about}"]))).said == about
+    assert quoted(("continue", "\n".join(others))).said == ""
+
+
+def test_a_proposal_is_quoted_unless_it_was_one_of_several():
+    proposal = "The discount of a coupon should stop at the cart subtotal."
+    assert quoted((WISH, proposal), ("yes", "Done.")).said == proposal
+    assert quoted((WISH, f"There are two options. {proposal}"), ("the second", "Done.")).said == ""
+
+
+def test_the_commits_subject_stands_in_for_a_missing_request(repo):
+    message = "$(cat <<'EOF'\nCap a coupon at the subtotal\n\nLarger ones paid the customer.\nEOF\n)"
+    author = repo.chat().user("continue").write("pricing.py", TEXT).reply("Done.")
+    author.user("commit").ran(f'git commit -m "{message}"').reply("Done.").stop()
+    assert 'pricing.py. Commit: "Cap a coupon at the subtotal"' in overwrite(repo.chat())
+    assert quoted((WISH, "Done."), subjects=["Cap a coupon"]).request == WISH
+
+
+def test_with_nothing_to_quote_the_author_is_named_only_if_that_is_news(repo):
+    author = repo.build(
+        "Go through the reviewer's remarks", "pricing.py", TEXT, "All of them are dealt with."
+    )
+    note = overwrite(repo.chat())
+    assert author.id[:8] in note and note.endswith("removed from pricing.py.")
+    assert overwrite(started(repo)) == ""
+
+
+def test_a_routine_edit_gets_a_note_only_if_the_author_is_news(repo):
+    repo.chat().user(WISH).write("pricing.py", TEXT).write("test_pricing.py", TEXT).reply("Done.").stop()
+    for routine in ({"new": TEXT.replace("cart", "basket")}, {"name": "test_pricing.py"}):
+        assert WISH in overwrite(repo.chat(), **routine) and overwrite(started(repo), **routine) == ""
+    assert WISH in overwrite(started(repo))
+
+
+def test_three_lines_of_boilerplate_are_no_overwrite(repo):
+    boilerplate = "except OSError:\n    return False\nreturn result\n"
+    repo.build(WISH, "pricing.py", TEXT + boilerplate, "Done.")
+    assert overwrite(repo.chat(), boilerplate) == ""
+
+
+@pytest.mark.parametrize(
+    ("request_", "lines", "reply", "is_told"),
+    [
+        ("Cap it", "MAX_ITEMS = 40\n", "I set MAX_ITEMS to 40 because the label fits no more.", True),
+        ("Cap it", "MAX_ITEMS = 40\n", "I set PAGE_SIZE to 25 because the screen fits no more.", False),
+        ("Cap it", f"items = items[:40]\n{code('cart', 20)}", "I cut names to 40 to avoid wrapping.", False),
+        (f"{'A pasted page. ' * 50}We use MAX_ITEMS because labels are small.", "MAX_ITEMS = 40\n", "Done.", False),
+    ],
+    ids=["about the line", "about other code", "a number by chance", "pasted"],
+)  # fmt: skip
+def test_a_read_gets_a_reason_only_if_it_is_about_a_line_which_the_note_shows(
+    repo, request_, lines, reply, is_told
+):
+    repo.build(request_, "cart.py", lines, reply)
+    note = repo.chat().after("Read", file_path=str(repo.root / "cart.py"))
+    assert ("at `MAX_ITEMS = 40`" in note and reply in note) if is_told else note == ""
