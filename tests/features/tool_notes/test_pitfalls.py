@@ -85,7 +85,7 @@ DROPPED = [
     ("./deploy.sh", "error: no such host entry", "git status"),
     ("hub api orders/7", "hub: Not Found (HTTP 404)", "hub api orders/8"),
     ("yq '.a[' x.yml", "error: cannot parse the query at line 1, column 4", "yq '.a[0]' x.yml"),
-    ("ssh shop 'ps | grep cart'", "Welcome to Debian 12", "ssh shop 'ps | grep web'"),
+    ("ssh shop 'ps | grep -m 12 cart'", "Welcome to Debian 12", "ssh shop 'ps | grep web'"),
     ("podman exec web ls /srv", "ls: cannot access '/srv': No such file", "podman exec web ls /opt"),
     ("zig run a.zig", "zsh: command not found: zig", "git add a.zig"),
     (f"ruby -e 'one {'word ' * 50}'", "error: cannot load such file", f"ruby -e 'two {'word ' * 50}'"),

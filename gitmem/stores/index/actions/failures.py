@@ -131,7 +131,8 @@ class Failure:
 
     def _shows_the_way(self, fix: Fix) -> bool:
         """Tell whether a reader could see what the fix has to do with the error."""
-        ours, theirs, said = (_words(text) for text in (str(self.step), fix.step, self.error))
+        ours, theirs = _words(str(self.step)), _words(fix.step)
+        said = {word for word in _words(self.error) if not word.isdecimal()}
         if self.trouble == Trouble.NONE and not said & (ours | theirs | _REFUSING):
             return False  # the output is a banner or the like
         if self.step.program != "git" and fix.step.startswith(_MOVING_ON):
