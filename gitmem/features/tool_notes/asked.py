@@ -14,7 +14,7 @@ REQUEST_CHARS, SENTENCE_CHARS = 200, 300
 _MOST_SENTENCES = 3
 _LEAST_SCORE, _CLEARLY_CLOSER = 1.5, 1.5
 _ENOUGH_TERMS = 3  # with fewer, a request that points at something cannot be understood alone
-_FEW_FILES = 2  # if a turn edited no more, then its request is about each of them
+FEW_FILES = 2  # if a turn edited no more, then its request is about each of them
 # These tell the agent how to work, and not what the code is for.
 _ERRAND = (
     r"(?i)\b(?:reviews?|reviewers?|feedback|PR|pull request|push|rebase|lint\w*|CI|go ahead"
@@ -25,6 +25,7 @@ _ERRAND = (
 _INQUIRY = (
     r"(?i)(?:^|[,:] )(?:(?:and|but|so|ok) )?(?:what(?! if| about)|where|which|who|how(?! about)|why did"
     r"|do|does|did|is|are)\b(?:(?!\. )[^?])*\?[?!]*$|\b(?:yes|right|correct)\?$"
+    r"|^(?:what|where|which|how) (?:do|does|is|are)\b[^.]*$"
 )
 # What a tool put into the message between tags, and a long quotation that the user pasted.
 _INSERTED = r"""(?s)<(\w+[-_][\w-]+)>.*?(?:</\1>|$)|^"[^"]{200,}(?:"|$)"""
@@ -67,7 +68,8 @@ def _asked(turn: Part, lines: Lines) -> str:
         return ""
     best = max(range(len(said)), key=lambda at: shared[at] + (at == 0))
     has_room = best and len(said[best - 1] + said[best]) < REQUEST_CHARS - 2
-    return _passage(said[best - 1 if has_room else best :], REQUEST_CHARS)
+    passage = _passage(said[best - 1 if has_room else best :], REQUEST_CHARS)
+    return re.sub(r" \d\.$", "", passage) if " 1. " in f" {request}" else passage  # the next item's number
 
 
 def plan_purpose(turn: Part) -> str:
@@ -81,7 +83,7 @@ def plan_purpose(turn: Part) -> str:
 def request_behind(turn: Part, earlier: Sequence[Part], lines: Lines, said: str) -> tuple[str, Part]:
     """Return the request that the lines answer, or "", and its turn. `said` is what `turn` said of them."""
     own = _asked(turn, lines)
-    is_focused = len(turn.edited) <= _FEW_FILES and not (said and earlier)
+    is_focused = len(turn.edited) <= FEW_FILES and not (said and earlier)
     is_from_start = own[:20] in turn.request[:40]  # a later piece that shares no word is an afterthought
     is_borne_out = len(telling_terms(own) & telling_terms(said)) > 1 or (is_focused and is_from_start)
     if is_plan(turn.request) or lines.shared_with(own) or (own and is_borne_out):

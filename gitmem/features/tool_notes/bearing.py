@@ -55,8 +55,10 @@ def reason_behind(edit: PastEdit, lines: list[str]) -> str:
     scores = {}
     for reason in edit.reasons.splitlines():
         names = names_in(reason)
-        if _is_small(edit):  # it need name nothing, but if it names only other code then it is about that
-            scores[reason] = len(names & code) + bool(names & code or not names)
+        if _is_small(edit):
+            # It need name nothing if these are most of the edit's lines, or have one of its words.
+            is_near = 2 * len(lines) >= len(edit.hashes) or bool(_words(reason) & _words(" ".join(lines)))
+            scores[reason] = len(names & code) + bool(names & code or (is_near and not names))
         elif not all(map(str.isdecimal, names & code)):  # among many lines, a number alone is chance
             scores[reason] = len(names & code)
     best = max(scores, key=lambda reason: scores[reason], default="")

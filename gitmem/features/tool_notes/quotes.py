@@ -10,7 +10,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.base.records import Part
-from gitmem.features.tool_notes.asked import SENTENCE_CHARS, plan_purpose, request_behind, tells_a_purpose
+from gitmem.features.tool_notes.asked import (
+    FEW_FILES,
+    SENTENCE_CHARS,
+    plan_purpose,
+    request_behind,
+    tells_a_purpose,
+)
 from gitmem.features.tool_notes.bearing import names_in
 from gitmem.features.tool_notes.lines import Lines, telling_terms
 from gitmem.stores.index.actions.reasons import is_aside, leans_back, without_label
@@ -33,7 +39,7 @@ class Quotes(NamedTuple):
     request: str
     subject: str  # of the commit, which stands in for a missing request
     said: str
-    tell_why: bool = True  # false if they at most describe the lines
+    tell_why: bool = True  # false if they only describe the lines, or the wide change that held them
 
 
 def _whole_sentences(turn: Part, lines: Lines) -> Iterator[tuple[str, bool]]:
@@ -95,4 +101,9 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subject
     is_plain = is_plan(asking.request) or len(lines.shared_with(request)) > (asking is not turn)
     if subject and not is_plain and (asking is not turn or not request or lines.shared_with(subject)):
         request = ""
-    return Quotes(request, subject, ended(said) if said else "", bool(request or subject or explaining))
+    aim = request or subject
+    # The aim of a wide change says little of any few lines in it.
+    is_telling = len(turn.edited) <= FEW_FILES or len(lines.shared_with(f"{aim} {purpose}")) > 1
+    if request and request.rstrip(".") in said:
+        request = subject = ""  # the reason is the user's, and holds the request
+    return Quotes(request, subject, ended(said) if said else "", bool(explaining or (aim and is_telling)))

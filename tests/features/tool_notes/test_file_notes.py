@@ -107,6 +107,8 @@ def test_reasons_in_ordinary_wording():
         "When the cart is new, its total is zero because nobody set it.",
         "The lookup finds nothing because the keys are lower case.",
         "I renamed the loop variable to avoid shadowing the module.",
+        "Put the new route above the old one (line 30) to avoid a clash.",
+        "The second run saw two orders because the first wasn't saved.",
         "It returns the order if there is one, and None otherwise.",
     ]
     assert [each for each in reasons + others if reasons_in([each], is_small=True)] == reasons

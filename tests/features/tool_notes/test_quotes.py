@@ -6,6 +6,7 @@ from harness import code
 from gitmem.base.records import Part
 from gitmem.features.tool_notes.lines import Lines
 from gitmem.features.tool_notes.quotes import quotes
+from gitmem.stores.index.actions.commits import subject_in
 
 COUPON = [
     "def apply_coupon(cart, coupon):",
@@ -132,3 +133,34 @@ def test_a_read_gets_a_reason_only_if_it_is_about_a_line_which_the_note_shows(
     repo.build(request_, "cart.py", lines, reply)
     note = repo.chat().after("Read", file_path=str(repo.root / "cart.py"))
     assert ("at `MAX_ITEMS = 40`" in note and reply in note) if is_told else note == ""
+
+
+def test_the_aim_of_a_wide_change_tells_why_only_if_it_is_about_the_lines():
+    assert quoted((WISH, "Done.")).tell_why
+    assert not quoted(("continue", "Done."), subjects=["Move the shop to the new layout"]).tell_why
+
+
+def test_a_reason_that_holds_the_request_is_not_said_twice():
+    turn = Part("1", 0, reason := f"{WISH}, because the bank refuses that.")
+    assert quotes([turn], turn, Lines("pricing.py", COUPON), reason, [])[:3] == ("", "", reason)
+
+
+def test_one_line_of_a_small_edit_does_not_get_the_reason_for_another(repo):
+    repo.build(
+        WISH, "pricing.py", TEXT + "BANNER = 'Sale'\n", "I capped the discount because banks refuse debts."
+    )
+    assert overwrite(repo.chat(), "BANNER = 'Sale'\n") == ""
+    assert "banks refuse" in overwrite(repo.chat(), COUPON[1])
+
+
+@pytest.mark.parametrize(
+    ("message", "subject"),
+    [
+        ("Add a Gift Card page to the shop Buyers asked for one.", "Add a Gift Card page to the shop"),
+        ("Retry the calls to Stripe When it is slow, orders got lost.", "Retry the calls to Stripe"),
+        ("fix: round the tax - half a cent went missing", "fix: round the tax"),
+    ],
+)
+def test_a_subject_ends_where_its_body_seems_to_start(message, subject):
+    assert subject_in(f"`git commit -m '{message}'` → ok") == subject
+    assert subject_in(f"`git commit -m '{message}'` → exit 1") == ""

@@ -10,17 +10,18 @@ _MESSAGE = (
     r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF\b|`$|…)|(["'])(.+?)(?:\2|…))"""
 )
 # A session lists a command on one line. So the body is taken to start with a bullet or a capitalised word.
-_BODY = r"(?<=[\w)]) (?:- |Co-Authored|[A-Z][a-z]+,? (?![A-Z])|A [a-z])"
-_SHORTEST, _LONGEST = 20, 110
+_BODY = r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If) )|(?<= )[^A-Z ]\S*( )[A-Z][a-z]+,? (?![A-Z])"
+_FEWEST_WORDS, _LONGEST = 3, 110
 
 
-def _subject_in(line: str) -> str:
+def subject_in(line: str) -> str:
+    """Return the subject of the commit that a listed command made, or "" if it made none or is cut short."""
     command, _, outcome = line.rpartition(" → ok")
     if not (command and (found := re.search(_MESSAGE, command))) or outcome.startswith(", but"):
         return ""
     message = found[1] or found[3]
-    body = re.compile(_BODY).search(message, _SHORTEST)
-    subject = message[: body.start()] if body else message
+    body = re.compile(_BODY).search(message, len(" ".join(message.split()[:_FEWEST_WORDS])))
+    subject = message[: max(body.start(), body.start(1))] if body else message
     is_cut = not body and found[0].endswith("…")
     return "" if is_cut or len(subject) > _LONGEST else subject
 
@@ -31,6 +32,6 @@ def commit_subjects(db: Connection, key: str) -> dict[str, list[str]]:
                  ON block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS}
                  JOIN texts USING (block, place) WHERE key = ? AND instr(commands, 'commit')"""
     return {
-        anchor: list(filter(None, map(_subject_in, commands.splitlines())))
+        anchor: list(filter(None, map(subject_in, commands.splitlines())))
         for anchor, commands in db.execute(select, (key,))
     }

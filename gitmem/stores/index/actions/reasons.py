@@ -56,7 +56,7 @@ _LEANS_BACK = _phrases(
     "it, it's, this, that, that's, they, these, those, so, but, both, otherwise, same, and, also, however"
 )
 # With no choice beside them, these explain the bug that the turn then mended.
-_FAULT = _phrases("breaks, broken, wrong, nothing, never, empty, incorrectly")
+_FAULT = _phrases("breaks, broken, wrong, nothing, never, empty, incorrectly, wasn't, weren't, didn't")
 _GUARDING = _phrases("to avoid, to prevent, so that, on purpose, deliberately, intentionally")
 _DIAGNOSIS = _phrases("when, if, with, without")  # at the start: how the code behaves, not what was chosen
 # What opens an item of a report: its number, its file, or a word such as "Fixed".
@@ -101,6 +101,8 @@ def _firmness(sentence: str) -> int:
         return 0
     is_result = words.startswith(" so ", min(cues))  # "it now does this, so that happens" reports an effect
     is_choice = _has(_CHOICE, claim) if is_result else _has((*_CHOICE, " now "), words)
+    if re.search(r" lines? \d", words):
+        return 0  # it tells where to edit, or what was found there
     if _has(_FAULT, words) and not (is_choice or _has(_GUARDING, words)):
         return 0
     if _has(_PURPOSE, words):
