@@ -10,7 +10,7 @@ from gitmem.adapters.git.ancestry import Ancestry
 from gitmem.adapters.git.history import Commit, History
 from gitmem.stores.links.alignment import FEW_LINES, NEARLY_ALL, Match, align, exact_sizes
 from gitmem.stores.links.database import Links, Role, unpack
-from gitmem.stores.links.edits import Edit, Event, Side
+from gitmem.stores.links.edits import Edit, Event, Side, checksum_of_change
 from gitmem.stores.links.fingerprints import Lines
 from gitmem.stores.links.intake import EARLY
 
@@ -313,14 +313,23 @@ class Contest:
             return True  # the earlier text is back
         # A squash of a branch that has a revert need not say so. It changes no line that the revert did not.
         reverts = {event.commit for event in pair.events if event.role in REVERTS}
-        if not (reverts and (is_undone or len(wrote & removed) > 0.8 * len(wrote))):
+        in_file = (other for other in self.pairs if other.path == pair.path)
+        if not reverts or any(_has_deleted(other, wrote) for other in in_file):
+            return False  # if a chat deleted them, the commit holds that chat's work
+        if self._repeats(reverts - self._ancestors(), pair.path):
+            return True  # even if the lines were formatted after the edit, and so have other hashes
+        if not (is_undone or len(wrote & removed) > 0.8 * len(wrote)):
             return False
-        if any(_has_deleted(other, wrote) for other in self.pairs if other.path == pair.path):
-            return False  # a chat did that itself
         holders = {event.commit for event in pair.events if event.role in (Role.WROTE, Role.WROTE_EARLIER)}
         return self._one_adds(reverts - self._ancestors(), added - deleted) and (
             removed <= wrote or self._one_adds(holders, removed - wrote)
         )
+
+    def _repeats(self, reverts: set[str], path: str) -> bool:
+        """Tell whether the commit changes a file just as one of these reverts did."""
+        select = "SELECT changes FROM commits WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self.db.execute(select, (json.dumps(sorted(reverts)),))
+        return any(checksum_of_change(*self.files[path]) in unpack(changes) for (changes,) in rows)
 
     def _one_adds(self, commits: set[str], hashes: set[int]) -> bool:
         select = "SELECT keys FROM commits WHERE id IN (SELECT value FROM json_each(?))"

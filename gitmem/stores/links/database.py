@@ -70,13 +70,14 @@ class Links(Cache):
 
     An *original* is a commit that only seemed to hold an edit: the turn copied from it.
     Every commit has a `digest` of its message, and the `message` itself if it has a match or a link.
+    One that reverts an edit has `changes`: a checksum of what it does to each file.
     """
 
     VERSION = glance.VERSION
     SCHEMA = """
         CREATE TABLE commits (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, position INTEGER, live INTEGER,
-            time INTEGER, committed INTEGER, digest INTEGER, message TEXT, keys BLOB);
+            time INTEGER, committed INTEGER, digest INTEGER, message TEXT, keys BLOB, changes BLOB);
         CREATE INDEX commits_by_time ON commits (time);
         CREATE TABLE unread (id TEXT PRIMARY KEY) WITHOUT ROWID;
         CREATE TABLE reverts (target TEXT, id TEXT, PRIMARY KEY (target, id)) WITHOUT ROWID;

@@ -31,6 +31,11 @@ class Side:
         return {line for line, telling in enumerate(self.lines.telling) if telling} - self.carried
 
 
+def checksum_of_change(added: Side, removed: Side) -> int:
+    """Return a number that is the same for two commits that change a file alike."""
+    return zlib.crc32(pack(added.own_hashes) + b"-" + pack(removed.own_hashes))
+
+
 def sides(added: dict[str, Lines], removed: dict[str, Lines]) -> dict[str, tuple[Side, Side]]:
     """Return the added and the removed side of each file of a commit or a turn."""
     origins = carried(added, removed)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from sqlite3 import Connection
 
-VERSION = 6  # of the links' schema
+VERSION = 7  # of the links' schema
 
 
 def file_names(db: "Connection", path: str, later: bool) -> list[str]:

@@ -6,9 +6,10 @@ from collections import Counter
 from gitmem.adapters.git.history import Commit, History
 from gitmem.stores.links import intake
 from gitmem.stores.links.alignment import FEW_LINES
-from gitmem.stores.links.contest import MANY_LINES, Claim
+from gitmem.stores.links.contest import MANY_LINES, REVERTS, Claim
 from gitmem.stores.links.corrections import corrected_by
 from gitmem.stores.links.database import Links, Role, pack
+from gitmem.stores.links.edits import checksum_of_change
 from gitmem.stores.links.matching import Matched, Matcher
 
 SHARE = 0.2  # of the commit's lines, or of a turn's; less is boilerplate that happens to match
@@ -119,6 +120,9 @@ def _link(links: Links, commit: int, matched: Matched, printed: list[tuple[int, 
 
 def _store_matches(links: Links, number: int, commit: Commit, matched: Matched, linked: set[int]) -> None:
     links.db.executemany("INSERT OR IGNORE INTO prints VALUES (?, ?)", matched.new_forms())
+    if reverted := {claim.path for claim in matched.claims if claim.role in REVERTS}:
+        changes = pack(checksum_of_change(*matched.files[path]) for path in reverted)
+        links.db.execute("UPDATE commits SET changes = ? WHERE number = ?", (changes, number))
     groups: dict[tuple[int, Role, str], list[Claim]] = {}
     for claim in matched.claims:
         if claim.edit.session in linked or claim.role not in (Role.WROTE, Role.CARRIED, Role.DELETED):

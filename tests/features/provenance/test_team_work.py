@@ -198,6 +198,21 @@ def test_a_revert_of_two_chats_is_still_a_revert_in_a_silent_squash(repo):
     assert fate(repo, chat) == "reverted"
 
 
+def test_a_revert_of_formatted_lines_is_still_a_revert_in_a_silent_squash(repo):
+    commit_at(repo, {"api.py": OTHER}, 9)
+    text = "".join(f"label_{n} = name_of('the order', {n})\n" for n in range(6))
+    chat = append(repo, "api.py", text)
+    repo.commit()
+    repo.commit({"api.py": OTHER + text.replace("'", '"')}, message="Format")
+    repo.git("switch", "-qc", "undo")
+    repo.commit({"api.py": OTHER}, message="Revert the labels")
+    assert fate(repo, chat) == "reverted"
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "undo")
+    repo.commit(message="Tidy up (#2)")
+    assert fate(repo, chat) == "reverted"
+
+
 def test_a_finished_rebase_does_not_make_a_formatter_the_author(repo):
     rebased = repo.commit({"api.py": OTHER})
     text = "".join(f"label_{n} = name_of('the order', {n})\n" for n in range(6))
