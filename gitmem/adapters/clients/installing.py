@@ -91,6 +91,7 @@ class Installer(ABC):
     hooks_path: Path
     tools_file: Path  # the one that lists MCP servers
     takes_comments = False  # whether that may hold comments
+    takes_last_commas = False  # and a comma before a closing bracket
 
     def __init__(self, client: str, title: str, project: Path | None) -> None:
         self.client, self.title, self.project = client, title, project
@@ -119,16 +120,18 @@ class Installer(ABC):
         """Raise if a file that gitmem would change needs the user's repair first."""
         self.read_tools_file()
 
+    def _tools_json(self) -> JsonFile:
+        return JsonFile(self.tools_file, self.takes_comments, self.takes_last_commas)
+
     def read_tools_file(self) -> Settings:
-        return JsonFile(self.tools_file, self.takes_comments).read()
+        return self._tools_json().read()
 
     def server(self, shim: Path) -> Settings:
         return {"command": str(shim), "args": ["mcp"]}
 
     def set_tools(self, shim: Path | None) -> bool:
         """Register the MCP server, or with None remove it. Return whether anything changed."""
-        tools = JsonFile(self.tools_file, self.takes_comments)
-        return tools.set_at(
+        return self._tools_json().set_at(
             [self.SERVERS_KEY, "gitmem"], lambda old: shim and (old or {}) | self.server(shim)
         )
 

@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-_STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|//[^\r\n]*|/\*.*?\*/'
+_STRING = r'("(?:[^"\\]|\\.)*+")'
+_STRING_OR_COMMENT = rf"(?s){_STRING}|//[^\r\n]*|/\*.*?\*/"
 _GAP = re.compile(r"[\s,:]*")
 _read_value = json.JSONDecoder().raw_decode
 
@@ -19,6 +20,11 @@ class _Member(NamedTuple):
 def without_comments(text: str) -> str:
     """Return the text with spaces for its comments, so that everything else keeps its place."""
     return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+
+
+def without_last_commas(text: str) -> str:
+    """Do the same for each comma before a closing bracket, in a text that has no comments."""
+    return re.sub(rf"(?s){_STRING}|,(?=\s*[\]}}])", lambda found: found[1] or " ", text)
 
 
 def _next(bare: str, place: int) -> int:
@@ -42,10 +48,11 @@ def _margin(text: str, place: int) -> str:
 
 
 class _Edit:
-    """An edit takes the text one step towards the wanted value. `bare` is the text without comments."""
+    """An edit takes the text one step towards the wanted value. `bare` is the text as strict JSON."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.bare = text, without_comments(text)
+        self.text, self.uncommented = text, without_comments(text)
+        self.bare = without_last_commas(self.uncommented)
         self.newline = "\r\n" if "\r\n" in text else "\n"
         self.indent = found[1] if (found := re.search(r'\n([ \t]+)"', self.bare)) else "  "
 
@@ -67,12 +74,15 @@ class _Edit:
         name = f"{json.dumps(key, ensure_ascii=False)}: " if is_object else ""
         return self._with(name, new[key], members, start, end - 1)
 
+    def _has_comma(self, member: _Member) -> bool:
+        return self.uncommented[member.end :].lstrip().startswith(",")
+
     def _without(self, member: _Member, members: list[_Member]) -> str:
         text, start, end = self.text, len(self.text[: member.start].rstrip()), member.end
         if self.bare[start - 1] == " ":  # a comment, which needs its line's end
             start = start if re.match(r",?\r?\n", text[end:]) else member.start
-        if member is not members[-1]:
-            comma = self.bare.index(",", end)
+        if self._has_comma(member):
+            comma = self.uncommented.index(",", end)
             return text[:start] + text[end:comma] + text[comma + 1 :]
         if len(members) > 1:
             comma = self.bare.rindex(",", 0, member.start)
@@ -85,6 +95,8 @@ class _Edit:
         added = self.newline + margin + name + self._spelled(value, margin)
         if not members:
             return text[:place] + added + self.newline + outer + text[closing:]
+        if self._has_comma(members[-1]):
+            return f"{text[:place]}{added},{text[place:]}"
         return f"{text[: members[-1].end]},{text[members[-1].end : place]}{added}{text[place:]}"
 
 

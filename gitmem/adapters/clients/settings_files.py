@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.adapters.clients.json_text import rewritten, without_comments
+from gitmem.adapters.clients.json_text import rewritten, without_comments, without_last_commas
 from gitmem.base import files
 from gitmem.base.errors import GitmemError
 
@@ -52,11 +52,14 @@ def commands_in(settings: Settings) -> list[tuple[str, str]]:
 class JsonFile(NamedTuple):
     path: Path
     takes_comments: bool = False
+    takes_last_commas: bool = False
 
     def read(self) -> Settings:
         text = read_exactly(self.path)
+        text = without_comments(text) if self.takes_comments else text
+        text = without_last_commas(text) if self.takes_last_commas else text
         try:
-            settings = json.loads((without_comments(text) if self.takes_comments else text).rstrip() or "{}")
+            settings = json.loads(text.rstrip() or "{}")
             commands_in(settings)
         except json.JSONDecodeError as error:
             raise needs_repair(f"{self.path}:{error.lineno} is not valid JSON ({error.msg})") from None

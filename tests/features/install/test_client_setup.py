@@ -2,13 +2,14 @@
 
 import json
 import random
+import re
 import tomllib
 
 import pytest
 from harness import CHECKOUT, all_files
 
 from gitmem.adapters.clients.installing import installer_of
-from gitmem.adapters.clients.json_text import rewritten, without_comments
+from gitmem.adapters.clients.json_text import rewritten, without_comments, without_last_commas
 
 OWN = {
     ".codex/config.toml": '# Mine\nmodel = "o"  # the best\n\n[mcp_servers.docs]\ncommand = "docs"\n\n# Trusted\n[projects."/x"]\ntrust_level = "trusted"\n',
@@ -73,6 +74,18 @@ def test_the_same_holds_for_the_other_five(repo, start, newline):
     assert not (repo.home / ".config/opencode/opencode.json").exists()
     repo.mem("uninstall", "--global")
     assert all_files(*folders) == before
+
+
+@pytest.mark.parametrize("name", ["opencode.json", "opencode.jsonc"])
+@pytest.mark.parametrize("servers", ["", '  "mcp": {\n    "docs": {"command": ["a,]",],}, // Ours\n  },\n'])
+def test_opencodes_settings_may_have_trailing_commas(repo, name, servers):
+    home, path, own = repo.at(repo.home), f".config/opencode/{name}", f'{{\n  "theme": "dark",\n{servers}}}\n'
+    home.write({path: own})
+    repo.mem("init", "--agent", "opencode")
+    assert "gitmem" in json.loads(without_last_commas(without_comments(home.read(path))))["mcp"]
+    assert "lacks" not in repo.mem("doctor")
+    repo.mem("uninstall", "--global")
+    assert home.read(path) == own
 
 
 @pytest.mark.parametrize("client", MORE_TITLES)
@@ -157,6 +170,12 @@ def test_any_json_text_can_be_rewritten_to_any_value():
         text = "".join(line + chance.choice(["\n", "\r\n", ' // "a", {\n', "/* ] */", ""]) for line in lines)
         wanted = any_value(chance)
         assert json.loads(without_comments(rewritten(f"// top\n{text}", wanted))) == wanted
+        text = "".join(
+            re.sub(r"(?<![,\[{])$", ",", line) + chance.choice(["\n", " // ,\n"]) for line in lines[:-1]
+        )
+        assert (
+            json.loads(without_last_commas(without_comments(rewritten(text + lines[-1], wanted)))) == wanted
+        )
 
 
 def test_claudes_tools_in_a_linked_worktree_are_filed_under_the_repository(plain):

@@ -14,7 +14,7 @@ class OpencodeInstaller(PluginInstaller):
         "PostToolUse": "^(read|edit|write|patch|apply_patch|bash|shell)$",
     }
     SERVERS_KEY = "mcp"
-    takes_comments = True
+    takes_comments = takes_last_commas = True
 
     def __init__(self, client: str, title: str, project: Path | None) -> None:
         super().__init__(client, title, project)
