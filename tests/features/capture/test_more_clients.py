@@ -224,8 +224,42 @@ def test_a_chat_that_opencode_2_copied_goes_on_without_doubling(repo):
 def test_a_forks_copies_stay_with_the_chat_that_it_copied(repo, kind):
     fork = kind(repo).user("Plan the <private>big narwhal party</private>").reply("Planned.")
     fork.sql(f"UPDATE {kind.CHATS} SET time_created = ?", fork.tick())
+    fork.sql(f"UPDATE {kind.CHATS} SET title = 'A party for a narwhal (fork #1)'")
     assert len(fork.turn("Go on", "On with the big narwhal party.").bullets) == 1
     assert repo.places_holding("narwhal") == []
+
+
+@pytest.mark.parametrize("kind", [Opencode1, Opencode2])
+def test_a_command_that_the_user_ran_in_opencode_is_no_work_of_a_turn(repo, kind):
+    def run_by_hand(chat):
+        if kind is Opencode2:
+            return chat.row("model-switched").row("shell", command="make narwhal")
+        mark = {"type": "text", "text": "The following tool was executed by the user", "synthetic": True}
+        return chat.message("user", mark).ran("make narwhal", "", 0)
+
+    chat = run_by_hand(kind(repo).turn("Count the walruses")).turn("Now the otters")
+    run_by_hand(kind(repo))  # and nothing else
+    assert "warning" not in repo.run("git", "mem", "import").stderr and "fail " not in repo.mem("doctor")
+    assert chat.text.count("reply: Done.") == 2 and repo.places_holding("narwhal") == []
+
+
+@pytest.mark.parametrize("has_both", [False, True])
+def test_a_build_of_opencode_with_a_database_of_its_own_is_recorded(repo, has_both):
+    class Channel(Opencode1):
+        def path(self):
+            return ".local/share/opencode/opencode-stable.db"
+
+    if has_both:
+        Opencode1(repo)
+    assert len(Channel(repo).turn("Count the walruses").bullets) == 1
+
+
+def test_opencodes_reply_is_kept_if_the_next_prompt_was_read_before_it_was_whole(repo):
+    chat = Opencode1(repo).user("Count the walruses").reply("Seven.")
+    chat.sql("UPDATE message SET data = replace(data, 'completed', 'created')").user("Now the otters")
+    repo.mem("import")
+    chat.sql("UPDATE message SET data = replace(data, 'created', 'completed')").reply("Nine.").stop()
+    assert chat.text.index("reply: Seven.") < chat.text.index("otters") < chat.text.index("reply: Nine.")
 
 
 def test_an_opencode_chat_goes_idle_while_others_write_to_the_database(repo):

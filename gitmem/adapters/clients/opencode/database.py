@@ -8,7 +8,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 Record = dict[str, Any]
@@ -34,12 +34,30 @@ class Message(NamedTuple):
     data: Record  # with "content", the list of its parts
 
 
-def data_folder() -> str:
+def _data_folder() -> str:
     return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "opencode")
 
 
-def default_path() -> str:
-    return os.path.join(data_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
+def _default_path() -> str:
+    return os.path.join(_data_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
+
+
+def paths() -> list[str]:
+    """Return the databases, the usual one first. A build of another channel has its own."""
+    folder, _, names = next(os.walk(_data_folder()), ("", [], []))
+    own = (name for name in sorted(names) if name.startswith("opencode") and name.endswith(".db"))
+    found = dict.fromkeys([_default_path(), *(os.path.join(folder, name) for name in own)])
+    return list(filter(os.path.isfile, found))
+
+
+def path_of(chat: str) -> str:
+    """Return the database that holds a chat, or else the usual one."""
+    found = paths()
+    for path in found if len(found) > 1 else ():
+        with suppress(OSError), opened(path) as db:
+            if db.chat(chat):
+                return path
+    return found[0] if found else _default_path()
 
 
 def _only_chat_tables(action: int, table: str | None, *_: object) -> int:
@@ -83,6 +101,10 @@ class Database:
         for _ in range(_DEEPEST_SUBAGENT):
             chat = (chat.parent and self.chat(chat.parent)) or chat
         return chat
+
+    def is_fork(self, chat: StoredChat) -> bool:
+        select = f"SELECT 1 FROM {_MESSAGES[chat.version]} WHERE session_id = ? AND time_created < ?"
+        return bool(self._db.execute(select, (chat.id, chat.created)).fetchone())
 
     def last_change(self, chat: StoredChat) -> int:
         tables = ("message", "part") if chat.version == 1 else ("session_message",)

@@ -58,7 +58,7 @@ class OpencodeHookCall(PluginHookCall):
 
         super().read(payload)
         self.prompt, self.prompt_id = typed(payload.get("prompt")), text_at(payload, "prompt_id")
-        self.transcript, self._chat = self.transcript or database.default_path(), None
+        self.transcript, self._chat = self.transcript or database.path_of(self.session), None
         with suppress(OSError), database.opened(self.transcript) as db:  # recording a turn reports the fault
             if not (chat := db.chat(self.session)):
                 return

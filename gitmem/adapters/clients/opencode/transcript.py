@@ -1,11 +1,11 @@
 """One chat in OpenCode's database, as events. Messages change in place, so the last turn is read again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.adapters.clients.claude_shaped import text_in
+from gitmem.adapters.clients.claude_shaped import object_at, text_in
 from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, TurnEvents
 from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.clients.jsonl import ODD_RECORD, SQLITE_MAGIC
@@ -15,7 +15,11 @@ from gitmem.adapters.clients.opencode.hooks import typed
 from gitmem.adapters.clients.tool_events import call_of, outcome_of, results_of
 
 _DEEPEST_SUBAGENT = 5
-_WITHOUT_CONVERSATION = ("synthetic", "system", "idle", "compaction")
+_WITHOUT_CONVERSATION = (
+    *("synthetic", "system", "idle", "compaction", "shell", "skill"),
+    *("agent-switched", "model-switched", "location-switched"),
+)
+_USERS_COMMAND = {"type": "text", "text": "The following tool was executed by the user", "synthetic": True}
 
 
 class _Position(NamedTuple):
@@ -38,6 +42,16 @@ def _prompt_in(message: Message) -> str:
     )
     has_file = message.data.get("files") or any(part.get("type") == "file" for part in parts)
     return next(commands, "[attachment]" if has_file else "")
+
+
+def _without_users_commands(messages: Iterable[Message]) -> Iterator[Message]:
+    """Version 1 stores a `!command` as a stock prompt, and then as a tool call of the agent's."""
+    follows_mark = False
+    for message in messages:
+        is_mark = message.kind == "user" and message.data["content"] == [_USERS_COMMAND]
+        if not (is_mark or (follows_mark and message.kind == "assistant")):
+            yield message
+        follows_mark = is_mark
 
 
 def _tool(part: Record, folder: str) -> Iterator[Event]:
@@ -74,9 +88,8 @@ class OpencodeReader(TranscriptReader):
 
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
-        """Return the databases themselves. A build of another channel has its own."""
-        found = {Path(database.default_path()), *Path(database.data_folder()).glob("opencode*.db")}
-        return sorted(filter(Path.is_file, found))
+        """Return the databases themselves."""
+        return list(map(Path, database.paths()))
 
     def is_own_format(self) -> bool:
         with self.transcript.open("rb") as stream:
@@ -102,22 +115,28 @@ class OpencodeReader(TranscriptReader):
         return max(_Position(*self.cursor).last_turn, chat.created)
 
     def turns(self) -> Iterator[TurnEvents]:
-        current = TurnEvents("", "", None, [])
+        current, is_settled = TurnEvents("", "", None, []), True
         with database.opened(str(self.transcript)) as db:
             if not (chat := db.chat(self.session)):
                 yield current  # the user has deleted the chat
                 return
             reached = _Position(self._start(chat), db.last_change(chat))
-            self.title = "" if not chat.title or chat.title.startswith("New session - ") else chat.title
-            for message in db.messages(chat, reached.last_turn):
+            # A fork's title is that of a chat which may have been private.
+            if chat.title and not (chat.title.startswith("New session - ") or db.is_fork(chat)):
+                self.title = chat.title
+            for message in _without_users_commands(db.messages(chat, reached.last_turn)):
                 self.has_content |= message.kind not in _WITHOUT_CONVERSATION
                 for event in self._events_in(db, chat, message):
                     if isinstance(event, Request):
                         yield current
                         current = TurnEvents(event.key, event.prompt_id, event, [])
-                        reached, self.found_turn = reached._replace(last_turn=message.created), True
+                        self.found_turn = True
+                        if is_settled:
+                            reached = reached._replace(last_turn=message.created)
                     else:
                         current.events.append(event)
+                # A prompt that is typed in mid-turn comes after a message that will still change.
+                is_settled &= message.kind != "assistant" or "completed" in object_at(message.data, "time")
         yield current
         self.cursor = reached
 
