@@ -2,11 +2,12 @@
 
 Copilot CLI and Cursor also run Claude Code's hooks, with their own payloads. So one event may fire up to
 three: the user's own for that client, the project's, and Claude Code's. The first that is installed acts.
+The write guard changes nothing, so each of them gives its verdict.
 """
 
 import os
 
-from gitmem.adapters.clients.interface import PROJECT_FLAG, HookCall, hook_call_of
+from gitmem.adapters.clients.interface import PROJECT_FLAG, HookCall, Moment, hook_call_of
 from gitmem.base.fast_start import start_of_file
 
 
@@ -36,6 +37,6 @@ def read_call(arguments: list[str], payload: dict[str, object]) -> HookCall:
         event = next((name for name, own in call_type.MOMENTS.items() if own == moment), event)
     call = call_type(event, payload)
     for path in _hooks_before(call, bool(guest), PROJECT_FLAG in arguments[2:]):
-        if "/git-mem" in start_of_file(path):
+        if call.moment != Moment.BEFORE_TOOL and "/git-mem" in start_of_file(path):
             call.moment = None
     return call

@@ -15,6 +15,7 @@ _PATCHERS = ("apply_patch", "applypatch", "patch")
 _PATH = ("file_path", "filePath", "path")
 _OLD = ("old_string", "oldString", "old_str", "oldText")
 _NEW = ("new_string", "newString", "new_str", "newText", "content", "contents", "file_text")
+_WORKDIR = ("workdir", "working_directory", "directory")
 _PATCH = ("patchText", "patch", "input")
 
 Arguments = dict[str, object]
@@ -31,6 +32,11 @@ def _first(given: Arguments, names: tuple[str, ...]) -> str:
 
 def command_of(tool: str, given: Arguments) -> str:
     return text_at(given, "command") if tool.lower() in _SHELLS else ""
+
+
+def workdir_of(given: Arguments) -> str:
+    """Return the folder that a command is to run in, if its call names one."""
+    return _first(given, _WORKDIR)
 
 
 def path_of(tool: str, given: Arguments) -> str:

@@ -1,10 +1,11 @@
 """The events of a call to one of the tools in `common_tools.py`, for readers."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from gitmem.adapters.clients.common_tools import as_arguments, command_of, edits_of, path_of
+from gitmem.adapters.clients.common_tools import as_arguments, command_of, edits_of, path_of, workdir_of
 from gitmem.adapters.clients.events import ToolCall, ToolResult
 from gitmem.adapters.clients.jsonl import JsonlReader
 from gitmem.adapters.git.patches import read_patch
@@ -30,7 +31,9 @@ class CallReader(JsonlReader):
 
 def call_of(name: str, tool: str, arguments: object, when: float | None, folder: str) -> ToolCall:
     given = as_arguments(arguments)
-    return ToolCall(name, tool, given, when, folder, path_of(tool, given), command_of(tool, given))
+    if (command := command_of(tool, given)) and (workdir := workdir_of(given)):
+        folder = os.path.normpath(os.path.join(folder, workdir))
+    return ToolCall(name, tool, given, when, folder, path_of(tool, given), command)
 
 
 def outcome_of(exit_code: object, otherwise: str) -> str:

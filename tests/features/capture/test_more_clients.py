@@ -191,6 +191,82 @@ def test_cursors_outcomes_go_to_the_right_run_and_hold_no_text(repo):
     assert kept.read_text() == before
 
 
+def test_every_hook_of_the_write_guard_gives_cursor_the_same_verdict(repo):
+    repo.mem("init", "--agent", "cursor")
+    chat = Cursor(repo)
+    stdin = json.dumps(chat.payload() | {"tool_name": chat.ADD_TOOL})
+    for prompt, verdict in (("Read the README", "deny"), ("Please remember that we feed it", "allow")):
+        chat.ask(prompt)
+        for hook in ("cursor preToolUse", "cursor preToolUse --project", "claude PreToolUse"):
+            said = repo.run("git-mem", "hook", *hook.split(), stdin=stdin).stdout
+            assert json.loads(said)["permission"] == verdict
+
+
+def test_a_transcript_that_cursor_wrote_anew_adds_nothing_twice(repo):
+    chat = Cursor(repo).turn("Count the walruses")
+    work(chat).stop()
+    messages = [line for line in chat.transcript.read_text().splitlines(True) if "turn_ended" not in line]
+    for start in ("", '{"type":"metadata","metadata":{"overview":"A narwhal"}}\n'):
+        before = chat.bullets
+        chat.transcript.write_text(start + "".join(messages))
+        assert chat.turn(f"Go on {len(before)}").bullets[:-1] == before and chat.text.count("make test") == 1
+    assert "warning" not in repo.run("git", "mem", "import").stderr and repo.places_holding("narwhal") == []
+
+
+def test_the_queries_that_cursor_writes_are_not_the_users(repo):
+    chat = Cursor(repo).turn("Count the walruses")
+    chat.turn("Briefly inform the user about the task result and perform any follow-up actions.", "Seven.")
+    chat.turn("Perform any necessary follow-up actions in response to the subagent completion above.")
+    build = (
+        "Otters\n\nImplement the plan as specified, it is attached for your reference. Never edit the quagga."
+    )
+    chat.turn(build).ask(build.replace("Otters", "A quagga"), {"MB_EPHEMERAL": "1"})
+    repo.mem("import")
+    assert [bullet.split('"')[1] for bullet in chat.bullets] == [
+        "Count the walruses",
+        "Otters [implement the plan]",
+    ]
+    assert "reply: Seven." in chat.text and repo.places_holding("quagga") == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["<private>the pelican brief</private>", "<br> <private>the pelican brief</private> is"]
+)
+def test_a_prompt_in_cursor_may_start_with_a_tag(repo, prompt):
+    chat = (
+        Cursor(repo)
+        .turn("Count the walruses")
+        .message("user", prompt)
+        .reply("I see the pelican brief.")
+        .stop()
+    )
+    assert len(chat.bullets) == 2 and repo.places_holding("pelican") == []
+
+
+@pytest.mark.parametrize(("own", "other"), [("zoo/api", "zoo-api"), ("зоо", "цирк")])
+def test_import_tells_apart_the_projects_that_cursor_files_together(make_repo, own, other):
+    repo, stranger = make_repo(name=own.partition("/")[0]).init(), make_repo(name=other)
+    (folder := repo.root.parent / own).mkdir(exist_ok=True)
+    chats = [Cursor(repo, each).user("Count the walruses") for each in (folder, stranger.root, stranger.root)]
+    for chat in chats[:2]:
+        chat.tool("Read", {"path": f"{chat.folder}/README.md"}).reply("Seven.")
+    repo.mem("import")
+    assert repo.found("walruses") == [chats[0].id]
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "named"),
+    [(Cursor, "web", {}), (Cursor, ".", {"working_directory": "web"}), (Opencode1, ".", {"workdir": "web"})],
+)
+def test_a_command_writes_in_the_folder_that_it_ran_in(repo, kind, start, named):
+    repo.commit({"web/app.py": "pass\n", "док/app.py": "pass\n"})
+    given = {"command": "cat > count.py <<'EOF'\nwalrus_count = choose(7)\nEOF"} | named
+    chat = kind(repo, repo.root / start).user("Count the walruses").tool("Shell", given).reply("Seven.")
+    repo.mem("import")
+    repo.commit({"web/count.py": "walrus_count = choose(7)\n"})
+    assert [row["session"] for row in repo.json("why", "web/count.py:1")] == [chat.id]
+
+
 def test_cursor_is_told_how_an_error_was_solved(repo):
     for _ in range(2):
         repo.chat().user("Test").ran("make test", "No rule to make target 'test'").ran("make check").reply(

@@ -13,11 +13,14 @@ def transcript_of(user_folder: str, project: str, session: str) -> str:
     return f"{start}.jsonl" if os.path.isfile(f"{start}.jsonl") else f"{start}/{session}.jsonl"
 
 
-def project_named(name: str, folder: str) -> str:
-    """Return the folder, or the one below it, that has this slug. Return "" if none has."""
-    if slug(name) == slug(folder):
-        return folder
-    if not slug(name).startswith(f"{slug(folder)}-") or os.path.islink(folder):
-        return ""
+def projects_named(name: str, folder: str) -> list[str]:
+    """Return the folders, of this one and those below it, that have this slug.
+
+    There can be several: `shop/api` and `shop-api` share one, and letters outside ASCII leave no trace in it.
+    """
+    own = slug(folder)
+    if (own and not f"{slug(name)}-".startswith(f"{own}-")) or os.path.islink(folder):
+        return []
     _, below, _ = next(os.walk(folder), ("", [], []))
-    return next(filter(None, (project_named(name, os.path.join(folder, each)) for each in sorted(below))), "")
+    found = [each for child in below for each in projects_named(name, os.path.join(folder, child))]
+    return [folder, *found] if own == slug(name) else found

@@ -1,9 +1,12 @@
 """Cursor's agent transcripts, as events.
 
-Their records have no ids and no results, so each is named by its place, and a file is always read whole.
+Their records have no ids and no results, so each is named by its place in its turn. The client writes a file
+anew now and then, with other marks between the messages, so it is always read whole.
 """
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
@@ -11,10 +14,10 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem.adapters.clients.claude_shaped import object_at, objects_in, text_in
-from gitmem.adapters.clients.common_tools import as_arguments, command_of
+from gitmem.adapters.clients.common_tools import as_arguments, command_of, path_of, workdir_of
 from gitmem.adapters.clients.cursor import outcomes
-from gitmem.adapters.clients.cursor.folders import project_named
-from gitmem.adapters.clients.cursor.hooks import CursorHookCall
+from gitmem.adapters.clients.cursor.folders import projects_named
+from gitmem.adapters.clients.cursor.hooks import CursorHookCall, typed
 from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent
 from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.adapters.clients.tool_events import UNKNOWN_OUTCOME, call_of, results_of
@@ -25,6 +28,7 @@ from gitmem.base.text import checksum
 _CHATS = "agent-transcripts"
 _TIME = r"<timestamp>\w+, (\w{3})\w* (\d+, \d+, \d+:\d+)\s([AP]M) \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)"
 _STOPS = {"error": ("API error", True), "aborted": ("interrupted by the user", False)}
+_MARKS = ("metadata", "turn_ended")  # the kinds of record that are no messages
 _HIDDEN_THOUGHT = r"(?m)^\[REDACTED\]$"
 
 
@@ -44,29 +48,50 @@ def _calls_in(record: Record) -> list[Record]:
 
 
 class CursorReader(JsonlReader):
-    place = 0  # of the record that is being read
     prompts = 0
+    steps = 0  # the agent's messages since the latest prompt
     when: float | None = None  # of the latest prompt, to the minute
 
     @staticmethod
     def folders(roots: list[Path]) -> list[Path]:
         projects = Path(CursorHookCall.user_folder(), "projects")
-        own = (name for name in names_in(projects) if any(project_named(name, str(root)) for root in roots))
+        own = (name for name in names_in(projects) if any(projects_named(name, str(root)) for root in roots))
         return [folder for name in own if (folder := projects / name / _CHATS).is_dir()]
 
     @cached_property
     def _folder(self) -> str:
-        name = next((each.parent.name for each in self.transcript.parents if each.name == _CHATS), "")
-        return next(filter(None, (project_named(name, str(root)) for root in self.roots)), "")
+        """The chat's project. Of several with its slug, it is the one that the agent worked in most."""
+        if not (
+            name := next((each.parent.name for each in self.transcript.parents if each.name == _CHATS), "")
+        ):
+            return ""
+        # A folder above the roots may be closed to the user.
+        found = {each for top in ("/", *self.roots) for each in projects_named(name, str(top))}
+        if len(found) < 2:
+            return "".join(found)
+        uses: Counter[str] = Counter()
+        for tool, given in self._calls():
+            path = f"{path_of(tool, given) or workdir_of(given)}/"
+            if around := [each for each in found if path.startswith(f"{each}/")]:
+                uses[max(around, key=len)] += 1
+        outermost = os.path.commonpath(list(found))
+        return max(uses, key=uses.__getitem__, default=outermost if outermost in found else "")
+
+    def _calls(self) -> Iterator[tuple[str, Record]]:
+        blocks = (block for line in self.lines() for block in _calls_in(line.record or {}))
+        return ((str(block.get("name")), as_arguments(block.get("input"))) for block in blocks)
 
     @cached_property
     def _outcomes(self) -> Iterator[outcomes.Outcome | None]:
-        calls = (call for line in self.lines() for call in _calls_in(line.record or {}))
-        commands = (command_of(str(call.get("name")), as_arguments(call.get("input"))) for call in calls)
+        commands = (command_of(tool, given) for tool, given in self._calls())
         return iter(outcomes.of_calls(self.transcript.stem, list(filter(None, commands))))
 
     def is_own_format(self) -> bool:
-        return {"role", "message"} <= self.header.keys() and "uuid" not in self.header
+        has_overview = self.header.get("type") == "metadata" and "overview" in object_at(
+            self.header, "metadata"
+        )
+        is_message = {"role", "message"} <= self.header.keys() and "uuid" not in self.header
+        return is_message or has_overview or self.header.get("type") == "turn_ended"
 
     def is_subagent(self) -> bool:
         return self.transcript.parent.name == "subagents"
@@ -78,26 +103,24 @@ class CursorReader(JsonlReader):
         return Origin(self.transcript.stem, self._folder)
 
     def is_bookkeeping(self, record: Record) -> bool:
-        return record.get("type") == "turn_ended"
+        return record.get("type") in _MARKS
 
     def events(self, record: Record) -> Iterator[Event]:
-        self.place += 1
-        name, role = f"{self.transcript.stem}.{self.place}", record.get("role")
+        name, role = f"{self.transcript.stem}.{self.prompts}.{self.steps}", record.get("role")
         if role == "assistant":
+            self.steps += 1
             yield from self._assistant(name, record)
         elif self.is_subagent():
             return  # its prompts are another agent's words
         elif role == "user":
             yield from self._user(text_in(record["message"]["content"]))
         elif record.get("type") == "turn_ended" and record["status"] in _STOPS:
-            yield Remark(name, "stopped", *_STOPS[record["status"]])
+            yield Remark(f"{name}/end", "stopped", *_STOPS[record["status"]])
 
     def _user(self, sent: str) -> Iterator[Event]:
-        # Around the query are attached files, rules and the like. A message with only those is the client's.
-        before, has_query, query = sent.partition("<user_query>")
-        text = (query.rpartition("</user_query>")[0] or query).strip() if has_query else sent.strip()
-        if text and (has_query or not text.startswith("<")):
-            self.prompts, self.when, session = self.prompts + 1, _time_in(before), self.transcript.stem
+        if text := typed(sent):
+            self.prompts, self.steps, session = self.prompts + 1, 0, self.transcript.stem
+            self.when = _time_in(sent.partition("<user_query>")[0])
             name = f"{session}.{self.prompts}"
             keys = (f"{name}/{checksum(text)}",)
             yield Request(name, turn_id(session, "", text), self.when, text, self._folder, "", keys=keys)
