@@ -61,9 +61,8 @@ class CursorReader(JsonlReader):
     @cached_property
     def _folder(self) -> str:
         """The chat's project. Of several with its slug, it is the one that the agent worked in most."""
-        if not (
-            name := next((each.parent.name for each in self.transcript.parents if each.name == _CHATS), "")
-        ):
+        name = next((each.parent.name for each in self.transcript.parents if each.name == _CHATS), "")
+        if not name:
             return ""
         # A folder above the roots may be closed to the user.
         found = {each for top in ("/", *self.roots) for each in projects_named(name, str(top))}
@@ -87,9 +86,7 @@ class CursorReader(JsonlReader):
         return iter(outcomes.of_calls(self.transcript.stem, list(filter(None, commands))))
 
     def is_own_format(self) -> bool:
-        has_overview = self.header.get("type") == "metadata" and "overview" in object_at(
-            self.header, "metadata"
-        )
+        has_overview = "overview" in object_at(self.header, "metadata")
         is_message = {"role", "message"} <= self.header.keys() and "uuid" not in self.header
         return is_message or has_overview or self.header.get("type") == "turn_ended"
 
