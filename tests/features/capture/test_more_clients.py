@@ -191,6 +191,82 @@ def test_cursors_outcomes_go_to_the_right_run_and_hold_no_text(repo):
     assert kept.read_text() == before
 
 
+def test_every_hook_of_the_write_guard_gives_cursor_the_same_verdict(repo):
+    repo.mem("init", "--agent", "cursor")
+    chat = Cursor(repo)
+    stdin = json.dumps(chat.payload() | {"tool_name": chat.ADD_TOOL})
+    for prompt, verdict in (("Read the README", "deny"), ("Please remember that we feed it", "allow")):
+        chat.ask(prompt)
+        for hook in ("cursor preToolUse", "cursor preToolUse --project", "claude PreToolUse"):
+            said = repo.run("git-mem", "hook", *hook.split(), stdin=stdin).stdout
+            assert json.loads(said)["permission"] == verdict
+
+
+def test_a_transcript_that_cursor_wrote_anew_adds_nothing_twice(repo):
+    chat = Cursor(repo).turn("Count the walruses")
+    work(chat).stop()
+    messages = [line for line in chat.transcript.read_text().splitlines(True) if "turn_ended" not in line]
+    for start in ("", '{"type":"metadata","metadata":{"overview":"A narwhal"}}\n'):
+        before = chat.bullets
+        chat.transcript.write_text(start + "".join(messages))
+        assert chat.turn(f"Go on {len(before)}").bullets[:-1] == before and chat.text.count("make test") == 1
+    assert "warning" not in repo.run("git", "mem", "import").stderr and repo.places_holding("narwhal") == []
+
+
+def test_the_queries_that_cursor_writes_are_not_the_users(repo):
+    chat = Cursor(repo).turn("Count the walruses")
+    chat.turn("Briefly inform the user about the task result and perform any follow-up actions.", "Seven.")
+    chat.turn("Perform any necessary follow-up actions in response to the subagent completion above.")
+    build = (
+        "Otters\n\nImplement the plan as specified, it is attached for your reference. Never edit the quagga."
+    )
+    chat.turn(build).ask(build.replace("Otters", "A quagga"), {"MB_EPHEMERAL": "1"})
+    repo.mem("import")
+    assert [bullet.split('"')[1] for bullet in chat.bullets] == [
+        "Count the walruses",
+        "Otters [implement the plan]",
+    ]
+    assert "reply: Seven." in chat.text and repo.places_holding("quagga") == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["<private>the pelican brief</private>", "<br> <private>the pelican brief</private> is"]
+)
+def test_a_prompt_in_cursor_may_start_with_a_tag(repo, prompt):
+    chat = (
+        Cursor(repo)
+        .turn("Count the walruses")
+        .message("user", prompt)
+        .reply("I see the pelican brief.")
+        .stop()
+    )
+    assert len(chat.bullets) == 2 and repo.places_holding("pelican") == []
+
+
+@pytest.mark.parametrize(("own", "other"), [("zoo/api", "zoo-api"), ("зоо", "цирк")])
+def test_import_tells_apart_the_projects_that_cursor_files_together(make_repo, own, other):
+    repo, stranger = make_repo(name=own.partition("/")[0]).init(), make_repo(name=other)
+    (folder := repo.root.parent / own).mkdir(exist_ok=True)
+    chats = [Cursor(repo, each).user("Count the walruses") for each in (folder, stranger.root, stranger.root)]
+    for chat in chats[:2]:
+        chat.tool("Read", {"path": f"{chat.folder}/README.md"}).reply("Seven.")
+    repo.mem("import")
+    assert repo.found("walruses") == [chats[0].id]
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "named"),
+    [(Cursor, "web", {}), (Cursor, ".", {"working_directory": "web"}), (Opencode1, ".", {"workdir": "web"})],
+)
+def test_a_command_writes_in_the_folder_that_it_ran_in(repo, kind, start, named):
+    repo.commit({"web/app.py": "pass\n", "док/app.py": "pass\n"})
+    given = {"command": "cat > count.py <<'EOF'\nwalrus_count = choose(7)\nEOF"} | named
+    chat = kind(repo, repo.root / start).user("Count the walruses").tool("Shell", given).reply("Seven.")
+    repo.mem("import")
+    repo.commit({"web/count.py": "walrus_count = choose(7)\n"})
+    assert [row["session"] for row in repo.json("why", "web/count.py:1")] == [chat.id]
+
+
 def test_cursor_is_told_how_an_error_was_solved(repo):
     for _ in range(2):
         repo.chat().user("Test").ran("make test", "No rule to make target 'test'").ran("make check").reply(
@@ -224,8 +300,42 @@ def test_a_chat_that_opencode_2_copied_goes_on_without_doubling(repo):
 def test_a_forks_copies_stay_with_the_chat_that_it_copied(repo, kind):
     fork = kind(repo).user("Plan the <private>big narwhal party</private>").reply("Planned.")
     fork.sql(f"UPDATE {kind.CHATS} SET time_created = ?", fork.tick())
+    fork.sql(f"UPDATE {kind.CHATS} SET title = 'A party for a narwhal (fork #1)'")
     assert len(fork.turn("Go on", "On with the big narwhal party.").bullets) == 1
     assert repo.places_holding("narwhal") == []
+
+
+@pytest.mark.parametrize("kind", [Opencode1, Opencode2])
+def test_a_command_that_the_user_ran_in_opencode_is_no_work_of_a_turn(repo, kind):
+    def run_by_hand(chat):
+        if kind is Opencode2:
+            return chat.row("model-switched").row("shell", command="make narwhal")
+        mark = {"type": "text", "text": "The following tool was executed by the user", "synthetic": True}
+        return chat.message("user", mark).ran("make narwhal", "", 0)
+
+    chat = run_by_hand(kind(repo).turn("Count the walruses")).turn("Now the otters")
+    run_by_hand(kind(repo))  # and nothing else
+    assert "warning" not in repo.run("git", "mem", "import").stderr and "fail " not in repo.mem("doctor")
+    assert chat.text.count("reply: Done.") == 2 and repo.places_holding("narwhal") == []
+
+
+@pytest.mark.parametrize("has_both", [False, True])
+def test_a_build_of_opencode_with_a_database_of_its_own_is_recorded(repo, has_both):
+    class Channel(Opencode1):
+        def path(self):
+            return ".local/share/opencode/opencode-stable.db"
+
+    if has_both:
+        Opencode1(repo)
+    assert len(Channel(repo).turn("Count the walruses").bullets) == 1
+
+
+def test_opencodes_reply_is_kept_if_the_next_prompt_was_read_before_it_was_whole(repo):
+    chat = Opencode1(repo).user("Count the walruses").reply("Seven.")
+    chat.sql("UPDATE message SET data = replace(data, 'completed', 'created')").user("Now the otters")
+    repo.mem("import")
+    chat.sql("UPDATE message SET data = replace(data, 'created', 'completed')").reply("Nine.").stop()
+    assert chat.text.index("reply: Seven.") < chat.text.index("otters") < chat.text.index("reply: Nine.")
 
 
 def test_an_opencode_chat_goes_idle_while_others_write_to_the_database(repo):
