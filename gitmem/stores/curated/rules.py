@@ -1,14 +1,14 @@
 """Telling, without a model, whether a sentence is a standing rule: one that holds in later chats too.
 
-A sentence that is tied to the moment is never one. For the others, the weaker the form, the more it needs of
-the topic and of the prompt around it. A declaration needs nothing, a habit a little, a correction the most.
+Few forms are sure enough to be learned at once: words that say that it lasts, an order about the style of
+commits, and an order with two of three signs (a firm word, a topic of the work, a prompt of its own).
+Any other order is held until a second chat repeats it. A sentence tied to the moment is never a rule.
 """
 
 import re
-from typing import NamedTuple
 
-from gitmem.stores.curated.statements import POLITE, lasting_sentences, own_sentences, unquoted
-from gitmem.stores.curated.topics import CONDUCT, CRAFT, PEEVE, STYLE, SURE_TOOL, TOOL, WORKFLOW
+from gitmem.stores.curated.statements import POLITE, lasting_sentences, unquoted
+from gitmem.stores.curated.topics import COMMIT_STYLE, CRAFT, PEEVE, TOOL, WORK
 
 FILLER = (
     r"(?i)^(?:(?:ok(?:ay)?|and|but|also|so|oh|ugh|hey|nope|yes|yeah|btw|fyi|note|actually|please|pls|thanks"
@@ -21,7 +21,7 @@ LASTING_WORDS = (
 )
 # A bare "remember you have a debugger" is a nudge, and not a request to keep anything.
 _REMEMBER = (
-    r"(?i)^(?:remember(?: that| this|[,:]|(?= (?:i prefer|we use|my|our)\b)"
+    r"(?i)^(?:remember(?: that| this(?=[,:])|[,:]|(?= (?:i prefer|we use|my|our)\b)"
     rf"| to(?= .*(?:always|never|every|prefer|call me|answer|reply|{TOOL})))|запомни)"
     r"[,:]? (?!(?:when|what|how|why|where|for|and|so|is)\b)"
 )
@@ -43,10 +43,10 @@ _ONE_STEP = (
     r"|start|begin|implement|proceed|continue|wait|try|retry|look|go|do|be|stop)(?:ing)?\b"
 )
 
-# The three forms.
+# Words that say that it lasts.
 _DECLARATION = "|".join([
     r"\bfrom now on\b|^as a rule\b(?! of)|, ever\W*$|^(?:всегда|никогда|впредь) ",
-    rf"^(?:{_ONWARD}|in (?:the )?future|next time)\b"
+    rf"^(?:{_ONWARD}|in (?:the )?future)\b"
     r"(?!.*\b(?:i(?! want you|'d like you)|it|we(?! should| must| use))\b)",
     rf"^(?:use|always|never|{_DONT}) .* {_ONWARD}\W*$",
     rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
@@ -59,26 +59,25 @@ _FORECAST = (
     rf"^(?:(?:{_ONWARD}|in (?:the )?future|next time),? )?"
     r"(?:(?:i|we|it)(?:'m|m|'re|'s|'ll| am| are| is| will| gonna)|the|let'?s|users?)\b|\b(?<!you )will\b"
 )
-_HABIT = "|".join([
-    rf"{_OPENING}(?:we |(?:we|you) (?:should|must|need to|have to) )?(?:always|never|{_DONT} ever)"
+# An order with a firm word, or a choice that has been made.
+_FIRM = "|".join([
+    rf"{_OPENING}(?:(?:we|you) (?:should|must|need to|have to) )?(?:always|never|{_DONT} ever)"
     rf" (?!{_REPORTING})",
-    r"^(?:whenever|every time|each time) you\b(?:[^,]*, (?!(?:i|it|the|you)\b)|.* (?:ask|tell|warn) me\b)",
-    r"^(?:make sure to )?(?:run|use|ask|check|update) .* (?:before|after|for) "
-    r"(?:every|each|all) (?:commit|push|pr)s?\W*$",
-    r"^(?:i (?:\w+ly )?prefer (?!(?:\w|an|the|option|your|to)\b)|prefer .* over |(?:we|you) should prefer )",
-    r"^i (?:always|never) (?:want|use)",
-    rf"^we(?:'ve| have)? (?:(?:{_DONT} |only )?use (?!the|an?\b|@)|decided|agreed|switched)",
+    r"^(?:make sure to )?(?:run|use|ask|check|update|sign) .*\b(?:every|each|all) (?:commit|push|pr)s?\W*$",
+    r"^(?:i (?:\w+ly )?|(?:we|you) should )?prefer (?!the |option ).* over ",
+    r"^we(?:'ve| have)? (?:(?:decided|agreed) (?:to|on)|switched from|use \S+(?: for|,? not)) ",
+    r"^use (?:p?npm|yarn|bun|uv|poetry),? (?:not|never|instead of|rather than) ",
 ])  # fmt: skip
-# A wish or a report, as opposed to an order. Most are about the product, even when they are the whole prompt.
-_WISH = r"^(?:i|we)\b"
-_CHOICE = (
-    r"^i (?:\w+ly )?prefer .* over "
-    r"|^we(?:'ve| have)? (?:decided|agreed|should prefer|use \S+(?: for|,? not) )"
-)
-_PACKAGE_MANAGER = r"^use (?:p?npm|yarn|bun|uv|poetry)\b"
+# A habit or a wish. Most describe the product.
+_HABIT = "|".join([
+    rf"^we (?:always|never) (?!{_REPORTING})|^we (?:{_DONT} |only )?use (?!the|an?\b|@)",
+    r"^(?:whenever|every time|each time) you\b(?:[^,]*, (?!(?:i|it|the|you)\b)|.* (?:ask|tell|warn) me\b)",
+    r"^i (?:\w+ly )?prefer (?!(?:\w|an|the|option|your|to)\b)|^i (?:always|never) (?:want|use)",
+    r"^(?:we|you) should prefer |^next time,? (?!(?:i|it|we|the|let'?s)\b)",
+])  # fmt: skip
 _PROHIBITION = (
     rf"{_OPENING}(?:(?:you must (?:not|never)|{_DONT}|i told you not to|(?:stop|quit)(?= \w+ing\b))"
-    rf" (?!{_ONE_STEP})[\w-]+|avoid|only use|no(?= [\w -]+ in {WORKFLOW}))(?P<about> .+)"
+    rf" (?!{_ONE_STEP})[\w-]+|avoid|only use|no(?= [\w -]+ in (?:{WORK})))(?P<about> .+)"
 )
 _CORRECTIONS = (
     _PROHIBITION,
@@ -87,7 +86,7 @@ _CORRECTIONS = (
     r"(?: or \S+)?\W*$",
     rf"^(?!you )(?=(?:\S+ ){{0,3}}(?:{CRAFT}))(?P<about>(?:[\w-]+ ){{1,4}}?)(?:must|ha(?:ve|s) to)"
     r" (?!be \w+ing\b|be able|have \w+(?:ed|en)\b|(?:be )?(?:go|pass|work|green|fix|remov|updat)\w*\W*$)",
-    rf"^(?=(?:all|every|each) (?:\S+ )?(?:{CRAFT})|{WORKFLOW})(?P<about>(?:\S+ ){{1,3}})"
+    rf"^(?=(?:all|every|each) (?:\S+ )?(?:{CRAFT})|{COMMIT_STYLE}|branch names)(?P<about>(?:\S+ ){{1,3}})"
     r"(?:should|needs?) (?!to )",
     r"^you must use(?P<about> .+)",
     r"^(?:you must (?:run|ask)|ask)\b.* before (?P<about>(?:you )?(?:commit|push|add|install|delet|merg).*)",
@@ -122,31 +121,13 @@ _PARTICULAR = (
 # "Remember, it runs twice" and "remember that we want it exact" put the agent right about the task in hand.
 _REMINDER = r"^remember,|\b(?:should|want|need|will|trying|using|working)\b"
 _BEHAVIOUR = r"\b(?:return|throw|raise|show|display|hide|block|retry|send|render|accept|allow)(?:ing)?\b"
-_TASK = (
-    r"(?:^|\b(?:can|could|would) you (?:please )?|\blet'?s |\bi(?: want|'d like| need)(?: you)? to )"
-    r"(?:add|write|create|build|implement|refactor|fix|make(?! sure)|change|update|remove|rename|move|migrate"
-    r"|generate|review|convert|replace|investigate|debug|explain|design|rewrite|analy[sz]e|find|read|look)\b"
-    r"|\b(?:can|could|would) you\b"
-)
 _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
 )
-_WORK = (WORKFLOW, SURE_TOOL, STYLE, CONDUCT)  # topics that are hardly ever the product
-_SHORT = 120  # characters; a longer correction explains a case
+_SHORT = 120  # characters; a longer order explains a case
 _CLAUSE = 10  # words; with more, a clause explains a case or has run into the next sentence
 _ASIDE = 15  # characters beside the rules, as in "Looks good."
-
-
-class Setting(NamedTuple):
-    """What else the prompt holds, beside a sentence."""
-
-    alone: bool  # nothing but more rules
-    task: bool  # a task, or so much text that it discusses one: the sentence may be its requirement
-    long: bool  # so much text
-    listed: bool  # the sentence is an item of a list, of requirements or of answers
-
-
-_ALONE = Setting(alone=True, task=False, long=False, listed=False)
+_BRIEF = 300  # characters beside the rules; more make a brief, and the orders in it are its requirements
 
 
 def is_errand(sentence: str) -> bool:
@@ -186,75 +167,42 @@ def _has(text: str, *patterns: str) -> bool:
     return any(re.search(pattern, text) for pattern in patterns)
 
 
-def _habit_lasts(bare: str, setting: Setting) -> bool:
-    """Tell whether a sentence with "always", "prefer" or the like is about the work, and not the product."""
-    if _has(bare, *_WORK):
-        return not (setting.long and setting.listed)
-    if len(bare.split()) <= 2:
-        return False  # an answer to a question, which says nothing without it
-    if _has(bare, _WISH):
-        return setting.alone and _has(bare, _CHOICE)
-    is_craft, is_feature = _has(bare, CRAFT), _has(bare, _BEHAVIOUR)
-    if setting.alone:
-        return is_craft or not is_feature
-    return is_craft and not (is_feature or setting.long or (setting.task and setting.listed))
-
-
-def _correction_lasts(bare: str, setting: Setting) -> bool:
-    """Tell whether a correction is about the work. The more the prompt holds, the fewer topics show that."""
-    if _has(bare, WORKFLOW, PEEVE, _PACKAGE_MANAGER):
-        return True
-    if setting.task:
-        return False
-    if _has(bare, SURE_TOOL, STYLE):
-        return True
-    return setting.alone and _has(bare, CRAFT) and not _has(bare, _BEHAVIOUR)
-
-
-def _fact_lasts(said: str, bare: str, setting: Setting) -> bool:
-    """Tell whether what follows "remember" is to be kept. In the midst of a chat, it is mostly a reminder."""
-    if _has(bare, LASTING_WORDS):
-        return _has(bare, *_WORK) or not setting.long
-    if setting.long or len(bare.split()) > _CLAUSE or _has(said.lower(), _REMINDER):
-        return False
-    return setting.alone or _has(bare, *_WORK)
-
-
-def _is_rule(sentence: str, setting: Setting) -> bool:
-    bare = _bare(as_entry(sentence))
+def _is_rule(sentence: str, beside: int) -> bool:
+    """Tell whether a sentence is surely a rule, in a prompt that has `beside` characters of other text."""
+    said, bare = re.sub(FILLER, "", sentence), _bare(as_entry(sentence))
     if _has(bare, _PASSING):
         return False
-    if _asked_to_remember(said := re.sub(FILLER, "", sentence)):
-        return _fact_lasts(said, bare, setting)
     if _has(bare, _DECLARATION):
         return not _has(bare, _FORECAST)
-    if _has(bare, _HABIT):
-        return _habit_lasts(bare, setting)
-    return not setting.listed and _is_general_correction(bare) and _correction_lasts(bare, setting)
+    alone = beside <= _ASIDE and 2 < len(bare.split()) <= _CLAUSE
+    firm = _has(bare, _FIRM)
+    if _asked_to_remember(said) and not firm:
+        return alone and not _has(said.lower(), _REMINDER)
+    if len(bare) > _SHORT or not (firm or _has(bare, _HABIT) or _is_general_correction(bare)):
+        return False
+    if _has(bare, COMMIT_STYLE):
+        return True
+    if _has(bare, WORK):
+        return beside <= (_BRIEF if firm else _ASIDE)
+    return firm and alone and (_has(bare, CRAFT) or not _has(bare, _BEHAVIOUR))
 
 
 def standing_rules(prompt: str) -> list[str]:
-    """Return the sentences of a prompt that are standing rules."""
-    prompt = prompt.replace("’", "'")
-    if not (said := lasting_sentences(prompt)):
-        return []
-    possible = [each for each in said if _is_rule(each, _ALONE)]
+    """Return the sentences of a prompt that are surely standing rules."""
+    possible = [each for each in lasting_sentences(prompt) if _is_rule(each, beside=0)]
     beside = len(prompt) - sum(len(each) + 1 for each in possible)
-    alone, long = beside <= _ASIDE, beside > _SHORT
-    task = long or any(re.search(_TASK, _bare(as_entry(each))) for each in own_sentences(prompt))
-    items = "\n".join(re.findall(r"(?m)^ *(?:[-*]|\d+[.)]) (.*)", prompt))
-    return [each for each in possible if _is_rule(each, Setting(alone, task, long, each in items))]
+    return [each for each in possible if _is_rule(each, beside)]
 
 
 def correction(sentence: str) -> str:
-    """Return the entry that a correction becomes once a second chat repeats it, or "" if it is none."""
+    """Return the entry that an order becomes once a second chat repeats it, or "" if it is none."""
     text = re.sub(r"(?i)^you forgot to\b", "Don't forget to", as_entry(sentence))
     text = re.sub(r"(?i) (?:here|again)\b(?=[,.!;]|$)", "", text)
     bare = _bare(text)
     overrules = re.match(r"(?i)no[,.!] (?:use |(?:run|put|write|import) .* (?:with|in|from) )", sentence)
-    prohibits = re.match(rf"never|always|{_DONT} forget", bare) or re.search(_PROHIBITION, bare)
-    corrects = overrules or prohibits or _is_general_correction(bare)
-    return text if corrects and not re.search(_PASSING, bare) else ""
+    reminds = _has(bare, rf"^{_DONT} forget") or _asked_to_remember(re.sub(FILLER, "", sentence))
+    orders = _has(bare, _FIRM, _HABIT, _PROHIBITION) or _is_general_correction(bare)
+    return text if (overrules or reminds or orders) and not re.search(_PASSING, bare) else ""
 
 
 def is_global(sentence: str) -> bool:

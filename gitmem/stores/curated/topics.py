@@ -5,33 +5,35 @@ RIVALS = """npm pnpm yarn bun, pip uv poetry pipenv pdm, tabs spaces, jest vites
     pytest unittest nose, black ruff yapf, eslint biome, maven gradle, webpack vite,
     postgres postgresql mysql sqlite, docker podman"""
 TOOL = rf"\b(?:{'|'.join(RIVALS.replace(',', '').split())})(?![\w-])"
-# Without the names that are as often a colour or a part of a page.
-SURE_TOOL = rf"(?!black|tabs|spaces|nose){TOOL}"
-# What surrounds every task, and so is seldom a requirement of one.
-WORKFLOW = (
+# The workflow, the tools, and the stuff that any program is made of. Products use these words too.
+CRAFT = (
     r"\b(?:commit(?:s|ted|ting| messages?| subjects?)|prs|pr (?:title|description)s?|pull requests"
     r"|branch(?:es| names)|(?:to|on) (?:main|master)|force.push\w*|co-?author(?:ed)?|attribution"
     r"|replies|answers|without asking)\b"
-)
-# The workflow, the tools, and the stuff that any program is made of.
-CRAFT = (
-    rf"{WORKFLOW}|{TOOL}|\b(?:(?:test|comment|docstring|import|export|function|method|variable|name|migration"
+    rf"|{TOOL}|\b(?:(?:test|comment|docstring|import|export|function|method|variable|name|migration"
     r"|error|secret|log|component|module|script|type|endpoint|handler|exception|config|commit|pr|mock|emoji"
     r"|lint|linter|changelog|package)s?|code|quer(?:y|ies)|dependenc(?:y|ies)|class(?:es)?|push(?:ing)?)\b"
 )
 # What agents put into any code or text, and users object to wherever they see it.
 PEEVE = r"\b(?:emojie?s?|em.?dash(?:es)?)\b"
-# Manners and conventions. Unlike "error" or "name", these words seldom mean a part of the product.
-STYLE = (
-    rf"{PEEVE}|\b(?:semicolons|inline styles|type (?:hints|annotations)|docstrings|abbreviations|summaries"
-    r"|(?:relative|absolute|wildcard) imports|(?:named|default) exports|try.(?:except|catch)|exceptions"
-    r"|apologi[sz]\w+|conventions?|secrets|api keys|credentials|sudo|no-verify|pre-commit|mocks|fallbacks"
-    r"|hard.?cod\w+|logging|jargon|stop asking|(?:add|leav|writ)\w* (?:\w+ )?comments)\b"
-)
-# What the agent does while it works, and a program does not.
-CONDUCT = (
-    r"\b(?:commit|push|rebase|squash|lint|show (?:\w+ )?diffs?|worktrees?|venv"
-    r"|(?:project|working|correct|right) directory"
-    r"|(?:ask|tell|warn|show|give) me|let me know|(?:run|write|add) (?:\w+ ){0,2}tests|make sure you)\b"
-    r"|^when (?:working|writing|editing|running)\b|\byour work\b"
-)
+# How commits are worded and credited, which is the same for every task.
+COMMIT_STYLE = r"\b(?:co.?author\w*|attribution|commit (?:messages|subjects)|pr (?:title|description)s)\b"
+# The way of working, in words that seldom mean a part of the product.
+WORK = "|".join([
+    COMMIT_STYLE,
+    PEEVE,
+    rf"(?!black|tabs|spaces|nose){TOOL}",
+    r"\b(?:use|with|prefer) (?:tabs|spaces|black)(?!\s+(?!in|for|over|not|inst)\w)",
+    # Git.
+    r"\b(?:commit(?:s|ting)?|push(?:ing)?(?! notif)|rebase|squash|prs|pull requests|branch names|worktrees"
+    r"|(?:to|on|into) (?:main|master)(?!\s+(?!branch|without|directly|unless)\w)|no-verify)\b",
+    # Checks.
+    r"\b(?:lint(?:er|ing)?|formatter|(?:run|write) (?:\w+ ){0,2}tests|tests (?:\w+ ){1,3}run|venv|sudo)\b",
+    # Style.
+    r"\b(?:semicolons|inline styles|type (?:hints|annotations)|docstrings|abbreviations|mocks|jargon"
+    r"|(?:relative|absolute|wildcard) imports|(?:named|default) exports|try.(?:except|catch)"
+    r"|(?:add|leav|writ)\w* (?:\w+ )?comments|for logging|changelog"
+    r"|secrets|log (?:tokens|passwords|credentials))\b",
+    # Manners.
+    r"\b(?:ask (?:me|before)|without (?:asking|my)|apologi[sz]\w+)\b",
+])  # fmt: skip

@@ -89,10 +89,10 @@ DISCUSSION = f"{TASK} The old one timed out on large accounts, and support has h
     "rule",
     [
         "Always commit changes once the build is green", "Never push without my approval",
-        "You need to always ask me before a schema change", "Whenever you are unsure of a name ask me",
-        "No em dashes", "No more emojis, use plain words", "Use `pnpm add` not `npm install`.",
+        "You need to always ask me before a schema change", "Do not list yourself as a co-author",
+        "Use `pnpm add` not `npm install`.",
         "Use metric units going forward", "Moving forward, sign the tags",
-        "Remember to always rebase first", "When writing scripts, never call eval",
+        "Remember to always rebase first", "When writing scripts, never call sudo",
         "Going forward, I want you to answer briefly", "Use uv instead of pip or pipx",
     ],
 )  # fmt: skip
@@ -104,7 +104,7 @@ def test_a_rule_about_the_work_is_learned_beside_a_task(rule):
     "sentence",
     [
         "Always use the account's currency", "Always keep the tabs visible", "Never drop rows with errors",
-        "Remember that the header is sticky", "Don't hardcode page sizes",
+        "Remember that the header is sticky", "No em dashes", "Don't use mocks",
     ],
 )  # fmt: skip
 def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence):
@@ -131,7 +131,7 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         # Nothing to keep.
         "Remember that for the demo", "Don't write code only explain",
         "Always retry", "Right. Going forward.", "Don't import just paste",
-        "Remember this is only a draft",
+        "Remember this is only a draft", "Remember this goes under the footer",
         "Don't open it as a draft put everything together in one go and push to main",
         # A correction that names no topic of the work, or only a word that products use too.
         "Don't add gradients", "Stop shuffling cards", "The form looks crowded on phones. Don't repeat field names.",
@@ -143,7 +143,7 @@ def test_look_alikes_of_a_rule(prompt):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["We use Redis for sessions", "I prefer guard clauses over nesting", "We should prefer small modules"],
+    ["We use Redis for sessions", "I prefer guard clauses over nesting"],
 )
 def test_a_stated_choice_needs_no_topic(prompt):
     assert learned(prompt) == [prompt]
@@ -339,6 +339,42 @@ def test_talk_about_the_task_in_hand_costs_no_model_call():
 
 def notice(chat, event):
     return chat.fire(event, prompt_id=chat.prompt_id, prompt="Go on").get("systemMessage", "")
+
+
+def test_plain_rules_are_learned_at_once(repo):
+    rules = [
+        "Always use pnpm, not npm", "Never commit directly to main", "Never log tokens",
+        "Tests must be run with make test", "We use tabs in this project", "don't add Co-Authored-By lines",
+    ]  # fmt: skip
+    for rule in rules:
+        repo.remember(rule)
+    assert known(repo) == rules
+
+
+@pytest.mark.parametrize(
+    "prompt, entry",
+    [
+        ("Don't hardcode page sizes", None), ("Imports must be sorted", None),
+        ("We always paginate on the server", None),
+        ("Next time, print the totals first", None), ("Remember, the sample is plain CSS", "the sample is plain CSS"),
+        (f"{TASK} Always round half up.", "Always round half up."),
+        (f"{DISCUSSION * 3} Never skip the linter.", "Never skip the linter."),
+    ],
+)  # fmt: skip
+def test_a_weaker_form_is_held_until_a_second_chat(repo, prompt, entry):
+    repo.remember(prompt)
+    repo.mem("flush")
+    assert repo.json("facts") == []
+    repo.remember(f"The export of the refunds is still wrong. {prompt}")
+    repo.mem("flush")
+    assert known(repo) == [entry or prompt]
+
+
+def test_a_held_form_is_learned_when_the_model_confirms_it(repo, model):
+    model.on("learn", json.dumps([{"sentence": 1, "fact": "Page sizes are never hardcoded"}]))
+    repo.remember("Don't hardcode page sizes")
+    repo.mem("flush")
+    assert known(repo) == ["Page sizes are never hardcoded"]
 
 
 def test_a_correction_that_recurs_in_another_chat_is_a_rule(repo):
