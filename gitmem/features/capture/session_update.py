@@ -272,13 +272,13 @@ class Capture:
         typed = without_briefs(typed, _GAP)
         if len(message.pasted) > _MOST_PASTES or not (found := lasting_sentences(typed)):
             return
-        from gitmem.stores.curated.rules import correction, standing_rules
+        from gitmem.stores.curated.rules import held_orders, standing_rules
 
         marks = {each: mark_of(self.clean(each)) for each in found}
         entry["said"] = [*entry.get("said", ()), *marks.values()]
         if rules := [marks[each] for each in standing_rules(typed)]:
             entry["rules"] = [*entry.get("rules", ()), *rules]
-        if corrections := [marks[each] for each in found if correction(each)]:
+        if corrections := [marks[each] for each in held_orders(typed)]:
             entry["corrections"] = [*entry.get("corrections", ()), *corrections]
 
     def _record_line_hashes(self) -> None:

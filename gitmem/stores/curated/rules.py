@@ -205,5 +205,11 @@ def correction(sentence: str) -> str:
     return text if (overrules or reminds or orders) and not re.search(_PASSING, bare) else ""
 
 
+def held_orders(prompt: str) -> list[str]:
+    """Return the sentences that a second chat can make rules. A brief has none: it corrects nobody."""
+    said = lasting_sentences(prompt)
+    return [each for each in said if len(prompt) - len(each) <= _BRIEF and correction(each)]
+
+
 def is_global(sentence: str) -> bool:
     return re.search(_EVERYWHERE, sentence) is not None

@@ -358,7 +358,6 @@ def test_plain_rules_are_learned_at_once(repo):
         ("We always paginate on the server", None),
         ("Next time, print the totals first", None), ("Remember, the sample is plain CSS", "the sample is plain CSS"),
         (f"{TASK} Always round half up.", "Always round half up."),
-        (f"{DISCUSSION * 3} Never skip the linter.", "Never skip the linter."),
     ],
 )  # fmt: skip
 def test_a_weaker_form_is_held_until_a_second_chat(repo, prompt, entry):
@@ -368,6 +367,13 @@ def test_a_weaker_form_is_held_until_a_second_chat(repo, prompt, entry):
     repo.remember(f"The export of the refunds is still wrong. {prompt}")
     repo.mem("flush")
     assert known(repo) == [entry or prompt]
+
+
+def test_a_requirement_that_two_briefs_share_is_no_rule(repo):
+    for page in ("refunds", "invoices"):
+        repo.remember(f"Do the {page}. {DISCUSSION * 3} Never skip the linter. Don't change other pages.")
+    repo.mem("flush")
+    assert repo.json("facts") == []
 
 
 def test_a_held_form_is_learned_when_the_model_confirms_it(repo, model):
