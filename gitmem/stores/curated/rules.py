@@ -184,7 +184,10 @@ def _is_rule(sentence: str, beside: int) -> bool:
         return True
     if _has(bare, WORK):
         return beside <= (_BRIEF if firm else _ASIDE)
-    return firm and alone and (_has(bare, CRAFT) or not _has(bare, _BEHAVIOUR))
+    is_craft, is_feature = _has(bare, CRAFT), _has(bare, _BEHAVIOUR)
+    if firm:
+        return alone and (is_craft or not is_feature)
+    return alone and is_craft and not is_feature and _is_general_correction(bare)
 
 
 def standing_rules(prompt: str) -> list[str]:

@@ -343,7 +343,7 @@ def notice(chat, event):
 
 def test_plain_rules_are_learned_at_once(repo):
     rules = [
-        "Always use pnpm, not npm", "Never commit directly to main", "Never log tokens",
+        "Always use pnpm, not npm", "Imports must be sorted", "Never commit directly to main", "Never log tokens",
         "Tests must be run with make test", "We use tabs in this project", "don't add Co-Authored-By lines",
     ]  # fmt: skip
     for rule in rules:
@@ -354,7 +354,7 @@ def test_plain_rules_are_learned_at_once(repo):
 @pytest.mark.parametrize(
     "prompt, entry",
     [
-        ("Don't hardcode page sizes", None), ("Imports must be sorted", None),
+        ("Don't hardcode page sizes", None), ("Don't add gradients", None),
         ("We always paginate on the server", None),
         ("Next time, print the totals first", None), ("Remember, the sample is plain CSS", "the sample is plain CSS"),
         (f"{TASK} Always round half up.", "Always round half up."),
