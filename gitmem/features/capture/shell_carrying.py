@@ -12,16 +12,18 @@ from gitmem.stores.links.fingerprints import Line, Lines
 from gitmem.stores.links.line_hashes import places_of
 
 
-def only_known(change: FileChange, replaced: list[Line], typed: Lines) -> tuple[FileChange, list[Line]]:
-    """Keep the lines that are known to have changed only their form, and those that the turn `typed`."""
+def only_known(
+    change: FileChange, replaced: list[Line], typed: Lines, certain: list[FileChange]
+) -> tuple[FileChange, list[Line]]:
+    """Keep the lines that were `typed`, that only changed their form, or that went to `certain` changes."""
     added, removed = Lines.of(change.added), Lines.of(change.removed)
     old = Lines(removed.listed() + replaced)
     found = {line: match for line, match in align(added, old).items() if match.same}
     known = found.keys() | {line for line, match in align(added, typed).items() if match.same}
     texts = tuple(change.added[added.places[line]] for line in sorted(known))
     if len(known) < len(added):  # a gap changes the fingerprints beside it
-        return only_known(change._replace(added=texts), replaced, typed)
-    kept = sorted({line for match in found.values() for line in match.sources})
+        return only_known(change._replace(added=texts), replaced, typed, certain)
+    kept = sorted({line for match in found.values() for line in match.sources} | _added_by(certain, old))
     gone = tuple(change.removed[removed.places[line]] for line in kept if line < len(removed))
     return FileChange(change.path, texts, gone), [
         replaced[line - len(removed)] for line in kept if line >= len(removed)
@@ -44,9 +46,12 @@ def without_moves(change: FileChange) -> FileChange:
 
 def found_again(gone: list[Line], changes: Iterable[FileChange]) -> list[Line]:
     """Return those of the lines that the changes add, in any formatting."""
-    source = Lines(gone)
+    return [gone[line] for line in sorted(_added_by(changes, Lines(gone)))]
+
+
+def _added_by(changes: Iterable[FileChange], source: Lines) -> set[int]:
     matches = (match for change in changes for match in align(Lines.of(change.added), source).values())
-    return [gone[line] for line in sorted({line for it in matches if it.same for line in it.sources})]
+    return {line for match in matches if match.same for line in match.sources}
 
 
 def without_gaps(change: FileChange, content: bytes, replaced: list[Line]) -> FileChange:

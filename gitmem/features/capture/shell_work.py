@@ -35,6 +35,16 @@ def _typed_lines(shell: ShellEdits, edit: ShellEdit) -> Lines:
     return Lines.of(without(spelled, Counter(uncommitted or ()) | counted(edit.change.removed)))
 
 
+def _without_doubtful(
+    shell: ShellEdits, edit: ShellEdit, change: FileChange, replaced: list[Line], certain: list[FileChange]
+) -> tuple[FileChange, list[Line]]:
+    """Return the part of a change that is the turn's own, even if it formatted someone's unknown lines."""
+    is_deleted = not (shell.worktree.root / change.path).exists()
+    if is_deleted or spelled_out(shell.runs, change.path).is_all:
+        return change, replaced
+    return only_known(change, replaced, _typed_lines(shell, edit), certain)
+
+
 class ShellWork:
     """It serves one reading of a transcript. Only a `live` one can learn anything from the worktree.
 
@@ -104,14 +114,14 @@ class ShellWork:
             if change.added and (change.removed or replaced):
                 change = without_gaps(change, content_of(shell.worktree, path), replaced)
             changes.append((change, replaced))
-        for edit, (change, replaced) in zip(edits, changes, strict=True):
-            if not (edit.is_sure or replaced):
-                continue
+        found = [(edit, *each) for edit, each in zip(edits, changes, strict=True) if edit.is_sure or each[1]]
+        # The lines that are certain to have come tell which of the removed ones only moved.
+        certain = [_without_doubtful(shell, *each, [])[0] for each in found if is_in_doubt]
+        for edit, change, replaced in found:
+            if is_in_doubt:
+                change, replaced = _without_doubtful(shell, edit, change, replaced, certain)
             # The turn may have gone on to commit the file, so the edit dates from its first writer.
             when = min(run.start for run in shell.runs if run.writers_of(change.path))
-            is_deleted = not (shell.worktree.root / change.path).exists()
-            if is_in_doubt and not (is_deleted or spelled_out(shell.runs, change.path).is_all):
-                change, replaced = only_known(change, replaced, _typed_lines(shell, edit))
             builder.add_shell_edit(change, when)
             if replaced:
                 self._replaced.append((builder.entry, change.path, replaced, when))

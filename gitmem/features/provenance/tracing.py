@@ -206,7 +206,9 @@ class Tracer:
             if any(each.role == Role.MAY_MOVE for each in self._behind(line)):
                 continue  # nothing tells a move from a copy whose original was deleted
             if step := steps.get((line.commit, line.path), {}).get(line.number):
-                carriers = [each for each in self._behind(line) if each.role in (Role.CARRIED, Role.WROTE)]
+                # A turn that only moved a line found it there, so it did not bring it back.
+                roles = (Role.WROTE,) if step.deed == Deed.RESTORED else (Role.CARRIED, Role.WROTE)
+                carriers = [each for each in self._behind(line) if each.role in roles]
                 trail.credits += _credits(carriers, step.deed, line.commit)
                 onward.setdefault((step.revision, step.path), {}).setdefault(step.number, []).append(trail)
             else:

@@ -224,6 +224,11 @@ class Fates:
             elif state == "uncommitted" and (edit.first > self._last_commit or line in dropped):
                 state = "absent"
             states[line] = state
+        if not is_in_history and "uncommitted" in states.values():
+            # A part of an edit is too little to link it to an amended commit, but may be there all the same.
+            amended = self._added_by_amends(edit)
+            unsure = (line for line in own if edit.added.lines.hashes[line] in amended)
+            states |= {line: "doubtful" for line in unsure if states[line] == "uncommitted"}
         # A commit that holds the rest of the edit has left these out, unless one has them in another file.
         left_out = {line for line, state in states.items() if state == "uncommitted" and line not in found}
         if is_in_history and 0 < len(left_out) < FEW_LINES and not self._was_added_since(edit, left_out):
@@ -241,6 +246,12 @@ class Fates:
         rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
         hashes = {edit.added.lines.hashes[line] for line in lines}
         return any(not hashes.isdisjoint(unpack(keys)) for (keys,) in rows)
+
+    def _added_by_amends(self, edit: Edit) -> set[int]:
+        """Return the lines of commits that were begun before an edit, and made anew in the days after it."""
+        select = "SELECT keys FROM commits WHERE live AND time < ?1 AND committed BETWEEN ?1 AND ?2"
+        rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
+        return edit.added.own_hashes.intersection(key for (keys,) in rows for key in unpack(keys))
 
     def _was_restored(self, edit: Edit) -> bool:
         """Tell whether a commit that was made after an edit adds most of the lines that it deleted."""

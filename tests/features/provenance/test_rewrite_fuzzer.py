@@ -18,6 +18,9 @@ FINDINGS = {
     "a deletion that was amended away, and whose lines were picked again": (548, 36),
     "a formatted statement with a line that the diff takes for an old one": (554, 22),
     "a common line in new code, which a chat had once moved": (562, 26),
+    "a heredoc that takes formatted lines from a file that a person had edited": (9004, 14),
+    "a part of an edit in an amended commit": (9027, 7),
+    "a cherry-pick of lines that a chat had once moved": (9036, 44),
 }
 
 
