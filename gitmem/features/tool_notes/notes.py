@@ -98,7 +98,8 @@ def _why(workspace: Workspace, index: Index, links: Links, clue: FileClue, entry
     request, subject, decision, tell_why = _quoted(index, links, clue, turns, turn)
     if clue.is_author_known and not tell_why:
         return ""
-    title = entry.title if Lines(clue.path, clue.lines).shared_with(entry.title) else ""
+    is_title_telling = Lines(clue.path, clue.lines).shared_with(entry.title) and entry.title not in decision
+    title = entry.title if is_title_telling else ""
     purposes = {"Asked": request, "Commit": subject, "Chat": title}
     purpose = next((f'{name}: "{clip(text, REQUEST_CHARS)}"' for name, text in purposes.items() if text), "")
     hit = Hit(entry, turn.anchor, turn.when, decision, False)

@@ -105,6 +105,7 @@ def test_reasons_in_ordinary_wording():
         "I changed the README so far and nothing else.",
         "The badge is now hidden, so the header fits.",
         "When the cart is new, its total is zero because nobody set it.",
+        "But this prevents the hook from saving the cart.",
         "The lookup finds nothing because the keys are lower case.",
         "I renamed the loop variable to avoid shadowing the module.",
         "Put the new route above the old one (line 30) to avoid a clash.",

@@ -59,10 +59,11 @@ _LEANS_BACK = _phrases(
 _FAULT = _phrases("breaks, broken, wrong, nothing, never, empty, incorrectly, wasn't, weren't, didn't")
 _GUARDING = _phrases("to avoid, to prevent, so that, on purpose, deliberately, intentionally")
 _DIAGNOSIS = _phrases("when, if, with, without")  # at the start: how the code behaves, not what was chosen
+_NO_DECISION = _phrases("option, but, however")  # at the start: an offer, or an objection to what is there
 # What opens an item of a report: its number, its file, or a word such as "Fixed".
 _LABEL = (
     r"(?i)^(?:(?:(?:fix|comment|item|step|issue|finding) #?)?\d+(?: \([^()]*\))?\s?[.:—–]"
-    r"|\S+\.\w+(?::[\d,-]+)?(?: \([^()]*\))?(?::| [—–-])|fix(?:ed)?:|after:)\s+"
+    r"|\S+\.\w+(?::[\d,-]+)?(?: \([^()]*\))?(?::| [—–-])|fix(?:ed)?:|after:|→)\s+"
 )
 
 
@@ -97,7 +98,7 @@ def _firmness(sentence: str) -> int:
     if not cues or len(words.split()) < _FEWEST_WORDS or sentence[-1] in ":…":
         return 0
     claim = words[: min(cues) + 1] if min(cues) else words  # what the reason is given for
-    if _has(_ASIDE + _TIDYING, words) or _has(_UNSETTLED, claim) or words.startswith(" option "):
+    if _has(_ASIDE + _TIDYING, words) or _has(_UNSETTLED, claim) or words.startswith(_NO_DECISION):
         return 0
     is_result = words.startswith(" so ", min(cues))  # "it now does this, so that happens" reports an effect
     is_choice = _has(_CHOICE, claim) if is_result else _has((*_CHOICE, " now "), words)
