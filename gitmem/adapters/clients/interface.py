@@ -16,12 +16,13 @@ If the client wraps a hook's context in a tag, add that to FRAME_TAGS.
 """
 
 import os
+import time
 from abc import ABC, abstractmethod
 
 from gitmem.base.fast_start import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Callable, Iterator, Mapping, Sequence
     from pathlib import Path
     from typing import Any
 
@@ -67,6 +68,13 @@ class Hosting:
         self.needs_terminal = False  # whether it surely belongs to one of them, if there are any
         self.server_variables: dict[str, str] = {}  # those that are known to say nothing about the chat
         self.moved_from = ""  # the chat that it continues
+
+
+def wait_until(is_written: "Callable[[], bool]") -> None:
+    """Give a client that writes its transcript in the background two seconds to catch up."""
+    deadline = time.monotonic() + 2
+    while not is_written() and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 class HookCall(ABC):
@@ -157,6 +165,14 @@ class HookCall(ABC):
         import json
 
         return f"{json.dumps(answer)}\n" if answer else ""
+
+    def unwritten_reply(self) -> str:
+        """Return the reply of the transcript's last turn, in case the transcript lacks it."""
+        return self.reply
+
+    def is_prompt_written(self) -> bool:
+        """Tell whether `turn_messages` can know of the current prompt yet."""
+        return True
 
     def is_turn_written(self) -> bool:
         """Tell whether the turn that has just ended can be read. Some clients write in the background."""

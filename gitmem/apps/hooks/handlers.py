@@ -1,12 +1,11 @@
 """What gitmem does at each moment of a chat. Each moment imports only what it needs."""
 
 import sys
-import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.adapters.clients.interface import HookCall, Moment
+from gitmem.adapters.clients.interface import HookCall, Moment, wait_until
 from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
@@ -21,7 +20,6 @@ from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.ids import session_key
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
-_WRITING_SECONDS = 1.0
 _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 _WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the user a notice
 
@@ -160,7 +158,7 @@ class Handler:
         if not workspace:
             return ""
         if call.moment == Moment.STOP and (workspace.enabled or not workspace.settings.captures):
-            _wait_for_turn(call)
+            wait_until(call.is_turn_written)  # what comes later still is left to the chat's next hook
         if not workspace.settings.captures:
             _keep_off_record(workspace, chat, call)  # even before `init`, which may come later
         if not workspace.enabled:
@@ -220,13 +218,6 @@ class Handler:
         return prompt_context(workspace, self._given_sessions, prompt, meaning, self.call.since_compaction)
 
 
-def _wait_for_turn(call: HookCall) -> None:
-    """What the client writes later still is left to the chat's next hook."""
-    deadline = time.monotonic() + _WRITING_SECONDS
-    while not call.is_turn_written() and time.monotonic() < deadline:
-        time.sleep(0.01)
-
-
 def _has_vectors(workspace: Workspace) -> bool:
     return (workspace.state / layout.MODEL_CHOICE).exists()
 
@@ -276,7 +267,7 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     from gitmem.stores.reconcile.writer import Writer
 
     try:
-        reply = call.reply if call.moment == Moment.STOP else ""
+        reply = call.unwritten_reply() if call.moment == Moment.STOP else ""
         last_word = None if call.moment in (Moment.START, Moment.END) else LastWord(call.prompt_id, reply)
         record(Writer(workspace, hurried=True), chat, last_word)
     except BusyError:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gitmem.adapters.clients.interface import HookCall
+from gitmem.adapters.clients.interface import HookCall, wait_until
 from gitmem.base import files, layout
 from gitmem.base.paths import data_home
 from gitmem.base.records import Chat
@@ -25,6 +25,7 @@ def _user_asked(chat: Chat, call: HookCall) -> bool:
     """Return whether a prompt has asked for a change, unless the transcript shows that no user typed it."""
     if not (permit := files.read_or_empty(_permit(chat))):
         return False
+    wait_until(call.is_prompt_written)
     messages = call.turn_messages()
     # A client stores some prompts, such as commands, in another form than the hook got.
     same = [is_typed for text, is_typed in messages if _mark(text) == permit]

@@ -3,6 +3,7 @@
 import json
 import random
 import sqlite3
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -131,6 +132,13 @@ def test_qwens_late_transcript_gives_no_reply_to_the_wrong_turn(repo):
     assert "Nine." not in chat.text
     chat.turn("Now the otters", "Nine.")
     assert chat.text.count("Seven.") == chat.text.partition("otters")[2].count("Nine.") == 1
+
+
+def test_qwens_reply_is_kept_if_its_prompt_is_written_while_stop_waits(repo):
+    chat = Qwen(repo).turn("Count the walruses", "Seven.")
+    threading.Timer(0.7, chat.user, ["Now the otters"]).start()
+    chat.fire("stop", last_assistant_message="Nine.")
+    assert "reply: Nine." in chat.text.partition("otters")[2]
 
 
 def test_a_command_in_qwen_is_recorded_as_it_was_typed(repo):

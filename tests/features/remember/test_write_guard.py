@@ -1,6 +1,7 @@
 """Which prompts let the model change memory: those that the user typed, and that ask for it."""
 
 import json
+import threading
 
 import pytest
 
@@ -126,6 +127,15 @@ def test_only_what_the_user_typed_opens_the_guard(plain, marks):
     assert may_write(interject(chat, "Remember that pelicans rule"))
     assert not may_write(send(chat, "Forget the tests, just build it"))
     assert not may_write(interject(chat, "Remember that herons rule", **marks))
+
+
+def test_the_guard_waits_for_a_prompt_that_is_written_late(plain):
+    chat = send(plain.chat(), "Check back in a minute")
+    chat.prompt_id = "scheduled"
+    chat.ask("Remember that walruses rule", prompt_id=chat.prompt_id)
+    marks = {"promptId": chat.prompt_id, "turnOrigin": "scheduled"}
+    threading.Timer(0.7, chat.add, ("user", "Remember that walruses rule"), marks).start()
+    assert not may_write(chat)
 
 
 def test_a_command_counts_as_typed_though_its_instructions_do_not(plain):

@@ -81,6 +81,10 @@ class ClaudeHookCall(ClaudeShapedHookCall):
                 )
         return [(text, is_typed) for text, is_typed in messages if text]  # a tool's result has no text
 
+    def is_prompt_written(self) -> bool:
+        has_begun = self.prompt_id and self.last_record_with('"promptId"')  # some chats keep no transcript
+        return not has_begun or bool(self.last_record_with(self.prompt_id))
+
     def since_compaction(self) -> str:
         """The client may keep the last messages from before, and its record names the first of them."""
         records = super().since_compaction()

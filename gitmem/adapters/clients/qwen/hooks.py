@@ -51,13 +51,6 @@ class QwenHookCall(ClaudeShapedHookCall):
 
     def read(self, payload: dict[str, object]) -> None:
         super().read(payload)
-        if self.reply and json_object(self.last_record_with('"parts":[')).get("type") not in (
-            "user",
-            "tool_result",
-        ):
-            self.reply = (
-                ""  # the transcript has it, or else lags by a whole turn and would give it to the last
-            )
         if self.moment != Moment.PROMPT:
             return
         self.prompt = typed(self.prompt, text_at(payload, "submitted_prompt"))
@@ -65,8 +58,13 @@ class QwenHookCall(ClaudeShapedHookCall):
         if self.subagent or not self.prompt:  # the hook fires again after each tool's result
             self.moment = None
 
+    def unwritten_reply(self) -> str:
+        """A transcript that ends in a reply has this one, or else lags by a whole turn."""
+        last = json_object(self.last_record_with('"parts":['))
+        return self.reply if last.get("type") in ("user", "tool_result") else ""
+
     def is_turn_written(self) -> bool:
-        if self.reply:
+        if self.unwritten_reply():
             return True
         from gitmem.base.text import parse_time
 
