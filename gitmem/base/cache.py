@@ -189,6 +189,10 @@ class Cache:
             self.db.execute("BEGIN IMMEDIATE")
             yield
 
+    def revision(self) -> int:
+        """Return a number that changes whenever another process writes to the cache."""
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+
     def get(self, name: str) -> str | None:
         row = self.db.execute("SELECT value FROM flags WHERE name = ?", (ascii(name),)).fetchone()
         return row[0] if row else None

@@ -66,8 +66,11 @@ def current_items(
                 indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
                 if not index.get(COMPLETE) or indexed != state_of(stamps):
                     _ask_worker(workspace, JobKind.RECONCILE)
-                found = look_up(index)
-                current = [item for item in found if is_unchanged(workspace, index, entry_of(item))]
+                revision, found = index.revision(), look_up(index)
+                unchanged = {each.id for each in map(entry_of, found) if is_unchanged(workspace, index, each)}
+                if index.revision() != revision:
+                    found = look_up(index)  # the worker may have just taken up an edit of what was found
+                current = [item for item in found if entry_of(item).id in unchanged]
         except DamagedError:
             _ask_worker(workspace, JobKind.RECONCILE)
             raise

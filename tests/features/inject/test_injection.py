@@ -1,5 +1,9 @@
 import pytest
 
+from gitmem.base.settings import Settings
+from gitmem.base.workspace import Workspace, Worktree
+from gitmem.features.inject.lookups import current_items
+
 QUESTION = "How many times does the payment webhook retry?"
 
 
@@ -64,6 +68,21 @@ def test_an_ephemeral_chat_is_not_told_twice_either(repo, webhook):
     chat, env = repo.chat(), {"MB_EPHEMERAL": "1"}
     chat.add("attachment", chat.ask(QUESTION, env=env))
     assert webhook.id[:8] in chat.transcript.read_text() and chat.ask(QUESTION, env=env) == ""
+
+
+def test_a_hook_quotes_no_text_that_another_process_hides_while_it_looks(repo, webhook):
+    repo.mem("flush")
+    webhook.hand_edit("zanzibar", "<private>zanzibar</private>")
+
+    def look_up(index):
+        found = [index.session(webhook.id)]
+        repo.mem("log")  # which takes up the edit, before the hook checks for one
+        return found
+
+    git_dir = repo.state.parent
+    workspace = Workspace(Worktree(".", repo.root, git_dir), git_dir, Settings({}, {}), "")
+    (entry,) = current_items(workspace, look_up, lambda entry: entry)
+    assert "five attempts" in entry.digest and "zanzibar" not in entry.digest
 
 
 def test_hooks_see_a_hand_edit_with_no_command_between(repo, webhook):
