@@ -326,10 +326,13 @@ class Contest:
         )
 
     def _repeats(self, reverts: set[str], path: str) -> bool:
-        """Tell whether the commit changes a file just as one of these reverts did."""
-        select = "SELECT changes FROM commits WHERE id IN (SELECT value FROM json_each(?))"
-        rows = self.db.execute(select, (json.dumps(sorted(reverts)),))
-        return any(checksum_of_change(*self.files[path]) in unpack(changes) for (changes,) in rows)
+        """Tell whether the commit changes a file as one of these reverts did, or is one of them, amended."""
+        select = """SELECT changes,
+                        NOT live AND (time, digest) = (SELECT time, digest FROM commits WHERE id = ?)
+                    FROM commits WHERE id IN (SELECT value FROM json_each(?))"""
+        rows = self.db.execute(select, (self.commit.id, json.dumps(sorted(reverts))))
+        change = checksum_of_change(*self.files[path])
+        return any(is_amended or change in unpack(changes) for changes, is_amended in rows)
 
     def _one_adds(self, commits: set[str], hashes: set[int]) -> bool:
         select = "SELECT keys FROM commits WHERE id IN (SELECT value FROM json_each(?))"

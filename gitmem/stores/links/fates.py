@@ -249,7 +249,7 @@ class Fates:
 
     def _added_by_amends(self, edit: Edit) -> set[int]:
         """Return the lines of commits that were begun before an edit, and made anew in the days after it."""
-        select = "SELECT keys FROM commits WHERE live AND time < ?1 AND committed BETWEEN ?1 AND ?2"
+        select = "SELECT keys FROM commits WHERE live AND time <= ?1 AND committed BETWEEN ?1 AND ?2"
         rows = self.db.execute(select, (int(edit.first), edit.last + LATE))
         return edit.added.own_hashes.intersection(key for (keys,) in rows for key in unpack(keys))
 

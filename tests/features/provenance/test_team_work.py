@@ -211,6 +211,9 @@ def test_a_revert_of_formatted_lines_is_still_a_revert_in_a_silent_squash(repo):
     repo.git("merge", "-q", "--squash", "undo")
     repo.commit(message="Tidy up (#2)")
     assert fate(repo, chat) == "reverted"
+    repo.write({"api.py": OTHER + RETRY})
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    assert fate(repo, chat) == "reverted"
 
 
 def test_a_finished_rebase_does_not_make_a_formatter_the_author(repo):
