@@ -114,6 +114,13 @@ class ClaudeShapedHookCall(HookCall):
     def since_compaction(self) -> str:
         return self.last_record_with(self.COMPACTION_MARK, and_the_rest=True)
 
+    def with_kept_messages(self, records: str, pointer_key: str, id_key: str) -> str:
+        """Extend the records back to the first message that their compaction names as kept."""
+        first_kept = records.partition("\n")[0].partition(f'"{pointer_key}":"')[2].partition('"')[0]
+        if not first_kept:
+            return records
+        return self.last_record_with(f'"{id_key}":"{first_kept}"', and_the_rest=True) or records
+
     def text_in_context(self) -> str:
         if not os.path.isfile(self.transcript):
             return ""

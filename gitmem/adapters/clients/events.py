@@ -63,6 +63,14 @@ class Remark(NamedTuple):
     pasted: tuple[str, ...] = ()
 
 
+def interruption(name: str) -> Remark:
+    return Remark(name, "stopped", "interrupted by the user")
+
+
+def api_error(name: str, status: object = "") -> Remark:
+    return Remark(name, "stopped", f"API error {status}".rstrip(), failed=True)
+
+
 class Reply(NamedTuple):
     text: str
     final: bool  # False for narration between tool calls

@@ -16,6 +16,7 @@ from gitmem.base.paths import bundled
 MARK = "Installed by `git mem init`"
 MARK_LINE = f"{MARK}, which keeps it current. Remove this line to make the file your own."
 READING_TOOLS = ("memory_search", "memory_get", "memory_why")
+READING_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]  # as Claude Code and Qwen Code allow them
 
 
 class Skill(NamedTuple):

@@ -65,10 +65,9 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 def first_bytes(path: Path) -> bytes:
     """Return the start of a transcript, for clues about one that no reader understands."""
     with suppress(OSError), open_bytes(path) as stream:
-        # A database holds more than chats, such as logins.
-        return (
-            b"" if stream.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC or stream.seek(0) else stream.read(_CHUNK)
-        )
+        if stream.read(len(SQLITE_MAGIC)) != SQLITE_MAGIC:  # a database also holds logins, so it is not read
+            stream.seek(0)
+            return stream.read(_CHUNK)
     return b""
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gitmem.adapters.clients.codex.folders import config_folder
 from gitmem.adapters.models import child
 from gitmem.base.errors import ModelError
 
@@ -24,9 +25,8 @@ def environment() -> dict[str, str]:
 
 def _settings_files() -> list[dict[str, Any]]:
     """Return the content of each settings file, the one that wins first."""
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     found = []
-    for path in (home / "config.toml", _SYSTEM_SETTINGS):
+    for path in (config_folder() / "config.toml", _SYSTEM_SETTINGS):
         with suppress(FileNotFoundError):
             try:
                 found.append(tomllib.loads(path.read_text(encoding="utf-8-sig")))

@@ -86,10 +86,6 @@ class ClaudeHookCall(ClaudeShapedHookCall):
         return not has_begun or bool(self.last_record_with(self.prompt_id))
 
     def since_compaction(self) -> str:
-        """The client may keep the last messages from before, and its record names the first of them."""
-        records = super().since_compaction()
-        first_kept = records.partition("\n")[0].partition('"headUuid":"')[2].partition('"')[0]
-        if first_kept:
-            records = self.last_record_with(f'"uuid":"{first_kept}"', and_the_rest=True) or records
+        records = self.with_kept_messages(super().since_compaction(), "headUuid", "uuid")
         # The request for the summary is on record too, and repeats what was dropped.
         return "\n".join(line for line in records.split("\n") if '"type":"api-request' not in line)

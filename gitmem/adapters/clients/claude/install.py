@@ -6,10 +6,9 @@ from typing import Any
 
 from gitmem.adapters.clients.claude.folders import config_folder, project_path
 from gitmem.adapters.clients.hook_lists import HookListInstaller
-from gitmem.adapters.clients.installing import READING_TOOLS, OwnFile, skills
+from gitmem.adapters.clients.installing import READING_RULES, OwnFile, skills
 from gitmem.adapters.clients.settings_files import JsonFile
 
-_READ_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]
 _SERVER = ["mcpServers", "gitmem"]
 
 
@@ -43,7 +42,7 @@ class ClaudeInstaller(HookListInstaller):
         if self.project and project_path(self.project) != self.project:
             # The first release put the server under the linked worktree's path, where it is never read.
             registered |= state.set_at(["projects", str(self.project), *_SERVER], lambda _: None)
-        return self.set_rules(["permissions", "allow"], _READ_RULES, present=bool(shim)) or registered
+        return self.set_rules(["permissions", "allow"], READING_RULES, present=bool(shim)) or registered
 
     def own_files(self) -> list[OwnFile]:
         return [

@@ -11,7 +11,18 @@ from gitmem.adapters.clients.branches import Branches
 from gitmem.adapters.clients.claude import messages, tools
 from gitmem.adapters.clients.claude.folders import config_folder, slug
 from gitmem.adapters.clients.claude.queue import Queue, typed_remark
-from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent, ToolCall, Wakeup
+from gitmem.adapters.clients.events import (
+    Event,
+    Origin,
+    Remark,
+    Reply,
+    Request,
+    Subagent,
+    ToolCall,
+    Wakeup,
+    api_error,
+    interruption,
+)
 from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.base.files import names_in
 from gitmem.base.text import checksum, clip, parse_time
@@ -123,7 +134,7 @@ class ClaudeReader(JsonlReader):
         message, self.schedule_fired = record["message"], False
         if record.get("isApiErrorMessage"):
             status = record.get("apiErrorStatus") or ""
-            yield Remark(str(record.get("uuid")), "stopped", f"API error {status}", failed=True)
+            yield api_error(str(record.get("uuid")), status)
             return
         text = tools.text_of(message["content"])
         if text.strip() and not record.get("isSidechain") and message.get("model") != "<synthetic>":
@@ -147,7 +158,7 @@ class ClaudeReader(JsonlReader):
         if record.get("isCompactSummary") or record.get("isSidechain"):
             return
         if text.lstrip().startswith("[Request interrupted by user"):
-            yield Remark(name, "stopped", "interrupted by the user")
+            yield interruption(name)
         elif results:
             if not any(tools.blocks_of(block.get("content"), "tool_reference") for block in results):
                 yield from typed_remark(name, text, record)  # beside a loaded tool, the text is the client's

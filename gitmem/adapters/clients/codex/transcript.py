@@ -26,6 +26,8 @@ from gitmem.adapters.clients.events import (
     ToolResult,
     TurnEvents,
     Wakeup,
+    api_error,
+    interruption,
     key_of,
 )
 from gitmem.adapters.clients.jsonl import JsonlReader, Record
@@ -189,10 +191,10 @@ class CodexReader(JsonlReader):
         name = f"{payload.get('turn_id') or when}/stopped"
         if payload["type"] == "turn_aborted":
             yield from self._agent_acts(when)
-            yield Remark(name, "stopped", "interrupted by the user")
+            yield interruption(name)
         elif payload.get("error"):
             yield from self._agent_acts(when)
-            yield Remark(name, "stopped", "API error", failed=True)
+            yield api_error(name)
         # Turns with no id are numbered from the file's start, so the cursor must stay before them.
         self.running = self.running and not self.turn
         self.turn, self.opened, self.reviewing = "", False, False

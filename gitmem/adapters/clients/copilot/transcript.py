@@ -7,14 +7,23 @@ from pathlib import Path
 
 from gitmem.adapters.clients.claude_shaped import object_at
 from gitmem.adapters.clients.copilot.hooks import CopilotHookCall, split_exit_code
-from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, ToolCall
+from gitmem.adapters.clients.events import (
+    Event,
+    Origin,
+    Remark,
+    Reply,
+    Request,
+    ToolCall,
+    api_error,
+    interruption,
+)
 from gitmem.adapters.clients.jsonl import Record
 from gitmem.adapters.clients.tool_events import UNKNOWN_OUTCOME, CallReader, call_of, outcome_of, results_of
 from gitmem.adapters.clients.typed_prompts import turn_id
 from gitmem.base.text import parse_time
 
 _PLAN_FILE = r"[/\\]session-state[/\\][^/\\]+[/\\]plan\.md$"
-_STOPS = {"abort": ("interrupted by the user", False), "session.error": ("API error", True)}
+_STOPS = {"abort": interruption, "session.error": api_error}
 _REFUSALS = ("denied", "rejected")
 
 
@@ -63,7 +72,7 @@ class CopilotReader(CallReader):
         elif kind == "session.task_complete" and data.get("summary"):
             yield Reply(str(data["summary"]), final=True)
         elif kind in _STOPS:
-            yield Remark(name, "stopped", *_STOPS[kind])
+            yield _STOPS[kind](name)
         elif kind in ("session.resume", "session.context_changed"):
             self._place.update(object_at(data, "context") or data.items())
         elif kind == "session.title_changed":

@@ -18,7 +18,16 @@ from gitmem.adapters.clients.common_tools import as_arguments, command_of, path_
 from gitmem.adapters.clients.cursor import outcomes
 from gitmem.adapters.clients.cursor.folders import projects_named
 from gitmem.adapters.clients.cursor.hooks import CursorHookCall, typed
-from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, Subagent
+from gitmem.adapters.clients.events import (
+    Event,
+    Origin,
+    Remark,
+    Reply,
+    Request,
+    Subagent,
+    api_error,
+    interruption,
+)
 from gitmem.adapters.clients.jsonl import JsonlReader, Record
 from gitmem.adapters.clients.tool_events import UNKNOWN_OUTCOME, call_of, results_of
 from gitmem.adapters.clients.typed_prompts import turn_id
@@ -27,7 +36,7 @@ from gitmem.base.text import checksum
 
 _CHATS = "agent-transcripts"
 _TIME = r"<timestamp>\w+, (\w{3})\w* (\d+, \d+, \d+:\d+)\s([AP]M) \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)"
-_STOPS = {"error": ("API error", True), "aborted": ("interrupted by the user", False)}
+_STOPS = {"error": api_error, "aborted": interruption}
 _MARKS = ("metadata", "turn_ended")  # the kinds of record that are no messages
 _HIDDEN_THOUGHT = r"(?m)^\[REDACTED\]$"
 
@@ -112,7 +121,7 @@ class CursorReader(JsonlReader):
         elif role == "user":
             yield from self._user(text_in(record["message"]["content"]))
         elif record.get("type") == "turn_ended" and record["status"] in _STOPS:
-            yield Remark(f"{name}/end", "stopped", *_STOPS[record["status"]])
+            yield _STOPS[record["status"]](f"{name}/end")
 
     def _user(self, sent: str) -> Iterator[Event]:
         if text := typed(sent):

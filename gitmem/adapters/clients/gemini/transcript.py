@@ -21,6 +21,8 @@ from gitmem.adapters.clients.events import (
     Subagent,
     ToolCall,
     ToolResult,
+    api_error,
+    interruption,
 )
 from gitmem.adapters.clients.gemini import prompts
 from gitmem.adapters.clients.gemini.folders import config_folder
@@ -166,9 +168,9 @@ class GeminiReader(JsonlReader):
         elif kind == "user" and str(record["id"]) not in self._copies:
             yield from self._user(record)
         elif self.answering and kind == "error":
-            yield Remark(str(record["id"]), "stopped", "API error", failed=True)
+            yield api_error(str(record["id"]))
         elif self.answering and kind == "info" and record["content"] == "Request cancelled.":
-            yield Remark(str(record["id"]), "stopped", "interrupted by the user")
+            yield interruption(str(record["id"]))
 
     def _user(self, record: Record) -> Iterator[Event]:
         name, stamp = str(record["id"]), str(record.get("timestamp"))

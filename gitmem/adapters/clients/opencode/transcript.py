@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.clients.claude_shaped import object_at, text_in
-from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request, TurnEvents
+from gitmem.adapters.clients.events import (
+    Event,
+    Origin,
+    Remark,
+    Reply,
+    Request,
+    TurnEvents,
+    api_error,
+    interruption,
+)
 from gitmem.adapters.clients.interface import TranscriptReader
 from gitmem.adapters.clients.jsonl import ODD_RECORD, SQLITE_MAGIC
 from gitmem.adapters.clients.opencode import database
@@ -170,6 +179,4 @@ class OpencodeReader(TranscriptReader):
                     yield from self._events_in(db, child, each, depth + 1)
         if error and not depth:
             is_abort = "abort" in str(error.get("name") or error.get("type")).lower()
-            yield Remark(
-                message.id, "stopped", "interrupted by the user" if is_abort else "API error", not is_abort
-            )
+            yield interruption(message.id) if is_abort else api_error(message.id)

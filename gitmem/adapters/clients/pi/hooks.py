@@ -58,7 +58,4 @@ class PiHookCall(PluginHookCall):
         return tool_uses(self.tool, self.tool_input, output, bool(response.get("isError")))
 
     def since_compaction(self) -> str:
-        """The client keeps the last messages from before, and its record names the first of them."""
-        records = super().since_compaction()
-        first_kept = records.partition("\n")[0].partition('"firstKeptEntryId":"')[2].partition('"')[0]
-        return (first_kept and self.last_record_with(f'"id":"{first_kept}"', and_the_rest=True)) or records
+        return self.with_kept_messages(super().since_compaction(), "firstKeptEntryId", "id")

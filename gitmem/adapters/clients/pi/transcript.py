@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem.adapters.clients.branches import Branches
 from gitmem.adapters.clients.claude_shaped import objects_in, text_in
-from gitmem.adapters.clients.events import Event, Origin, Remark, Reply, Request
+from gitmem.adapters.clients.events import Event, Origin, Reply, Request, api_error, interruption
 from gitmem.adapters.clients.jsonl import Record
 from gitmem.adapters.clients.pi.hooks import PiHookCall, split_exit_code, typed
 from gitmem.adapters.clients.tool_events import CallReader, call_of, outcome_of, results_of
@@ -16,7 +16,7 @@ from gitmem.adapters.clients.typed_prompts import turn_id
 from gitmem.base.files import names_in
 from gitmem.base.text import parse_time
 
-_STOPS = {"aborted": ("interrupted by the user", False), "error": ("API error", True)}
+_STOPS = {"aborted": interruption, "error": api_error}
 
 
 class PiReader(CallReader):
@@ -69,7 +69,7 @@ class PiReader(CallReader):
         if (said := text_in(message["content"])).strip():
             yield Reply(said, final=not calls)
         if stop := _STOPS.get(str(message.get("stopReason"))):
-            yield Remark(name, "stopped", *stop)
+            yield stop(name)
             return  # none of its calls ran
         for each in calls:
             folder = str(self.header["cwd"])

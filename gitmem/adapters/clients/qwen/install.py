@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from gitmem.adapters.clients.hook_lists import HookListInstaller
-from gitmem.adapters.clients.installing import READING_TOOLS, OwnFile, skills
+from gitmem.adapters.clients.installing import READING_RULES, OwnFile, skills
 from gitmem.adapters.clients.settings_files import JsonFile
-
-_READ_RULES = [f"mcp__gitmem__{tool}" for tool in READING_TOOLS]
 
 
 class QwenInstaller(HookListInstaller):
@@ -20,7 +18,7 @@ class QwenInstaller(HookListInstaller):
 
     def set_tools(self, shim: Path | None) -> bool:
         registered = super().set_tools(shim)
-        return self.set_rules(["permissions", "allow"], _READ_RULES, present=bool(shim)) or registered
+        return self.set_rules(["permissions", "allow"], READING_RULES, present=bool(shim)) or registered
 
     def own_files(self) -> list[OwnFile]:
         """The client has a /remember and a /forget of its own, so gitmem's get a prefix."""
