@@ -15,6 +15,7 @@ from gitmem.stores.curated.requests import asks_for_a_change
 from gitmem.stores.curated.scopes import GLOBAL, PROJECT, Scope, scopes_of
 from gitmem.stores.curated.statements import LONGEST, marked_sentences
 from gitmem.stores.index.ranking import search
+from gitmem.stores.index.similarity import overlap
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.chats import OpenChats
@@ -99,16 +100,17 @@ def _recurs(writer: Writer, scope: Scope, said: Statement) -> bool:
     if not (said.is_correction and session and comparing.subject(text)):
         return False
 
-    def request(session: Session, said: Statement) -> str:
-        return _requests(session).get(str(said.source.turn), ("", 0))[0]
+    def task(session: Session, said: Statement) -> set[str]:
+        request = _requests(session).get(str(said.source.turn), ("", 0))[0]
+        return comparing.subject(request.replace(said.text, ""))
 
     hits = writer.with_index(lambda index: search(index, text, here, SEARCHED_SESSIONS))
     keys = {hit.entry.key for hit in hits if hit.entry.kind == "session"} - {session.key}
     for other in filter(None, map(writer.load, keys)):
         for earlier in _marked(other, "corrections"):
             if comparing.repeat(text, rules.correction(earlier.text)):
-                # A task that is sent again repeats its requirements, and corrects nobody.
-                is_resent = request(other, earlier) == request(session, said) != said.text
+                # A task that is sent again, or a template, repeats its requirements and corrects nobody.
+                is_resent = overlap(task(other, earlier), task(session, said)) >= comparing.ALIKE
                 if not (is_resent or _is_forgotten(scope, earlier, text)):
                     return True
     return False

@@ -84,7 +84,9 @@ _CORRECTIONS = (
     rf"^(?:no(?: more)?|{_DONT}) (?={PEEVE})(?P<about>.+)",
     rf"^use (?=.*(?:{TOOL}|\w\.\w))(?P<about>\S+ (?:not|never|instead of|rather than) \S+)"
     r"(?: or \S+)?\W*$",
-    rf"^(?!you )(?=(?:\S+ ){{0,3}}(?:{CRAFT}))(?P<about>(?:[\w-]+ ){{1,4}}?)(?:must|ha(?:ve|s) to)"
+    # A rule is about a kind of thing. "Config name must be set" is a pasted error.
+    rf"^(?!you )(?=(?:\S+ ){{0,3}}(?:{CRAFT}))(?=(?:all|every|each) |(?:\S+ ){{0,3}}(?:\w+s|code) )"
+    r"(?P<about>(?:[\w-]+ ){1,4}?)(?:must|ha(?:ve|s) to)"
     r" (?!be \w+ing\b|be able|have \w+(?:ed|en)\b|(?:be )?(?:go|pass|work|green|fix|remov|updat)\w*\W*$)",
     rf"^(?=(?:all|every|each) (?:\S+ )?(?:{CRAFT})|{COMMIT_STYLE}|branch names)(?P<about>(?:\S+ ){{1,3}})"
     r"(?:should|needs?) (?!to )",
@@ -97,7 +99,9 @@ _PASSING = "|".join([
     r"\b(?:here|there(?! is| are)|above|below|myself|i'?ll|i think|i guess|maybe|might|says?(?! _)|said)\b",
     rf"\b(?:this|these|those)\b(?! {_PROJECT}|[^:]*: \S)",
     r"(?:^|\b(?:in|on|for|of|to|with|from) |^(?:\S+ ){1,2}?(?:use |do )?)that\b(?! you)",
-    r"\b(?:always|never|ever) \w+ (?:it|them|that)\b|^(?:\S+ ){0,2}(?:use )?(?:it|them)\b",
+    r"\b(?:always|never|ever|do not) \w+ (?:it|them|that)\b|^(?:\S+ ){0,2}(?:use )?(?:it|them)\b",
+    # "Don't change other pages" and "don't break existing features" only bound the task.
+    rf"^{_DONT} (?:\w+ (?:any |the )?(?:other|current|rest of)|break (?:any |the )?existing)\b",
     r":$|#\d|\b(?:lines?|comments?|options?|steps?|items?|pr|phase|task) \d|\[private\]",
     # A request to act, after the part that looked like a rule.
     r"(?:[,;]| -) (?:(?:so|and|but) )?(?:please (?!don'?t|do not|never|always)\w"
@@ -205,7 +209,8 @@ def correction(sentence: str) -> str:
     overrules = re.match(r"(?i)no[,.!] (?:use |(?:run|put|write|import) .* (?:with|in|from) )", sentence)
     reminds = _has(bare, rf"^{_DONT} forget") or _asked_to_remember(re.sub(FILLER, "", sentence))
     orders = _has(bare, _FIRM, _HABIT, _PROHIBITION) or _is_general_correction(bare)
-    return text if (overrules or reminds or orders) and not re.search(_PASSING, bare) else ""
+    is_passing = len(bare) > _SHORT or re.search(_PASSING, bare)
+    return text if (overrules or reminds or orders) and not is_passing else ""
 
 
 def held_orders(prompt: str) -> list[str]:

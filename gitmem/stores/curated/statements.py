@@ -29,7 +29,11 @@ _ANNOUNCES_OWN = (
 )
 _BULLET = r"^(?:[-*]|\d+[.)]) "
 # Users tack the rule about a commit's credits onto the request to commit.
-_NEW_THOUGHT = r" - (?=let'?s |we )|, (?=(?:don'?t|do not|never) [^,]*(?:co-?author|attribution)[^,]*$)"
+_NEW_THOUGHT = "|".join([
+    r"(?i) - (?=let'?s |we )",
+    r"(?:,|,? and|,? but) (?=(?:don'?t|do not|never) [^,]*(?:co-?author|attribution))",
+    r"(?<=author), (?=then|and|commit|push|make)",
+])  # fmt: skip
 # The gate. Every Stop compiles it, so it only finds words: rules.py looks at what they do in the sentence.
 _CUE = (
     r"\b(?:always|never(?! ?mind)|ever|from now on|(?:going|moving) forward|next time|as a rule|convention"

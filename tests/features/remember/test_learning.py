@@ -43,6 +43,7 @@ def known(repo):
         ("Please stop adding comments to every line", "stop adding comments to every line"),
         ("Could you stop using em dashes?", "stop using em dashes"), ("No emojis in commit messages", None),
         ("Ship the fix, never list yourself as co-author", "never list yourself as co-author"),
+        ("Split the commits and DO NOT list yourself as co-author, then push", "DO NOT list yourself as co-author"),
         ("In future, please don't merge on Fridays", None),
         ("Fix the typo. Don't put ticket numbers in commit messages.", "Don't put ticket numbers in commit messages."),
     ],
@@ -123,6 +124,8 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         "Remember, the sample is plain CSS", "Remember that we want both charts to match",
         "Remember that the importer starts first and then hands its rows to the worker, which sorts",
         "That is wrong again, sadly. Remember that the header is sticky",
+        # A pasted error.
+        "module name must be given", "Config path must be absolute",
         # A limit on one answer.
         "Could you describe the login flow? Don't print secrets.",
         # What is to come.
@@ -323,7 +326,10 @@ def test_the_turn_that_forgets_does_not_bring_it_back(repo, prompt):
         ("No, run the tests with make check", "run the tests with make check"),
         ("You forgot to update the changelog", "Don't forget to update the changelog"),
         ("Don't commit yet", ""), ("Don't make any changes", ""), ("Don't do that", ""), ("Don't push", ""),
-        ("The token must start with xoxb", ""),
+        ("The token must start with xoxb", ""), ("Do not rename them", ""), ("Don't change other pages", ""),
+        ("Don't break existing behaviour", ""), ("Don't edit existing migrations", "Don't edit existing migrations"),
+        ("Don't poll the status file to see whether the export is over, wait for the results file to be written"
+         " and then return its totals", ""),
     ],
 )  # fmt: skip
 def test_what_a_second_chat_can_make_a_rule(sentence, entry):
@@ -357,7 +363,7 @@ def test_plain_rules_are_learned_at_once(repo):
         ("Don't hardcode page sizes", None), ("Don't add gradients", None),
         ("We always paginate on the server", None),
         ("Next time, print the totals first", None), ("Remember, the sample is plain CSS", "the sample is plain CSS"),
-        (f"{TASK} Always round half up.", "Always round half up."),
+        ("The invoice totals are a cent off. Always round half up.", "Always round half up."),
     ],
 )  # fmt: skip
 def test_a_weaker_form_is_held_until_a_second_chat(repo, prompt, entry):
@@ -372,6 +378,13 @@ def test_a_weaker_form_is_held_until_a_second_chat(repo, prompt, entry):
 def test_a_requirement_that_two_briefs_share_is_no_rule(repo):
     for page in ("refunds", "invoices"):
         repo.remember(f"Do the {page}. {DISCUSSION * 3} Never skip the linter. Don't change other pages.")
+    repo.mem("flush")
+    assert repo.json("facts") == []
+
+
+def test_a_requirement_of_a_template_is_no_rule(repo):
+    for page in ("refunds", "invoices"):
+        repo.remember(f"Do the {page}. {TASK} Don't edit the plan file.")
     repo.mem("flush")
     assert repo.json("facts") == []
 
