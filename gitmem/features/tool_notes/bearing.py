@@ -7,6 +7,9 @@ from gitmem.stores.index.actions.authors import SMALL_EDIT, PastEdit
 _SAID_ALREADY = 0.4  # the share of a reason's words that a comment holds if it gives the same reason
 _RENAMED_WORDS = 2
 _PROSE_WORDS = 8  # a line with as many may hold a sentence, as a prompt or a message does
+# These are written as code is, but any sentence about the project may have them.
+_PRODUCTS = """GitHub GitLab JavaScript TypeScript PostgreSQL MySQL MongoDB GraphQL macOS iOS iPhone OpenAI
+    ChatGPT YouTube LinkedIn PayPal WebSocket PowerShell"""
 _COMMENT_MARKS = ("#", "//", "/*", "{/*", "*", "--", "<!--", '"""')
 
 
@@ -16,7 +19,8 @@ def _words(text: str) -> set[str]:
 
 def names_in(sentence: str) -> set[str]:
     """Return the words that are written as code is: retry_delay, parseFlags, MAX_AGE, fetch() or 4096."""
-    return set(re.findall(r"\w+_\w+|\w*[a-z][A-Z]\w*|\w{3,}(?=\()|\d{2,}|(?<=--)\w[\w-]+", sentence))
+    found = re.findall(r"\w+_\w+|\w*[a-z][A-Z]\w*|\w{3,}(?=\()|\d{2,}|(?<=--)\w[\w-]+", sentence)
+    return set(found).difference(_PRODUCTS.split())
 
 
 def _is_comment(line: str) -> bool:

@@ -7,6 +7,7 @@ the lines. `why` quotes more freely, because its reader has asked.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.base.records import Part
@@ -20,19 +21,21 @@ from gitmem.features.tool_notes.asked import (
 from gitmem.features.tool_notes.bearing import names_in
 from gitmem.features.tool_notes.lines import Lines, telling_terms
 from gitmem.stores.index.actions.reasons import is_aside, leans_back, without_label
-from gitmem.stores.index.conclusions import WEAK, ended, shortened, statements
+from gitmem.stores.index.conclusions import WEAK, ended, is_code, shortened, statements
+from gitmem.stores.index.prose import sentences
 from gitmem.stores.index.query import idf
 from gitmem.stores.index.requests import is_plan
 from gitmem.stores.index.terms import terms
 
 _EARLIER_TURNS = 8
-_SHORT_REQUEST = 60  # such as "go ahead", which accepts the proposal before it
+_SHORT_REQUEST = 60  # such as "go ahead", or "add tests for this"
 _OPTIONS = r"(?i)\boptions\b|\boption \w\b|\balternative"
 # A sentence with one of these tells more than the lines themselves do.
 _EXPLAINS = (
     r"(?i)\b(?:because|since|so|instead of|rather than|no longer|previously|otherwise|must|prevent(?:s|ing)?"
     r"|avoid(?:s|ing)?|ensur(?:e|es|ing)|was|were|wasn't|weren't|caus(?:ed|es|ing))\b"
 )
+_GIVES_CAUSE = r"(?i)\b(?:because|root cause|the (?:issue|problem|bug) (?:is|was)|to (?:avoid|prevent))\b"
 
 
 class Quotes(NamedTuple):
@@ -40,6 +43,11 @@ class Quotes(NamedTuple):
     subject: str  # of the commit, which stands in for a missing request
     said: str
     tell_why: bool = True  # false if they only describe the lines, or the wide change that held them
+
+
+def _explains_the_turn(turn: Part, sentence: str) -> bool:
+    """Tell whether a sentence gives a cause in a turn that edited so few files that it is about them all."""
+    return 0 < len(turn.edited) <= FEW_FILES and bool(re.search(_GIVES_CAUSE, sentence))
 
 
 def _whole_sentences(turn: Part, lines: Lines) -> Iterator[tuple[str, bool]]:
@@ -51,7 +59,8 @@ def _whole_sentences(turn: Part, lines: Lines) -> Iterator[tuple[str, bool]]:
             continue
         if text.count(",") > 2 and len(text.split()) < 4 * text.count(",") + 4:
             continue  # a list of parts
-        if not (names_file or (weight >= WEAK / 2 and not lines.are_passed_over_by(whole))):
+        is_elsewhere = lines.are_passed_over_by(whole) and not _explains_the_turn(turn, text)
+        if not names_file and (weight < WEAK / 2 or is_elsewhere):
             continue
         gives_reason = leans_back(following) and re.search(_EXPLAINS, following) and following[-1] != ":"
         if gives_reason and len(text + following) < SENTENCE_CHARS and not is_aside(following):
@@ -68,32 +77,47 @@ def _sentences_about(turn: Part, lines: Lines) -> list[str]:
     scores = {}
     for text, held in shared.items():
         points = found[text] or bool(names_in(text) & lines.words)
-        if len(held) + points >= 3 and (points or 4 * len(held) >= len(telling_terms(text))):
+        is_close = len(held) + points >= 3 and (points or 4 * len(held) >= len(telling_terms(text)))
+        if is_close or (len(held) > 1 and _explains_the_turn(turn, text)):
             scores[text] = sum(idf(holders[term], len(shared)) for term in held) * (1 + points / 2)
     best = max(scores.values(), default=0)
-    return sorted((text for text in scores if 2 * scores[text] >= best), key=lambda text: -scores[text])
+    kept = (text for text in scores if 2 * scores[text] >= best or re.search(_GIVES_CAUSE, text))
+    return sorted(kept, key=lambda text: -scores[text])
+
+
+def _account_of_file(turn: Part, lines: Lines) -> str:
+    """Return what the turn's report says of the file as a whole: a row of a table, or the start of a list."""
+    said = [each.text for each in sentences(turn.body)]
+    for text, following in reversed(list(pairwise([*said, ""]))):
+        if re.search(rf"(?<![\w.-]){re.escape(lines.file)}", text) and not is_aside(text):
+            account = without_label(f"{text} {following}" if text.endswith(":") else text)
+            if account.count(" ") >= 5 and not account.endswith(":") and not is_code(account):
+                return shortened(account, SENTENCE_CHARS)
+    return ""
+
+
+def _explanation(about: list[str]) -> str:
+    return next((text for cue in (_GIVES_CAUSE, _EXPLAINS) for text in about if re.search(cue, text)), "")
 
 
 def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subjects: list[str]) -> Quotes:
     """Return what to quote for lines that `turn` wrote. `subjects` are of the commits that may hold them."""
     earlier = [each for each in turns[: turns.index(turn)] if not each.superseded]
     del earlier[1:-_EARLIER_TURNS]  # the first request often sets the task of the whole chat
-    accepts = len(turn.request) < _SHORT_REQUEST and not is_plan(turn.request)
     about = [reason] if reason else _sentences_about(turn, lines)
-    # Of several options, the one that is closest to the lines may have been turned down.
-    if (
-        not about
-        and accepts
-        and earlier
-        and not (earlier[-1].edited or re.search(_OPTIONS, earlier[-1].body))
-    ):
-        about = _sentences_about(earlier[-1], lines)
-    explaining = reason or next((text for text in about if re.search(_EXPLAINS, text)), "")
+    explaining = reason or _explanation(about)
+    # A short request follows up on the reply before it. Of several options there, the one that is closest
+    # to the lines may have been turned down.
+    follows_up = earlier and len(turn.request) < _SHORT_REQUEST and not is_plan(turn.request)
+    if follows_up and not explaining and not re.search(_OPTIONS, earlier[-1].body):
+        before = _sentences_about(earlier[-1], lines)
+        explaining = _explanation(before)
+        about = about or ([] if earlier[-1].edited else before)
     said = explaining or "".join(about[:1])
     request, asking = request_behind(turn, earlier, lines, said)
-    # A plan's purpose tells most, unless the plan is so wide that it says nothing of these lines.
+    # A plan's purpose tells most, unless the lines have an explanation and it says nothing of them.
     purpose = plan_purpose(asking)
-    if purpose and not reason and (not said or len(lines.shared_with(purpose)) > 1):
+    if purpose and not reason and (not explaining or len(lines.shared_with(purpose)) > 1):
         said = purpose
     telling = (each for each in subjects if tells_a_purpose(each, lines))
     subject = max(telling, key=lambda each: len(lines.shared_with(each)), default="")
@@ -102,6 +126,7 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subject
     if subject and not is_plain and (asking is not turn or not request or lines.shared_with(subject)):
         request = ""
     aim = request or subject
+    said = said or ("" if aim else _account_of_file(turn, lines))
     # The aim of a wide change says little of any few lines in it.
     is_telling = len(turn.edited) <= FEW_FILES or len(lines.shared_with(f"{aim} {purpose}")) > 1
     if request and request.rstrip(".") in said:

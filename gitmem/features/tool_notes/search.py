@@ -57,9 +57,10 @@ def _about_error(index: sqlite3.Connection, call: HookCall, run: CommandRun) -> 
     error = hidden
     if not (hidden or run.seems_ok):
         error = key_line(output) or " ".join(output.split())[:KEY_LINE_CHARS]
-    failure = Failure.of(tried, error)
-    pitfall = way_past(index, failure.id, but_not_in=session_key(call.session)) if failure else None
-    if pitfall and (hidden or call.has_failed()):
+    if not (failure := Failure.of(tried, error)):
+        return
+    pitfall = way_past(index, failure.id, but_not_in=session_key(call.session))
+    if pitfall and not failure.is_mended_by_reading(pitfall.example.fix) and (hidden or call.has_failed()):
         yield ErrorClue(pitfall)
 
 

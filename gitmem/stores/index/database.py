@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 13
+VERSION = 14
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 

@@ -49,6 +49,7 @@ _DOER = (
     r"(?:^|[^\w\s/]|\b(?:i|we|ve|re|m|ll|s|have|has|am|are|will|and|so|then|to|also|now|just|please|\w+ly))"
     r" ?$"
 )
+_COMMIT_REPORTS = ("committed:", "committed as ")  # they retell what an earlier turn did
 _RETRACTING = ("scrap", "scratch", "revert", "undo", "forget")
 _RETRACTION = (
     rf"(?:(?:no|actually|ok|hmm|please)\W+)*(?:{'|'.join(_RETRACTING)}) (?:that|it)\s*(?:[,.;:!—]|$)"
@@ -62,6 +63,8 @@ def stances(text: str, kinds: Collection[Kind] = tuple(Kind)) -> list[Stance]:
     find_cues = cues_in("\n".join(said).lower(), kinds)
     for sentence in said:
         plain = sentence.lower()
+        if plain.startswith(_COMMIT_REPORTS):
+            continue
         for cue, kind in find_cues(plain):
             claim = plain[: cue.end()] + re.split(_REASON, plain[cue.end() :])[0]
             if not (plain.endswith("?") or re.search(_UNDECIDED, claim)):

@@ -32,6 +32,7 @@ def document(number, *turns, kind="session", worktree=""):
         ([document(1, REVERSAL, kind="note", worktree="elsewhere")], [], []),
         ([document(1, REVERSAL, kind="team")], [], []),
         ([document(-1, REVERSAL)], [], []),
+        ([document(1, ("commit", "Committed: Replace Redis in the session cache"))], [], []),
         ([document(0, CHOICE, ("Thanks", "Done."), REVERSAL)], ["d0:2"], []),
         ([document(0, CHOICE, ("No, scrap that.", "Undone."))], ["d0:1"], []),
         ([document(0, CHOICE, ("Fix the typo", "Done."), ("Scrap that.", "Undone."))], [], []),

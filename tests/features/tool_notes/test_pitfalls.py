@@ -160,6 +160,18 @@ def test_each_client_is_told_the_way_past_coloured_output(repo):
         assert "`yarn test:unit`" in repo.run("git-mem", "hook", client, event, stdin=payload).stdout
 
 
+def test_at_the_error_nobody_is_told_to_leave_out_the_option_that_it_refuses(repo):
+    wrong = ("gh pr diff 7 --stat", "unknown flag: --stat")
+    imported(repo, *[[wrong, "gh pr diff 7"]] * 2)
+    assert fails(repo.chat(), *wrong) == "" and "--stat" in repo.chat().start()
+
+
+def test_a_like_command_in_another_folder_prepares_nothing(repo):
+    wrong = ("bun run docs", 'error: Script not found "docs"')
+    imported(repo, [wrong, "bun run docs:clean", "bun run docs"])
+    assert fails(repo.chat(), *wrong) == ""
+
+
 def test_a_command_that_prepares_is_told_at_the_error_only(repo):
     error = "psql: error: connection refused"
     imported(repo, *[[("./migrate", error), "docker compose up -d", "./migrate"]] * 2)

@@ -70,6 +70,47 @@ def test_a_plan_is_quoted_by_its_title_and_its_purpose():
     assert (found.request, found.said) == ("Safer checkout", "A large coupon makes the subtotal negative.")
 
 
+def test_a_plans_purpose_starts_where_something_is_amiss():
+    background = "The shop sells tea. " + "It has a cart, a checkout and a page for each kind of tea. " * 2
+    motive = "Buyers can enter a code. But a large one leaves us owing money."
+    plan = f"# Plan: Safer checkout\n\n## Context\n\n{background}{motive}\n\n## Steps\n\nCap the coupon's discount."
+    assert quoted(("[approved plan] Plan: Safer checkout", plan)).said == motive
+
+
+def test_a_follow_up_gets_the_request_and_the_reason_of_the_turn_before():
+    wish, why = (
+        "Buyers get money back on small orders",
+        "I capped the coupon discount because a cart went below zero.",
+    )
+    turns = [
+        Part("1", 0, wish, f"{why} See apply_coupon.", edited=FILES[:1]),
+        Part("2", 0, "add tests for this", "Done."),
+    ]
+    found = quotes(turns, turns[1], Lines("test_pricing.py", COUPON), "", [])
+    assert (found.request, found.said) == (wish, why)
+
+
+def test_the_wish_after_a_pasted_log_is_the_request():
+    log = "$ make check " + "FAIL tests/shop.py:12:3 assertion " * 8
+    assert quoted((f"{log} I think we should cap the coupon at the subtotal.", "Done.")).request.endswith(
+        "cap the coupon at the subtotal."
+    )
+    assert quoted(("!cat coupon.txt discount.txt", "Done.")).request == ""
+
+
+def test_with_nothing_closer_the_reports_row_for_the_file_is_quoted():
+    report = "| File | Change |\n|---|---|\n| `mail.py` | Sends a copy to the shop |\n| `pricing.py` | Handles the gift vouchers of members |"
+    assert quoted(("continue", report)).said == "Handles the gift vouchers of members."
+
+
+def test_the_commit_of_later_work_is_not_quoted(repo):
+    author = (
+        repo.chat().user("continue").write("pricing.py", TEXT).ran("git commit -F note.txt").reply("Done.")
+    )
+    author.user("next").ran('git commit -m "Move the shop to the new layout"').reply("Done.").stop()
+    assert overwrite(repo.chat()).endswith("removed from pricing.py.")
+
+
 def test_the_sentence_about_the_lines_is_quoted_with_its_reason():
     about = "The discount of a coupon is capped at the subtotal. This prevents a refund by accident."
     others = [
@@ -124,8 +165,10 @@ def test_three_lines_of_boilerplate_are_no_overwrite(repo):
         ("Cap it", "MAX_ITEMS = 40\n", "I set PAGE_SIZE to 25 because the screen fits no more.", False),
         ("Cap it", f"items = items[:40]\n{code('cart', 20)}", "I cut names to 40 to avoid wrapping.", False),
         (f"{'A pasted page. ' * 50}We use MAX_ITEMS because labels are small.", "MAX_ITEMS = 40\n", "Done.", False),
+        ("List the logins", f"title = 'GitHub'\n{code('cart', 14)}", "I added GitHub to avoid a gap in the list.", False),
+        ("We should cap MAX_ITEMS. So that the page lists forty of them at most.", "MAX_ITEMS = 40\n", "Done.", False),
     ],
-    ids=["about the line", "about other code", "a number by chance", "pasted"],
+    ids=["about the line", "about other code", "a number by chance", "pasted", "a product", "a wish"],
 )  # fmt: skip
 def test_a_read_gets_a_reason_only_if_it_is_about_a_line_which_the_note_shows(
     repo, request_, lines, reply, is_told
@@ -158,6 +201,7 @@ def test_one_line_of_a_small_edit_does_not_get_the_reason_for_another(repo):
     [
         ("Add a Gift Card page to the shop Buyers asked for one.", "Add a Gift Card page to the shop"),
         ("Retry the calls to Stripe When it is slow, orders got lost.", "Retry the calls to Stripe"),
+        ("Add a sales report for March only", "Add a sales report for March only"),
         ("fix: round the tax - half a cent went missing", "fix: round the tax"),
     ],
 )

@@ -10,7 +10,10 @@ _MESSAGE = (
     r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF\b|`$|…)|(["'])(.+?)(?:\2|…))"""
 )
 # A session lists a command on one line. So the body is taken to start with a bullet or a capitalised word.
-_BODY = r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If) )|(?<= )[^A-Z ]\S*( )[A-Z][a-z]+,? (?![A-Z])"
+_BODY = (
+    r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If) )"
+    r"|(?<= )(?!(?:for|to|of|in|the) )[^A-Z ]\S*( )[A-Z][a-z]+,? (?![A-Z])"
+)
 _FEWEST_WORDS, _LONGEST = 3, 110
 
 
@@ -34,4 +37,5 @@ def commit_subjects(db: Connection, key: str) -> dict[str, list[str]]:
     return {
         anchor: list(filter(None, map(subject_in, commands.splitlines())))
         for anchor, commands in db.execute(select, (key,))
+        if re.search(r"\bgit (?:-C \S+ )?commit\b.* → ok", commands)
     }

@@ -104,6 +104,19 @@ class Failure:
             return None
         return cls(step, error)
 
+    def is_mended_by_reading(self, fix: str) -> bool:
+        """Tell whether the fix only leaves out the option that the error refuses, as anyone would."""
+        refused = {word for word in _named(self.step, self.error) if word[0] == "-"}
+        left_out = set(self.step.words) - set(fix.split())
+        adds_option = any(word[0] == "-" and word not in self.step.words for word in fix.split())
+        is_same_program = fix.split()[:2] == str(self.step).split()[:2]
+        return (
+            self.trouble == Trouble.MISUSE
+            and is_same_program
+            and bool(refused & left_out)
+            and not adds_option
+        )
+
     def _added_by(self, step: Step) -> set[str]:
         return set(step.words) - set(self.step.words)
 
@@ -153,6 +166,8 @@ class Failure:
                 # It works unchanged. So the one command in between helped, unless an edit did.
                 if len(fixes) != 1 or (may_have_edited and self.trouble != Trouble.MISUSE):
                     return None
+                if fixes[0].likeness >= ALIKE and self.trouble == Trouble.MISUSE:
+                    return None  # a like command set nothing up, so both only ran in another folder
                 fixes[0].prepares = True
                 return fixes[0]
             if fix := self._fix_in(run, may_have_edited):

@@ -37,7 +37,7 @@ _UNSETTLED = _phrases(
 _ASIDE = _phrases(
     "maybe, perhaps, i'd, we'd, you can, you may, you should, i need to, i should, alternatively, if you,"
     "consider, we can, we could, we need to, let me, actually, wait, i notice, i see, looking at, failing,"
-    "lint, linter, test failure, tests pass, commit created, committed, pushed, deployed"
+    "lint, linter, flagging, test failure, tests pass, commit created, committed, pushed, deployed"
 )
 # A reason for tidying up binds nobody.
 _TIDYING = _phrases(
@@ -59,7 +59,8 @@ _LEANS_BACK = _phrases(
 _FAULT = _phrases("breaks, broken, wrong, nothing, never, empty, incorrectly, wasn't, weren't, didn't")
 _GUARDING = _phrases("to avoid, to prevent, so that, on purpose, deliberately, intentionally")
 _DIAGNOSIS = _phrases("when, if, with, without")  # at the start: how the code behaves, not what was chosen
-_NO_DECISION = _phrases("option, but, however")  # at the start: an offer, or an objection to what is there
+# At the start: an offer, an objection to what is there, or more detail of a wish.
+_NO_DECISION = _phrases("option, but, however, so that")
 # What opens an item of a report: its number, its file, or a word such as "Fixed".
 _LABEL = (
     r"(?i)^(?:(?:(?:fix|comment|item|step|issue|finding) #?)?\d+(?: \([^()]*\))?\s?[.:—–]"
