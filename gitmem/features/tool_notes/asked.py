@@ -20,9 +20,10 @@ _MANY_TERMS = 24
 FEW_FILES = 2  # if a turn edited no more, then its request is about each of them
 # These tell the agent how to work, and not what the code is for.
 _ERRAND = (
-    r"(?i)\b(?:reviews?|reviewers?|feedback|PR|pull request|push|rebase|lint\w*|CI|go ahead"
+    r"(?i)\b(?:reviews?|reviewers?|feedback|PR|pull request|rebase|lint\w*|CI|go ahead"
+    r"|(?:^|(?<=and )|(?<=then )|(?<=, ))push"
     r"|feature branch|commit (?:this|these|it|all)|(?:execute|implement|follow) (?:the|this) plan"
-    r"|update (?:the )?(?:docs|documentation)|findings)\b"
+    r"|continue|carry on|update (?:the )?(?:docs|documentation)|findings)\b"
 )
 # A question about how things are. "Can we…?" and "should it…?" ask for a change.
 _INQUIRY = (
@@ -72,7 +73,7 @@ def _own_sentences(request: str) -> list[str]:
     return said + next((more for more in after_log if more and more[0] not in " ".join(said)), [])
 
 
-def _asked(turn: Part, lines: Lines) -> str:
+def asked_by(turn: Part, lines: Lines) -> str:
     """Return a plan's title, a short request as it was typed, or the part of a long one about the lines."""
     request = one_line(re.sub(_INSERTED, " ", turn.request[:READ_CHARS]))
     if is_plan(request):
@@ -108,7 +109,7 @@ def plan_purpose(turn: Part) -> str:
 
 def request_behind(turn: Part, earlier: Sequence[Part], lines: Lines, said: str) -> tuple[str, Part]:
     """Return the request that the lines answer, or "", and its turn. `said` is what `turn` said of them."""
-    own = _asked(turn, lines)
+    own = asked_by(turn, lines)
     is_focused = len(turn.edited) <= FEW_FILES and not (said and earlier)
     is_from_start = own[:20] in turn.request[:40]  # a later piece that shares no word is an afterthought
     is_borne_out = len(telling_terms(own) & telling_terms(said)) > 1 or (is_focused and is_from_start)
@@ -127,8 +128,10 @@ def _request_taken_up(earlier: Sequence[Part], lines: Lines) -> tuple[str, Part]
         shared = len(lines.shared_with(before.body[-READ_CHARS:]))
         if shared < max(_ENOUGH_TERMS, min(len(lines.terms), _MANY_TERMS) / 3):
             return None
-        if asked := _asked(before, lines):
+        if asked := asked_by(before, lines):
             return asked, before
+        if len(before.request) > REQUEST_CHARS:
+            return None  # it began a new subject, if only with a pasted log
     return None
 
 
@@ -139,7 +142,7 @@ def _earlier_request(
     closest, most = None, _LEAST_SCORE
     for before in reversed(earlier):
         is_discussion = is_discussion and not before.edited
-        asked = _asked(before, lines)
+        asked = asked_by(before, lines)
         wanted = telling_terms(f"{asked} {plan_purpose(before)}")
         if said and not is_discussion and len(wanted & telling_terms(said)) < 2:
             continue  # the turn's own account is of other work

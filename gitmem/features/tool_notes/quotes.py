@@ -14,6 +14,7 @@ from gitmem.base.records import Part
 from gitmem.features.tool_notes.asked import (
     FEW_FILES,
     SENTENCE_CHARS,
+    asked_by,
     plan_purpose,
     request_behind,
     tells_a_purpose,
@@ -28,6 +29,7 @@ from gitmem.stores.index.requests import is_plan
 from gitmem.stores.index.terms import terms
 
 _EARLIER_TURNS = 8
+_FEWEST_TERMS = 3
 _SHORT_REQUEST = 60  # such as "go ahead", or "add tests for this"
 _OPTIONS = r"(?i)\boptions\b|\boption \w\b|\balternative"
 # A sentence with one of these tells more than the lines themselves do.
@@ -131,4 +133,6 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subject
     is_telling = len(turn.edited) <= FEW_FILES or len(lines.shared_with(f"{aim} {purpose}")) > 1
     if request and request.rstrip(".") in said:
         request = subject = ""  # the reason is the user's, and holds the request
+    if not (aim or said) and len(telling_terms(own := asked_by(turn, lines))) >= _FEWEST_TERMS:
+        request = own  # it has no word of the lines, but is all that there is
     return Quotes(request, subject, ended(said) if said else "", bool(explaining or (aim and is_telling)))

@@ -77,7 +77,7 @@ _HABIT = "|".join([
 ])  # fmt: skip
 _PROHIBITION = (
     rf"{_OPENING}(?:(?:you must (?:not|never)|{_DONT}|i told you not to|(?:stop|quit)(?= \w+ing\b))"
-    rf" (?!{_ONE_STEP})[\w-]+|avoid|only use|no(?= [\w -]+ in (?:{WORK})))(?P<about> .+)"
+    rf" (?!{_ONE_STEP}|\w+ with )[\w-]+|avoid|only use|no(?= [\w -]+ in (?:{WORK})))(?P<about> .+)"
 )
 _CORRECTIONS = (
     _PROHIBITION,
@@ -103,6 +103,7 @@ _PASSING = "|".join([
     # "Don't change other pages" and "don't break existing features" only bound the task.
     rf"^{_DONT} (?:\w+ (?:any |the )?(?:other|current|rest of)|break (?:any |the )?existing)\b",
     r":$|#\d|\b(?:lines?|comments?|options?|steps?|items?|pr|phase|task) \d|\[private\]",
+    r"^(?:always|never) \w+ \w\W*$",  # "always variant 3" picks from the agent's list
     # A request to act, after the part that looked like a rule.
     r"(?:[,;]| -) (?:(?:so|and|but) )?(?:please (?!don'?t|do not|never|always)\w"
     r"|(?:can|could|would) you|(?:let'?s|just|is|are|why)\b"
@@ -188,7 +189,8 @@ def _is_rule(sentence: str, beside: int) -> bool:
         return True
     if _has(bare, WORK):
         return beside <= (_BRIEF if firm else _ASIDE)
-    is_craft, is_feature = _has(bare, CRAFT), _has(bare, _BEHAVIOUR)
+    # In "don't log removals" or "don't export drafts", the verb alone is no topic.
+    is_craft, is_feature = _has(re.sub(rf"^{_DONT} \w+", "", bare), CRAFT), _has(bare, _BEHAVIOUR)
     if firm:
         return alone and (is_craft or not is_feature)
     return alone and is_craft and not is_feature and _is_general_correction(bare)

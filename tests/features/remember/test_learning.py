@@ -137,6 +137,7 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         "Remember this is only a draft", "Remember this goes under the footer",
         "Don't open it as a draft put everything together in one go and push to main",
         # A correction that names no topic of the work, or only a word that products use too.
+        "Don't log removals", "Don't export drafts", "Always layout B", "Don't fuss with the linter",
         "Don't add gradients", "Stop shuffling cards", "The form looks crowded on phones. Don't repeat field names.",
     ],
 )  # fmt: skip

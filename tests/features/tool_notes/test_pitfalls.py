@@ -71,6 +71,8 @@ KEPT = [
     ),
 ]
 DROPPED = [
+    ("cd src && go mod tidy", "bash: line 1: cd: src: No such file or directory", "go mod tidy"),
+    ("cd src && go mod tidy", "(eval):cd:1: no such file or directory: src", "go mod tidy"),
     ("go test ./...", "unknown command x\n--- FAIL: TestCart\nFAIL", "go test ./cart"),
     ("pytest", "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed, 3 passed", "pytest -k cart"),
     ("ruff check .", "a.py:1:8: F401 `os` imported but unused\nFound 1 error.", "ruff check --fix ."),

@@ -103,6 +103,11 @@ def test_with_nothing_closer_the_reports_row_for_the_file_is_quoted():
     assert quoted(("continue", report)).said == "Handles the gift vouchers of members."
 
 
+def test_a_request_with_no_word_of_the_lines_is_the_last_resort():
+    wish = "Cover the recovery from push failures in the nightly job"
+    assert quoted((wish, "Done.")).request == wish and quoted(("yes, amend", "Done.")).request == ""
+
+
 def test_the_commit_of_later_work_is_not_quoted(repo):
     author = (
         repo.chat().user("continue").write("pricing.py", TEXT).ran("git commit -F note.txt").reply("Done.")
@@ -201,6 +206,7 @@ def test_one_line_of_a_small_edit_does_not_get_the_reason_for_another(repo):
     [
         ("Add a Gift Card page to the shop Buyers asked for one.", "Add a Gift Card page to the shop"),
         ("Retry the calls to Stripe When it is slow, orders got lost.", "Retry the calls to Stripe"),
+        ("Add a version flag to the CLI Introduces a package for it.", "Add a version flag to the CLI"),
         ("Add a sales report for March only", "Add a sales report for March only"),
         ("fix: round the tax - half a cent went missing", "fix: round the tax"),
     ],

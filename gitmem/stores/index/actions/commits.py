@@ -11,7 +11,7 @@ _MESSAGE = (
 )
 # A session lists a command on one line. So the body is taken to start with a bullet or a capitalised word.
 _BODY = (
-    r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If) )"
+    r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If|[A-Z][a-z]+s (?:an?|the)) )"
     r"|(?<= )(?!(?:for|to|of|in|the) )[^A-Z ]\S*( )[A-Z][a-z]+,? (?![A-Z])"
 )
 _FEWEST_WORDS, _LONGEST = 3, 110

@@ -40,7 +40,8 @@ _SETUP = """enoent|no such file|not found in|could not find|connection refused|c
 _PASSING = """: eof|timed out|timeout|deadline exceeded|connection reset|could not resolve host|rate limit
     |temporar|bad gateway|service unavailable|interrupted|.lock'|conflict|could not apply|[rejected]
     |would be overwritten|already exists|nothing to commit|did not match any|unknown revision|unstaged changes
-    |already in use|econnreset|socket hang up|(notfound)|cd: no such|cd:1: no such"""
+    |already in use|econnreset|socket hang up|(notfound)"""
+_WRONG_FOLDER = r"\bcd:(?:\d+:| \S+:)? (?:no such|can't cd)"  # the shell is somewhere else at the moment
 _OTHER = """error|fatal|cannot|can't|could not|couldn't|failed|unable|not found|denied|refused|invalid|missing
     |no such|must |required|requires|err!|usage:"""
 # A wrong address, or a slip in a query or its input. The next one has the same words and another cause.
@@ -65,6 +66,8 @@ def trouble_in(line: str) -> int:
     if re.search(_RED, line):
         return Trouble.UNFINISHED
     lowered = line.lower()
+    if "cd:" in lowered and re.search(_WRONG_FOLDER, lowered):
+        return Trouble.PASSING
     if re.search(_NO_SUCH_COMMAND, lowered):
         return Trouble.MISUSE
     trouble = next(
