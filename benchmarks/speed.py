@@ -6,8 +6,11 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from harness import until
 from servers import children_of, server_ids, start_server
 from timing import ratio
+
+from gitmem.base import finishing
 
 # In a process of its own, since the peak that the system reports is over all children so far.
 _PEAK = """import resource, subprocess, sys
@@ -70,7 +73,14 @@ def _cases(repo, questions, writing):
         command = f"for file in $(seq {count}); do echo {number} > shell$file.txt; done"
         return hook(editing.user(question(number)).shell(command).reply("Done."), "Stop")
 
-    asking, editing, huge = repo.chat(), repo.chat(), repo.chat().user("Begin")
+    def after_commit(number):
+        """The server can keep none of git's answers."""
+        repo.commit(message=f"Step {number}")
+        repo.mem("log")  # it links the commit, which would otherwise go on beside the hook
+        return after_edit(committing, number)
+
+    asking, editing, committing, long = (repo.chat() for _ in range(4))
+    huge = repo.chat().user("Begin")
     if not writing:
         yield "start hook", lambda _: hook(asking, "SessionStart", source="startup")
         yield "prompt hook", lambda number: hook(asking, "UserPromptSubmit", prompt=question(number))
@@ -81,13 +91,26 @@ def _cases(repo, questions, writing):
         yield "Stop hook", partial(after_edit, editing)
         yield "Stop hook, shell edit of a file", partial(after_shell_edit, 1)
         yield "Stop hook, shell edit of 20 files", partial(after_shell_edit, 20)
+        yield "Stop hook, after a commit", after_commit
         for _ in range(400):
             huge.add("progress", "x " * 250_000)
         huge.stop()
+        for number in range(1000):
+            long.user(question(number)).write("long.py", code(f"part{number}", 25)).reply(
+                "Changed it. " * 100
+            )
+        long.stop()
         repo.mem("flush")
         if "MB_SERVER" not in repo.env:
             start_server(repo)  # `flush` ended it
         yield "Stop hook, 200 MB transcript", partial(after_edit, huge)
+        yield "Stop hook, turn 1,000", partial(after_edit, long)
+
+
+def _settle(repo):
+    """Wait for the work that goes on after a hook, which would slow the unit and flatter the ratio."""
+    finishing.wait(repo.root / ".git/gitmem", 60)
+    until(lambda: not repo.has_worker())
 
 
 def speeds(repo, questions, runs, writing):
@@ -98,7 +121,7 @@ def speeds(repo, questions, runs, writing):
             command, stdin = prepare(number)
             return partial(repo.run, *command, stdin=stdin)
 
-        times, _ = ratio(repo, timed, runs)
+        times, _ = ratio(repo, timed, runs, settle=partial(_settle, repo))
         command, stdin = prepare(runs + 1)
         figures[name] = f"{times:.1f}x, {peak_megabytes(repo, *command, stdin=stdin)} MB"
     if failures := repo.json("status")["failures"]:

@@ -23,9 +23,10 @@ def main() -> None:
 
         loop.main(arguments[1], int(arguments[2]))
     elif arguments[:1] == ["--server"]:
+        from gitmem.apps.cli import app
         from gitmem.apps.hooks import server
 
-        server.main(arguments[1])
+        server.main(arguments[1], app.run_captured)
     elif arguments[:1] == ["--baseline"]:
         from pathlib import Path
 
@@ -34,6 +35,10 @@ def main() -> None:
 
         take_whole_baseline(find_workspace(Path(arguments[1])))
     else:
+        if arguments[:1] == ["recall"]:
+            from gitmem.apps.hooks.relay import relay_search
+
+            relay_search(arguments)
         fast_start.collect_garbage_seldom()
         from gitmem.apps.cli import app
 

@@ -139,7 +139,7 @@ def explain(error: BaseException | None, path: Path | str) -> GitmemError | None
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs):
         return DamagedError(f"{path} is damaged ({error}); run `git mem doctor --fix`")
     if code in _WAYS_OUT:
-        return GitmemError(f"cannot use {path} ({error}); {_WAYS_OUT[code]}")
+        return GitmemError(f"cannot use {path} ({error}, {error.sqlite_errorname}); {_WAYS_OUT[code]}")
     return None
 
 

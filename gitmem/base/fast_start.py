@@ -32,10 +32,13 @@ def unix_socket() -> "SocketType":
     return _socket.socket(_socket.AF_UNIX)
 
 
-def data_folder(home: "Callable[[], object]") -> str:
+def data_folder() -> str:
     """Return the folder of the user's data, as `paths.data_home` does, without `pathlib`."""
-    shared = os.environ.get("XDG_DATA_HOME")
-    return os.environ.get("GITMEM_HOME") or os.path.join(shared or f"{home()}/.local/share", "gitmem")
+    if own := os.environ.get("GITMEM_HOME"):
+        return own
+    if (shared := os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")).startswith("~/"):
+        raise RuntimeError("Could not determine home directory.")  # as `Path.home` does
+    return os.path.join(shared, "gitmem")
 
 
 def load_site_packages() -> None:
@@ -55,6 +58,16 @@ def run_as_hook(work: "Callable[[], None]") -> None:
         os._exit(0)
 
 
+def go_on_alone() -> None:
+    """Let the hook exit, and carry on in a process that its client neither waits for nor ends."""
+    if os.fork():
+        os._exit(0)
+    os.setsid()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nowhere, stream)
+
+
 def collect_garbage_seldom() -> None:
     """Spare a command most collections, and the one at its exit: imports make many lasting objects."""
     import atexit
@@ -67,7 +80,7 @@ class Folders:
     """A worktree's root, its git folder, and the git folder that all of the clone's worktrees share."""
 
     def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
-        self.root, self.common_dir = root, common_dir
+        self.root, self.git_dir, self.common_dir = root, git_dir, common_dir
         self.state, self.worktree = (
             os.path.join(common_dir, layout.STATE),
             os.path.relpath(git_dir, common_dir),

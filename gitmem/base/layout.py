@@ -55,6 +55,7 @@ EDITED = _clone("edited", TRUTH, "Sessions that lost text which `sync` has yet t
 UNSUMMARIZED = _clone("unsummarized", TRUTH, "Sessions that never ended, and wait for a summary")
 OPEN_CHATS = _clone("chats", TRUTH, "The open chats, which may have turns to record")
 QUEUE = _clone("queue", TRUTH, "The worker's jobs")
+BACKLOG = _clone("backlog-v1.json", TRUTH, "The earlier chats that the worker is yet to import")
 PUBLISHED = _clone("published.json", TRUTH, "What `sync` published, which tells it from a twin's work")
 INHERITED = _clone("inherited-v1", TRUTH, "The same for each ref whose sessions `sync --reclaim` took back")
 RECEIVED = _clone("received.json", TRUTH, "Which clone first published each teammate's session")
@@ -72,6 +73,10 @@ OFFERED = _clone("offered", SCRATCH, "The clones whose refs `sync` has searched 
 UNTOLD = _clone("untold-v1", SCRATCH, "The ids of learned facts that the user is yet to be told of")
 NUDGED = _clone("nudged", SCRATCH, "When each kind of hook last said that the bank is stale")
 LOCKS = _clone("locks", SCRATCH, "Lock files")
+LAST_CHECK = _clone(
+    "checked", SCRATCH, "When the worker was last asked to check a large store for hand edits"
+)
+FINISHING = _clone("finishing", SCRATCH, "Locked while a hook works on after its client has gone on")
 SAVING = _clone("saving", SCRATCH, "Present while the backup ref is being saved")
 WORKER_SOCKET = _clone("worker.sock", SCRATCH, "Where a worker of the first release listens")
 LOG = _clone("log", SCRATCH, "Failures, for `status` and `doctor`")

@@ -1,15 +1,18 @@
 """Paths outside any repository: the user's data home, and the files that ship with gitmem."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from gitmem.base.fast_start import data_folder
 
 WEIGHTS = ("onnx/model.onnx", "model.onnx")  # where an embedding model's folder may hold them
 
+_as_path = lru_cache(8)(Path)  # a hook asks for its home many times, and parsing a path is slow
+
 
 def data_home() -> Path:
-    return Path(data_folder(Path.home)).absolute()
+    return _as_path(data_folder()).absolute()
 
 
 def package_folder() -> Path:

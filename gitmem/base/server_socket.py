@@ -18,6 +18,7 @@ LATE = ".late"  # a hook gave up on it; while this is there, no other tries
 
 # What a responder tells a hook, in this order. `features/server/responder.py` explains each.
 READY, WORKING, OUTPUT, DONE = "ready", "working", "output", "done"
+ON_TERMINAL = b"terminal"  # a search sends this in place of a hook's input, if its rows may have colours
 
 _LONGEST_PATH = 100  # a socket's address has room for no more
 
@@ -33,7 +34,7 @@ def server_stem() -> str:
         traits.append(os.stat(path).st_ino if os.path.exists(path) else 0)
     code = os.stat(__file__)
     name = hash((*traits, code.st_ino, code.st_ctime_ns)) % (1 << 32)  # numbers hash alike in every process
-    return f"{data_folder(lambda: os.path.expanduser('~'))}/{layout.SERVER}/{name:08x}"
+    return f"{data_folder()}/{layout.SERVER}/{name:08x}"
 
 
 def at_address(path: str, use: "Callable[[str], None]") -> None:

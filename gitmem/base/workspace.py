@@ -1,6 +1,7 @@
 """Where gitmem is running: one worktree of one clone, with the settings in force."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,11 @@ ENABLED_KEY = "gitmem.enabled"
 PROJECT_KEY = "gitmem.projectkey"
 BANK_KEY = "gitmem.bank"
 NO_BANK = "this clone was set up without a bank; `git mem init --bank` adds one"
+
+
+@lru_cache(64)  # a hook asks for these few folders a hundred times, and joining paths is slow
+def _below(folder: Path, name: str) -> Path:
+    return folder / name
 
 
 class Worktree(NamedTuple):
@@ -26,12 +32,12 @@ class Worktree(NamedTuple):
 
         The stand-in holds only editable copies. Through it, no read or write can reach the work tree.
         """
-        return self.state / layout.OPENED if self.bankless else self.root / layout.BANK
+        return self.state / layout.OPENED if self.bankless else _below(self.root, layout.BANK)
 
     @property
     def state(self) -> Path:
         """The folder of gitmem's files for this worktree alone."""
-        return self.git_dir / layout.STATE
+        return _below(self.git_dir, layout.STATE)
 
     def in_bank(self, name: str) -> Path | None:
         """Return a path in the bank, or None if a symlink or `..` would lead it elsewhere."""
@@ -53,7 +59,7 @@ class Workspace(NamedTuple):
     @property
     def state(self) -> Path:
         """The folder of gitmem's files that all worktrees share."""
-        return self.common_dir / layout.STATE
+        return _below(self.common_dir, layout.STATE)
 
     def lock_file(self, name: str) -> Path:
         return self.state / layout.LOCKS / name

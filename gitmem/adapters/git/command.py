@@ -2,9 +2,10 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from gitmem.adapters.git.process import ANY_CODE, GitProcess
+from gitmem.adapters.git.remembered import RememberedProcess
 from gitmem.base.workspace import Worktree
 
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # a partial clone then fetches nothing
@@ -40,10 +41,20 @@ class Git:
     def __init__(self, worktree: Worktree) -> None:
         self.worktree = worktree
 
-    def start(self, *arguments: str, stdin: bytes = b"", **variables: str) -> GitProcess:
+    @property
+    def _options(self) -> tuple[str, ...]:
         where = (f"--git-dir={self.worktree.git_dir}", f"--work-tree={self.worktree.root}")
-        no_locks = ("-c", "diff.autoRefreshIndex=false")
-        return GitProcess(self.worktree.root, *where, *no_locks, *arguments, stdin=stdin, **variables)
+        return (*where, "-c", "diff.autoRefreshIndex=false")  # which would take a lock
+
+    def start(self, *arguments: str, stdin: bytes = b"", **variables: str) -> GitProcess:
+        return GitProcess(self.worktree.root, *self._options, *arguments, stdin=stdin, **variables)
+
+    def remembered(self, *arguments: str, sources: Callable[[], Iterable[str]] = tuple) -> GitProcess:
+        """Start a look-up that depends only on HEAD and on the files that `sources` names."""
+        return RememberedProcess(self.worktree.root, *self._options, *arguments, sources=sources, **OFFLINE)
+
+    def index_file(self) -> list[str]:
+        return [f"{self.worktree.git_dir}/index"]
 
     def look_up(self, *arguments: str, index: str | None = None) -> GitProcess:
         """Start a command that fetches nothing. `index` is the file that git named to one of its hooks."""
@@ -94,7 +105,8 @@ class Git:
         return [(name, subject) for name, _, subject in (row.partition(" ") for row in rows if row)]
 
     def tracked(self, folder: str) -> set[str]:
-        return set(split_names(self.run("ls-files", "-z", "--", literal(folder))))
+        listing = self.remembered("ls-files", "-z", "--", literal(folder), sources=self.index_file)
+        return set(split_names(listing.output()))
 
     def sizes_at_head(self, paths: list[str]) -> dict[str, int]:
         """Return the size in bytes of each of these files that HEAD holds."""

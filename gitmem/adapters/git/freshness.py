@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -57,10 +58,20 @@ class UncommittedLines:
 
     def __init__(self, worktree: Worktree, seconds: float | None = None, index: str | None = None) -> None:
         self.git, self.seconds = Git(worktree), seconds
-        self.start = partial(self.git.look_up, index=index)
+        self.start = partial(self.git.remembered, sources=self._sources)
+        if index:
+            self.start = partial(self.git.look_up, index=index)
         self.changed = self.start("diff-index", "--numstat", "-z", "HEAD", *_BANK_PATHS, AGAINST_SLOW_DIFF)
         self.is_new_bank, self.from_init = False, 0  # `count` sets these
         self.untracked = self.start("ls-files", "-z", "--others", "--exclude-standard", *_BANK_PATHS)
+
+    def _sources(self) -> Iterator[str]:
+        root, git_dir = self.git.worktree.root, self.git.worktree.git_dir
+        yield from (*self.git.index_file(), f"{root}/.gitignore", f"{git_dir}/info/exclude", f"{root}/{BANK}")
+        for folder, below, names in os.walk(root / BANK):
+            if folder == f"{root}/{BANK}" and layout.COPIES in below:
+                below.remove(layout.COPIES)
+            yield from (os.path.join(folder, name) for name in (*below, *names))
 
     def count(self) -> int:
         new = split_names(self.untracked.output(seconds=self.seconds))
@@ -84,7 +95,7 @@ class CommitsBehind:
 
     def __init__(self, worktree: Worktree, seconds: float | None = None, cap: int | None = None) -> None:
         self.worktree, self.seconds, self.cap = worktree, seconds, cap
-        self.rev_list = partial(Git(worktree).look_up, "rev-list", "--ignore-missing")
+        self.rev_list = partial(Git(worktree).remembered, "rev-list", "--ignore-missing")
         floor = [f"^HEAD~{cap}"] if cap else []
         self.last = self.rev_list("-1", "HEAD", *floor, *_BANK_PATHS)
 

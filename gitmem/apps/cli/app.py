@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 import click
 
@@ -107,11 +107,11 @@ def help_command(context: click.Context, command: tuple[str, ...], lists_all: bo
     click.echo(context.find_root().get_help())
 
 
-def _report_bug(error: Exception) -> GitmemError:
+def _report_bug(error: Exception, arguments: list[str]) -> GitmemError:
     message = f"unexpected {type(error).__name__}: {error}; this is a bug in gitmem"
     with suppress(GitmemError, OSError):
         if (workspace := find_workspace()).set_up:
-            command = next((word for word in sys.argv[1:] if word in MODULES), "")
+            command = next((word for word in arguments if word in MODULES), "")
             log.report(workspace, f"command {command}", error)
             message += f", and {workspace.state / layout.LOG} has the trace"
     return GitmemError(message)
@@ -125,6 +125,30 @@ def _drop_unwritten_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _run(arguments: list[str], launch: Callable[[str], None] | None, color: bool | None = None) -> None:
+    try:
+        root.main(arguments, "git mem", obj=launch, color=False if os.environ.get("NO_COLOR") else color)
+    except Exception as error:  # click has dealt with usage errors and a closed pipe
+        failure = faults.explain(error) or _report_bug(error, arguments)
+        _drop_unwritten_output()
+        click.echo(f"error: {printable(str(failure))}", err=True)
+        sys.exit(failure.exit_code)
+    finally:
+        for warning in skipped.take():
+            click.echo(f"warning: {printable(warning)}", err=True)
+
+
+def run_captured(arguments: list[str], is_terminal: bool) -> tuple[str, int]:
+    """Run a command in the server, and return its output and exit code."""
+    exit_code = 0
+    with redirect_stdout(io.StringIO()) as output:
+        try:
+            _run(arguments, None, color=is_terminal)
+        except SystemExit as ending:
+            exit_code = int(ending.code or 0)
+    return output.getvalue(), exit_code
+
+
 def main(launch: Callable[[str], None]) -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
@@ -132,13 +156,4 @@ def main(launch: Callable[[str], None]) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        root.main(prog_name="git mem", obj=launch, color=False if os.environ.get("NO_COLOR") else None)
-    except Exception as error:  # click has dealt with usage errors and a closed pipe
-        failure = faults.explain(error) or _report_bug(error)
-        _drop_unwritten_output()
-        click.echo(f"error: {printable(str(failure))}", err=True)
-        sys.exit(failure.exit_code)
-    finally:
-        for warning in skipped.take():
-            click.echo(f"warning: {printable(warning)}", err=True)
+    _run(sys.argv[1:], launch)

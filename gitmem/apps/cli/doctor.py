@@ -77,6 +77,12 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     }
     if not report["bank"]:
         del lines["Deferred"]
+    if progress := report["importing"]:
+        lines["Importing"] = f"{progress['done']:,} of {progress['total']:,} earlier chats, the newest first"
+    if progress := report["embedding"]:
+        lines["Embedding"] = (
+            f"{progress['done'] * 100 // progress['total']}%; keywords find the rest meanwhile"
+        )
     if unread := report["unread_transcripts"]:
         shown = ", ".join(map(abbreviate_home, unread[:3])) + (", …" if unread[3:] else "")
         lines["Unread"] = f"{count(len(unread), 'transcript')} gave no turn; see `git mem doctor` ({shown})"

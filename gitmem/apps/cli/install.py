@@ -8,6 +8,9 @@ from gitmem.apps.cli.store import describe, run_import
 from gitmem.apps.cli.terminal import confirm, say, say_all, yes_option
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.paths import abbreviate_home, data_home
+from gitmem.base.text import count
+from gitmem.features.capture import backlog
+from gitmem.features.capture.chat_search import find_chats
 from gitmem.features.demo.scenes import scenes
 from gitmem.features.install import bank_choice, clients, lifecycle, requirements
 from gitmem.features.server import lifecycle as server
@@ -15,6 +18,17 @@ from gitmem.features.team.identity import still_published
 from gitmem.features.team.unattended import sessions_at_origin
 from gitmem.features.worker import loop
 from gitmem.stores.reconcile.writer import Writer
+
+
+def _import_earlier_chats(writer: Writer) -> bool:
+    """Import the newest chats, leave a long history to the worker, and return whether there was any."""
+    found, rest = backlog.split(find_chats(writer, ()), writer.store.key_set())
+    if (imported := run_import(writer, found)).turns:
+        say(describe(imported))
+    if rest:
+        backlog.hand_over(writer.workspace, rest, total=len(found.chats) + len(rest))
+        say(f"The worker goes on with {count(len(rest), 'older chat')}; `git mem status` shows how far it is")
+    return bool(imported.turns or rest)
 
 
 @click.command()
@@ -42,9 +56,8 @@ def init(
     installers = clients.choose(agents, workspace if local else None)
     changed = say_all(bank_choice.apply(before, workspace))
     changed |= say_all(lifecycle.switch_on(workspace, installers, track_sessions))
-    if not no_import and (imported := run_import(Writer(workspace), ())).turns:
-        say(describe(imported))
-    elif not changed:
+    has_imported = not no_import and _import_earlier_chats(Writer(workspace))
+    if not (changed or has_imported):
         say("gitmem is already set up here; nothing changed")
     say_all(bank_choice.describe(workspace))
     say(lifecycle.describe_model(workspace))

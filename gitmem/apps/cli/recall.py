@@ -150,7 +150,7 @@ def recall(
         _print_expanded(expand, as_json, listed=True)
         return
     location, words = current_location(), " ".join(query)
-    memory = _all_repos(location) if all_repos else Memory(location)
+    memory = _all_repos(location) if all_repos else Memory(location, quick=True)
     filters = _filters(memory, since, branch, file, author)
     try:
         hits = memory.find(words, limit or location.settings[RECALL_LIMIT], filters)
@@ -192,9 +192,9 @@ def log(
 
     Example: git mem log --branch main
     """
-    memory = Memory(current_location())
+    memory = Memory(current_location(), quick=True)
     filters = _filters(memory, since, branch, file, author)
-    hits = past.newest(memory.reader, limit or 20, filters, kind=None if filters.author else "session")
+    hits = memory.newest(limit or 20, filters, kind=None if filters.author else "session")
     none_yet = "no sessions of yours; `git mem import` reads earlier chats"
     print_rows(hits, as_json, "no sessions pass those filters" if any(filters) else none_yet)
 

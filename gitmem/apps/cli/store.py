@@ -1,7 +1,7 @@
 """The commands `import`, `export`, `flush`, `restore` and `reindex`."""
 
 import sys
-from collections.abc import Sequence
+import time
 from pathlib import Path
 
 import click
@@ -13,26 +13,27 @@ from gitmem.base.errors import GitmemError
 from gitmem.base.settings import SEMANTIC
 from gitmem.base.text import count
 from gitmem.features.capture import importing
+from gitmem.features.capture.chat_search import Found, find_chats
 from gitmem.features.doctor.repair import rebuild_indexes
 from gitmem.features.transfer import export_file, exporting
 from gitmem.features.transfer.importing import merge_file
 from gitmem.features.worker import loop
 from gitmem.features.worker.tasks import MODEL_TASKS
+from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile import restoring
 from gitmem.stores.reconcile.writer import Writer
 
+_EMBEDDING_SECONDS = 3  # then a `reindex` that does not wait leaves the rest to the worker
 
-def run_import(writer: Writer, paths: Sequence[Path]) -> importing.Imported:
-    found = importing.find_chats(writer, paths)
-    if paths and found.elsewhere:
-        warn(f"left out {count(found.elsewhere, 'chat')} of other repositories; name a file to force it")
+
+def run_import(writer: Writer, found: Found) -> importing.Imported:
     hidden = not (found.chats and sys.stderr.isatty())
     if hidden and found.chats:
         click.echo(f"Reading {count(len(found.chats), 'transcript')}", err=True)
     with click.progressbar(
         length=len(found.chats), label="Importing", file=sys.stderr, hidden=hidden, show_pos=True
     ) as bar:
-        imported = importing.import_chats(writer, found, lambda: bar.update(1))
+        imported = importing.import_chats(writer, found, bar.update)
     warn(*imported.warnings, *imported.problems)
     return imported
 
@@ -92,7 +93,10 @@ def import_command(paths: tuple[Path, ...], force: bool) -> None:
         _merge_export(writer, path, force)
     if exports and len(exports) == len(paths):
         return
-    imported = run_import(writer, [path for path in paths if path not in exports])
+    found = find_chats(writer, [path for path in paths if path not in exports])
+    if paths and found.elsewhere:
+        warn(f"left out {count(found.elsewhere, 'chat')} of other repositories; name a file to force it")
+    imported = run_import(writer, found)
     say(describe(imported))
     if imported.problems:
         raise GitmemError(f"{count(len(imported.problems), 'file')} could not be imported")
@@ -139,11 +143,14 @@ def restore(session: str | None) -> None:
 
 @click.command()
 @click.option("--full/--incremental", default=False, help="Start from nothing, or add only what is new.")
-def reindex(full: bool) -> None:
+@click.option("--wait/--no-wait", default=None,
+              help="Return only when all is embedded. Default: not on a terminal.")  # fmt: skip
+def reindex(full: bool, wait: bool | None) -> None:
     """Add search by meaning, or bring it up to date.
 
-    The first run downloads a model. If it is stopped, the next goes on from there. Afterwards, new chats
-    are added as they come. Under MB_SEMANTIC=off it rebuilds only the keyword index.
+    The first run downloads a model. The newest chats come first. On a terminal, what takes more than a few
+    seconds goes on in the background, and `git mem status` shows how far it is. Afterwards, new chats are
+    added as they come. Under MB_SEMANTIC=off it rebuilds only the keyword index.
 
     Example: git mem reindex
     """
@@ -152,19 +159,26 @@ def reindex(full: bool) -> None:
     rebuild_indexes(writer, discarded=caches if full else [])
     say(f"Indexed {count(writer.with_index(lambda index: index.count('session')), 'session')}")
     if writer.workspace.settings[SEMANTIC]:
-        say(f"Search by meaning is on, with {_embed(writer, full)}")
+        _embed(writer, full, waits=not sys.stdout.isatty() if wait is None else wait)
 
 
-def _embed(writer: Writer, full: bool) -> str:
+def _embed(writer: Writer, full: bool, waits: bool) -> None:
     from gitmem.features.semantic import embedding
 
-    on_terminal = sys.stderr.isatty()
+    on_terminal, began, is_left = sys.stderr.isatty(), 0.0, False
     with click.progressbar(length=100, label="Embedding", file=sys.stderr, hidden=not on_terminal) as bar:
 
         def progress(done: int, total: int) -> bool:
+            nonlocal began, is_left
             if not on_terminal and done * 10 // total > (done - 1) * 10 // total:
                 click.echo(f"Embedded {done * 100 // total}%", err=True)
             bar.update(done * 100 // total - bar.pos)
-            return True
+            began = began or time.monotonic()
+            is_left = not waits and done < total and time.monotonic() > began + _EMBEDDING_SECONDS
+            return not is_left
 
-        return embedding.reindex(writer, full, progress)
+        model = embedding.reindex(writer, full, progress)
+    say(f"Search by meaning is on, with {model}")
+    if is_left:
+        writer.queue.hand_over(JobKind.EMBED)
+        say("The worker goes on with the older chats; `git mem status` shows how far it is")

@@ -66,7 +66,10 @@ def _print(answer: str) -> bool:
 
 def _serve_client(arguments: list[str]) -> None:
     payload = _read_input()
-    if relay(arguments, payload) or not (folder := folder_to_serve(arguments, payload)):
+    if ending := relay(["hook", *arguments], payload):
+        print(ending[1].decode(), end="", file=sys.stderr, flush=True)
+        return
+    if not (folder := folder_to_serve(arguments, payload)):
         return
     from gitmem.adapters.git.startup import RepositoryLookup
 
@@ -77,6 +80,7 @@ def _serve_client(arguments: list[str]) -> None:
     serving.adopt_switches(os.getpid())
     serving.serve(_print)
     serving.wake_server()
+    serving.finish(fast_start.go_on_alone if serving.has_much_left else None)
 
 
 def main(arguments: list[str]) -> None:

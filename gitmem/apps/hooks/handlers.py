@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from gitmem.adapters.clients.interface import HookCall, Moment, wait_until
@@ -21,6 +21,7 @@ from gitmem.stores.sessions.ids import session_key
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
 _AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
+_LONG_SESSION_BYTES = 256 * 1024  # rewriting a longer one would keep the user waiting
 _WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the user a notice
 
 
@@ -35,6 +36,8 @@ class Handler:
         self._context = ""
         self._records: list[AlreadyGiven] = []
         self._told: list[str] = []  # the ids of the learned facts that the notice covers
+        self.left_to_do: list[Callable[[], None]] = []  # once the client has its answer
+        self.has_much_left = False
 
     def handle(self, failed: Callable[[Exception], None]) -> dict[str, object]:
         """Return the answer in the client's spelling. A fault in facts or sessions spares the other."""
@@ -56,6 +59,10 @@ class Handler:
                 failed(error)
         self._context = "\n\n".join(filter(None, contexts))
         return self.call.spell(self._context, self._notice)
+
+    @property
+    def is_after_a_turn(self) -> bool:
+        return self.call.moment in _AFTER_A_TURN
 
     def delivered(self) -> None:
         for record in self._records:
@@ -175,20 +182,36 @@ class Handler:
 
                 lifecycle.note_use(workspace)
         if call.moment == Moment.START:
-            return _start(workspace, chat, self._after_compaction(workspace) if call.compacted else "")
+            recap = self._after_compaction(workspace) if call.compacted else ""
+            return _start(workspace, chat, recap, self.left_to_do)
         if call.moment == Moment.PROMPT:
-            from gitmem.features.capture.baselines import taking_baseline
+            from gitmem.features.capture.baselines import begin_baseline
 
-            with taking_baseline(workspace):
-                recap = self._after_compaction(workspace) if self._untold_compaction else ""
-                return "\n\n".join(filter(None, (recap, self._prompt(workspace))))
+            self.left_to_do += [begin_baseline(workspace)] if workspace.settings.captures else []
+            recap = self._after_compaction(workspace) if self._untold_compaction else ""
+            return "\n\n".join(filter(None, (recap, self._prompt(workspace))))
         if not workspace.settings.captures:
             return ""
-        if call.moment == Moment.STOP:
-            self._notice = _stop(workspace, chat, call)
-        else:
-            _record(workspace, chat, call)
+        if call.moment == Moment.END:
+            _queue_end(workspace, chat)
+        from gitmem.apps.hooks.staleness import Nudge
+
+        nudge = Nudge(workspace, "turn") if call.moment == Moment.STOP else None
+        self._record(workspace)
+        self._notice = nudge.text() if nudge else self._notice
         return ""
+
+    def _record(self, workspace: Workspace) -> None:
+        """Store the turn now, and index it later. In a long session, both wait: the chat is marked unread."""
+        from gitmem.stores.sessions.store import Store
+
+        stamp = files.stamp(Store(workspace).path(self.chat.id))
+        self.has_much_left = bool(stamp) and files.size_at(stamp) > _LONG_SESSION_BYTES
+        record = partial(_record, workspace, self.chat, self.call)
+        if self.has_much_left:
+            self.left_to_do.append(record)
+        else:
+            record(self.left_to_do)
 
     def _after_compaction(self, workspace: Workspace) -> str:
         """Note which turns the chat has lost, and return what it should get back of them."""
@@ -222,7 +245,7 @@ def _has_vectors(workspace: Workspace) -> bool:
     return (workspace.state / layout.MODEL_CHOICE).exists()
 
 
-def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
+def _start(workspace: Workspace, chat: Chat, recap: str, later: list[Callable[[], None]]) -> str:
     from gitmem.apps.hooks.staleness import Banner
 
     banner = Banner(workspace)  # git works while the rest is imported
@@ -242,26 +265,22 @@ def _start(workspace: Workspace, chat: Chat, recap: str) -> str:
         from gitmem.features.semantic.model_calls import start_loading
 
         start_loading(workspace)
-    context = start_context(workspace, chat, recap) if workspace.settings.injects else ""
+    context = start_context(workspace, chat, recap, later) if workspace.settings.injects else ""
     return "\n".join(filter(None, (banner.text(), context)))
 
 
-def _stop(workspace: Workspace, chat: Chat, call: HookCall) -> str:
-    """Record the turn, and return the warning of a stale bank if it is due."""
-    from gitmem.apps.hooks.staleness import Nudge
+def _queue_end(workspace: Workspace, chat: Chat) -> None:
+    """Queue the end of a chat before recording it, as a client may kill this hook after a second."""
+    Queue(workspace).add(JobKind.END, chat.id)
+    if workspace.settings[AUTO_CAPTURE] == "strict" and not workspace.worktree.bankless:
+        warning = "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress"
+        print(warning, file=sys.stderr, flush=True)
 
-    nudge = Nudge(workspace, "turn")
-    _record(workspace, chat, call)
-    return nudge.text()
 
-
-def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
+def _record(
+    workspace: Workspace, chat: Chat, call: HookCall, later: list[Callable[[], None]] | None = None
+) -> None:
     queue = Queue(workspace)
-    if call.moment == Moment.END:
-        queue.add(JobKind.END, chat.id)  # first, as a client may kill this hook after a second
-        if workspace.settings[AUTO_CAPTURE] == "strict" and not workspace.worktree.bankless:
-            warning = "gitmem: MB_AUTO_CAPTURE is strict, so only /mb done writes progress"
-            print(warning, file=sys.stderr, flush=True)
     from gitmem.features.capture.recording import record
     from gitmem.features.capture.session_update import LastWord
     from gitmem.stores.reconcile.writer import Writer
@@ -269,7 +288,10 @@ def _record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     try:
         reply = call.unwritten_reply() if call.moment == Moment.STOP else ""
         last_word = None if call.moment in (Moment.START, Moment.END) else LastWord(call.prompt_id, reply)
-        record(Writer(workspace, hurried=True), chat, last_word)
+        writer = Writer(workspace, hurried=True, indexes_later=later is not None)
+        if later is not None:
+            later.append(writer.index_what_waits)
+        record(writer, chat, last_word)
     except BusyError:
         queue.add(JobKind.CAPTURE, chat.id)
     finally:

@@ -1,42 +1,60 @@
-"""Passing a hook's call to the server, which has gitmem loaded. Without one, the hook does the work."""
+"""Passing a hook's call, or a search, to the server, which has gitmem loaded."""
 
 import os
-import sys
 
 from gitmem.base.fast_start import OFF, SIGKILL
-from gitmem.base.server_socket import DONE, HOOKS, LATE, OUTPUT, Connection, server_stem
+from gitmem.base.server_socket import DONE, HOOKS, LATE, ON_TERMINAL, OUTPUT, Connection, server_stem
 
 READY_SECONDS = 0.25
 SILENT_SECONDS = 1.0  # a responder that is at work says so several times a second
 
 
-def relay(arguments: list[str], payload: bytes) -> bool:
-    """Have the server serve the call. Return False if it did not, and never will."""
+def relay(arguments: list[str], payload: bytes) -> "tuple[bytes, bytes, int] | None":
+    """Have the server serve a call of `git-mem`. Return None if it did not, and never will.
+
+    Otherwise return what is left to print on stdout and on stderr, and the exit code.
+    """
     if os.environ.get("MB_SERVER", "").strip().lower() in OFF:
-        return False
+        return None
     stem = server_stem()
     if os.path.exists(stem + LATE) or not (connection := Connection.to(stem + HOOKS)):
-        return False
-    responder, has_answered = 0, False
+        return None
+    responder, ending = 0, None
     try:
         # The call is sent only to a responder that is ready, or both it and the hook might serve it.
         _, responder = connection.receive(READY_SECONDS)
         connection.send((arguments, payload, dict(os.environb), os.getcwd(), _umask(), os.getpid()))
         while True:
-            kind, text = connection.receive(SILENT_SECONDS)
+            kind, content = connection.receive(SILENT_SECONDS)
             if kind == OUTPUT:
-                has_answered = True
-                print(text, end="", flush=True)
+                ending = (b"", b"", 0)
+                print(content, end="", flush=True)
                 connection.send("received")
             elif kind == DONE:
-                print(text, end="", file=sys.stderr, flush=True)
-                return True
+                ending = content
+                break
     except TimeoutError:
         _give_up(stem, responder)
     except OSError:
         pass  # the responder was killed, or left the call to the hook
     connection.socket.close()
-    return has_answered
+    return ending
+
+
+def relay_search(arguments: list[str]) -> None:
+    """Have the server answer `git mem recall`, and exit. Return if the command must do the work itself."""
+    is_terminal = os.isatty(1)
+    if is_terminal and any(word.startswith(("--full", "--expand")) for word in arguments):
+        return  # whole texts are laid out for the terminal
+    if not (ending := relay(arguments, ON_TERMINAL if is_terminal else b"")):
+        return
+    try:
+        for stream, text in enumerate(ending[:2], 1):
+            while text:
+                text = text[os.write(stream, text) :]
+    except OSError:
+        return  # the command meets the fault again, and words it
+    os._exit(ending[2])
 
 
 def _umask() -> int:

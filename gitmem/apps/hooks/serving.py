@@ -10,7 +10,7 @@ from gitmem.adapters.clients.interface import HookCall, Moment, hook_call_of
 from gitmem.adapters.git.discovery import find_location
 from gitmem.adapters.git.startup import RepositoryLookup
 from gitmem.apps.hooks.handlers import Handler
-from gitmem.base import log
+from gitmem.base import finishing, log
 from gitmem.base.errors import GitmemError
 from gitmem.base.fast_start import PAYLOAD_LIMIT
 from gitmem.base.settings import SERVER, Settings
@@ -40,6 +40,7 @@ class Serving:
 
     def __init__(self, arguments: list[str], received: bytes, start: RepositoryLookup) -> None:
         self.arguments, self.notice, folder = arguments, "", "."
+        self._handler: Handler | None = None
         try:
             self.call: HookCall | Exception = _read_call(arguments, received)
             # The payload's folder may follow the agent's `cd`, so it comes second.
@@ -75,7 +76,7 @@ class Serving:
         try:
             if isinstance(self.call, Exception):
                 raise self.call
-            handler = Handler(self.location, self.call, self.notice)
+            handler = self._handler = Handler(self.location, self.call, self.notice)
             answer = handler.handle(self._failed)
             # What a chat never received must not count as given.
             if deliver(self.call.printed(answer)):
@@ -84,6 +85,29 @@ class Serving:
                 log.record_hook_call(workspace, self.call.client(), self.call.event)
         except Exception as error:
             self._failed(error)
+
+    @property
+    def has_much_left(self) -> bool:
+        return bool(self._handler and self._handler.has_much_left)
+
+    def finish(self, release: Callable[[], None] | None) -> None:
+        """Do the work that the client need not wait for. `release` lets it go on first."""
+        if not (self._handler and self._handler.left_to_do and (workspace := self._writes_in)):
+            return
+        lock = None
+        try:
+            is_awaited = self._handler.is_after_a_turn  # by whoever reads next
+            if release and is_awaited:
+                lock = finishing.begin(workspace.state)
+            if release and (lock is not None or not is_awaited):
+                release()
+            for work in self._handler.left_to_do:
+                work()
+        except Exception as error:
+            self._failed(error)
+        finally:
+            if lock is not None:
+                os.close(lock)
 
     def wake_server(self) -> None:
         """Start the server for the rest of the chat. A prompt does so too, as it may follow a long pause."""

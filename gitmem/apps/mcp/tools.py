@@ -29,10 +29,10 @@ def _location() -> Location:
     return find_location(calling_folder(), variables)
 
 
-def _memory(kind: type[Memory] = Memory) -> Memory:
+def _memory(all_repos: bool = False) -> Memory:
     if not (location := _location()).settings[MEMORY_USE]:
         raise GitmemError("the user has switched memory off (memory_use)")
-    return kind(location)
+    return AllRepos(location) if all_repos else Memory(location, quick=True)
 
 
 class Tools:
@@ -44,7 +44,7 @@ class Tools:
 
         all_repos adds the chats of the user's other repositories, and puts `repo:` before each source.
         """
-        memory = _memory(AllRepos if all_repos else Memory)
+        memory = _memory(all_repos)
         hits = memory.find(query, min(max(limit, 1), MAX_ROWS))
         self._returned.update(hit.id for hit in hits)
         names = memory.repo_names()
@@ -55,7 +55,7 @@ class Tools:
 
     def memory_get(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         """Read memory by a row's id or source, such as project/MEMORY.md, global/MEMORY.md or notes/x.md."""
-        memory, is_file = _memory(AllRepos), path.lower().endswith(".md") or "/" in path
+        memory, is_file = _memory(all_repos=True), path.lower().endswith(".md") or "/" in path
         if is_file:
             lines = memory.lines_of(path)
         else:
@@ -81,7 +81,7 @@ class Tools:
 
     def memory_why(self, target: str) -> str:
         """Name the chats behind FILE:LINE, FILE, a commit or A..B, with the request and the decision."""
-        reader = _memory().reader
+        reader = _memory().checked_reader()
         if ends := branch.range_of(reader, target, Path.cwd()):
             return "\n".join(branch_report.as_markdown(branch.explain(reader, ends)))
         return "\n".join(why.describe(why.why(reader, target, Path.cwd())))

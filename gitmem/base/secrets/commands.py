@@ -49,11 +49,10 @@ _PIPED = (
 def secrets_in_commands(text: str) -> Iterator[Span]:
     for table, is_password in ((_CERTAIN, is_literal), (_LIKELY, _could_be_secret)):
         for programs, lead in table:
-            for program in programs.split("|"):
-                if program in text:
-                    for start, end in _values_after(text, program, lead):
-                        if is_password(text[start:end][:JUDGED_LENGTH]):
-                            yield start, end
+            for program in filter(text.__contains__, programs.split("|")):
+                for start, end in _values_after(text, program, lead):
+                    if is_password(text[start:end][:JUDGED_LENGTH]):
+                        yield start, end
     if ("|" in text or "<<<" in text) and any(reader in text for reader in _READERS + _LIKELY_READERS):
         for piped in re.finditer(_PIPED, text):
             value, command = piped[1], f"|{piped[2]}"

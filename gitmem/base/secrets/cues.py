@@ -72,8 +72,7 @@ _HINTS = (
 
 
 def may_speak_of_secrets(text: str) -> bool:
-    lowered = text.lower()
-    return any(hint in lowered for hint in _HINTS)
+    return any(map(text.lower().__contains__, _HINTS))
 
 
 def in_english(text: str) -> str:

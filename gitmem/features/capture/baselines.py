@@ -8,8 +8,8 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 
 from gitmem.adapters.git.command import STATUS, Git, files_in_status
 from gitmem.adapters.git.process import GitProcess
@@ -191,18 +191,14 @@ def _changed(worktree: Worktree, status: GitProcess) -> list[str] | None:
     return changed
 
 
-@contextmanager
-def taking_baseline(workspace: Workspace) -> Iterator[None]:
-    """Take the baseline before a turn. Git lists the changed files while the hook does its other work."""
-    worktree, captures = workspace.worktree, workspace.settings.captures
-    status = _start_status(worktree) if captures else None
-    try:
-        yield
-    finally:
-        try:
-            if captures:
-                take_baseline(worktree, changed := _changed(worktree, status) if status else None)
-                if changed is None:
-                    _start_in_background(worktree)
-        except OSError as error:  # which must not cost the prompt its context
-            log.report(workspace, "capture", error)
+def begin_baseline(workspace: Workspace) -> Callable[[], None]:
+    """Have git list the changed files before a turn. The function that is returned completes the baseline."""
+    worktree = workspace.worktree
+    status = _start_status(worktree)
+
+    def complete() -> None:
+        take_baseline(worktree, changed := _changed(worktree, status) if status else None)
+        if changed is None:
+            _start_in_background(worktree)
+
+    return complete

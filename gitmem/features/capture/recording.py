@@ -10,7 +10,6 @@ from gitmem.base.text import count
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.session_update import Capture, Captured, LastWord
 from gitmem.features.capture.unread import UnreadTranscripts
-from gitmem.stores.index.index import Index
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.reconciling import index_sessions
 from gitmem.stores.reconcile.writer import Writer
@@ -29,7 +28,6 @@ def read_transcript(
     home: str,
     live: bool,
     last_word: LastWord | None = None,
-    index: Index | None = None,
 ) -> Captured:
     """Add what is new to the chat's session. `live` is false for an import; `home` names its worktree."""
     workspace, transcript = writer.workspace, Path(chat.transcript)
@@ -64,7 +62,7 @@ def read_transcript(
                 session.ledger["home"] = home
             session.ledger["imported"] &= not (live and captured.turns)
             writer.store.save(session)
-            writer.update_copy_and_index(session, index)
+            writer.update_copy_and_index(session)
     if captured.has_rewound:
         from gitmem.features.remember.learning import drop_unsupported
 
@@ -86,7 +84,10 @@ def record(writer: Writer, chat: Chat, last_word: LastWord | None = None) -> Non
     if captured.has_statements and not writer.queue.is_waiting(JobKind.LEARN, chat.id):
         writer.queue.add(JobKind.LEARN, chat.id)
     OpenChats(writer.workspace).mark_read(chat.id, size)
-    index_sessions(writer, [chat.id] if chat.id in writer.store.stale else [])
+    if (
+        chat.id in writer.store.stale and not writer.has_unindexed
+    ):  # an earlier hook was killed, or found the index busy
+        index_sessions(writer, [chat.id])
     writer.queue.wake_for(JobKind.ERASE)
     if captured.has_rules:
         from gitmem.features.remember.learning import learn_by_rule

@@ -14,7 +14,7 @@ from gitmem.base import log
 from gitmem.base.errors import GitmemError
 from gitmem.base.text import age
 from gitmem.base.workspace import Workspace
-from gitmem.features.capture.importing import find_chats
+from gitmem.features.capture.chat_search import find_chats
 from gitmem.features.capture.unread import UnreadTranscripts, describe_unread
 from gitmem.features.doctor.levels import FAIL, OK, WARN
 from gitmem.features.install import clients
@@ -99,7 +99,7 @@ def _missed_prompt(workspace: Workspace, installed: list[Installer], last_call: 
     heard_until = last_call.when + _RECORDING_SECONDS if last_call else 0
     since = max(heard_until, *(path.stat().st_mtime for path in set_up))
     installer, claims = installed[0], Claims(workspace)
-    for chat, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
+    for chat, _, _ in find_chats(Writer(workspace), (), [installer.client], since).chats:
         for stretch in reader_for(chat).turns():
             request = stretch.request
             if not request or request.needs_answer or claims.has_tombstone(request.prompt_id, request.key):

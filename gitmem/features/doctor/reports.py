@@ -8,9 +8,11 @@ from gitmem.base import layout, log
 from gitmem.base.settings import REDACT_SECRETS
 from gitmem.base.text import age, count, parse_time, utc_time
 from gitmem.base.workspace import Location
+from gitmem.features.capture import backlog
 from gitmem.features.capture.unread import UnreadTranscripts
 from gitmem.features.remember import curation
 from gitmem.features.semantic import model_choice
+from gitmem.features.semantic.vector_cache import embedded_blocks
 from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions import told
@@ -26,6 +28,10 @@ def controls(location: Location) -> dict[str, Any]:
         "memory_write": settings.may_write,
         "curated": curation.status(location),
     }
+
+
+def _progress(done: int, total: int) -> dict[str, int] | None:
+    return {"done": done, "total": total} if done < total else None
 
 
 def status(writer: Writer) -> dict[str, Any]:
@@ -50,6 +56,8 @@ def status(writer: Writer) -> dict[str, Any]:
         "open_chats": len(OpenChats(workspace).all()),
         "queued": len(writer.queue.jobs()),
         "queued_extractions": sum(job.kind == JobKind.LEARN for job in writer.queue.jobs()),
+        "importing": _progress(*backlog.progress(workspace)),
+        "embedding": None if model_choice.why_off(workspace) else _progress(*embedded_blocks(writer)),
         "deferred": len(writer.store.deferred.all()),
         "added_last_week": told.last_week(workspace),
         "model": {"backend": backend_name(settings)} | usage(workspace),

@@ -8,9 +8,10 @@ from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Writer
 
 
-def reconcile_and_erase(writer: Writer) -> None:
+def reconcile_and_erase(writer: Writer, quick: bool = False) -> None:
     """Take up hand edits, then run the ERASE job if there is one. If that fails, the worker tries again."""
-    reconcile(writer)  # first, or the index would keep the text that is to go
+    # This comes first, or the index would keep the text that is to go.
+    reconcile(writer, quick and not writer.queue.find(JobKind.ERASE))
     if not (job := writer.queue.find(JobKind.ERASE)):
         return
     from gitmem.features.forget.derived_text import erase  # slow to load, and seldom needed
@@ -28,7 +29,7 @@ def finish_erasure(workspace: Workspace) -> None:
         reconciled(workspace)
 
 
-def reconciled(workspace: Workspace) -> Writer:
+def reconciled(workspace: Workspace, quick: bool = False) -> Writer:
     writer = Writer(workspace)
-    reconcile_and_erase(writer)
+    reconcile_and_erase(writer, quick)
     return writer

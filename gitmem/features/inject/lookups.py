@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from gitmem.base import files, layout
+from gitmem.base import files, finishing, layout
 from gitmem.base.errors import DamagedError, GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.workspace import Workspace
@@ -54,11 +54,12 @@ def current_items(
     workspace: Workspace, look_up: Callable[[Index], list[T]], entry_of: Callable[[T], Entry]
 ) -> list[T]:
     """Return what `look_up` finds, once any hand edit to those very files is taken up."""
+    finishing.wait(workspace.state, finishing.HOOK_SECONDS)
     for may_refresh in (workspace.settings.captures, False):
         try:
             if not (workspace.state / layout.INDEX).exists():
                 raise DamagedError("the search index is missing; it is being rebuilt")
-            with Index(workspace.state / layout.INDEX, wait=0.05, read_only=True) as index:
+            with Index(workspace.state / layout.INDEX, finishing.HOOK_SECONDS, read_only=True) as index:
                 if index.in_memory and may_refresh:  # it is another release's
                     _replace_index(workspace)
                     continue

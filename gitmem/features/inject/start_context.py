@@ -1,5 +1,7 @@
 """What a chat is told at its start: a short guide, pitfalls, the bank's focus, and the recent sessions."""
 
+from collections.abc import Callable
+
 from gitmem.adapters.clients.interface import hook_call_of
 from gitmem.adapters.git.discovery import branch_of
 from gitmem.base import layout
@@ -10,8 +12,9 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.inject.lookups import current_focus, current_items, with_known_fates
 from gitmem.features.inject.pitfalls_context import pitfalls_context
 from gitmem.features.inject.quoting import CONTEXT_BYTES, FRAME, fitting, quote
-from gitmem.features.inject.reversed_digests import with_reversal
+from gitmem.features.inject.reversed_digests import Reversals
 from gitmem.features.provenance.fates import mark_of
+from gitmem.stores.index.actions.pitfalls import may_have_pitfalls
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.recent import recent_sessions
 
@@ -77,18 +80,22 @@ def _recent_section(recent: list[Hit], budget: int) -> list[str]:
     return [f"# Recent Sessions\n{FRAME}\n", *shown, *more]
 
 
-def start_context(workspace: Workspace, chat: Chat, recap: str) -> str:
-    """Return what a chat starts with. A compacted one has a `recap`, which takes its room first."""
+def start_context(workspace: Workspace, chat: Chat, recap: str, later: list[Callable[[], None]]) -> str:
+    """Return what a chat starts with. A compacted one has a `recap`, which takes its room first.
+
+    Work that the chat need not wait for is added to `later`.
+    """
     settings, here, branch = workspace.settings, workspace.worktree.name, branch_of(workspace.worktree)
-    focus = ""
+    focus, reversals, has_pitfalls = "", Reversals(workspace), False
 
     def look_up(index: Index) -> list[Entry]:
-        nonlocal focus
-        focus = current_focus(workspace, index)
+        nonlocal focus, has_pitfalls
+        focus, has_pitfalls = current_focus(workspace, index), may_have_pitfalls(index.db)
         listed = recent_sessions(index, here, branch, chat.id, settings[RECENT_KEEP], settings[INJECT_TEAM])
-        return [with_reversal(workspace, index, entry) for entry in listed]
+        return [reversals.put_before(index, entry) for entry in listed]
 
     entries = current_items(workspace, look_up, lambda entry: entry)
+    later += [reversals.note_standing] if reversals.has_news else []
     recent = with_known_fates(workspace, [Hit(entry, "", entry.when, "", False) for entry in entries])
     guide = GUIDE_WITHOUT_BANK if workspace.worktree.bankless else GUIDE
     guide = guide.replace("`/mb ", f"`{hook_call_of(chat.agent).SKILL_PREFIX}mb ")
@@ -98,7 +105,7 @@ def start_context(workspace: Workspace, chat: Chat, recap: str) -> str:
     def room() -> int:
         return CONTEXT_BYTES - _HEADINGS_BYTES - len("".join(sections).encode())
 
-    if (pitfalls := pitfalls_context(workspace)) and len(pitfalls.encode()) <= room():
+    if has_pitfalls and (pitfalls := pitfalls_context(workspace)) and len(pitfalls.encode()) <= room():
         sections.append(pitfalls)
     if lines := fitting(quote(focus).splitlines(keepends=True), min(_FOCUS_BYTES, room())):
         sections.append(_FOCUS_HEADING + "".join(lines))

@@ -15,6 +15,7 @@ from gitmem.stores.links.edits import Intake
 from gitmem.stores.links.fates import Fates
 from gitmem.stores.links.relinking import relink, sessions_of
 from gitmem.stores.links.work import Work, work_of
+from gitmem.stores.queue.jobs import JobKind
 from gitmem.stores.reconcile.reconciling import index_sessions
 from gitmem.stores.reconcile.writer import Writer
 
@@ -73,15 +74,20 @@ def update_links(
             _update(writer, everywhere, blamed)
 
 
-def link_and_mirror(writer: Writer, _: str = "") -> None:
+def link_and_mirror(writer: Writer, _: str = "", wait: float = 3600) -> None:
     from gitmem.features.provenance.notes_mirror import has_mirror, rebuild_mirror
 
-    update_links(writer, everywhere=True)
+    update_links(writer, everywhere=True, wait=wait)
     if has_mirror(writer.workspace):
         rebuild_mirror(writer)
 
 
 def update_if_free(writer: Writer) -> None:
     """Update the links unless the worker is doing so, for a command that can do without fates."""
+    job = writer.queue.find(JobKind.LINK) if writer.workspace.settings.captures else None
     with suppress(BusyError):
-        update_links(writer, wait=0.5)
+        if job and not job.error:  # while it is queued, every search would link again
+            with writer.queue.taken(job):
+                link_and_mirror(writer, wait=0.5)
+        else:
+            update_links(writer, wait=0.5)

@@ -30,7 +30,7 @@ class AllRepos(Memory):
     """A Memory whose searches take in the other clones, and that looks there for an id which it lacks."""
 
     def __init__(self, location: Location) -> None:
-        super().__init__(location)
+        super().__init__(location, quick=True)
         self._others = OtherClones(location.clone)
         self._here = str(location.clone.root) if location.clone else ""
 

@@ -1,15 +1,18 @@
 """What front ends ask, wherever they run: curated memory answers anywhere, sessions in a clone."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from gitmem.base import files
+from gitmem.base import files, finishing
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK, COPIES
 from gitmem.base.private import hide_private_lines
 from gitmem.base.records import Hit
 from gitmem.base.sanitize import sanitize
 from gitmem.base.workspace import Location, Workspace
-from gitmem.features.forget.pending import reconciled
+from gitmem.features.forget.pending import reconcile_and_erase, reconciled
 from gitmem.features.recall import past, pitfalls
 from gitmem.features.recall.past import Expanded
 from gitmem.features.remember import curation
@@ -18,27 +21,50 @@ from gitmem.stores.curated.scopes import scopes_of
 from gitmem.stores.index.index import NO_FILTERS, Filters
 from gitmem.stores.index.terms import terms
 from gitmem.stores.reconcile.reader import Reader
+from gitmem.stores.reconcile.writer import Writer
+
+T = TypeVar("T")
 
 _CLOSE_MATCH = 0.5
 
 
-def open_for_reading(workspace: Workspace) -> Reader:
+def open_for_reading(workspace: Workspace, quick: bool = False) -> Reader:
     """Return a clone's memory: reconciled first where gitmem may write, and otherwise as it is stored."""
     workspace.settings.require_reading()
-    return reconciled(workspace) if workspace.is_writable else Reader(workspace)
+    if workspace.is_writable:
+        return reconciled(workspace, quick)
+    finishing.wait(workspace.state, finishing.COMMAND_SECONDS)
+    return Reader(workspace)
 
 
 class Memory:
     """All that can be recalled in one place: curated facts, and in a clone its sessions and notes."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, quick: bool = False) -> None:
+        """A `quick` one only answers questions, and so need not check every old file for hand edits."""
         location.settings.require_reading()
-        self.location, self._reader = location, open_for_reading(location.clone) if location.clone else None
+        self.location = location
+        self._reader = open_for_reading(location.clone, quick) if location.clone else None
+
+    def _surely(self, ask: Callable[[], T]) -> T:
+        """Return the answer. If it is empty, or a hand edit bears on it, check every file and ask again."""
+        if isinstance(writer := self._reader, Writer) and not writer.has_checked_all:
+            with suppress(GitmemError):
+                if (answer := ask()) and not writer.has_met_edit:
+                    return answer
+            self.checked_reader()
+        return ask()
 
     @property
     def reader(self) -> Reader:
         """The clone's sessions. Where there are none to ask, this raises and names the way out."""
         return self._reader or Reader(self.location.require_clone())
+
+    def checked_reader(self) -> Reader:
+        """Return `reader`, once every file has been checked for hand edits."""
+        if isinstance(self._reader, Writer) and not self._reader.has_checked_all:
+            reconcile_and_erase(self._reader)
+        return self.reader
 
     def reader_of(self, hit: Hit) -> Reader:
         """Return the sessions of the clone that a hit came from."""
@@ -55,6 +81,12 @@ class Memory:
     def find(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> list[Hit]:
         """Return the best hits. Facts and pitfalls that match closely come first, and other facts last."""
         past.check_length(query)
+        return self._surely(lambda: self._find(query, limit, filters))
+
+    def newest(self, limit: int, filters: Filters, kind: str | None) -> list[Hit]:
+        return self._surely(lambda: past.newest(self.reader, limit, filters, kind))
+
+    def _find(self, query: str, limit: int, filters: Filters) -> list[Hit]:
         only_sessions = filters.branch or filters.file or filters.author
         curated = [] if only_sessions else curation.find(self.location, query)
         curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
@@ -76,7 +108,7 @@ class Memory:
             pitfall = pitfalls.resolve(self.reader, wanted)
             return Expanded(pitfalls.as_hit(pitfall), "\n".join(pitfalls.lines_of(pitfall)))
         if not curation.is_id(wanted):
-            return past.expand(self.reader, wanted)
+            return self._surely(lambda: past.expand(self.reader, wanted))
         hit = curation.as_hit(self.location, curation.resolve(self.location, wanted))
         return Expanded(hit, hit.summary)
 

@@ -31,6 +31,7 @@ from gitmem.stores.reconcile.writer import Writer
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 QUERY_CHARS = 400
+_CORES = min(os.cpu_count() or 1, 4)  # so small a model gains nothing from more
 
 
 @contextmanager
@@ -102,17 +103,17 @@ class Model:
 
 
 @lru_cache(2)
-def _embedder(folder: str, _weights: str) -> Embedder:
+def _embedder(folder: str, _weights: str, all_cores: bool) -> Embedder:
     """Load a model once for all clones, and again when the stamp of its weights changes."""
-    return Embedder(Path(folder))
+    return Embedder(Path(folder), threads=_CORES if all_cores else 1)
 
 
-def loaded(workspace: Workspace) -> Model:
+def loaded(workspace: Workspace, all_cores: bool = False) -> Model:
     """Return a clone's model with its vectors. One that fails to load is not tried again until `reindex`."""
     if not (chosen := model_choice.choice(workspace)):
         raise ModelError("there is no model yet; run `git mem reindex`")
     try:
-        model = Model(workspace, _embedder(chosen.folder, chosen.weights))
+        model = Model(workspace, _embedder(chosen.folder, chosen.weights, all_cores))
     except ModelError as error:
         model_choice.choose(workspace, chosen._replace(error=str(error)))
         raise
@@ -135,7 +136,7 @@ def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) ->
     name = workspace.settings[SEMANTIC_MODEL] or (before.model if before else DEFAULT_MODEL)
     in_place = before and before.model == name and not model_choice.why_off(workspace)
     folder = before.folder if before and in_place else str(download(name))
-    model = Model(workspace, Embedder(Path(folder), threads=min(os.cpu_count() or 1, 4)))
+    model = Model(workspace, Embedder(Path(folder), threads=_CORES))
     chosen = model_choice.Choice(name, folder, model_choice.weights_in(folder))
     with files.locked(workspace.lock_file("reindex"), wait=0):
         if full or not before or (before.folder, before.weights) != (chosen.folder, chosen.weights):

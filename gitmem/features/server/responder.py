@@ -3,7 +3,8 @@
 1. It says READY, with its process id, and gets the call. It takes on the hook's variables, folder and umask.
 2. It says WORKING now and then, so that the hook can tell slow work from a stuck process.
 3. If there is an answer it sends OUTPUT, and the hook confirms that it has printed that.
-4. It says DONE, with what the hook is to print on stderr. If it hangs up instead, the hook does the work.
+4. It says DONE, with what is left to print and the exit code. If it hangs up instead, the hook does the work.
+5. It may then finish work that the hook need not wait for.
 """
 
 import gc
@@ -29,6 +30,7 @@ class Caller:
     def __init__(self, connection: Connection, process: int) -> None:
         self.process, self._connection = process, connection
         self._speaking, self._finished = threading.Lock(), threading.Event()
+        self.errors = io.StringIO()  # stands in for stderr
 
     def __enter__(self) -> "Caller":
         self._heart = threading.Thread(target=self._beat, daemon=True)
@@ -44,9 +46,17 @@ class Caller:
             while not self._finished.wait(_BEAT_SECONDS):
                 self.say(WORKING)
 
-    def say(self, kind: str, text: str = "") -> None:
+    def say(self, kind: str, content: object = "") -> None:
         with self._speaking:
-            self._connection.send((kind, text), _HOOK_SECONDS)
+            self._connection.send((kind, content), _HOOK_SECONDS)
+
+    def release(self, output: str = "", exit_code: int = 0) -> None:
+        """Let the caller exit, unless it has been let go already."""
+        if not self._finished.is_set():
+            self._finished.set()
+            texts = (text.encode(errors="replace") for text in (output, self.errors.getvalue()))
+            with suppress(OSError):
+                self.say(DONE, (*texts, exit_code))
 
     def has_left(self) -> bool:
         return bool(select.select([self._connection.socket], [], [], 0)[0])
@@ -62,8 +72,8 @@ class Caller:
         return True
 
 
-# Serves a hook's arguments and input. It returns False to leave the call to the hook.
-Serve = Callable[[list[str], bytes, Caller], bool]
+# Serves the arguments and input of a call. Unless it releases the caller, that does the work itself.
+Serve = Callable[[list[str], bytes, Caller], None]
 
 
 def _take_on(variables: dict[bytes, bytes], folder: str, umask: int) -> None:
@@ -77,9 +87,8 @@ def _respond(connection: Connection, serve: Serve) -> None:
     connection.send((READY, os.getpid()))
     arguments, payload, variables, folder, umask, process = connection.receive(_HOOK_SECONDS)
     _take_on(variables, folder, umask)
-    with Caller(connection, process) as caller, redirect_stderr(io.StringIO()) as errors:
-        if serve(arguments, payload, caller):
-            caller.say(DONE, errors.getvalue())
+    with Caller(connection, process) as caller, redirect_stderr(caller.errors):
+        serve(arguments, payload, caller)
 
 
 def _forget_the_call() -> None:
@@ -95,8 +104,8 @@ def _forget_the_call() -> None:
 def main(dispatcher: socket.socket, serve: Serve) -> None:
     """Serve the connections that the dispatcher passes, and tell it when this process is free again.
 
-    A call may leave something that the next must not meet: an open file, which may hold a lock, or libgit2,
-    which reads the variables only once. Then this process ends, and a new one takes its place.
+    A call may leave something that the next must not meet: an open file, which may hold a lock, libgit2,
+    which reads the variables only once, or a second embedding model. Then a new process takes over.
     """
     _forget_the_call()
     open_files = len(os.listdir("/dev/fd"))
@@ -105,6 +114,6 @@ def main(dispatcher: socket.socket, serve: Serve) -> None:
         with Connection(socket.socket(fileno=passed[0])) as connection, suppress(OSError):
             _respond(connection, serve)
         _forget_the_call()
-        if len(os.listdir("/dev/fd")) > open_files or "pygit2" in sys.modules:
+        if len(os.listdir("/dev/fd")) > open_files or not sys.modules.keys().isdisjoint(("pygit2", "numpy")):
             return
         dispatcher.send(b".")

@@ -8,7 +8,7 @@ import sqlite3
 
 from gitmem.adapters.clients.interface import HookCall
 from gitmem.adapters.clients.tool_uses import CommandRun, FileEdit, FileRead
-from gitmem.base import layout
+from gitmem.base import finishing, layout
 from gitmem.base.fast_start import TYPE_CHECKING, Folders, guess_folders, start_of_file
 from gitmem.features.tool_notes.clues import Clue, ErrorClue, Kind
 from gitmem.stores.index import database
@@ -113,6 +113,7 @@ def clues(index: sqlite3.Connection, call: HookCall, clone: Folders, given: str)
 def has_clues(call: HookCall, folder: str) -> bool:
     if not (call.tool_uses() and (clone := guess_folders(os.path.realpath(folder)))):
         return False
+    finishing.wait(clone.state, finishing.HOOK_SECONDS)
     if not (index := _open(os.path.join(clone.state, layout.INDEX), database.VERSION)):
         return False
     try:

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from gitmem.adapters.git.discovery import find_workspace
-from gitmem.base import files, log
+from gitmem.base import files, finishing, log
 from gitmem.base.workspace import Workspace
 from gitmem.features.server import lifecycle
 from gitmem.features.worker.tasks import MODEL_TASKS, TASKS, workspace_at
@@ -70,6 +70,7 @@ def flush(workspace: Workspace) -> list[Job]:
     Returns the jobs that are left with an error.
     """
     queue = Queue(workspace)
+    finishing.wait(workspace.state, finishing.COMMAND_SECONDS)
     lifecycle.release(workspace)
     failed_before = [job for job in queue.jobs() if job.error]
     with queue.without_worker():

@@ -11,7 +11,7 @@ from gitmem.base.paths import data_home
 from gitmem.base.settings import AUTO_SYNC, CATCHUP_MAX
 from gitmem.base.workspace import Workspace
 from gitmem.features.bankwork import deferred
-from gitmem.features.capture import baselines
+from gitmem.features.capture import backlog, baselines
 from gitmem.features.capture.backfill import backfill_all, queue_backfill
 from gitmem.features.capture.recording import record, record_open_chat
 from gitmem.features.forget import derived_text
@@ -138,11 +138,15 @@ def embed(writer: Writer, _: str) -> None:
     if lacking_vectors(writer):
         from gitmem.features.semantic.embedding import embed_for, loaded
 
-        if not embed_for(loaded(writer.workspace), writer, seconds=5):
+        if not embed_for(loaded(writer.workspace, all_cores=True), writer, seconds=5):
             writer.queue.add(JobKind.EMBED)
 
 
-def embed_or_sync(writer: Writer, name: str) -> None:
+def last_job(writer: Writer, name: str) -> None:
+    """Do the work of the kind that runs last. The job's name says which."""
+    if name == backlog.IMPORT:
+        backlog.import_more(writer)
+        return
     if name == SYNC:
         from gitmem.features.team.unattended import sync_approved_remotes
 
@@ -163,6 +167,6 @@ TASKS: dict[str, Task] = {
     JobKind.CURATE: learning.consolidate,
     JobKind.SUMMARY: summarize,
     JobKind.NOTES: draw_notes,
-    JobKind.EMBED: embed_or_sync,
+    JobKind.EMBED: last_job,
 }
 MODEL_TASKS = (JobKind.LEARN, JobKind.SUMMARY, JobKind.NOTES)

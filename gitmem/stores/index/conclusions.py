@@ -66,8 +66,9 @@ def _weight(sentence: Sentence) -> float:
     text, heading = sentence.text, sentence.heading.lower()
     words = [word for each in text.lower().replace("’", "'").split() if (word := each.strip(".,:;!()—–-"))]
     said = f" {' '.join(words)} "
-    has_reason = len(words) > 6 and any(phrase in said for phrase in _REASONS)
-    is_narration = any(phrase in said for phrase in _NARRATION) or said.startswith(_ANNOUNCEMENTS)
+    holds = said.__contains__
+    has_reason = len(words) > 6 and any(map(holds, _REASONS))
+    is_narration = any(map(holds, _NARRATION)) or said.startswith(_ANNOUNCEMENTS)
     if _FILLER.issuperset(words) or text.endswith(("?", "？")) or is_code(text):
         return 0
     if is_narration and not (" because " in said or " instead " in said):
@@ -75,12 +76,14 @@ def _weight(sentence: Sentence) -> float:
     if text.endswith(":") and (len(words) < 5 or words[-1] in _UNFINISHED):
         return 0
     weight = _KIND_WEIGHTS[sentence.kind] * min(max(len(words), len(text.encode()) / 9), 9) / 9
-    weight *= 1.5 if has_reason else 1.2 if any(phrase in said for phrase in _OUTCOMES) else 1
+    weight *= 1.5 if has_reason else 1.2 if any(map(holds, _OUTCOMES)) else 1
     if not has_reason and len(words) < 16 and not _CHORES.isdisjoint(words):
         weight *= 0.3
     # A lead-in, a sentence that points back and a list of files all need what stands around them.
     if text.endswith((":", "…")) or words[0] in _POINTERS or "/" in words[0] or "." in words[0]:
         weight *= 0.7
+    if not heading:
+        return weight
     if any(word in heading for word in _MAIN_HEADINGS):
         return weight * 1.2
     return weight * 0.6 if any(word in heading for word in _SIDE_HEADINGS) else weight
@@ -98,9 +101,9 @@ def _without_filler(text: str) -> str:
 
 
 def _is_label(text: str) -> bool:
-    words = text.lower().rstrip(":").split()
-    is_empty = _FILLER.issuperset(words) or f" {text.lower()}".startswith(_ANNOUNCEMENTS + _NARRATION)
-    return text.endswith(":") and len(words) < 5 and not is_empty
+    if not text.endswith(":") or len(words := text.lower().rstrip(":").split()) >= 5:
+        return False
+    return not (_FILLER.issuperset(words) or f" {text.lower()}".startswith(_ANNOUNCEMENTS + _NARRATION))
 
 
 def statements(body: str) -> list[Statement]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from enum import IntEnum
+from functools import cache
 
 
 class Kind(IntEnum):
@@ -115,6 +116,8 @@ _CUES = {
     ],
 }
 
+_HINTED = {kind: [(hints.split("|"), cue) for hints, cue in cues] for kind, cues in _CUES.items()}
+
 Found = list[tuple[re.Match[str], Kind]]
 
 
@@ -126,8 +129,8 @@ def cues_in(text: str, kinds: Collection[Kind]) -> Callable[[str], Found]:
     likely = [
         (kind, present, _pattern(cue))
         for kind in kinds
-        for hints, cue in _CUES.get(kind, ())
-        if (present := [hint for hint in hints.split("|") if hint in text])
+        for hints, cue in _HINTED.get(kind, ())
+        if (present := [*filter(text.__contains__, hints)])
     ]
 
     def find(sentence: str) -> Found:
@@ -137,6 +140,8 @@ def cues_in(text: str, kinds: Collection[Kind]) -> Callable[[str], Found]:
             if any(map(sentence.__contains__, hints))
             for match in pattern.finditer(sentence)
         ]
+        if not every:
+            return []
         found, ends = [], dict.fromkeys(kinds, 0)
         for match, kind in sorted(every, key=lambda pair: (pair[0].start(), not pair[0].lastindex)):
             if match.start() >= ends[kind]:  # of two that overlap, the first counts
@@ -147,5 +152,6 @@ def cues_in(text: str, kinds: Collection[Kind]) -> Callable[[str], Found]:
     return find
 
 
+@cache
 def _pattern(cue: str) -> re.Pattern[str]:
     return re.compile(rf"\b({cue[2:]})\b" if cue.startswith("_") else rf"\b(?:{cue[:-2]})(?= )")

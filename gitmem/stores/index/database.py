@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 14
+VERSION = 15
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 
@@ -27,7 +27,9 @@ SCHEMA = """
     CREATE TABLE vocabulary (term TEXT PRIMARY KEY, blocks INTEGER, uses INTEGER) WITHOUT ROWID;
     CREATE TABLE subjects (block INTEGER PRIMARY KEY, bank_size INTEGER, length REAL, counts TEXT);
     CREATE INDEX subjects_by_bank_size ON subjects (bank_size);
+    CREATE INDEX subjects_lengths ON subjects (block, length);
     CREATE TABLE stances (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT,
         term TEXT, block INTEGER, place INTEGER, kind INTEGER, thing TEXT, scope TEXT, sentence TEXT);
     CREATE INDEX stances_by_term ON stances (term);
     CREATE INDEX stances_by_block ON stances (block);

@@ -155,6 +155,8 @@ def window(text: str, weights: dict[str, float], width: int) -> str:
 
 
 def _worth(held: set[str], weights: dict[str, float]) -> float:
+    if held.isdisjoint(weights):
+        return 0
     return sum(weight for term, weight in weights.items() if term in held)
 
 

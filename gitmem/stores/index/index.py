@@ -1,15 +1,17 @@
 """The search index: a cache of every session and note, in SQLite."""
 
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.base.cache import Cache, busy
 from gitmem.base.records import Document, Entry, Part
 from gitmem.base.text import checksum
 from gitmem.stores.index.counting import Changes
 from gitmem.stores.index.database import BLOCK_BITS, SCHEMA, VERSION, storable
+
+if TYPE_CHECKING:  # a hook that only reads starts faster without it
+    from gitmem.stores.index.analysis import Analyses, Analysis
 
 # The index keeps flags on its own freshness, so that a hook can judge it without reading any file.
 COMPLETE = "complete"
@@ -79,11 +81,14 @@ NO_FILTERS = Filters()
 class Index(Cache):
     VERSION, SCHEMA = VERSION, SCHEMA
 
-    def put(self, documents: Iterable[Document]) -> None:
-        """Add or replace documents, in one transaction. One with no parts is removed."""
-        with self._changing() as changes:
+    def put(self, documents: Iterable[Document], analyses: "Analyses | None" = None) -> None:
+        """Add or replace documents, in one transaction. One with no parts is removed.
+
+        An import brings the `analyses` of their blocks, and chooses the new blocks' subjects at its end.
+        """
+        with self._changing(is_import=analyses is not None) as changes:
             for document in documents:
-                self._put(document, changes)
+                self._put(document, changes, analyses or {})
 
     def remove(self, kind: str, keys: Iterable[str], worktree: str = "") -> None:
         select = "SELECT number FROM documents WHERE worktree = ? AND kind = ? AND key = ?"
@@ -108,7 +113,10 @@ class Index(Cache):
             raise busy(self.path)
 
     def block_checksums(self) -> list[int]:
-        return [row[0] for row in self.db.execute("SELECT checksum FROM blocks ORDER BY id DESC")]
+        """Return the checksum of every block, those of the newest documents first."""
+        select = f"""SELECT checksum FROM blocks JOIN documents ON number = blocks.id >> {BLOCK_BITS}
+                     ORDER BY time DESC, blocks.id DESC"""
+        return [row[0] for row in self.db.execute(select)]
 
     def checksum_of(self, block: int) -> int:
         return int(self.db.execute("SELECT checksum FROM blocks WHERE id = ?", (block,)).fetchone()[0])
@@ -169,17 +177,21 @@ class Index(Cache):
         return Entry(*row) if row else None
 
     @contextmanager
-    def _changing(self) -> Iterator[Changes]:
+    def _changing(self, is_import: bool = False) -> Iterator[Changes]:
         """Open a transaction, at whose end the vocabulary and the subjects catch up with the blocks."""
-        from gitmem.stores.index.subjects import update_subjects  # the start hook only reads
+        from gitmem.stores.index.subjects import put_off_subjects, update_subjects  # a start hook only reads
 
         with self.writing():
             yield (changes := Changes())
             changes.count_into(self.db)
-            update_subjects(self.db, changes.blocks)
+            if is_import:
+                put_off_subjects(self.db, changes.blocks)
+            else:
+                update_subjects(self.db, changes.blocks)
 
-    def _put(self, document: Document, changes: Changes) -> None:
+    def _put(self, document: Document, changes: Changes, analyses: "Analyses") -> None:
         from gitmem.stores.index.actions.tables import put_actions
+        from gitmem.stores.index.analysis import Analysis, block_checksum
         from gitmem.stores.index.passages import blocks
 
         entry = document.entry
@@ -194,12 +206,12 @@ class Index(Cache):
         put_actions(self.db, number or 0, document)
         stored = self._checksums(number or 0)
         for block, parts in enumerate(blocks(document.parts), (number or 0) << BLOCK_BITS):
-            checksum = _checksum(parts)
+            checksum = block_checksum(parts)
             old = stored.pop(block, None)
             if old != checksum:
                 if old is not None:
                     self._drop_block(block, changes)
-                self._add_block(block, parts, checksum, changes)
+                self._add_block(block, parts, checksum, analyses.get(checksum) or Analysis.of(parts), changes)
         for block in stored:
             self._drop_block(block, changes)
 
@@ -207,11 +219,12 @@ class Index(Cache):
         select = "SELECT id, checksum FROM blocks WHERE id >= ? AND id < ?"
         return dict(self.db.execute(select, (number << BLOCK_BITS, (number + 1) << BLOCK_BITS)))
 
-    def _add_block(self, block: int, parts: list[Part], checksum: int, changes: Changes) -> None:
-        from gitmem.stores.index.passages import PASSAGE_BREAK, block_terms
-        from gitmem.stores.index.stances import stored_stances
+    def _add_block(
+        self, block: int, parts: list[Part], checksum: int, analysis: "Analysis", changes: Changes
+    ) -> None:
+        from gitmem.stores.index.passages import PASSAGE_BREAK
 
-        terms = block_terms(parts)
+        terms = analysis.terms
         changes.add(block, terms)
         self.db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", _bind(block, terms))
         self.db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (block, checksum, terms.count(PASSAGE_BREAK)))
@@ -221,9 +234,9 @@ class Index(Cache):
             self.db.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _bind(block, place, *facts))
             texts = (part.request, part.body, _lines(part.commands))
             self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", _bind(block, place, *texts))
-            for term, *stance in stored_stances(part):
+            for term, *stance in analysis.stances[place]:
                 row = _bind(term, block, place, *stance)
-                self.db.execute("INSERT INTO stances VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                self.db.execute("INSERT INTO stances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def _drop(self, number: int, changes: Changes) -> None:
         from gitmem.stores.index.actions.tables import drop_actions
@@ -247,13 +260,3 @@ def _bind(*values: object) -> list[object]:
 
 def _lines(items: Iterable[str]) -> str:
     return "".join(item + "\n" for item in items)
-
-
-def _checksum(parts: list[Part]) -> int:
-    # Stored vectors are keyed by this value. The long fields stay out of the tuples, whose repr is slow.
-    text = "\0".join(
-        f"{p.request}\0{p.body}\0{p.anchor, p.when}{p.commands, p.edited, p.read, p.branch, p.superseded}"
-        for p in parts
-    )
-    data = text.encode(errors="replace")
-    return zlib.crc32(data) << 31 ^ zlib.adler32(data)

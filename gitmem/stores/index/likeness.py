@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitmem.stores.index.counting import bank_size
 from gitmem.stores.index.database import BLOCK_BITS, storable
 from gitmem.stores.index.index import Index
-from gitmem.stores.index.matching import Hidden
+from gitmem.stores.index.matching import HIDDEN_DOCUMENTS, Hidden
 from gitmem.stores.index.query import both_ends, named_paths
 from gitmem.stores.index.subjects import file_counts, key_terms, stored_counts, stress, word_counts
 from gitmem.stores.index.terms import terms
@@ -63,11 +63,15 @@ def most_alike(index: Index, subject: Subject, worktree: str, hidden: Hidden) ->
         return []
     length = math.hypot(*subject.weights.values())
     factors = {term: weight * subject.rarity[term] / length for term, weight in subject.weights.items()}
-    select = f"""SELECT product / length AS cosine, shared, block, id, kind, time, branch
-        FROM (SELECT block, total(weight * value) AS product, count(*) AS shared
-              FROM json_each(?) CROSS JOIN key_terms ON term = key GROUP BY block)
-        CROSS JOIN subjects USING (block) CROSS JOIN documents ON number = block >> {BLOCK_BITS}
-        WHERE worktree IN ('', ?) AND key != ? AND kind != ? ORDER BY cosine DESC, time DESC LIMIT ?"""
+    # Thousands of blocks may share some term, so only the closest have their documents looked up.
+    select = f"""SELECT cosine, shared, block, id, kind, time, branch
+        FROM (SELECT product / length AS cosine, shared, block
+            FROM (SELECT block, total(weight * value) AS product, count(*) AS shared
+                  FROM json_each(?) CROSS JOIN key_terms ON term = key GROUP BY block)
+            CROSS JOIN subjects INDEXED BY subjects_lengths USING (block)
+            WHERE block >> {BLOCK_BITS} NOT IN ({HIDDEN_DOCUMENTS})
+            ORDER BY cosine DESC, block DESC LIMIT {2 * RANKED_BLOCKS})
+        CROSS JOIN documents ON number = block >> {BLOCK_BITS} ORDER BY cosine DESC, time DESC LIMIT ?"""
     bound = (json.dumps(factors, ensure_ascii=False), storable(worktree), storable(hidden.key), hidden.kind)
     best: dict[str, Likeness] = {}
     for likeness in map(Likeness._make, index.db.execute(select, (*bound, RANKED_BLOCKS))):

@@ -46,6 +46,12 @@ class Block:
         self.id, self.score, self.terms, self.held = id, score, terms, held
 
 
+# Its parameters are the worktree that asks, and the key and the kind that are hidden.
+HIDDEN_DOCUMENTS = """SELECT number FROM documents WHERE worktree > '' AND worktree != ?
+    UNION ALL SELECT number FROM documents WHERE key = ?
+    UNION ALL SELECT number FROM documents WHERE worktree = '' AND kind = ?"""
+
+
 class Hidden(NamedTuple):
     """Documents that a search passes over."""
 
@@ -153,10 +159,7 @@ def _ranked_blocks(
     condition, values = filters.condition()
     filtered = f"AND EXISTS (SELECT 1 FROM parts WHERE block = search.rowid AND {condition})"
     select = f"""SELECT rowid, bm25(search) FROM search
-        WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN (
-            SELECT number FROM documents WHERE worktree > '' AND worktree != ?
-            UNION ALL SELECT number FROM documents WHERE key = ?
-            UNION ALL SELECT number FROM documents WHERE worktree = '' AND kind = ?)
+        WHERE search MATCH ? AND rowid >> {BLOCK_BITS} NOT IN ({HIDDEN_DOCUMENTS})
         {filtered if values else ""} ORDER BY 2, rowid DESC"""
     for expression in _expressions(query):
         bound = (expression, storable(worktree), storable(hidden.key), hidden.kind, *values)

@@ -10,7 +10,8 @@ from gitmem.stores.index.terms import EDITED, READ, STOP, branch_term, path_term
 BLOCK_CHARS = 16_000
 PASSAGE_CHARS = 500
 PART_BREAK, PASSAGE_BREAK = "\f", "\n"
-_SENTENCE_END = r"(?<=[.!?])\s+|(?<!\s)\s+(?=[-#]+ )|\n"
+# It starts with the space itself, and not with a look behind it, which would be tried at every character.
+_SENTENCE_END = r"\s(?:(?<=[.!?]\s)\s*|(?<!\s\s)\s*(?=[-#]+ )|(?<=\n))"
 
 
 def blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
@@ -59,8 +60,8 @@ def _lines(part: Part) -> Iterator[str]:
     for passage in passages(part):
         found = terms(passage)
         # Stop words go last, so that the words around them count as neighbours.
-        stops = dict.fromkeys(term for term in found if term[0] == STOP)
-        yield " ".join(["", *(term for term in found if term[0] != STOP), *stops, *dates, ""])
+        stops = [term for term in dict.fromkeys(found) if term[0] == STOP]
+        yield " ".join(["", *[term for term in found if term[0] != STOP], *stops, *dates, ""])
     files = terms(" ".join((*part.edited, *part.read)))
     for mark, paths in ((EDITED, part.edited), (READ, part.read)):
         files += [term for path in paths for term in path_terms(path, mark)]

@@ -8,6 +8,7 @@ from gitmem.base.text import one_line
 from gitmem.stores.index.spelling import NON_JOINER
 
 STOPS = ".!?。！？"
+_STOPS = tuple(STOPS)
 _MARKUP = "#>|-*:=`_─"
 _ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
@@ -25,7 +26,10 @@ class Sentence(NamedTuple):
 
 def readable(text: str) -> str:
     """Return one line without markup, emphasis, the addresses of links, or pictures such as a tick."""
-    text = " ".join(word for word in text.split() if len(word) > 2 or not "\u2500" <= word[0] <= "\u2bff")
+    words = text.split()
+    if not text.isascii():
+        words = [word for word in words if len(word) > 2 or not "\u2500" <= word[0] <= "\u2bff"]
+    text = " ".join(words)
     if "](" in text:
         text = re.sub(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)", r"\1", text)
     if "*" in text.replace("**", ""):
@@ -90,7 +94,9 @@ def _lines(text: str) -> Iterator[list[str]]:
             yield words
             continue
         for place, word in enumerate(words, 1):
-            if line and _starts_line(line, word, words[place : place + _LONGEST_CELL]):
+            # Most words are ruled out at a glance.
+            may_start = line and (not word[0].islower() or line[0][0] in "#|" or line[-1] == "---")
+            if may_start and _starts_line(line, word, words[place : place + _LONGEST_CELL]):
                 yield line
                 line = []
             line.append(word)
@@ -102,12 +108,14 @@ def _split(words: list[str]) -> Iterator[list[str]]:
     """Yield the words of each sentence in a line. None ends inside brackets or a span of code."""
     start, in_code, depth = 0, False, 0
     for place, word in enumerate(words, 1):
+        if word.isalnum():
+            continue
         in_code ^= word.count("`") % 2 == 1
         depth = max(depth + word.count("(") - word.count(")"), 0)
         end = word.rstrip("*\"')”")
         goes_on = (end != word or end.endswith("..")) and "".join(words[place : place + 1])[:1].islower()
         is_open = (in_code or depth or goes_on) and place - start < 60
-        if end.endswith(tuple(STOPS)) and not (is_open or end.lstrip("(").lower() in _ABBREVIATIONS):
+        if end.endswith(_STOPS) and not (is_open or end.lstrip("(").lower() in _ABBREVIATIONS):
             yield words[start:place]
             start, in_code, depth = place, False, 0
     if start < len(words):
@@ -116,7 +124,7 @@ def _split(words: list[str]) -> Iterator[list[str]]:
 
 def sentences(markdown: str) -> Iterator[Sentence]:
     heading, in_table = "", False
-    for stop in "。！？":
+    for stop in "" if markdown.isascii() else "。！？":
         markdown = markdown.replace(stop, stop + " ")
     for words in _lines(markdown):
         is_header, in_table = not in_table, words[0].startswith("|")

@@ -24,8 +24,7 @@ def normalized(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    text = normalized(text)
-    if text.isascii():
+    if text.isascii() or not any(map(_is_mark, set(text := normalized(text)))):
         return _WORD.findall(text)
     return [text[start:end] for start, end in word_spans(text)]
 

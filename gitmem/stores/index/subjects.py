@@ -8,7 +8,9 @@ import math
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from gitmem.stores.index.counting import bank_size, rarities
 from gitmem.stores.index.database import BLOCK_BITS
@@ -26,12 +28,12 @@ FOLLOW_UP_CHARS = 60
 def word_counts(passages: Iterable[list[str]]) -> Counter[str]:
     """Count the words and pairs that can say what a text is about: not routine words, and not numbers."""
     routine = routine_terms()
-    counts: Counter[str] = Counter()
+    found: list[str] = []
     for passage in passages:
         words = ["" if t in routine else t for t in passage if t[0].isalnum() and not t.isdigit()]
-        counts.update(filter(None, words))
-        counts.update(f"{a} {b}" for a, b in pairwise(words) if a and b and a != b)
-    return counts
+        found += filter(None, words)
+        found += [f"{a} {b}" for a, b in pairwise(words) if a and b and a != b]
+    return Counter(found)
 
 
 def file_counts(file_terms: Iterable[str]) -> Counter[str]:
@@ -46,7 +48,7 @@ def file_counts(file_terms: Iterable[str]) -> Counter[str]:
 
 def key_terms(db: sqlite3.Connection, counts: Mapping[str, int], size: int, limit: int) -> dict[str, float]:
     """Return the rarity of the `limit` terms that weigh most. A pair has the mean rarity of its words."""
-    rarity = rarities(db, {word for term in counts for word in term.split()}, size)
+    rarity = rarities(db, set(" ".join(counts).split()), size)
     for term in counts.keys() - rarity.keys():
         first, second = term.split()
         rarity[term] = (rarity[first] + rarity[second]) / 2
@@ -54,6 +56,7 @@ def key_terms(db: sqlite3.Connection, counts: Mapping[str, int], size: int, limi
     return {term: rarity[term] for term in heaviest}
 
 
+@lru_cache(1024)
 def stress(count: int) -> float:
     """Return what `count` uses of a term are worth. A term's weight is this times its rarity."""
     return 1 + math.log(count)
@@ -65,31 +68,66 @@ def stored_counts(db: sqlite3.Connection, block: int) -> dict[str, int]:
     return dict(json.loads(row[0])) if row else {}
 
 
+class Chosen(NamedTuple):
+    """The key terms that were chosen for a block."""
+
+    block: int
+    checksum: int | None  # of the block then, or None if it is gone
+    bank_size: int
+    length: float
+    counts: dict[str, int]
+
+
 def update_subjects(db: sqlite3.Connection, changed: Collection[int]) -> None:
     """Give the changed blocks their subjects, and renew as many subjects that the bank has outgrown."""
-    if not changed:
-        return
-    size = bank_size(db)
+    if changed:
+        store_subjects(db, choose_subjects(db, {*changed, *outgrown(db, len(changed))}))
+
+
+def put_off_subjects(db: sqlite3.Connection, changed: Collection[int]) -> None:
+    """List the new blocks as outgrown, for an import that ends by renewing those. Update the others now."""
+    insert = "INSERT OR IGNORE INTO subjects SELECT id, 0, 1, '{}' FROM blocks WHERE id = ?"
+    others = [block for block in changed if not db.execute(insert, (block,)).rowcount]
+    store_subjects(db, choose_subjects(db, others))
+
+
+def outgrown(db: sqlite3.Connection, limit: int = -1) -> list[int]:
     select = "SELECT block FROM subjects WHERE bank_size <= ? ORDER BY bank_size LIMIT ?"
-    outgrown = [block for (block,) in db.execute(select, (size // OUTGROWN, len(changed)))]
-    for block in sorted({*changed, *outgrown}):
-        _update(db, block, size)
+    return [block for (block,) in db.execute(select, (bank_size(db) // OUTGROWN, limit))]
 
 
-def _update(db: sqlite3.Connection, block: int, size: int) -> None:
-    counts = _block_counts(db, block)
-    rarity = key_terms(db, counts, size, KEY_TERMS)
-    old, new = stored_counts(db, block), {term: counts[term] for term in rarity}
-    gone = ((term, block) for term in old.keys() - new.keys())
+def _checksum(db: sqlite3.Connection, block: int) -> int | None:
+    return (db.execute("SELECT checksum FROM blocks WHERE id = ?", (block,)).fetchone() or (None,))[0]
+
+
+def choose_subjects(db: sqlite3.Connection, blocks: Collection[int]) -> list[Chosen]:
+    size, chosen = bank_size(db) if blocks else 0, []
+    for block in sorted(blocks):
+        counts = _block_counts(db, block)
+        rarity = key_terms(db, counts, size, KEY_TERMS)
+        length = math.hypot(LEAST_LENGTH, *(stress(counts[term]) * rarity[term] for term in rarity))
+        chosen.append(
+            Chosen(block, _checksum(db, block), size, length, {term: counts[term] for term in rarity})
+        )
+    return chosen
+
+
+def store_subjects(db: sqlite3.Connection, chosen: Iterable[Chosen]) -> None:
+    """Store the subjects of the blocks that have not changed since they were chosen."""
+    gone, fresh = list[tuple[str, int]](), list[tuple[str, int, float]]()
+    for block, checksum, size, length, new in chosen:
+        if _checksum(db, block) != checksum:
+            continue
+        old = stored_counts(db, block)
+        gone += [(term, block) for term in old.keys() - new.keys()]
+        fresh += [(term, block, stress(count)) for term, count in new.items() - old.items()]
+        if new:
+            listed = json.dumps(new, ensure_ascii=False, separators=(",", ":"))
+            db.execute("REPLACE INTO subjects VALUES (?, ?, ?, ?)", (block, size, length, listed))
+        else:
+            db.execute("DELETE FROM subjects WHERE block = ?", (block,))
     db.executemany("DELETE FROM key_terms WHERE term = ? AND block = ?", gone)
-    fresh = ((term, block, stress(count)) for term, count in sorted(new.items() - old.items()))
-    db.executemany("REPLACE INTO key_terms VALUES (?, ?, ?)", fresh)
-    if new:
-        length = math.hypot(LEAST_LENGTH, *(stress(new[term]) * rarity[term] for term in new))
-        listed = json.dumps(new, ensure_ascii=False, separators=(",", ":"))
-        db.execute("REPLACE INTO subjects VALUES (?, ?, ?, ?)", (block, size, length, listed))
-    else:
-        db.execute("DELETE FROM subjects WHERE block = ?", (block,))
+    db.executemany("REPLACE INTO key_terms VALUES (?, ?, ?)", sorted(fresh))  # in order, fewer pages change
 
 
 def is_short_follow_up(block: int, place: int, request: str) -> bool:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterable
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 from gitmem.base.fast_start import allocate_lock
 from gitmem.base.text import checksum
@@ -22,7 +22,11 @@ _in_use = allocate_lock()  # the threads of the browser and the tools share the 
 
 def terms(text: str) -> list[str]:
     """Return the terms of a text in order, stop words included."""
-    return [term for group in analyse(words(text)) for term in group]
+    found = words(text)
+    try:
+        return [*chain.from_iterable(map(_known.__getitem__, found))]
+    except KeyError:
+        return [*chain.from_iterable(analyse(found))]
 
 
 def analyse(found: list[str]) -> list[tuple[str, ...]]:

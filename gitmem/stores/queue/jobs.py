@@ -37,7 +37,7 @@ class JobKind(StrEnum):
     CURATE = "curate"  # move candidate facts into Learned
     SUMMARY = "summary"
     NOTES = "notes"  # draw auto-notes from a session
-    EMBED = "embed"  # make vectors, and first sync, or complete old sessions from their transcripts
+    EMBED = "embed"  # make vectors, sync, import the backlog, or complete old sessions from transcripts
 
 
 class Job(NamedTuple):

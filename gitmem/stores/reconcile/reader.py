@@ -11,7 +11,7 @@ from gitmem.base.records import Document, Entry, Part
 from gitmem.base.workspace import Workspace
 from gitmem.stores.index.index import Index
 from gitmem.stores.links.database import Link, Links
-from gitmem.stores.reconcile.unchanged import is_unchanged
+from gitmem.stores.reconcile.unchanged import is_session_unchanged, is_unchanged
 from gitmem.stores.sessions.session import Session
 from gitmem.stores.sessions.store import Store
 
@@ -56,6 +56,8 @@ class Reader:
 
     def may_quote(self, entry: Entry) -> bool:
         """Tell whether the stored text is safe to show: a hand edit may have taken some of it back."""
+        if entry.kind != "note":
+            return is_session_unchanged(self.workspace, entry.key)
         return self.with_index(lambda index: is_unchanged(self.workspace, index, entry))
 
     @contextmanager
@@ -78,12 +80,15 @@ class Reader:
             return links.of_session(key) if links else []
         return []
 
-    def document(self, session: Session) -> Document:
-        """Return a session as search sees it, with the messages of its commits as extra parts."""
+    def document(self, session: Session, stamp: str = "") -> Document:
+        """Return a session as search sees it, with the messages of its commits as extra parts.
+
+        `stamp` is that of its own file when it was saved, if that may have changed since.
+        """
         from gitmem.stores.sessions.documents import document
 
-        own = self.store.path(session.key).exists()
-        stamp = files.stamp((self.store if own else self.team).path(session.key))
+        own = bool(stamp) or self.store.path(session.key).exists()
+        stamp = stamp or files.stamp((self.store if own else self.team).path(session.key))
         entry, parts, _, decisions = document(session, stamp)
         if self.workspace.worktree.bankless:
             entry = entry._replace(kind="session" if own else "team", source="session" if own else "team")

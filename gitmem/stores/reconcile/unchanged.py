@@ -16,6 +16,10 @@ def is_unchanged(workspace: Workspace, index: Index, entry: Entry) -> bool:
         indexed = index.get(stamp_flag(entry.worktree, entry.source)) if in_journal else index.stamp_of(entry)
         stamp = files.stamp(workspace.worktree.bank / entry.source)
         return indexed is not None and stamp == indexed.removesuffix(UNTAGGED)
-    if entry.key in Marks(workspace, layout.STALE):
+    return is_session_unchanged(workspace, entry.key)
+
+
+def is_session_unchanged(workspace: Workspace, key: str) -> bool:
+    if key in Marks(workspace, layout.STALE):
         return False
-    return all(Manifest(worktree).unchanged(entry.key) for worktree in worktrees(workspace).values())
+    return all(Manifest(worktree).unchanged(key) for worktree in worktrees(workspace).values())

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gitmem.adapters.git.discovery import record_main_worktree, worktrees
 from gitmem.base import files, layout, log
 from gitmem.base.cache import discard
 from gitmem.base.errors import BusyError, DamagedError, GitmemError
-from gitmem.base.records import Entry
+from gitmem.base.records import Document, Entry
 from gitmem.base.workspace import Workspace
 from gitmem.stores.index.index import COMPLETE, Index
 from gitmem.stores.queue.jobs import JobKind, Queue
@@ -17,22 +17,39 @@ from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.sessions.copies import Copies
 from gitmem.stores.sessions.session import Session
 
+if TYPE_CHECKING:
+    from gitmem.stores.index.analysis import Analyses
+
 T = TypeVar("T")
 
 FIRST_INDEXED, FIRST_INDEXED_BYTES = 20, 400_000
+
+
+class Saved(NamedTuple):
+    """A saved session that is yet to be indexed."""
+
+    document: Document
+    stale_stamp: str  # of its mark, which goes once it is indexed. It is "" if the copy is behind too
 
 
 class Writer(Reader):
     """A Reader that may write. It repairs what it finds lost or damaged, from the moment that it is made.
 
     A hook is `hurried`: it waits only briefly, and leaves anything slow to the worker. `rewrites_tracked`
-    allows changes to session files that git tracks; only a command that the user gave may do that.
+    allows changes to session files that git tracks; only a command that the user gave may do that. One that
+    `indexes_later` leaves what it saves marked as stale, until `index_what_waits` is called.
     """
 
-    def __init__(self, workspace: Workspace, hurried: bool = False, rewrites_tracked: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, hurried: bool = False, rewrites_tracked: bool = False,
+        indexes_later: bool = False,
+    ) -> None:  # fmt: skip
         super().__init__(workspace, wait=1.0 if hurried else 120.0)
         self.hurried, self._rewrites_tracked = hurried, rewrites_tracked
+        self._indexes_later, self._unindexed = indexes_later, list[tuple[Session, str, str]]()
         self.queue = Queue(workspace)
+        # Whoever reads through a Writer has reconciled first, though perhaps only the latest sessions.
+        self.has_checked_all, self.has_met_edit = True, False
         if not self.store.exists():
             with files.locked(workspace.lock_file("store"), self.wait):
                 if not self.store.exists():
@@ -74,7 +91,10 @@ class Writer(Reader):
             return None
 
     def may_quote(self, entry: Entry) -> bool:
-        return True  # whoever reads through a Writer has reconciled first
+        if self.has_checked_all or super().may_quote(entry):
+            return True
+        self.has_met_edit = True
+        return False
 
     def with_index(self, work: Callable[[Index], T]) -> T:
         """Run `work` on the index. A missing or damaged index is built again."""
@@ -137,19 +157,52 @@ class Writer(Reader):
             self.store.deferred.add(session.key)
         else:
             self.store.deferred.discard(session.key)
-        documents = [self.document(session)]
+        stamps = (
+            files.stamp(self.store.path(session.key)),
+            self.store.stale.stamp(session.key) if copied else "",
+        )
+        self._unindexed.append((session, *stamps))
+        if index or not self._indexes_later:
+            self.index_what_waits(index)
+
+    def index_what_waits(self, index: Index | None = None) -> None:
+        if self._unindexed:
+            self.index_saved(self.take_unindexed(), index=index)
+
+    @property
+    def has_unindexed(self) -> bool:
+        return bool(self._unindexed)
+
+    def take_unindexed(self) -> list[Saved]:
+        taken, self._unindexed = self._unindexed, []
+        with self.links():
+            return [Saved(self.document(session, stamp), stale) for session, stamp, stale in taken]
+
+    def index_saved(
+        self, saved: list[Saved], analyses: "Analyses | None" = None, index: Index | None = None
+    ) -> None:
+        """Index the sessions that have not been saved again since. Whoever did that indexes them too."""
+
+        def put(index: Index) -> None:
+            documents = (each.document for each in saved)
+            # They are compared inside the transaction, so that no newer version is indexed before these.
+            index.put(
+                (it for it in documents if files.stamp(self.store.path(it.entry.key)) == it.stamp), analyses
+            )
+
         try:
             if index:
-                index.put(documents)
+                put(index)
             else:
-                self.with_index(lambda index: index.put(documents))
+                self.with_index(put)
         except BusyError:
             if not self.hurried:
                 raise
             self.queue.hand_over(JobKind.RECONCILE)
         else:
-            if copied:
-                self.store.stale.discard(session.key)
+            self.store.stale.discard_unchanged(
+                {it.document.entry.key: it.stale_stamp for it in saved if it.stale_stamp}
+            )
 
     @contextmanager
     def editing(self, key: str) -> Iterator[Session | None]:

@@ -17,13 +17,18 @@ class _Owners:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def _file_and_prefix(self, turn: str) -> tuple[Path, str]:
+    def _file_and_prefix(self, turn: str) -> tuple[str, str]:
         name = "_".join(turn.split()).encode("ascii", "replace").decode()
-        return self.folder / checksum(name)[:2], f"\n{name} "
+        return f"{self.folder}/{checksum(name)[:2]}", f"\n{name} "
 
     def of(self, turn: str) -> list[str]:
         path, prefix = self._file_and_prefix(turn)
-        lines = (rest.partition("\n")[0] for rest in files.read_or_empty(path).split(prefix)[1:])
+        try:
+            with open(path, "rb", buffering=0) as stream:  # an import asks ten times for each turn
+                found = stream.read().split(prefix.encode())[1:]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        lines = (rest.partition(b"\n")[0].decode(errors="replace").removesuffix("\r") for rest in found)
         return [line[:-1] for line in lines if line.endswith(";")]  # a full disk can cut a line short
 
     def owned_by(self, owner: str) -> list[str]:
@@ -32,7 +37,7 @@ class _Owners:
 
     def add(self, turn: str, owner: str) -> None:
         path, prefix = self._file_and_prefix(turn)
-        files.append(path, f"{prefix}{owner};")
+        files.append(Path(path), f"{prefix}{owner};")
 
 
 def add_switched_off_turn(turn: str, switches: dict[str, str]) -> None:

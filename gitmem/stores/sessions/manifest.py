@@ -14,6 +14,7 @@ _HEADER = "gitmem manifest 1\t"
 _MARKER_TEXT = "While this file is here, deleting a session file counts.\n"
 # The stamp of a file that `git stash --all` took. Its entry stays, to know the file when it comes back.
 STASHED = "stashed"
+_LONG_BYTES, _LATEST_BYTES = 300_000, 30_000  # about 2,000 files, and 200
 
 
 class ManifestEntry(NamedTuple):
@@ -94,7 +95,21 @@ class Manifest:
 
     def unchanged(self, key: str) -> bool:
         entries = self.entries_of(key).values()
-        return all(entry.has_stamp(files.stamp(self.folder / entry.name)) for entry in entries)
+        return all(entry.has_stamp(files.stamp(f"{self.folder}/{entry.name}")) for entry in entries)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it lists so many files that a search would spend most of its time on checking them."""
+        return bool(stamp := files.stamp(self._path)) and files.size_at(stamp) > _LONG_BYTES
+
+    def latest_unchanged(self) -> bool:
+        """Tell whether the files that were written last, which are those that people edit, are unchanged."""
+        with self._mapped() as content:
+            rows = (
+                line.split("\t") for line in content[-_LATEST_BYTES:].decode(errors="replace").split("\n")[1:]
+            )
+        latest = {row[0]: ManifestEntry(*row) for row in rows if len(row) == _WIDTH}
+        return all(e.has_stamp(files.stamp(f"{self.folder}/{e.name}")) for e in latest.values() if e.stamp)
 
     def _marker(self) -> str:
         with self._mapped() as content:

@@ -91,6 +91,11 @@ def _works_now(db: "Connection", pitfall: Pitfall) -> bool:
     return bool(repeated)
 
 
+def may_have_pitfalls(db: "Connection") -> bool:
+    select = "SELECT 1 FROM failures GROUP BY id HAVING count(DISTINCT document) >= ? LIMIT 1"
+    return bool(db.execute(select, (FEWEST_CHATS,)).fetchone())
+
+
 def pitfalls(db: "Connection", is_forgotten: "Callable[[str], bool]") -> "Iterator[Pitfall]":
     """Yield those that still hold, the most frequent first."""
     select = """SELECT id FROM failures GROUP BY id
