@@ -64,6 +64,8 @@ def at_size(sessions, questions, size, options):
             if "speed" in options.only:
                 repo.run("rm", "-rf", repo.state / "chats")  # the gate's chats, which never end
                 time_hooks(repo, mode, questions, options.runs, writing=False)
+            if "speed" in options.only and mode == "hybrid":
+                report("  ten clones with vectors", {"server": f"{speed.megabytes_for_clones(repo, 10)} MB"})
         if "speed" in options.only:  # last, since it adds turns to the bank
             repo.mem("flush")
             setup(repo, "keywords")

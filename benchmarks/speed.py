@@ -2,12 +2,13 @@
 
 import json
 import re
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
 
 from harness import until
-from servers import children_of, server_ids, start_server
+from servers import children_of, load_model, server_ids, start_server
 from timing import ratio
 
 from gitmem.base import finishing
@@ -29,6 +30,19 @@ def server_megabytes(repo):
         Path(f"/proc/{each}/smaps_rollup").read_text() for each in (server, *children_of(repo, server))
     )
     return sum(int(re.search(r"Pss:\s+(\d+)", report)[1]) for report in reports) // 1024
+
+
+def megabytes_for_clones(repo, count):
+    """The server's memory once it has the model, and the vectors of so many copies of a clone."""
+    repo.mem("flush")
+    clones = [repo.at(shutil.copytree(repo.root, f"{repo.root}-{n}", symlinks=True)) for n in range(1, count)]
+    for clone in (repo, *clones):
+        load_model(clone)
+        clone.chat().ask("Why does the checkpoint lose its trailer after a rebase?")
+    megabytes = server_megabytes(repo)
+    for clone in clones:
+        clone.mem("flush")
+    return megabytes
 
 
 def code(word, lines=6):

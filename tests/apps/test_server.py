@@ -50,6 +50,71 @@ def test_a_chat_goes_the_same_way_with_and_without_it(shop):
     assert "7.txt" in shop.saved_text() and shop.json("status")["failures"] == []
 
 
+def test_the_next_hook_and_the_next_command_see_a_turn_that_is_indexed_after_its_stop(shop):
+    start_server(shop)
+    for animal in ("walruses", "quaggas", "okapis"):
+        chat = (
+            shop.chat().user(f"Feed the {animal}").reply(f"The {animal} get herring, because they like it.")
+        )
+        served(chat, "Stop", prompt_id=chat.prompt_id)
+        assert len(chat.bullets) == 1 and shop.found(animal) == [chat.id]
+    assert "okapis" in served(shop.chat(), "SessionStart", source="startup")
+
+
+@pytest.mark.real_processes
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("webhook",),
+        ("--json", "wébhook"),
+        ("zebra",),
+        ("--expand", "nothing"),
+        ("-k", "0"),
+        ("--full", "retries"),
+    ],
+)
+def test_recall_says_the_same_through_it(shop, arguments):
+    alone = shop.run("git", "mem", "recall", *arguments, code=None)
+    start_server(shop)
+    relayed = shop.run("git", "mem", "recall", *arguments, code=None, PYTHONPROFILEIMPORTTIME="1")
+    errors = "".join(line for line in relayed.stderr.splitlines(True) if not line.startswith("import time"))
+    assert (relayed.returncode, relayed.stdout, errors) == (alone.returncode, alone.stdout, alone.stderr)
+    assert "gitmem.apps.hooks.relay" in relayed.stderr and "gitmem.apps.cli" not in relayed.stderr
+
+
+CHANGES = {
+    "a setting": (lambda repo: repo.git("config", "gitmem.sessionCheatsheet", "off"), "How to use"),
+    "a new included file": (
+        lambda repo: (repo.home / "extra.inc").write_text("[gitmem]\nsessionCheatsheet = off\n"), "How to use",
+    ),
+    "commits": (lambda repo: [repo.commit({"a.py": str(n)}) for n in range(6)], "commits behind"),
+    "an edit in the bank": (lambda repo: repo.write({".memory-bank/lessons.md": "x\n" * 200}), "is stale"),
+    "a new note": (lambda repo: repo.write({".memory-bank/notes/a.md": "x\n" * 200}), "is stale"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_it_asks_git_again_only_when_the_answer_may_have_changed(shop, change):
+    (spy := shop.home / "spy").mkdir()
+    (spy / "git").write_text(
+        f"#!/bin/sh\necho \"$*\" >> '{spy}/calls'\nexec '{shutil.which('git')}' \"$@\"\n"
+    )
+    (spy / "git").chmod(0o755)
+    shop.git("config", "--global", "include.path", "extra.inc")
+    start_server(shop)
+    chat = shop.chat()
+
+    def start():
+        (spy / "calls").write_text("")
+        return served(chat, "SessionStart", {"PATH": f"{spy}:{shop.env['PATH']}"}, source="startup")
+
+    until(lambda: start() and not (spy / "calls").read_text())
+    make, sign = CHANGES[change]
+    before = sign in start()
+    make(shop)
+    assert (sign in start()) != before
+
+
 def test_an_answer_is_given_once(shop):
     start_server(shop)
     chat = shop.chat()

@@ -67,6 +67,18 @@ def test_a_killed_reindex_goes_on_where_it_was(repo, embedding_model):
     assert len(passages(repo)) == len(resumed)
 
 
+def test_a_reindex_that_does_not_wait_begins_with_the_newest_and_leaves_the_rest(repo, embedding_model):
+    for number in range(150):
+        report = " ".join(f"Step {number}.{n} is done." for n in range(150))
+        repo.chat(when=1_790_000_000 - 3600 * number).user(f"Task {number}").reply(report)
+    newest = repo.chat().user("Orders were charged twice").reply("The card processor resends payments.")
+    repo.mem("import", repo.home / "transcripts")
+    assert "worker goes on" in repo.mem("reindex", "--no-wait", MB_SEMANTIC_MODEL=embedding_model)
+    progress = repo.json("status")["embedding"]
+    assert 0 < progress["done"] < progress["total"] and repo.found(PARAPHRASE)[0] == newest.id
+    until(lambda: "Embedding" not in repo.mem("status"))
+
+
 def test_private_text_has_no_vector(shop):
     chat = shop.remember("Plan the party", "The venue is booked. We dismiss three employees in March.")
     shop.mem("flush")

@@ -1,0 +1,97 @@
+"""A long past, whether of many chats or of one, keeps nobody waiting and loses nothing."""
+
+import fcntl
+import os
+import re
+import time
+
+import pytest
+from harness import until
+from servers import served, start_server
+
+QUESTION = "Why did we add retries to the payment webhook?"
+WEBHOOK = ("Add retries to the payment webhook", "It retries, because the provider drops calls.")
+
+
+def earlier_chats(repo, count):
+    """Return chats that lie where Claude Code keeps them, the oldest first."""
+    folder = repo.home / ".claude/projects" / re.sub(r"\W", "-", str(repo.root))
+    chats = []
+    for number in range(count):
+        when = 1_790_000_000 + 3600 * number
+        chats.append(repo.chat(when=when, folder=folder).user(f"Tune the gadget{number}x").reply("Tuned."))
+        os.utime(chats[-1].transcript, (when, when))
+    return chats
+
+
+def test_an_import_of_many_batches_reads_each_turn_once(repo):
+    chats = earlier_chats(repo, 130)
+    repo.chat(folder=chats[0].transcript.parent).user(WEBHOOK[0]).reply(WEBHOOK[1])
+    assert "Imported 131 turns from 131 sessions" in repo.mem("import")
+    assert list((repo.state / "stale").iterdir()) == [] and "Imported 0 turns" in repo.mem("import")
+    assert [repo.found(f"gadget{number}x") for number in (0, 77)] == [[chats[0].id], [chats[77].id]]
+    assert "provider drops calls" in repo.chat().ask(QUESTION)
+
+
+def test_init_takes_the_newest_chats_and_leaves_a_long_history_to_the_worker(repo):
+    chats = earlier_chats(repo, 305)
+    (repo.state / "locks").mkdir(exist_ok=True)
+    with (repo.state / "locks/worker").open("w") as busy_worker:
+        fcntl.flock(busy_worker, fcntl.LOCK_EX)
+        said = repo.mem("init", "--agent", "none")
+        assert "from 20 sessions" in said and "285 older chats" in said
+        assert {each["session"] for each in repo.json("log", "-k", "400")} == {
+            chat.id for chat in chats[-20:]
+        }
+        assert "Importing: 20 of 305" in repo.mem("status")
+        chats[3].transcript.unlink()
+    repo.mem("flush")
+    status = repo.json("status")
+    assert (status["sessions"], status["importing"], status["failures"]) == (304, None, [])
+    assert "nothing changed" in repo.mem("init", "--agent", "none")
+
+
+@pytest.mark.parametrize("has_server", [False, True])
+def test_the_next_command_sees_the_latest_turn_of_a_long_session(repo, has_server):
+    chat = repo.chat()
+    for number in range(30):
+        chat.user(f"Step {number}").reply("The report goes on. " * 500)
+    chat.stop().user("Feed the walruses")
+    if has_server:
+        start_server(repo)
+        served(chat, "Stop", prompt_id=chat.prompt_id, last_assistant_message="They get herring.")
+    else:
+        chat.stop(last_assistant_message="They get herring.")
+    assert repo.found("herring") == [chat.id] and len(chat.bullets) == 31
+    assert repo.json("status")["failures"] == []
+
+
+@pytest.fixture
+def large(repo):
+    """A clone with two old sessions, and so many files after them that a search checks only the latest."""
+    repo.old = [repo.remember(*WEBHOOK), repo.remember("Feed the walruses", "They get herring.")]
+    repo.write({f".memory-bank/session/{'x' * 200}{number}.md": "" for number in range(1400)})
+    repo.mem("flush")
+    repo.found("walruses")
+    until(lambda: not repo.has_worker())  # its check is not due again for a minute
+    return repo
+
+
+def test_a_large_store_never_shows_what_was_removed_from_an_old_file(large):
+    webhook, walruses = large.old
+    webhook.hand_edit("because the provider drops calls", "for reasons")
+    assert large.found("walruses") == [walruses.id] and large.places_holding("provider drops", objects=False)
+    assert "provider" not in large.mem("recall", "webhook retries")
+    assert large.places_holding("provider drops", objects=False) == []
+    walruses.hand_edit("herring", "<private>herring</private>")
+    assert "herring" not in large.mem("show", walruses.id)
+
+
+def test_a_large_store_finds_what_was_added_to_an_old_file(large):
+    webhook, walruses = large.old
+    webhook.hand_edit("drops calls", "drops quaggas")
+    assert large.found("quaggas") == [webhook.id]
+    walruses.hand_edit("herring", "quaggas")
+    assert large.found("quaggas") == [webhook.id]
+    os.utime(large.state / "checked", (time.time() - 100,) * 2)
+    until(lambda: len(large.found("quaggas")) == 2)
