@@ -18,7 +18,8 @@ _MOST_ANSWERS = 500
 # A file may change twice within one tick of its clock. So no answer is kept that rests on a newer one.
 _SETTLED_NANOSECONDS = 2_000_000_000
 _VARIABLES = ("GIT_", "HOME", "XDG_CONFIG_HOME", "PATH", "SUDO_UID")  # the beginnings of those that git reads
-_INCLUDES = ("config", "-z", "--show-origin", "--type=path", "--get-regexp", r"^include.*\.path$")
+_NAMES_A_FILE = r"^(include.*\.path|core\.excludesfile)$"
+_INCLUDES = ("config", "-z", "--show-origin", "--type=path", "--get-regexp", _NAMES_A_FILE)
 
 _Stamps = dict[str, tuple[int, int, int] | None]
 _answers: dict[int, tuple[_Stamps, bytes, int]] = {}
@@ -102,7 +103,10 @@ def _files_with_settings(clone: Folders) -> set[str]:
     found = {
         os.environ.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
         os.environ.get("GIT_CONFIG_GLOBAL", f"{home}/.gitconfig"),
-        f"{os.environ.get('XDG_CONFIG_HOME') or home + '/.config'}/git/config",
+        *(
+            f"{os.environ.get('XDG_CONFIG_HOME') or home + '/.config'}/git/{name}"
+            for name in ("config", "ignore")
+        ),
         f"{clone.common_dir}/config",
         f"{clone.git_dir}/config.worktree",
         f"{clone.git_dir}/HEAD",  # an include may depend on the branch

@@ -11,6 +11,7 @@ from gitmem.apps.cli.terminal import confirm, json_option, say, say_all, say_jso
 from gitmem.base.errors import GitmemError, UsageError
 from gitmem.base.private import hide_private
 from gitmem.base.text import age, clip, one_line, printable
+from gitmem.features.capture import backlog
 from gitmem.features.forget.facts import forget_fact
 from gitmem.features.forget.instruction_copies import mentions_of
 from gitmem.features.forget.pitfalls import forget_pitfall
@@ -163,6 +164,7 @@ def forget(query: tuple[str, ...], wanted: str | None, yes: bool) -> None:
     location = current_location()
     location.settings.require_writing()
     memory = Memory(location)
+    warn(*(backlog.warning(location.clone) if location.clone else ()))
     wanted = wanted or _choose(memory, " ".join(query), yes)
     if curation.is_id(wanted):
         fact = curation.resolve(location, wanted)

@@ -96,6 +96,7 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
                 f"Delete every session of {workspace.root}, and any facts that no other clone shares?", yes
             )
         elif workspace.enabled:
+            backlog.drop(workspace)  # the next `init` finds those chats again
             loop.flush(workspace)
         changed |= say_all(lifecycle.switch_off(workspace))
         if purge:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from gitmem.apps.cli.common import current_location
-from gitmem.apps.cli.terminal import json_option, say, say_json
+from gitmem.apps.cli.terminal import json_option, say, say_json, warn
 from gitmem.base.errors import NotARepositoryError
 from gitmem.base.records import Hit
 from gitmem.base.settings import RECALL_LIMIT
@@ -72,9 +72,11 @@ def print_rows(hits: list[Hit], as_json: bool, otherwise: str, repos: dict[str, 
         say(otherwise)
 
 
-def _point_to_search(workspace: Workspace, words: str) -> None:
-    from gitmem.stores.bank.reading import core_files_holding  # imported here, so that a hit is not slowed
+def _say_where_else(workspace: Workspace, words: str) -> None:
+    from gitmem.features.capture import backlog  # these are imported here, so that a hit is not slowed
+    from gitmem.stores.bank.reading import core_files_holding
 
+    warn(*backlog.warning(workspace))
     if names := ", ".join(core_files_holding(workspace, words)):
         say(f"`git mem search` finds it in {names}")
 
@@ -172,7 +174,7 @@ def recall(
             otherwise = "no clone to search; run `git mem init` in one, or any command where it has run"
         print_rows(hits, as_json, otherwise, memory.repo_names() if all_repos else None)
         if location.clone and words.strip() and not (hits or as_json):
-            _point_to_search(location.clone, words.strip())
+            _say_where_else(location.clone, words.strip())
 
 
 @click.command()

@@ -144,7 +144,7 @@ def restore(session: str | None) -> None:
 @click.command()
 @click.option("--full/--incremental", default=False, help="Start from nothing, or add only what is new.")
 @click.option("--wait/--no-wait", default=None,
-              help="Return only when all is embedded. Default: not on a terminal.")  # fmt: skip
+              help="Wait until all is embedded. By default it waits, except on a terminal.")  # fmt: skip
 def reindex(full: bool, wait: bool | None) -> None:
     """Add search by meaning, or bring it up to date.
 

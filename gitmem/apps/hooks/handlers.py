@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gitmem.adapters.clients.interface import HookCall, Moment, wait_until
-from gitmem.base import files, layout
+from gitmem.base import files, finishing, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.records import Chat
@@ -209,7 +209,7 @@ class Handler:
         self.has_much_left = bool(stamp) and files.size_at(stamp) > _LONG_SESSION_BYTES
         record = partial(_record, workspace, self.chat, self.call)
         if self.has_much_left:
-            self.left_to_do.append(record)
+            self.left_to_do.append(partial(record, transcript_stamp=files.stamp(self.chat.transcript)))
         else:
             record(self.left_to_do)
 
@@ -259,6 +259,9 @@ def _start(workspace: Workspace, chat: Chat, recap: str, later: list[Callable[[]
             queue.add(JobKind.SWEEP)
         if any(opened.idle for opened in others) or Marks(workspace, layout.UNSUMMARIZED).all():
             queue.add(JobKind.QUEUE_SUMMARIES)
+        finishing.wait(workspace.state, finishing.HOOK_SECONDS)
+        if Marks(workspace, layout.STALE).all():  # a Stop was killed before it had indexed its turn
+            queue.add(JobKind.RECONCILE)
         if queue.due():
             queue.wake()
     if _has_vectors(workspace):
@@ -278,8 +281,9 @@ def _queue_end(workspace: Workspace, chat: Chat) -> None:
 
 
 def _record(
-    workspace: Workspace, chat: Chat, call: HookCall, later: list[Callable[[], None]] | None = None
-) -> None:
+    workspace: Workspace, chat: Chat, call: HookCall, later: list[Callable[[], None]] | None = None,
+    transcript_stamp: str = "",
+) -> None:  # fmt: skip
     queue = Queue(workspace)
     from gitmem.features.capture.recording import record
     from gitmem.features.capture.session_update import LastWord
@@ -287,7 +291,8 @@ def _record(
 
     try:
         reply = call.unwritten_reply() if call.moment == Moment.STOP else ""
-        last_word = None if call.moment in (Moment.START, Moment.END) else LastWord(call.prompt_id, reply)
+        has_turn_ended = call.moment not in (Moment.START, Moment.END)
+        last_word = LastWord(call.prompt_id, reply, transcript_stamp) if has_turn_ended else None
         writer = Writer(workspace, hurried=True, indexes_later=later is not None)
         if later is not None:
             later.append(writer.index_what_waits)

@@ -44,16 +44,23 @@ def relay(arguments: list[str], payload: bytes) -> "tuple[bytes, bytes, int] | N
 def relay_search(arguments: list[str]) -> None:
     """Have the server answer `git mem recall`, and exit. Return if the command must do the work itself."""
     is_terminal = os.isatty(1)
-    if is_terminal and any(word.startswith(("--full", "--expand")) for word in arguments):
-        return  # whole texts are laid out for the terminal
-    if not (ending := relay(arguments, ON_TERMINAL if is_terminal else b"")):
+    if is_terminal and any(word.startswith(("--full", "--expand", "-h", "--help")) for word in arguments):
+        return  # these are laid out for the terminal
+    try:
+        ending = relay(arguments, ON_TERMINAL if is_terminal else b"")
+    except KeyboardInterrupt:
+        raise SystemExit("\nAborted!") from None
+    if not ending:
         return
+    has_printed = False
     try:
         for stream, text in enumerate(ending[:2], 1):
             while text:
-                text = text[os.write(stream, text) :]
+                text, has_printed = text[os.write(stream, text) :], True
     except OSError:
-        return  # the command meets the fault again, and words it
+        if not has_printed:
+            return  # the command meets the fault again, and words it
+        os._exit(1)
     os._exit(ending[2])
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from gitmem.base import files, layout, log
 from gitmem.base.records import Chat
+from gitmem.base.text import count
 from gitmem.base.workspace import Workspace
 from gitmem.features.capture.chat_search import Found, FoundChat
 from gitmem.features.capture.importing import import_chats, size_of
 from gitmem.stores.queue.jobs import JobKind, Queue
 from gitmem.stores.reconcile.writer import Writer
+from gitmem.stores.sessions.store import Store
 
 IMPORT = "import"  # in place of a session in an EMBED job
 
@@ -29,7 +31,7 @@ class _Portion(NamedTuple):
 
 _SMALL_HISTORY = _Portion(300, 32)  # it takes a few seconds, and so is imported whole
 _AT_ONCE = _Portion(20, 8)
-_PER_JOB = _Portion(500, 48)  # the worker's other jobs come in between
+_PER_JOB = _Portion(300, 48)  # the worker's other jobs come in between
 
 
 def split(found: Found, stored: set[str]) -> tuple[Found, list[FoundChat]]:
@@ -63,10 +65,31 @@ def hand_over(workspace: Workspace, chats: list[FoundChat], total: int) -> None:
     Queue(workspace).wake()
 
 
+def keep_going(workspace: Workspace) -> None:
+    """Queue the job again if there is a backlog. An earlier release takes it for done."""
+    if (workspace.state / layout.BACKLOG).exists():
+        Queue(workspace).add(JobKind.EMBED, IMPORT)
+
+
+def drop(workspace: Workspace) -> None:
+    _write(workspace, [], 0)
+
+
 def progress(workspace: Workspace) -> tuple[int, int]:
     """Return how many chats have been imported, and of how many. With no backlog, both are 0."""
-    state = files.read_state(workspace.state / layout.BACKLOG)
-    return (state["total"] - len(state["chats"]), state["total"]) if state else (0, 0)
+    if not (state := files.read_state(workspace.state / layout.BACKLOG)):
+        return 0, 0
+    stored = Store(workspace).key_set()
+    return state["total"] - sum(Chat(*chat).id not in stored for chat, *_ in state["chats"]), state["total"]
+
+
+def warning(workspace: Workspace) -> list[str]:
+    """Return the line for a command that may have missed something in the backlog, if there is one."""
+    done, total = progress(workspace)
+    left = count(total - done, "earlier chat")
+    return (
+        [f"this leaves out {left} yet to be imported; `git mem flush` waits for that"] if done < total else []
+    )
 
 
 def import_more(writer: Writer) -> None:
@@ -78,4 +101,5 @@ def import_more(writer: Writer) -> None:
         present = [each for each in portion if files.stamp(each.chat.transcript)]
         for problem in import_chats(writer, Found(present, 0, [], {})).problems:
             log.report(workspace, "import (`git mem import` tries again)", problem)
-    _write(workspace, chats[len(portion) :], state.get("total", 0))
+    if (workspace.state / layout.BACKLOG).exists():  # `uninstall` may have dropped it meanwhile
+        _write(workspace, chats[len(portion) :], state.get("total", 0))

@@ -20,7 +20,7 @@ from gitmem.adapters.clients.events import (
 from gitmem.adapters.clients.interface import TranscriptReader, without_briefs
 from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import log
+from gitmem.base import files, log
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.private import PRIVATE
 from gitmem.base.settings import REDACT_SECRETS
@@ -52,10 +52,13 @@ class LastWord(NamedTuple):
 
     prompt_id: str
     text: str
+    stamp: str = ""  # of the transcript, if the client was let go before it was read
 
-    def may_end(self, turn: TurnEvents) -> bool:
-        """Return False if the transcript has moved on to a turn that the hook was not speaking of."""
-        return not turn.prompt_id or self.prompt_id in ("", turn.prompt_id)
+    def may_end(self, turn: TurnEvents, transcript: Path) -> bool:
+        """Return False if the transcript may have moved on to a turn that the hook was not speaking of."""
+        if turn.prompt_id and self.prompt_id:
+            return self.prompt_id == turn.prompt_id
+        return self.stamp in ("", files.stamp(transcript))
 
 
 class Captured(NamedTuple):
@@ -92,7 +95,7 @@ class Capture:
         for following in turns:
             self._take(read)
             read = following
-        if last_word and last_word.text and last_word.may_end(read):
+        if last_word and last_word.text and last_word.may_end(read, self.transcript):
             read.events.append(Reply(last_word.text, final=True))
         self._take(read)
         # Background agents go on after the turn that started them has stopped.

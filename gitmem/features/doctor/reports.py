@@ -40,6 +40,9 @@ def status(writer: Writer) -> dict[str, Any]:
     sessions, team, in_bank = writer.with_index(
         lambda index: (index.count("session"), index.count("team"), index.stamps("note", here))
     )
+    if (importing := _progress(*backlog.progress(workspace))) and workspace.enabled and settings.captures:
+        backlog.keep_going(workspace)
+        writer.queue.wake()  # or it would be reported as going on after its worker was killed
     notes = sum(key.startswith(f"{layout.NOTES}/") for key in in_bank)
     return {
         "enabled": workspace.enabled,
@@ -56,7 +59,7 @@ def status(writer: Writer) -> dict[str, Any]:
         "open_chats": len(OpenChats(workspace).all()),
         "queued": len(writer.queue.jobs()),
         "queued_extractions": sum(job.kind == JobKind.LEARN for job in writer.queue.jobs()),
-        "importing": _progress(*backlog.progress(workspace)),
+        "importing": importing,
         "embedding": None if model_choice.why_off(workspace) else _progress(*embedded_blocks(writer)),
         "deferred": len(writer.store.deferred.all()),
         "added_last_week": told.last_week(workspace),

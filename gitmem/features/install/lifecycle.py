@@ -9,7 +9,7 @@ from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import remove_section, set_config
 from gitmem.adapters.git.discovery import worktrees
 from gitmem.adapters.models import backends
-from gitmem.base import layout
+from gitmem.base import finishing, layout
 from gitmem.base.errors import GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.paths import abbreviate_home
@@ -127,6 +127,7 @@ def require_own_git_folder(workspace: Workspace) -> None:
 
 def purge(workspace: Workspace) -> Iterator[str]:
     """Delete all that gitmem stored for this clone. What git tracks is the user's to remove."""
+    finishing.wait(workspace.state, finishing.COMMAND_SECONDS)
     git, keys = Git(workspace.worktree), Store(workspace).key_set()
     with Queue(workspace).without_worker():
         for worktree in worktrees(workspace).values():

@@ -89,7 +89,7 @@ class Memory:
     def _find(self, query: str, limit: int, filters: Filters) -> list[Hit]:
         only_sessions = filters.branch or filters.file or filters.author
         curated = [] if only_sessions else curation.find(self.location, query)
-        curated = [hit for hit in curated if hit.when >= (filters.since or 0)]
+        curated = [hit for hit in curated if hit.when >= (filters.since or 0) and self._still_stands(hit)]
         found = self._past(query, limit, filters, has_facts=bool(curated))
         first = [hit for hit in curated if hit.score >= _CLOSE_MATCH]
         if self._reader and not only_sessions:
@@ -98,23 +98,31 @@ class Memory:
         hits = [*first, *found, *(hit for hit in curated if hit not in first)][:limit]
         return sorted(hits, key=lambda hit: hit.superseded)
 
+    def _still_stands(self, fact: Hit) -> bool:
+        """Tell whether the session that a fact was learned from has no hand edit waiting."""
+        return not (fact.entry.key and isinstance(self._reader, Writer)) or self._reader.may_quote(fact.entry)
+
     def _past(self, query: str, limit: int, filters: Filters, has_facts: bool) -> list[Hit]:
         # Before `init`, `reader` raises and says what to do, unless curated memory is enough to go on.
         enough = has_facts or (not self.location.workspace and curation.facts(self.location))
         return past.find(self.reader, query, limit, filters) if self._reader or not enough else []
 
     def expand(self, wanted: str) -> Expanded:
+        return self._surely(lambda: self._expand(wanted))
+
+    def _expand(self, wanted: str) -> Expanded:
         if pitfalls.is_id(wanted):
             pitfall = pitfalls.resolve(self.reader, wanted)
             return Expanded(pitfalls.as_hit(pitfall), "\n".join(pitfalls.lines_of(pitfall)))
         if not curation.is_id(wanted):
-            return self._surely(lambda: past.expand(self.reader, wanted))
+            return past.expand(self.reader, wanted)
         hit = curation.as_hit(self.location, curation.resolve(self.location, wanted))
+        self._still_stands(hit)  # if not, `_surely` asks again
         return Expanded(hit, hit.summary)
 
     def text_of(self, hit: Hit) -> str:
         is_whole = hit.entry.kind in (curation.KIND, pitfalls.KIND)
-        return hit.summary if is_whole else past.text_of(self.reader_of(hit), hit)
+        return hit.summary if is_whole else self._surely(lambda: past.text_of(self.reader_of(hit), hit))
 
     def holds_all(self, hit: Hit, query: str) -> bool:
         text = self.text_of(hit._replace(anchor=""))
@@ -141,6 +149,8 @@ class Memory:
         """Return the memory file that a row names, without secrets and private text. Any other is refused."""
         from gitmem.stores.bank.reading import shown_lines  # which recall does without
 
+        if self._reader:
+            self.checked_reader()
         if file := self._curated_file(path):
             text = sanitize(files.read_or_empty(file.path), private=hide_private_lines)
             return text.removesuffix("\n").split("\n")

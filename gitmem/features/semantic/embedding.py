@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 
@@ -140,7 +140,8 @@ def reindex(writer: Writer, full: bool, progress: Callable[[int, int], bool]) ->
     chosen = model_choice.Choice(name, folder, model_choice.weights_in(folder))
     with files.locked(workspace.lock_file("reindex"), wait=0):
         if full or not before or (before.folder, before.weights) != (chosen.folder, chosen.weights):
-            with writer.queue.without_worker():
+            # With no model chosen yet, nobody is embedding, and the worker may be busy with a long import.
+            with writer.queue.without_worker() if before else nullcontext():
                 discard(workspace.state / layout.VECTORS)
                 model_choice.choose(workspace, chosen)
         model_choice.choose(workspace, chosen)

@@ -121,6 +121,7 @@ def sweep(writer: Writer, _: str) -> None:
     for copies in writer.copies.values():
         baselines.drop_old(copies.worktree)
     queue_backfill(writer)
+    backlog.keep_going(writer.workspace)
     leftovers.clear(writer.workspace)
     deferred.write_automatically(writer)
 

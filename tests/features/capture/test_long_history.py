@@ -9,6 +9,8 @@ import pytest
 from harness import until
 from servers import served, start_server
 
+from gitmem.base.text import checksum
+
 QUESTION = "Why did we add retries to the payment webhook?"
 WEBHOOK = ("Add retries to the payment webhook", "It retries, because the provider drops calls.")
 
@@ -44,7 +46,10 @@ def test_init_takes_the_newest_chats_and_leaves_a_long_history_to_the_worker(rep
             chat.id for chat in chats[-20:]
         }
         assert "Importing: 20 of 305" in repo.mem("status")
+        for command in (("recall", "gadget3x"), ("forget", "gadget3x")):
+            assert "leaves out 285 earlier chats" in repo.run("git", "mem", *command, code=None).stderr
         chats[3].transcript.unlink()
+        (repo.state / "queue/embed.import.json").unlink()  # as the first release's worker would
     repo.mem("flush")
     status = repo.json("status")
     assert (status["sessions"], status["importing"], status["failures"]) == (304, None, [])
@@ -53,10 +58,7 @@ def test_init_takes_the_newest_chats_and_leaves_a_long_history_to_the_worker(rep
 
 @pytest.mark.parametrize("has_server", [False, True])
 def test_the_next_command_sees_the_latest_turn_of_a_long_session(repo, has_server):
-    chat = repo.chat()
-    for number in range(30):
-        chat.user(f"Step {number}").reply("The report goes on. " * 500)
-    chat.stop().user("Feed the walruses")
+    chat = long_chat(repo).user("Feed the walruses")
     if has_server:
         start_server(repo)
         served(chat, "Stop", prompt_id=chat.prompt_id, last_assistant_message="They get herring.")
@@ -66,10 +68,51 @@ def test_the_next_command_sees_the_latest_turn_of_a_long_session(repo, has_serve
     assert repo.json("status")["failures"] == []
 
 
+def long_chat(repo):
+    chat = repo.chat()
+    for number in range(30):
+        chat.user(f"Step {number}").reply("The report goes on. " * 500)
+    return chat.stop()
+
+
+def test_a_reply_never_lands_in_a_prompt_that_was_queued_behind_its_stop(repo):
+    chat = long_chat(repo).user("Feed the walruses")
+    with (repo.state / "locks" / checksum(chat.id)[:2]).open("w") as session_lock:
+        fcntl.flock(session_lock, fcntl.LOCK_EX)
+        chat.fire("Stop", last_assistant_message="They get herring.")
+        chat.reply("They get herring.").user("Paint the fence")
+    chat.reply("It is green.").stop()
+    repo.mem("flush")
+    assert chat.text.count("herring") == 1 and len(chat.bullets) == 32
+
+
+def test_purge_waits_for_a_stop_that_is_still_at_work(repo):
+    chat = long_chat(repo).user("Feed the walruses")
+    for number in range(1500):
+        chat.ran(f"feed {number}")
+    state = chat.reply("Fed.").stop().repo.state
+    lock = (state / "finishing").open()
+    repo.mem("uninstall", "--purge", "--yes")
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the Stop has ended
+    assert not state.exists() and not repo.sessions.exists()
+
+
+def test_a_chats_start_has_a_turn_indexed_whose_stop_was_killed(repo):
+    before = (repo.state / "index.sqlite").read_bytes()
+    chat = repo.remember(*WEBHOOK)
+    (repo.state / "index.sqlite").write_bytes(before)
+    (repo.state / "stale" / chat.id).write_text(".")
+    repo.chat().start()
+    until(lambda: "provider drops calls" in repo.chat().ask(QUESTION))
+
+
 @pytest.fixture
 def large(repo):
     """A clone with two old sessions, and so many files after them that a search checks only the latest."""
     repo.old = [repo.remember(*WEBHOOK), repo.remember("Feed the walruses", "They get herring.")]
+    repo.teacher = repo.remember("From now on feed the okapis first").end()
+    repo.mem("flush")
     repo.write({f".memory-bank/session/{'x' * 200}{number}.md": "" for number in range(1400)})
     repo.mem("flush")
     repo.found("walruses")
@@ -85,6 +128,14 @@ def test_a_large_store_never_shows_what_was_removed_from_an_old_file(large):
     assert large.places_holding("provider drops", objects=False) == []
     walruses.hand_edit("herring", "<private>herring</private>")
     assert "herring" not in large.mem("show", walruses.id)
+
+
+@pytest.mark.parametrize("command", ["recall", "show"])
+def test_a_large_store_never_shows_a_fact_whose_sentence_was_made_private(large, command):
+    (fact,) = large.json("facts")
+    large.teacher.hand_edit(fact["text"], f"<private>{fact['text']}</private>")
+    asked = ("recall", "-k", "1", "feed") if command == "recall" else ("show", fact["id"])
+    assert "okapis" not in large.mem(*asked, code=None)
 
 
 def test_a_large_store_finds_what_was_added_to_an_old_file(large):
