@@ -117,9 +117,10 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subject
         about = about or ([] if earlier[-1].edited else before)
     said = explaining or "".join(about[:1])
     request, asking = request_behind(turn, earlier, lines, said)
-    # A plan's purpose tells most, unless the lines have an explanation and it says nothing of them.
+    # A plan's purpose tells most, unless the lines have an explanation that is closer to them.
     purpose = plan_purpose(asking)
-    if purpose and not reason and (not explaining or len(lines.shared_with(purpose)) > 1):
+    is_closer = len(lines.shared_with(purpose)) > max(1, len(lines.shared_with(explaining)) - 1)
+    if purpose and not reason and (not explaining or is_closer):
         said = purpose
     telling = (each for each in subjects if tells_a_purpose(each, lines))
     subject = max(telling, key=lambda each: len(lines.shared_with(each)), default="")
@@ -129,8 +130,8 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subject
         request = ""
     aim = request or subject
     said = said or ("" if aim else _account_of_file(turn, lines))
-    # The aim of a wide change says little of any few lines in it.
-    is_telling = len(turn.edited) <= FEW_FILES or len(lines.shared_with(f"{aim} {purpose}")) > 1
+    # The aim of a wide change says little of any few lines in it. A plan's has some word of them all.
+    is_telling = len(turn.edited) <= FEW_FILES or (not purpose and len(lines.shared_with(aim)) > 1)
     if request and request.rstrip(".") in said:
         request = subject = ""  # the reason is the user's, and holds the request
     if not (aim or said) and len(telling_terms(own := asked_by(turn, lines))) >= _FEWEST_TERMS:

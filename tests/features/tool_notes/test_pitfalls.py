@@ -71,6 +71,11 @@ KEPT = [
     ),
 ]
 DROPPED = [
+    (
+        "bun run test",
+        "core:test: (pass) parse > throws for an unknown flag\ncore:test: (fail) parse > sums",
+        "bun run lint",
+    ),
     ("cd src && go mod tidy", "bash: line 1: cd: src: No such file or directory", "go mod tidy"),
     ("cd src && go mod tidy", "(eval):cd:1: no such file or directory: src", "go mod tidy"),
     ("go test ./...", "unknown command x\n--- FAIL: TestCart\nFAIL", "go test ./cart"),

@@ -185,6 +185,10 @@ def test_a_read_gets_a_reason_only_if_it_is_about_a_line_which_the_note_shows(
 
 def test_the_aim_of_a_wide_change_tells_why_only_if_it_is_about_the_lines():
     assert quoted((WISH, "Done.")).tell_why
+    plan = (
+        "# Plan: Checkout\n\n## Context\n\nThe shop has no cart, coupon or discount.\n\n## Steps\n\nBuild it."
+    )
+    assert not quoted(("[approved plan] Plan: Checkout", plan)).tell_why
     assert not quoted(("continue", "Done."), subjects=["Move the shop to the new layout"]).tell_why
 
 

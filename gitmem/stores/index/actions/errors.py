@@ -18,9 +18,12 @@ class Trouble:
 
 
 _RED = (
-    r"^(?:--- FAIL|FAIL|\(fail\)|not ok |[✗✕●] |error(?:\[E| TS))| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
+    r"(?:^|: )\(fail\) |^(?:--- FAIL|FAIL|not ok |[✗✕●] |error(?:\[E| TS))| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
     r"|\b[1-9]\d* (?:\w+ )?(?:failed|failing|fail|failures?|issues?|problems?)\b"
     r"|^\S+\.\w+(?::\d+(?::\d+|:(?! ?in ))|\(\d+,\d+\))"  # a place in a source file
+)
+_GREEN = (
+    r"^(?:\S+: )?(?:\(pass\)|[✓✔]|--- PASS:|PASS(?:ED)?) "  # a test of an error has that word in its name
 )
 _UNFINISHED = """assertionerror|assertion failed|syntaxerror|typeerror|nameerror|attributeerror|decodeerror
     |referenceerror|indentationerror|tests failed|test failed|build failed|could not compile|compilation fail
@@ -61,7 +64,7 @@ _ECHO_CUES = _cues(_ECHOES)
 
 
 def trouble_in(line: str) -> int:
-    if line.startswith(_GRADLE_ECHOES):
+    if line.startswith(_GRADLE_ECHOES) or re.search(_GREEN, line):
         return Trouble.NONE
     if re.search(_RED, line):
         return Trouble.UNFINISHED
