@@ -14,6 +14,7 @@ from gitmem.base.files import make_private_folder
 _FLAGS = "CREATE TABLE flags (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
 _STATE = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+_CUT_OR_GONE = (sqlite3.SQLITE_IOERR_SHORT_READ, sqlite3.SQLITE_IOERR_DELETE_NOENT)  # no fault of the disk
 _LACKING = ("no such module: fts5", "no such table: json_", "no such function: json_")
 _WAYS_OUT = {
     sqlite3.SQLITE_FULL: "free some space on its disk, and in the folder for temporary files",
@@ -136,7 +137,12 @@ def explain(error: BaseException | None, path: Path | str) -> GitmemError | None
     if str(error).startswith(_LACKING):
         return GitmemError(f"this Python's SQLite lacks FTS5 or JSON ({error}); install gitmem with another")
     signs = ("no such table", "no such column", "vtable constructor", "file format", "Could not decode")
-    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(sign in str(error) for sign in signs):
+    is_corrupt = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    if (
+        is_corrupt
+        or getattr(error, "sqlite_errorcode", 0) in _CUT_OR_GONE
+        or any(sign in str(error) for sign in signs)
+    ):
         return DamagedError(f"{path} is damaged ({error}); run `git mem doctor --fix`")
     if code in _WAYS_OUT:
         return GitmemError(f"cannot use {path} ({error}, {error.sqlite_errorname}); {_WAYS_OUT[code]}")

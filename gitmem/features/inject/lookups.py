@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from gitmem.base import files, finishing, layout
-from gitmem.base.errors import DamagedError, GitmemError
+from gitmem.base.errors import BusyError, DamagedError, GitmemError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.workspace import Workspace
 from gitmem.stores.bank.searched import searched_stamps
@@ -80,5 +80,8 @@ def current_items(
         from gitmem.stores.reconcile.reconciling import reconcile_entries
         from gitmem.stores.reconcile.writer import Writer
 
-        reconcile_entries(Writer(workspace, hurried=True), [entry_of(item) for item in found])
+        try:
+            reconcile_entries(Writer(workspace, hurried=True), [entry_of(item) for item in found])
+        except BusyError:  # another chat is saving its turn. What is current can still be told
+            break
     return current

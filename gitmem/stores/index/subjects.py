@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from gitmem.base.errors import DamagedError
 from gitmem.stores.index.counting import bank_size, rarities
 from gitmem.stores.index.database import BLOCK_BITS
 from gitmem.stores.index.passages import PART_BREAK, PASSAGE_BREAK
@@ -65,7 +66,10 @@ def stress(count: int) -> float:
 def stored_counts(db: sqlite3.Connection, block: int) -> dict[str, int]:
     """Return how often a block uses each of its key terms."""
     row = db.execute("SELECT counts FROM subjects WHERE block = ?", (block,)).fetchone()
-    return dict(json.loads(row[0])) if row else {}
+    try:
+        return dict(json.loads(row[0])) if row else {}
+    except ValueError as error:
+        raise DamagedError(f"the search index is damaged ({error}); run `git mem doctor --fix`") from error
 
 
 class Chosen(NamedTuple):

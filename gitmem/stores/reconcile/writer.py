@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_REBUILDS = 3
 FIRST_INDEXED, FIRST_INDEXED_BYTES = 20, 400_000
 
 
@@ -106,12 +107,21 @@ class Writer(Reader):
                     self._complete(index)
                 return work(index)
 
-        try:
-            return attempt()
-        except DamagedError as error:
-            log.report(self.workspace, "index", f"{str(error).partition(';')[0]}, and was rebuilt")
-            discard(path)
-            return attempt()
+        # Several processes may meet the same damage. Only the first discards the file, and not the new one.
+        lock = self.workspace.lock_file("rebuild")  # it gains a dot each time
+        for _ in range(_REBUILDS):
+            rebuilds = files.read_or_empty(lock)
+            try:
+                return attempt()
+            except DamagedError as error:
+                with files.locked(lock, self.wait):
+                    if files.read_or_empty(lock) == rebuilds:
+                        log.report(
+                            self.workspace, "index", f"{str(error).partition(';')[0]}, and was rebuilt"
+                        )
+                        discard(path)
+                        files.append(lock, ".")
+        return attempt()
 
     def _complete(self, index: Index) -> None:
         if not index.count("session"):

@@ -107,6 +107,14 @@ def test_a_chats_start_has_a_turn_indexed_whose_stop_was_killed(repo):
     until(lambda: "provider drops calls" in repo.chat().ask(QUESTION))
 
 
+def test_a_start_tells_what_is_current_while_another_chat_saves(repo):
+    settled, saving = repo.remember(*WEBHOOK), repo.remember("Feed the walruses")
+    (repo.state / "stale" / saving.id).write_text(".")
+    with (repo.state / "locks" / checksum(saving.id)[:2]).open("w") as session_lock:
+        fcntl.flock(session_lock, fcntl.LOCK_EX)
+        assert settled.id[:8] in repo.chat().start()
+
+
 @pytest.fixture
 def large(repo):
     """A clone with two old sessions, and so many files after them that a search checks only the latest."""

@@ -18,7 +18,8 @@ class Trouble:
 
 
 _RED = (
-    r"(?:^|: )\(fail\) |^(?:--- FAIL|FAIL|not ok |[✗✕●] |error(?:\[E| TS))| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
+    r"(?:^|: )\(fail\) |^(?:--- FAIL|FAIL|not ok |[✗✕●] |error(?:\[E| TS))"
+    r"| fail \d|\.\.\.Failed|[Ff]ound \d+ error"
     r"|\b[1-9]\d* (?:\w+ )?(?:failed|failing|fail|failures?|issues?|problems?)\b"
     r"|^\S+\.\w+(?::\d+(?::\d+|:(?! ?in ))|\(\d+,\d+\))"  # a place in a source file
 )
