@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gitmem.adapters.clients.interface import HookCall, Moment, wait_until
-from gitmem.base import files, finishing, layout
+from gitmem.base import files, layout
 from gitmem.base.errors import BusyError, GitmemError
 from gitmem.base.paths import data_home
 from gitmem.base.records import Chat
@@ -245,25 +245,29 @@ def _has_vectors(workspace: Workspace) -> bool:
     return (workspace.state / layout.MODEL_CHOICE).exists()
 
 
+def _take_up_missed_work(workspace: Workspace, chat: Chat) -> None:
+    """Have the worker do what other chats' hooks left undone."""
+    from gitmem.stores.sessions.marks import Marks
+
+    queue = Queue(workspace)
+    others = [opened for opened in OpenChats(workspace).all() if opened.chat.id != chat.id]
+    if any(opened.unread or opened.idle or opened.ended for opened in others):
+        queue.add(JobKind.SWEEP)
+    if any(opened.idle for opened in others) or Marks(workspace, layout.UNSUMMARIZED).all():
+        queue.add(JobKind.QUEUE_SUMMARIES)
+    if Marks(workspace, layout.STALE).all():  # a Stop may have been killed before it indexed its turn
+        queue.add(JobKind.RECONCILE)
+    if queue.due():
+        queue.wake()
+
+
 def _start(workspace: Workspace, chat: Chat, recap: str, later: list[Callable[[], None]]) -> str:
     from gitmem.apps.hooks.staleness import Banner
 
+    later.append(partial(_take_up_missed_work, workspace, chat))
     banner = Banner(workspace)  # git works while the rest is imported
     from gitmem.features.inject.start_context import start_context
-    from gitmem.stores.sessions.marks import Marks
 
-    if workspace.settings.captures:
-        queue = Queue(workspace)
-        others = [opened for opened in OpenChats(workspace).all() if opened.chat.id != chat.id]
-        if any(opened.unread or opened.idle or opened.ended for opened in others):
-            queue.add(JobKind.SWEEP)
-        if any(opened.idle for opened in others) or Marks(workspace, layout.UNSUMMARIZED).all():
-            queue.add(JobKind.QUEUE_SUMMARIES)
-        finishing.wait(workspace.state, finishing.HOOK_SECONDS)
-        if Marks(workspace, layout.STALE).all():  # a Stop was killed before it had indexed its turn
-            queue.add(JobKind.RECONCILE)
-        if queue.due():
-            queue.wake()
     if _has_vectors(workspace):
         from gitmem.features.semantic.model_calls import start_loading
 

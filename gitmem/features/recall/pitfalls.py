@@ -3,7 +3,15 @@
 from gitmem.base.errors import AmbiguousIdError, UnknownIdError
 from gitmem.base.records import Entry, Hit
 from gitmem.base.text import count, utc_time
-from gitmem.stores.index.actions.pitfalls import ID_PREFIX, Pitfall, known_ids, pitfalls, way_past
+from gitmem.stores.index.actions.pitfalls import (
+    ID_PREFIX,
+    Pitfall,
+    known_ids,
+    pitfalls,
+    recurring_texts,
+    way_past,
+)
+from gitmem.stores.index.index import Index
 from gitmem.stores.index.terms import STOP, terms
 from gitmem.stores.reconcile.reader import Reader
 from gitmem.stores.sessions.claims import Claims
@@ -67,7 +75,17 @@ def as_json(pitfall: Pitfall) -> dict[str, object]:
 
 def find(reader: Reader, query: str) -> list[Hit]:
     """Return the pitfalls that hold most of the query's words."""
-    hits = [as_hit(pitfall) for pitfall in listing(reader)]
-    wanted = {term for term in terms(query) if term[0] != STOP} if hits else set()
-    held = ((hit, wanted.intersection(terms(f"pitfall {hit.summary}"))) for hit in hits)
-    return [hit for hit, shared in held if shared and len(shared) >= _CLOSE_MATCH * len(wanted)]
+    wanted = {term for term in terms(query) if term[0] != STOP}
+
+    def matches(text: str) -> bool:
+        shared = wanted.intersection(terms(f"pitfall {text}"))
+        return bool(shared) and len(shared) >= _CLOSE_MATCH * len(wanted)
+
+    def likely(index: Index) -> list[Pitfall]:
+        """Working out a pitfall is slow, so the words of all its failures are looked at first."""
+        names = {name for name, text in recurring_texts(index.db) if matches(f"{text} works where fails")}
+        is_forgotten = Claims(reader.workspace).forgot_pitfall
+        return list(pitfalls(index.db, lambda name: name not in names or is_forgotten(name))) if names else []
+
+    found = ((pitfall, as_hit(pitfall)) for pitfall in reader.with_index(likely))
+    return [hit for pitfall, hit in found if matches(hit.summary) and _may_quote(reader, pitfall)]

@@ -31,7 +31,7 @@ SCHEMA = """
     CREATE TABLE stances (
         serial INTEGER PRIMARY KEY AUTOINCREMENT,
         term TEXT, block INTEGER, place INTEGER, kind INTEGER, thing TEXT, scope TEXT, sentence TEXT);
-    CREATE INDEX stances_by_term ON stances (term);
+    CREATE INDEX stances_by_term ON stances (term, kind, block, place, thing);
     CREATE INDEX stances_by_block ON stances (block);
     CREATE TABLE actions (
         document INTEGER, turn INTEGER, checksum TEXT, branch TEXT, files INTEGER, reasons TEXT,

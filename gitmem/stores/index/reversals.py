@@ -129,9 +129,8 @@ def _candidates(
 
     A stance for a thing matters only if the earlier part had one on it too.
     """
-    select = f"""SELECT stances.kind, thing, scope, sentence, {_SAID} FROM stances
+    select = f"""SELECT stances.kind, thing, scope, sentence, parts.time, block, place, anchor FROM stances
         CROSS JOIN parts USING (block, place) CROSS JOIN documents ON number = block >> {BLOCK_BITS}
-        CROSS JOIN texts USING (block, place)
         WHERE (term IN (SELECT value FROM json_each(:shown))
             OR term = '' AND block = :block AND place = :place + 1)
         AND (stances.kind > {max(FOR):d}
@@ -143,9 +142,14 @@ def _candidates(
     bound_place = {"when": earlier.when, "block": earlier.block, "place": earlier.place}
     rows = index.db.execute(select, {**bound, **bound_place}).fetchall()
     held = set(terms(earlier.text)) if rows else set()
-    for kind, thing, scope, sentence, *part in rows:
+    for kind, thing, scope, sentence, when, block, place, anchor in rows:
         if held.issuperset(thing.split()):
-            yield _Said(*part), Stance(Kind(kind), frozenset(thing.split()), scope, sentence)
+            # The texts are long, so only those of the few that get this far are read.
+            texts = index.db.execute(
+                "SELECT request, body FROM texts WHERE block = ? AND place = ?", (block, place)
+            )
+            later = _Said(when, block, place, anchor, *(texts.fetchone() or ("", "")))
+            yield later, Stance(Kind(kind), frozenset(thing.split()), scope, sentence)
 
 
 def _reverses(index: Index, earlier: _Said, own: list[Stance], later: _Said, stance: Stance) -> bool:

@@ -96,13 +96,21 @@ def may_have_pitfalls(db: "Connection") -> bool:
     return bool(db.execute(select, (FEWEST_CHATS,)).fetchone())
 
 
-def pitfalls(db: "Connection", is_forgotten: "Callable[[str], bool]") -> "Iterator[Pitfall]":
+def recurring_texts(db: "Connection") -> list[tuple[str, str]]:
+    """Return the id of each failure that may be a pitfall, with the commands and errors that it has had."""
+    select = """SELECT id, group_concat(DISTINCT command || ' ' || error || ' ' || fix || ' ') FROM failures
+                WHERE id IN (SELECT id FROM failures GROUP BY id HAVING count(DISTINCT document) >= ?)
+                GROUP BY id"""
+    return db.execute(select, (FEWEST_CHATS,)).fetchall()
+
+
+def pitfalls(db: "Connection", is_left_out: "Callable[[str], bool]") -> "Iterator[Pitfall]":
     """Yield those that still hold, the most frequent first."""
     select = """SELECT id FROM failures GROUP BY id
                 HAVING count(DISTINCT document) >= ? AND max(time) > (SELECT max(time) FROM documents) - ?
                 ORDER BY count(DISTINCT document) DESC, max(time) DESC"""
     for (name,) in db.execute(select, (FEWEST_CHATS, DORMANT_SECONDS)).fetchall():
-        pitfall = None if is_forgotten(name) else way_past(db, name)
+        pitfall = None if is_left_out(name) else way_past(db, name)
         if pitfall and not pitfall.example.prepares and not _works_now(db, pitfall):
             yield pitfall
 
