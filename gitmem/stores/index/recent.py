@@ -6,7 +6,10 @@ from gitmem.stores.index.index import ENTRY_COLUMNS, Index
 
 # A burst is this many sessions of one turn that open with the same words, within this time of one of them.
 BURST, BURST_SECONDS = 3, 3600
-_SCRIPTED = f"""(one_shot OR opening != '' AND EXISTS (
+# To look for a burst is slow. So a short session counts as scripted once this many sessions are newer.
+_EXAMINED = 500
+_PLAINLY_SCRIPTED = "(one_shot OR opening != '' AND (time, number) < (:time, :number))"
+_IN_A_BURST = f"""(opening != '' AND EXISTS (
     SELECT 1 FROM documents AS twin WHERE twin.opening != '' AND twin.opening = documents.opening
     AND twin.time BETWEEN documents.time - {BURST_SECONDS} AND documents.time + {BURST_SECONDS}
     LIMIT 1 OFFSET {BURST - 1}))"""
@@ -19,7 +22,13 @@ def recent_sessions(
 
     Scripted calls get only the places that are left.
     """
+    last_examined = index.db.execute(
+        "SELECT time, number FROM documents ORDER BY time DESC, number DESC LIMIT 1 OFFSET ?", (_EXAMINED,)
+    ).fetchone()
+    time, number = last_examined or (0, 0)
     values = {
+        "time": time,
+        "number": number,
         "worktree": storable(worktree),
         "branch": storable(branch),
         "chat": storable(chat),
@@ -42,8 +51,9 @@ def recent_sessions(
         chosen = list(dict.fromkeys([*own[: keep - keep // 2], *newest(condition)]))[:keep]
         return sorted(chosen, key=lambda entry: own.index(entry) if entry in own else len(own))
 
-    chats = own_first(f"NOT {_SCRIPTED}")
-    calls = own_first(_SCRIPTED) if len(chats) < keep else []
+    # As two terms, so that SQLite passes over most calls without reading their rows.
+    chats = own_first(f"NOT {_PLAINLY_SCRIPTED} AND NOT {_IN_A_BURST}")
+    calls = own_first(f"({_PLAINLY_SCRIPTED} OR {_IN_A_BURST})") if len(chats) < keep else []
     if chats:  # one call says enough of its script
         calls = list({entry.opening: entry for entry in reversed(calls)}.values())
         calls.sort(key=lambda entry: -entry.when)

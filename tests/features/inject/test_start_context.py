@@ -63,6 +63,16 @@ def test_scripted_calls_take_only_the_places_that_are_left(repo):
     assert repo.found("walrus") == [call.id]
 
 
+def test_a_chat_is_still_listed_behind_hundreds_of_scripted_calls(repo):
+    chat = repo.chat(when=time.time() - 9 * HOUR).turn("Add coupons").turn("Let them expire")
+    repo.chat(when=time.time() - 8 * HOUR).turn("Paint it")
+    for number in range(510):
+        repo.chat().add("user", f"Review this file now: src/file{number}.py").reply("It is fine.")
+    repo.mem("import", str(chat.transcript.parent))
+    first, *others = listed(repo.chat().start())
+    assert first == chat.id[:8] and len(others) == 1
+
+
 @pytest.mark.parametrize(
     ("details", "expected"),
     [
