@@ -31,7 +31,7 @@ _VENDOR_KEYS = (
 # A key starts a word, or follows an escape such as \n or %3D.
 _KEY_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 
-# Secrets known by their place: one or two lower-case hints, and a pattern whose group is the secret.
+# Secrets known by their place: lower-case hints, all needed, and a pattern whose group is the secret.
 _PLACES = (
     ("://|@", r"""://[^\s:/?#"'`\[]{0,128}+:(?!\d{1,5}(?:[/?#,)\]]|\\n))"""
      r"""((?:(?!://)[^\s"`@]){0,256}+(?:@[^\s"'`@/?,]{0,64}+(?=@)){0,8}+)@(?=[\w\[${<])"""),
@@ -71,7 +71,7 @@ def secrets_by_format(text: str, lowered: str) -> Iterator[Span]:
     for prefix in filter(text.__contains__, _REST_AFTER):
         yield from _vendor_keys(text, prefix, _REST_AFTER[prefix])
     for hints, pattern in _HINTED_PLACES:
-        if hints[0] in lowered and hints[-1] in lowered:
+        if all(map(lowered.__contains__, hints)):
             yield from (m.span(1) for m in re.finditer(pattern, text, re.ASCII) if is_literal(m[1]))
     if "https://" in text:
         yield from _secret_urls(text)

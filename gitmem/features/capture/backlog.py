@@ -47,9 +47,8 @@ def split(found: Found, stored: set[str]) -> tuple[Found, list[FoundChat]]:
 
     new.sort(key=order)
     first = _AT_ONCE.of(new)
-    return found._replace(chats=[each for each in found.chats if each.chat.id in stored] + first), new[
-        len(first) :
-    ]
+    known = [each for each in found.chats if each.chat.id in stored]
+    return found._replace(chats=known + first), new[len(first) :]
 
 
 def _write(workspace: Workspace, chats: list[FoundChat], total: int) -> None:

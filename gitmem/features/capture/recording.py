@@ -84,9 +84,8 @@ def record(writer: Writer, chat: Chat, last_word: LastWord | None = None) -> Non
     if captured.has_statements and not writer.queue.is_waiting(JobKind.LEARN, chat.id):
         writer.queue.add(JobKind.LEARN, chat.id)
     OpenChats(writer.workspace).mark_read(chat.id, size)
-    if (
-        chat.id in writer.store.stale and not writer.has_unindexed
-    ):  # an earlier hook was killed, or found the index busy
+    # An earlier hook may have been killed, or found the index busy.
+    if chat.id in writer.store.stale and not writer.has_unindexed:
         index_sessions(writer, [chat.id])
     writer.queue.wake_for(JobKind.ERASE)
     if captured.has_rules:

@@ -26,11 +26,11 @@ class Reversals:
         here, stamp = self.workspace.worktree.name, index.stamp_of(entry)
         flag = f"standing {checksum(f'{entry.id} {here} {self.hidden_kind}')}"
         noted, _, last = (index.get(flag) or "").rpartition(" ")
-        latest = index.db.execute("SELECT max(serial) FROM stances").fetchone()[0]
         if not _may_be_reversed(index, entry, after=int(last) if noted == stamp and last else 0):
             return entry
         from gitmem.stores.index.reversals import later_words  # it loads the stemmer
 
+        latest = index.db.execute("SELECT max(serial) FROM stances").fetchone()[0]
         hit, lines = Hit(entry, "", entry.when, entry.digest, superseded=False), []
         for later in reversed(later_words(index, hit, here, self.hidden_kind)):
             # A hand edit may have taken the words back.

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 ID_PREFIX = "pitfall."
 FEWEST_CHATS = 2
+_RECURRING = f"SELECT id FROM failures GROUP BY id HAVING count(DISTINCT document) >= {FEWEST_CHATS}"
 ALIKE = 0.4  # the share of their words that a command and its changed form have in common
 DORMANT_SECONDS = 180 * 86400  # without a repeat for this long before the latest session, a pitfall goes
 _MISUSE = 1  # errors.Trouble, which the start hook does without
@@ -92,24 +93,21 @@ def _works_now(db: "Connection", pitfall: Pitfall) -> bool:
 
 
 def may_have_pitfalls(db: "Connection") -> bool:
-    select = "SELECT 1 FROM failures GROUP BY id HAVING count(DISTINCT document) >= ? LIMIT 1"
-    return bool(db.execute(select, (FEWEST_CHATS,)).fetchone())
+    return bool(db.execute(f"{_RECURRING} LIMIT 1").fetchone())
 
 
 def recurring_texts(db: "Connection") -> list[tuple[str, str]]:
     """Return the id of each failure that may be a pitfall, with the commands and errors that it has had."""
-    select = """SELECT id, group_concat(DISTINCT command || ' ' || error || ' ' || fix || ' ') FROM failures
-                WHERE id IN (SELECT id FROM failures GROUP BY id HAVING count(DISTINCT document) >= ?)
-                GROUP BY id"""
-    return db.execute(select, (FEWEST_CHATS,)).fetchall()
+    select = f"""SELECT id, group_concat(DISTINCT command || ' ' || error || ' ' || fix || ' ') FROM failures
+                 WHERE id IN ({_RECURRING}) GROUP BY id"""
+    return db.execute(select).fetchall()
 
 
 def pitfalls(db: "Connection", is_left_out: "Callable[[str], bool]") -> "Iterator[Pitfall]":
     """Yield those that still hold, the most frequent first."""
-    select = """SELECT id FROM failures GROUP BY id
-                HAVING count(DISTINCT document) >= ? AND max(time) > (SELECT max(time) FROM documents) - ?
-                ORDER BY count(DISTINCT document) DESC, max(time) DESC"""
-    for (name,) in db.execute(select, (FEWEST_CHATS, DORMANT_SECONDS)).fetchall():
+    select = f"""{_RECURRING} AND max(time) > (SELECT max(time) FROM documents) - ?
+                 ORDER BY count(DISTINCT document) DESC, max(time) DESC"""
+    for (name,) in db.execute(select, (DORMANT_SECONDS,)).fetchall():
         pitfall = None if is_left_out(name) else way_past(db, name)
         if pitfall and not pitfall.example.prepares and not _works_now(db, pitfall):
             yield pitfall
