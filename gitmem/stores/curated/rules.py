@@ -8,7 +8,7 @@ Any other order is held until a second chat repeats it. A sentence tied to the m
 import re
 
 from gitmem.stores.curated.statements import POLITE, lasting_sentences, unquoted
-from gitmem.stores.curated.topics import COMMIT_STYLE, CRAFT, PEEVE, TOOL, WORK
+from gitmem.stores.curated.topics import COMMIT_STYLE, CONDUCT, CONSENT, CRAFT, PEEVE, TOOL, WORK
 
 FILLER = (
     r"(?i)^(?:(?:ok(?:ay)?|and|but|also|so|oh|ugh|hey|nope|yes|yeah|btw|fyi|note|actually|please|pls|thanks"
@@ -31,7 +31,10 @@ _ERRAND = (
 )
 _PROJECT = r"(?:repo|repository|project|codebase)"
 _DONT = r"(?:don'?t|do not)"
-_OPENING = r"^(?:(?:in|for|across|when|before|after|globally)\b[^,]{0,60}, )?(?:make sure (?:to|you) )?"
+_OPENING = (
+    r"^(?:(?:in|for|across|when|before|after|globally)\b[^,]{0,60}, )?"
+    r"(?:make sure (?:to|you) |i (?:want|need) you to )?"
+)
 # After "always" or "never", these tell what happens, or are no verb at all.
 _REPORTING = (
     r"(?:mind|seen|heard|been|the|an?|more|less|get|got|see|saw|ha[dv]e?|did|said|made|ran|dealt|built"
@@ -47,7 +50,7 @@ _ONE_STEP = (
 _DECLARATION = "|".join([
     r"\bfrom now on\b|^as a rule\b(?! of)|, ever\W*$|^(?:всегда|никогда|впредь) ",
     rf"^(?:{_ONWARD}|in (?:the )?future)\b"
-    r"(?!.*\b(?:i(?! want you|'d like you)|it|we(?! should| must| use))\b)",
+    r"(?![^,]*,?[^,]*\b(?:i(?! want you|'d like you)|it|we(?! should| must| use))\b)",
     rf"^(?:use|always|never|{_DONT}) .* {_ONWARD}\W*$",
     rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
     # "Use the subagent to list the routes in this project" is a request to act.
@@ -115,6 +118,7 @@ _PASSING = "|".join([
     # "Don't change anything" asks for an answer in place of an edit.
     r"(?<!always )\b(?:add|creat|chang|edit|modify|touch|writ|mak|fix|commit|push|run)(?:e|ing)? (?:any )?"
     r"(?:anything|(?:code )?changes|(?:edits|code|files|behaviou?r|or \w+)\W*(?:$|,))",
+    rf"^{_DONT} (?:(?:write|show me) (?:the |any )?)?code\b(?! .*{CONSENT})",
     r"^\S+ (?:not )?\w+ tests\W*$|\b(?:only|just) (?:tell|explain|answer|plan|review|list)\b",
 ])  # fmt: skip
 # One thing ("the commit", "setup.py"), as opposed to a kind of thing ("commits").
@@ -130,6 +134,7 @@ _EVERYWHERE = (
     r"(?i)\b(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:project|repo)|^(?:remember )?globally\b"
 )
 _SHORT = 120  # characters; a longer order explains a case
+_LONG = 200  # characters, for the surest orders
 _CLAUSE = 10  # words; with more, a clause explains a case or has run into the next sentence
 _ASIDE = 15  # characters beside the rules, as in "Looks good."
 _BRIEF = 300  # characters beside the rules; more make a brief, and the orders in it are its requirements
@@ -183,12 +188,15 @@ def _is_rule(sentence: str, beside: int) -> bool:
     firm = _has(bare, _FIRM)
     if _asked_to_remember(said) and not firm:
         return alone and not _has(said.lower(), _REMINDER)
+    needs_consent = _has(bare, rf"^(?:{_DONT}|never|stop) .*{CONSENT}")
+    if needs_consent or (firm and _has(bare, WORK, CONDUCT)):
+        return len(bare) <= _LONG and (beside <= _BRIEF or _has(bare, COMMIT_STYLE))
     if len(bare) > _SHORT or not (firm or _has(bare, _HABIT) or _is_general_correction(bare)):
         return False
     if _has(bare, COMMIT_STYLE):
         return True
     if _has(bare, WORK):
-        return beside <= (_BRIEF if firm else _ASIDE)
+        return beside <= _ASIDE
     # In "don't log removals" or "don't export drafts", the verb alone is no topic.
     is_craft, is_feature = _has(re.sub(rf"^{_DONT} \w+", "", bare), CRAFT), _has(bare, _BEHAVIOUR)
     if firm:

@@ -28,10 +28,11 @@ _ANNOUNCES_OWN = (
     r".*\b(?:remember|from now on|in this (?:repo|project)|(?:my|our) (?:rule|pref|convention))"
 )
 _BULLET = r"^(?:[-*]|\d+[.)]) "
-# Users tack the rule about a commit's credits onto the request to commit.
+# Users tack a rule onto a request, such as the rule about a commit's credits onto the request to commit.
 _NEW_THOUGHT = "|".join([
     r"(?i) - (?=let'?s |we )",
     r"(?:,|,? and|,? but) (?=(?:don'?t|do not|never) [^,]*(?:co-?author|attribution))",
+    r"(?:,? and|,) (?=from now on,? \w)",
     r"(?<=author), (?=then|and|commit|push|make)",
 ])  # fmt: skip
 # The gate. Every Stop compiles it, so it only finds words: rules.py looks at what they do in the sentence.

@@ -18,6 +18,19 @@ CRAFT = (
 PEEVE = r"\b(?:emojie?s?|em.?dash(?:es)?)\b"
 # How commits are worded and credited, which is the same for every task.
 COMMIT_STYLE = r"\b(?:co.?author\w*|attribution|commit (?:messages|subjects)|pr (?:title|description)s)\b"
+# What an agent does as it works. Only "always" or "never" before it shows that no single task is meant.
+CONDUCT = (
+    r"\b(?:always|never|ever) (?:try (?:to )?|re-?)?(?:test|verify|think|plan|assume|guess|hard.?code|import"
+    r"|compile|build|mock|work.?around|take shortcuts|skip\w* (?:\w+ )?tests"
+    r"|(?:\w+ly )?(?:ignore|swallow) errors|(?:tell|ask|give|warn) me)\b"
+    r"|\byour (?:work|code|changes|commands)\b"
+)
+# An act that waits for the user's word.
+CONSENT = (
+    r"\b(?:unless (?:i|we)(?: have|'ve)? (?:\w+ly )?(?:ask|tell|told|say|specif|agree|approv|confirm|request)"
+    r"|without (?:my (?:\w+ )?(?:approval|permission|confirmation|consent|request|ok)"
+    r"|(?:asking|checking with) me))"
+)
 # The way of working, in words that seldom mean a part of the product.
 WORK = "|".join([
     COMMIT_STYLE,

@@ -42,6 +42,7 @@ def known(repo):
         ("Don't add Co-Authored-By lines to commits", None), ("Tests must be run with make test", None),
         ("Please stop adding comments to every line", "stop adding comments to every line"),
         ("Could you stop using em dashes?", "stop using em dashes"), ("No emojis in commit messages", None),
+        ("Rename it, and from now on answer in French", "from now on answer in French"),
         ("Ship the fix, never list yourself as co-author", "never list yourself as co-author"),
         ("Split the commits and DO NOT list yourself as co-author, then push", "DO NOT list yourself as co-author"),
         ("In future, please don't merge on Fridays", None),
@@ -95,6 +96,9 @@ DISCUSSION = f"{TASK} The old one timed out on large accounts, and support has h
         "Use metric units going forward", "Moving forward, sign the tags",
         "Remember to always rebase first", "When writing scripts, never call sudo",
         "Going forward, I want you to answer briefly", "Use uv instead of pip or pipx",
+        "Always verify a fix in the browser", "Never hardcode a host name", "I want you to never guess an API",
+        "Don't install anything unless I ask", "Stop renaming things without checking with me",
+        "In the future, don't paste whole files, keep it short",
     ],
 )  # fmt: skip
 def test_a_rule_about_the_work_is_learned_beside_a_task(rule):
@@ -117,7 +121,7 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
     [
         # A wish or a report about the product.
         "I always want the error banner on top", "We never log errors in the worker", "I prefer rounded corners",
-        "We use @src/theme.ts",
+        "We use @src/theme.ts", "Don't post a user's photos without permission",
         # No order follows "always" or "never".
         "Never more than five per row", "Always loading forever", "Always crashes on startup",
         # A reminder about the task in hand.
@@ -132,7 +136,7 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         "We gonna stay on the beta from now on",
         "From now on we are in beta", "Going forward the page will scroll", "Next time let's try a grid",
         # Nothing to keep.
-        "Remember that for the demo", "Don't write code only explain",
+        "Remember that for the demo", "Don't write code only explain", "Don't code - discuss",
         "Always retry", "Right. Going forward.", "Don't import just paste",
         "Remember this is only a draft", "Remember this goes under the footer",
         "Don't open it as a draft put everything together in one go and push to main",
