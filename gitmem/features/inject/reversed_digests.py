@@ -69,8 +69,7 @@ def _may_be_reversed(index: Index, entry: Entry, after: int) -> bool:
         CROSS JOIN documents INDEXED BY documents_by_time ON documents.time >= began
         CROSS JOIN stances INDEXED BY stances_by_block
             ON block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS} AND serial > ?2
-        CROSS JOIN parts USING (block, place)
-        WHERE (id != ?1 AND parts.time >= began OR parts.time > began)"""
+        WHERE (id != ?1 AND stances.time >= began OR stances.time > began)"""
     said = f"{entry.title} {entry.digest}".lower().replace("_", "")
     things = (thing.split() for (thing,) in index.db.execute(select, (storable(entry.id), after)))
     # A stem's last letter may differ from its word's.

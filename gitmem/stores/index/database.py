@@ -1,7 +1,7 @@
 """The schema of the index."""
 
 # Raise this whenever the schema changes, or the way that text becomes passages and terms.
-VERSION = 15
+VERSION = 16
 # A block's id is its document's number shifted left by this, plus its place in the document.
 BLOCK_BITS = 24
 
@@ -30,8 +30,9 @@ SCHEMA = """
     CREATE INDEX subjects_lengths ON subjects (block, length);
     CREATE TABLE stances (
         serial INTEGER PRIMARY KEY AUTOINCREMENT,
-        term TEXT, block INTEGER, place INTEGER, kind INTEGER, thing TEXT, scope TEXT, sentence TEXT);
-    CREATE INDEX stances_by_term ON stances (term, kind, block, place, thing);
+        term TEXT, time REAL, block INTEGER, place INTEGER,
+        kind INTEGER, thing TEXT, scope TEXT, sentence TEXT);
+    CREATE INDEX stances_by_term ON stances (term, time, block, place, kind, thing);
     CREATE INDEX stances_by_block ON stances (block);
     CREATE TABLE actions (
         document INTEGER, turn INTEGER, checksum TEXT, branch TEXT, files INTEGER, reasons TEXT,

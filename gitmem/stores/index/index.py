@@ -235,8 +235,8 @@ class Index(Cache):
             texts = (part.request, part.body, _lines(part.commands))
             self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", _bind(block, place, *texts))
             for term, *stance in analysis.stances[place]:
-                row = _bind(term, block, place, *stance)
-                self.db.execute("INSERT INTO stances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+                row = _bind(term, part.when, block, place, *stance)
+                self.db.execute("INSERT INTO stances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def _drop(self, number: int, changes: Changes) -> None:
         from gitmem.stores.index.actions.tables import drop_actions

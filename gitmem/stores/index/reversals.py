@@ -16,6 +16,7 @@ from gitmem.stores.index.counting import bank_size, rarities
 from gitmem.stores.index.cues import Kind
 from gitmem.stores.index.database import BLOCK_BITS, storable
 from gitmem.stores.index.index import ENTRY_COLUMNS, Index
+from gitmem.stores.index.matching import HIDDEN_DOCUMENTS
 from gitmem.stores.index.stances import (
     AGAINST,
     FOR,
@@ -36,6 +37,8 @@ _PIECE, _QUOTED_PARTS = 20, 4
 _CHOOSING = r"(?i)\b(?:use|choose|choice|pick|decide|decision|which|best)\b"
 _DOUBT = r"(?i)\b(?:no|not|too|but)\b|n't"
 ENOUGH_POINTS = 3
+# These may reverse a part that itself takes no stance on the thing.
+_NEED_NO_STANCE = (Kind.RETRACTS, Kind.CHANGES, Kind.REJECTS)
 _POINTS = {Kind.REJECTS: 2, Kind.REMOVES: 1, Kind.PASSES_OVER: 0}
 
 
@@ -94,11 +97,14 @@ def later_words(index: Index, hit: Hit, worktree: str, hidden_kind: str = "") ->
 def _reversal(index: Index, hit: Hit, worktree: str, hidden_kind: str) -> tuple[_Said, Stance] | None:
     for earlier in _quoted_parts(index, hit):
         shown = set(terms(f"{hit.summary} {earlier.text if len(earlier.text) <= SHORT_PART else ''}"))
-        own = None
-        for later, stance in _candidates(index, shown, earlier, worktree, hidden_kind):
-            own = stances(earlier.text) if own is None else own
-            if _reverses(index, earlier, own, later, stance):
-                return later, stance
+        candidates = _candidates(index, shown, earlier, worktree, hidden_kind)
+        own = stances(earlier.text) if candidates else []
+        for serial, kind, thing in candidates:
+            # The texts are long, so only those of the few that get this far are read.
+            if kind in _NEED_NO_STANCE or any(it.thing & thing for it in own):
+                for later, stance in _stance_in_full(index, serial):
+                    if _reverses(index, earlier, own, later, stance):
+                        return later, stance
     return None
 
 
@@ -124,32 +130,31 @@ def _quoted_parts(index: Index, hit: Hit) -> list[_Said]:
 
 def _candidates(
     index: Index, shown: set[str], earlier: _Said, worktree: str, hidden_kind: str
-) -> Iterator[tuple[_Said, Stance]]:
-    """Yield the visible later stances on things that are shown, newest first.
+) -> list[tuple[int, Kind, frozenset[str]]]:
+    """Return the serial number, kind and thing of the visible later stances on what is shown, newest first.
 
     A stance for a thing matters only if the earlier part had one on it too.
     """
-    select = f"""SELECT stances.kind, thing, scope, sentence, parts.time, block, place, anchor FROM stances
-        CROSS JOIN parts USING (block, place) CROSS JOIN documents ON number = block >> {BLOCK_BITS}
-        WHERE (term IN (SELECT value FROM json_each(:shown))
-            OR term = '' AND block = :block AND place = :place + 1)
-        AND (stances.kind > {max(FOR):d}
-            OR thing IN (SELECT thing FROM stances WHERE block = :block AND place = :place))
-        AND (parts.time, block, place) > (:when, :block, :place)
-        AND worktree IN ('', :worktree) AND documents.kind != :hidden
-        ORDER BY parts.time DESC, block DESC, place DESC LIMIT {MOST_CANDIDATES}"""
-    bound = {"shown": json.dumps(list(shown)), "worktree": storable(worktree), "hidden": hidden_kind}
-    bound_place = {"when": earlier.when, "block": earlier.block, "place": earlier.place}
-    rows = index.db.execute(select, {**bound, **bound_place}).fetchall()
+    select = f"""SELECT serial, kind, thing FROM stances INDEXED BY stances_by_term
+        WHERE (time, block, place) > (?1, ?2, ?3) AND term IN (SELECT value FROM json_each(?4))
+        AND (term != '' OR block = ?2 AND place = ?3 + 1)
+        AND (kind > {max(FOR):d} OR thing IN (SELECT thing FROM stances WHERE block = ?2 AND place = ?3))
+        AND block >> {BLOCK_BITS} NOT IN ({HIDDEN_DOCUMENTS})
+        ORDER BY time DESC, block DESC, place DESC LIMIT {MOST_CANDIDATES}"""
+    wanted = json.dumps(["", *shown])  # a retraction has no term
+    bound = (earlier.when, earlier.block, earlier.place, wanted, storable(worktree), "", hidden_kind)
+    rows = index.db.execute(select, bound).fetchall()
     held = set(terms(earlier.text)) if rows else set()
-    for kind, thing, scope, sentence, when, block, place, anchor in rows:
-        if held.issuperset(thing.split()):
-            # The texts are long, so only those of the few that get this far are read.
-            texts = index.db.execute(
-                "SELECT request, body FROM texts WHERE block = ? AND place = ?", (block, place)
-            )
-            later = _Said(when, block, place, anchor, *(texts.fetchone() or ("", "")))
-            yield later, Stance(Kind(kind), frozenset(thing.split()), scope, sentence)
+    found = ((serial, Kind(kind), frozenset(thing.split())) for serial, kind, thing in rows)
+    return [(serial, kind, thing) for serial, kind, thing in found if thing <= held]
+
+
+def _stance_in_full(index: Index, serial: int) -> Iterator[tuple[_Said, Stance]]:
+    """Yield a stance with its part, unless a writer has dropped it meanwhile."""
+    select = f"""SELECT kind, thing, scope, sentence, {_SAID} FROM stances
+        JOIN parts USING (block, place) JOIN texts USING (block, place) WHERE serial = ?"""
+    for kind, thing, scope, sentence, *said in index.db.execute(select, (serial,)).fetchall():
+        yield _Said(*said), Stance(Kind(kind), frozenset(thing.split()), scope, sentence)
 
 
 def _reverses(index: Index, earlier: _Said, own: list[Stance], later: _Said, stance: Stance) -> bool:

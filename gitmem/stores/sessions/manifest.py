@@ -14,6 +14,7 @@ _HEADER = "gitmem manifest 1\t"
 _MARKER_TEXT = "While this file is here, deleting a session file counts.\n"
 # The stamp of a file that `git stash --all` took. Its entry stays, to know the file when it comes back.
 STASHED = "stashed"
+_LONGEST_LINE = 5000  # bytes
 _LONG_BYTES, _LATEST_BYTES = 300_000, 30_000  # about 2,000 files, and 200
 
 
@@ -83,10 +84,7 @@ class Manifest:
 
     def entries_of(self, key: str) -> dict[str, ManifestEntry]:
         with self._mapped() as content:
-            names, at = set(), -1
-            while (at := content.find(f"\t{key}\t".encode(), at + 1)) >= 0:
-                names.add(content[content.rfind(b"\n", 0, at) + 1 : at])
-            entries = [_last_entry(content, name) for name in names]
+            entries = [_last_entry(content, name) for name in _last_lines_with(content, key)]
         return {entry.name: entry for entry in entries if entry and entry.key == key}
 
     def put(self, *entries: ManifestEntry) -> None:
@@ -94,8 +92,17 @@ class Manifest:
             files.append(self._path, _encode(entries))
 
     def unchanged(self, key: str) -> bool:
-        entries = self.entries_of(key).values()
-        return all(entry.has_stamp(files.stamp(f"{self.folder}/{entry.name}")) for entry in entries)
+        def is_as_seen(entry: ManifestEntry | None) -> bool:
+            if not (entry and entry.key == key):
+                return True  # the file is no longer this session's
+            return entry.has_stamp(files.stamp(f"{self.folder}/{entry.name}"))
+
+        with self._mapped() as content:
+            # Only a line that differs from its file is worth the search for a later line with its name.
+            return all(
+                is_as_seen(_entry_at(content, start)) or is_as_seen(_last_entry(content, name))
+                for name, start in _last_lines_with(content, key).items()
+            )
 
     @property
     def is_long(self) -> bool:
@@ -160,8 +167,21 @@ def _encode(entries: Iterable[ManifestEntry]) -> str:
     return "".join("\n" + "\t".join(entry) for entry in entries)
 
 
-def _last_entry(content: bytes | mmap, name: bytes) -> ManifestEntry | None:
-    start = content.rfind(b"\n" + name + b"\t") + 1
-    row = content[start : start + len(name) + 1000].partition(b"\n")[0].decode(errors="replace").split("\t")
+def _last_lines_with(content: bytes | mmap, key: str) -> dict[bytes, int]:
+    """Return the names of the files that a session has had, each with the start of its last line for that."""
+    starts, at = {}, -1
+    while (at := content.find(f"\t{key}\t".encode(), at + 1)) >= 0:
+        start = content.rfind(b"\n", 0, at) + 1
+        starts[content[start:at]] = start
+    return starts
+
+
+def _entry_at(content: bytes | mmap, start: int) -> ManifestEntry | None:
+    line = content[start : start + _LONGEST_LINE].partition(b"\n")[0]
+    row = line.decode(errors="replace").split("\t")
     entry = ManifestEntry(*row) if start and len(row) == _WIDTH else None
     return entry if entry and entry.stamp else None
+
+
+def _last_entry(content: bytes | mmap, name: bytes) -> ManifestEntry | None:
+    return _entry_at(content, content.rfind(b"\n" + name + b"\t") + 1)
