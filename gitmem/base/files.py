@@ -144,8 +144,8 @@ def _stamp_of(status: os.stat_result) -> str:
 
 
 def size_at(stamp: str) -> int:
-    """Return the size in bytes of the file with this stamp."""
-    return int(stamp.split(":")[0])
+    """Return the size in bytes of the file with this stamp, or 0 for no file."""
+    return int(stamp.split(":")[0] or 0)
 
 
 def modified_at(stamp: str) -> float:

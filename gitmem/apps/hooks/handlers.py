@@ -197,16 +197,16 @@ class Handler:
         from gitmem.apps.hooks.staleness import Nudge
 
         nudge = Nudge(workspace, "turn") if call.moment == Moment.STOP else None
-        self._record(workspace)
+        self._record_now_or_later(workspace)
         self._notice = nudge.text() if nudge else self._notice
         return ""
 
-    def _record(self, workspace: Workspace) -> None:
+    def _record_now_or_later(self, workspace: Workspace) -> None:
         """Store the turn now, and index it later. In a long session, both wait: the chat is marked unread."""
         from gitmem.stores.sessions.store import Store
 
         stamp = files.stamp(Store(workspace).path(self.chat.id))
-        self.has_much_left = bool(stamp) and files.size_at(stamp) > _LONG_SESSION_BYTES
+        self.has_much_left = files.size_at(stamp) > _LONG_SESSION_BYTES
         record = partial(_record, workspace, self.chat, self.call)
         if self.has_much_left:
             self.left_to_do.append(partial(record, transcript_stamp=files.stamp(self.chat.transcript)))

@@ -101,7 +101,7 @@ def take_baseline(
     paths = dict.fromkeys([*edited, *(last.files if changed is None else changed)])
     listed = [path for path in paths if not path.startswith(f"{layout.BANK}/")][:_MOST_LISTED]
     stamps = {path: files.stamp(f"{worktree.root}/{path}") for path in listed}
-    sizes = {path: files.size_at(stamp) if stamp else 0 for path, stamp in stamps.items()}
+    sizes = {path: files.size_at(stamp) for path, stamp in stamps.items()}
     found: dict[str, tuple[str, str | None]] = {}
     words = {path: value for path, value in last.words.items() if path in stamps}
     room = MAX_TURN_BYTES

@@ -46,7 +46,7 @@ class _Batch(NamedTuple):
 
 
 def size_of(found: FoundChat) -> int:
-    return files.size_at(stamp) if (stamp := files.stamp(Path(found.chat.transcript).resolve())) else 0
+    return files.size_at(files.stamp(Path(found.chat.transcript).resolve()))
 
 
 def _batches(chats: Iterable[FoundChat]) -> Iterator[list[FoundChat]]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -82,5 +83,6 @@ class AlreadyGiven:
 
 def drop_old(folder: Path) -> None:
     for name in files.names_in(folder):
-        if (folder / name).stat().st_mtime < time.time() - KEPT_SECONDS:
-            (folder / name).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # a hook may have just removed or renamed it
+            if (folder / name).stat().st_mtime < time.time() - KEPT_SECONDS:
+                (folder / name).unlink()

@@ -9,6 +9,7 @@ from gitmem.stores.index.counting import bank_size, rarities
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.likeness import Likeness, Subject, latest_block, newest_time
 from gitmem.stores.index.matching import best_passages, load
+from gitmem.stores.index.subjects import stored_checksum
 from gitmem.stores.index.terms import branch_term
 
 CANDIDATES = 4
@@ -87,8 +88,8 @@ def closeness_to_chat(
     from gitmem.stores.index.vectors import passages_of  # only a clone with vectors comes here
 
     own = latest_block(index, chat)
-    said = [] if own is None else [passage.text for passage in passages_of(index, index.checksum_of(own))]
-    checksums = {block: index.checksum_of(block) for block in blocks}
+    said = [] if own is None else [each.text for each in passages_of(index, stored_checksum(index.db, own))]
+    checksums = {block: stored_checksum(index.db, block) for block in blocks}
     cosines = meaning.closeness(prompt, said, list(checksums.values()))
     return {block: cosines[checksum] for block, checksum in checksums.items() if checksum in cosines}
 

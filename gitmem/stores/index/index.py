@@ -118,9 +118,6 @@ class Index(Cache):
                      ORDER BY time DESC, blocks.id DESC"""
         return [row[0] for row in self.db.execute(select)]
 
-    def checksum_of(self, block: int) -> int:
-        return int(self.db.execute("SELECT checksum FROM blocks WHERE id = ?", (block,)).fetchone()[0])
-
     def count(self, kind: str) -> int:
         return int(self.db.execute("SELECT count(*) FROM documents WHERE kind = ?", (kind,)).fetchone()[0])
 

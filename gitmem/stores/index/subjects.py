@@ -76,7 +76,7 @@ class Chosen(NamedTuple):
     """The key terms that were chosen for a block."""
 
     block: int
-    checksum: int | None  # of the block then, or None if it is gone
+    checksum: int  # of the block then
     bank_size: int
     length: float
     counts: dict[str, int]
@@ -100,8 +100,9 @@ def outgrown(db: sqlite3.Connection, limit: int = -1) -> list[int]:
     return [block for (block,) in db.execute(select, (bank_size(db) // OUTGROWN, limit))]
 
 
-def _checksum(db: sqlite3.Connection, block: int) -> int | None:
-    return (db.execute("SELECT checksum FROM blocks WHERE id = ?", (block,)).fetchone() or (None,))[0]
+def stored_checksum(db: sqlite3.Connection, block: int) -> int:
+    """Return a block's checksum, or 0 if the block is gone."""
+    return int((db.execute("SELECT checksum FROM blocks WHERE id = ?", (block,)).fetchone() or (0,))[0])
 
 
 def choose_subjects(db: sqlite3.Connection, blocks: Collection[int]) -> list[Chosen]:
@@ -110,9 +111,8 @@ def choose_subjects(db: sqlite3.Connection, blocks: Collection[int]) -> list[Cho
         counts = _block_counts(db, block)
         rarity = key_terms(db, counts, size, KEY_TERMS)
         length = math.hypot(LEAST_LENGTH, *(stress(counts[term]) * rarity[term] for term in rarity))
-        chosen.append(
-            Chosen(block, _checksum(db, block), size, length, {term: counts[term] for term in rarity})
-        )
+        kept = {term: counts[term] for term in rarity}
+        chosen.append(Chosen(block, stored_checksum(db, block), size, length, kept))
     return chosen
 
 
@@ -120,7 +120,7 @@ def store_subjects(db: sqlite3.Connection, chosen: Iterable[Chosen]) -> None:
     """Store the subjects of the blocks that have not changed since they were chosen."""
     gone, fresh = list[tuple[str, int]](), list[tuple[str, int, float]]()
     for block, checksum, size, length, new in chosen:
-        if _checksum(db, block) != checksum:
+        if stored_checksum(db, block) != checksum:
             continue
         old = stored_counts(db, block)
         gone += [(term, block) for term in old.keys() - new.keys()]

@@ -101,7 +101,7 @@ class _Update:
         self.index.put(documents)
 
     def _journal(self, name: str, stamp: str, indexed: dict[str, str]) -> None:
-        if self.hurried and stamp and files.size_at(stamp) > HURRIED_BYTES:
+        if self.hurried and files.size_at(stamp) > HURRIED_BYTES:
             return
         entries: dict[str, journals.JournalEntry] = {}
         with self._reading(name):

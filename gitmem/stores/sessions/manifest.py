@@ -72,7 +72,7 @@ class Manifest:
     @contextmanager
     def _mapped(self) -> Iterator[bytes | mmap]:
         """Map the list into memory, so that a hook can find a few lines without reading it all."""
-        if not (files.stamp(self._path) and self._path.stat().st_size):
+        if not files.size_at(files.stamp(self._path)):
             yield b""
             return
         with self._path.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as content:
@@ -107,7 +107,7 @@ class Manifest:
     @property
     def is_long(self) -> bool:
         """Whether it lists so many files that a search would spend most of its time on checking them."""
-        return bool(stamp := files.stamp(self._path)) and files.size_at(stamp) > _LONG_BYTES
+        return files.size_at(files.stamp(self._path)) > _LONG_BYTES
 
     def latest_unchanged(self) -> bool:
         """Tell whether the files that were written last, which are those that people edit, are unchanged."""
@@ -149,7 +149,7 @@ class Manifest:
             (self.folder / self._marker()).unlink()
 
     def compact(self, listed: int) -> None:
-        if self._path.exists() and self._path.stat().st_size > 400 * listed + 50_000:
+        if files.size_at(files.stamp(self._path)) > 400 * listed + 50_000:
             with self.lock():
                 files.write_atomic(self._path, _HEADER + self._marker() + _encode(self.entries().values()))
 
