@@ -13,9 +13,9 @@ NEAR = "why were orders billed double by the card provider, repeated payments?"
 
 _LOCKS = ".local/share/gitmem/server-v1/*.lock"
 # A hook that waits for the server however busy the test machine is, and then names the modules it loaded.
-_PATIENT_HOOK = f"""import os, sys
+_PATIENT_HOOK = f"""import posix, sys
 sys.path.append({str(CHECKOUT)!r})
-os._exit = lambda _: None
+posix._exit = lambda _: None
 from gitmem.apps.hooks import relay
 relay.READY_SECONDS = relay.SILENT_SECONDS = 60
 from gitmem.__main__ import main

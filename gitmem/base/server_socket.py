@@ -1,6 +1,6 @@
 """Where the server listens, and the messages to and from it. Every hook loads this, so it imports little."""
 
-import os
+import posix
 import sys
 
 from gitmem.base import layout
@@ -23,32 +23,40 @@ ON_TERMINAL = b"terminal"  # a search sends this in place of a hook's input, if 
 _LONGEST_PATH = 100  # a socket's address has room for no more
 
 
+def inode_of(path: str) -> int:
+    """Return a file's inode, or 0 if there is none to be seen."""
+    try:
+        return posix.stat(path).st_ino
+    except OSError:
+        return 0
+
+
 def server_stem() -> str:
     """Return the path of the server's files, without a suffix.
 
     Its name stands for all that a server cannot take over from a caller: the installed code, the Python, the
     user, the machine and the container. So a caller that differs in any of these never meets that server.
     """
-    traits = [os.getuid(), int.from_bytes(os.fsencode(os.uname().nodename + sys.getfilesystemencoding()))]
-    for path in (os.path.dirname(sys.executable), "/", "/proc/self/ns/mnt", "/proc/self/ns/pid"):
-        traits.append(os.stat(path).st_ino if os.path.exists(path) else 0)
-    code = os.stat(__file__)
+    names = ascii((posix.uname().nodename, sys.getfilesystemencoding()))
+    places = (sys.executable.rpartition("/")[0], "/", "/proc/self/ns/mnt", "/proc/self/ns/pid")
+    traits = (posix.getuid(), int.from_bytes(names.encode()), *map(inode_of, places))
+    code = posix.stat(__file__)
     name = hash((*traits, code.st_ino, code.st_ctime_ns)) % (1 << 32)  # numbers hash alike in every process
     return f"{data_folder()}/{layout.SERVER}/{name:08x}"
 
 
 def at_address(path: str, use: "Callable[[str], None]") -> None:
     """Connect or bind, from inside the socket's folder if its path is too long."""
-    if len(os.fsencode(path)) <= _LONGEST_PATH:
+    if len(path.encode(errors="replace")) <= _LONGEST_PATH:
         use(path)
         return
-    before = os.open(".", os.O_RDONLY)
+    before, (folder, _, name) = posix.open(".", posix.O_RDONLY), path.rpartition("/")
     try:
-        os.chdir(os.path.dirname(path))
-        use(os.path.basename(path))
+        posix.chdir(folder)
+        use(name)
     finally:
-        os.chdir(before)
-        os.close(before)
+        posix.chdir(before)
+        posix.close(before)
 
 
 class Connection:
@@ -61,7 +69,7 @@ class Connection:
     def to(cls, path: str) -> "Connection | None":
         """Connect without waiting. Return None unless a server of this user listens there."""
         try:
-            if os.stat(path).st_uid != os.getuid():
+            if posix.stat(path).st_uid != posix.getuid():
                 return None
             socket = unix_socket()
         except OSError:

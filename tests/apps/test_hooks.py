@@ -151,6 +151,7 @@ def test_a_prompt_that_the_server_answers_loads_next_to_nothing(repo):
     payload = repo.chat().payload("UserPromptSubmit", prompt="payment webhook retries")
     answer, loaded = run_hook(repo, "UserPromptSubmit", payload)
     assert "payment webhook" in answer and beyond(repo, loaded, "gc, select, _socket") == set()
+    assert "os" not in loaded
     assert {name.removeprefix("gitmem.") for name in loaded if name.startswith("gitmem.")} == {
         "__main__", "apps", "apps.hooks", "apps.hooks.entry", "apps.hooks.relay",
         "base", "base.fast_start", "base.layout", "base.server_socket",

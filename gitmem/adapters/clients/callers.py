@@ -8,7 +8,7 @@ The write guard changes nothing, so each of them gives its verdict.
 import os
 
 from gitmem.adapters.clients.interface import PROJECT_FLAG, HookCall, Moment, hook_call_of
-from gitmem.base.fast_start import start_of_file
+from gitmem.base.folders import start_of_file
 
 
 def _guest(payload: dict[str, object]) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.adapters.clients.interface import HookCall, hook_call_of
-from gitmem.base.fast_start import start_of_file
+from gitmem.base.folders import start_of_file
 from gitmem.base.markdown import prose_lines
 
 

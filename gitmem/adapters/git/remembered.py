@@ -7,7 +7,8 @@ import os
 import time
 
 from gitmem.adapters.git.process import ANY_CODE, REPOSITORY_VARIABLES, Folder, GitProcess
-from gitmem.base.fast_start import TYPE_CHECKING, Folders, guess_folders, start_of_file
+from gitmem.base.fast_start import TYPE_CHECKING
+from gitmem.base.folders import Folders, guess_folders, start_of_file
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator

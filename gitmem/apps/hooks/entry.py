@@ -4,13 +4,13 @@ The call is relayed to the server if there is one, and then nothing more is impo
 tool call that memory has no clue about.
 """
 
-import os
+import posix
 import select
 import sys
 
 from gitmem.apps.hooks.relay import relay
 from gitmem.base import fast_start
-from gitmem.base.fast_start import PAYLOAD_LIMIT
+from gitmem.base.fast_start import PAYLOAD_LIMIT, variable
 
 _STDIN_SECONDS = 1.0
 
@@ -19,7 +19,7 @@ def _read_input() -> bytes:
     """Read to the end of the JSON, because a client may hold stdin open, or to just past the limit."""
     received = bytearray()
     try:
-        while select.select([0], [], [], _STDIN_SECONDS)[0] and (chunk := os.read(0, 1 << 20)):
+        while select.select([0], [], [], _STDIN_SECONDS)[0] and (chunk := posix.read(0, 1 << 20)):
             received += chunk
             ended = chunk.rstrip().endswith(b"}") and not select.select([0], [], [], 0.02)[0]
             if ended or len(received) > PAYLOAD_LIMIT:
@@ -49,14 +49,14 @@ def folder_to_serve(arguments: list[str], payload: bytes) -> str:
 
     try:
         call_type = hook_call_of(arguments[0])
-        moment, folder = call_type.MOMENTS.get(arguments[1]), os.environ.get(call_type.FOLDER_VARIABLE)
+        moment, folder = call_type.MOMENTS.get(arguments[1]), variable(call_type.FOLDER_VARIABLE)
     except (IndexError, ModuleNotFoundError):
         moment = folder = None  # `serving` logs that, once it has found the repository
     if moment in (Moment.STOP, Moment.FAILURE, Moment.END):
         fast_start.load_site_packages()
     if moment == Moment.AFTER_TOOL and not _matters(arguments, payload, folder):
         return ""
-    return folder or os.getcwd()
+    return folder or posix.getcwd()
 
 
 def _print(answer: str) -> bool:
@@ -77,7 +77,7 @@ def _serve_client(arguments: list[str]) -> None:
     from gitmem.apps.hooks.serving import Serving
 
     serving = Serving(arguments, payload, lookup)
-    serving.adopt_switches(os.getpid())
+    serving.adopt_switches(posix.getpid())
     serving.serve(_print)
     serving.wake_server()
     serving.finish(fast_start.go_on_alone if serving.has_much_left else None)
@@ -90,7 +90,7 @@ def main(arguments: list[str]) -> None:
             from gitmem.apps.hooks import git_hooks
 
             git_hooks.serve("".join(arguments[1:2]), arguments[2:])
-        elif not os.environ.get("MB_CAPTURE_SUBPROCESS"):
+        elif not variable("MB_CAPTURE_SUBPROCESS"):
             _serve_client(arguments)
     except Exception as error:
         print(f"gitmem: {error}", file=sys.stderr, flush=True)  # there is no repository to log in

@@ -1,9 +1,18 @@
 """Passing a hook's call, or a search, to the server, which has gitmem loaded."""
 
-import os
+import posix
 
-from gitmem.base.fast_start import OFF, SIGKILL
-from gitmem.base.server_socket import DONE, HOOKS, LATE, ON_TERMINAL, OUTPUT, Connection, server_stem
+from gitmem.base.fast_start import OFF, SIGKILL, variable
+from gitmem.base.server_socket import (
+    DONE,
+    HOOKS,
+    LATE,
+    ON_TERMINAL,
+    OUTPUT,
+    Connection,
+    inode_of,
+    server_stem,
+)
 
 READY_SECONDS = 0.25
 SILENT_SECONDS = 1.0  # a responder that is at work says so several times a second
@@ -14,16 +23,16 @@ def relay(arguments: list[str], payload: bytes) -> "tuple[bytes, bytes, int] | N
 
     Otherwise return what is left to print on stdout and on stderr, and the exit code.
     """
-    if os.environ.get("MB_SERVER", "").strip().lower() in OFF:
+    if variable("MB_SERVER").strip().lower() in OFF:
         return None
     stem = server_stem()
-    if os.path.exists(stem + LATE) or not (connection := Connection.to(stem + HOOKS)):
+    if inode_of(stem + LATE) or not (connection := Connection.to(stem + HOOKS)):
         return None
     responder, ending = 0, None
     try:
         # The call is sent only to a responder that is ready, or both it and the hook might serve it.
         _, responder = connection.receive(READY_SECONDS)
-        connection.send((arguments, payload, dict(os.environb), os.getcwd(), _umask(), os.getpid()))
+        connection.send((arguments, payload, posix.environ, posix.getcwd(), _umask(), posix.getpid()))
         while True:
             kind, content = connection.receive(SILENT_SECONDS)
             if kind == OUTPUT:
@@ -43,7 +52,7 @@ def relay(arguments: list[str], payload: bytes) -> "tuple[bytes, bytes, int] | N
 
 def relay_search(arguments: list[str]) -> None:
     """Have the server answer `git mem recall`, and exit. Return if the command must do the work itself."""
-    is_terminal = os.isatty(1)
+    is_terminal = posix.isatty(1)
     if is_terminal and any(word.startswith(("--full", "--expand", "-h", "--help")) for word in arguments):
         return  # these are laid out for the terminal
     try:
@@ -56,16 +65,16 @@ def relay_search(arguments: list[str]) -> None:
     try:
         for stream, text in enumerate(ending[:2], 1):
             while text:
-                text, has_printed = text[os.write(stream, text) :], True
+                text, has_printed = text[posix.write(stream, text) :], True
     except OSError:
         if not has_printed:
             return  # the command meets the fault again, and words it
-        os._exit(1)
-    os._exit(ending[2])
+        posix._exit(1)
+    posix._exit(ending[2])
 
 
 def _umask() -> int:
-    os.umask(mask := os.umask(0))
+    posix.umask(mask := posix.umask(0))
     return mask
 
 
@@ -73,7 +82,7 @@ def _give_up(stem: str, responder: int) -> None:
     """Spare later hooks the wait, and free any lock that the stuck responder holds."""
     try:
         if responder:
-            os.kill(responder, SIGKILL)
-        os.close(os.open(stem + LATE, os.O_WRONLY | os.O_CREAT, 0o600))
+            posix.kill(responder, SIGKILL)
+        posix.close(posix.open(stem + LATE, posix.O_WRONLY | posix.O_CREAT, 0o600))
     except OSError:
         pass  # the server has left meanwhile

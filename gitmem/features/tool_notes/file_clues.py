@@ -3,7 +3,8 @@
 import os
 
 from gitmem.adapters.clients.tool_uses import FileEdit, FileRead
-from gitmem.base.fast_start import TYPE_CHECKING, Folders, start_of_file
+from gitmem.base.fast_start import TYPE_CHECKING
+from gitmem.base.folders import Folders, start_of_file
 from gitmem.features.tool_notes.clues import FileClue, Kind
 from gitmem.stores.index.actions.authors import PastEdit, authors_of, edits_of, latest_activity
 from gitmem.stores.links import glance

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.clients.interface import HookCall
 from gitmem.base import files, layout
-from gitmem.base.fast_start import Folders
+from gitmem.base.folders import Folders
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.records import Chat, Entry, Hit, Part
 from gitmem.base.settings import EDIT_NOTES, INJECT_TEAM, PITFALLS, READ_NOTES, SUBAGENT_MEMORY

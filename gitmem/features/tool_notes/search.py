@@ -9,7 +9,8 @@ import sqlite3
 from gitmem.adapters.clients.interface import HookCall
 from gitmem.adapters.clients.tool_uses import CommandRun, FileEdit, FileRead
 from gitmem.base import finishing, layout
-from gitmem.base.fast_start import TYPE_CHECKING, Folders, guess_folders, start_of_file
+from gitmem.base.fast_start import TYPE_CHECKING
+from gitmem.base.folders import Folders, guess_folders, start_of_file
 from gitmem.features.tool_notes.clues import Clue, ErrorClue, Kind
 from gitmem.stores.index import database
 from gitmem.stores.sessions.ids import session_key

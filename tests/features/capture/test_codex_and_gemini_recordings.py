@@ -195,9 +195,7 @@ def test_geminis_shortened_history_repeats_no_turn(repo, summary):
 def test_the_quick_hooks_load_no_other_client(repo, client):
     repo.remember("Add retries to the payment webhook")
     payload = json.dumps({"session_id": "one", "prompt": "payment webhook retries"})
-    program = (
-        "import os, sys; from gitmem.__main__ import main; os._exit = lambda _: print(*sys.modules); main()"
-    )
+    program = "import posix, sys; from gitmem.__main__ import main; posix._exit = lambda _: print(*sys.modules); main()"
     for event in ("SessionStart", PROMPT_EVENTS[client]):
         answer, loaded = repo.run(
             sys.executable, "-c", program, "hook", client, event, stdin=payload
