@@ -11,9 +11,10 @@ from gitmem.stores.curated.statements import POLITE, lasting_sentences, unquoted
 from gitmem.stores.curated.topics import COMMIT_STYLE, CONDUCT, CONSENT, CRAFT, PEEVE, TOOL, WORK
 
 FILLER = (
-    r"(?i)^(?:(?:ok(?:ay)?|and|but|also|so|oh|ugh|hey|nope|yes|yeah|btw|fyi|note|actually|please|pls|thanks"
+    r"(?i)^(?:#(?=[a-z]))?"  # in some clients, "#" once added a line to memory
+    r"(?:(?:ok(?:ay)?|and|but|also|so|oh|ugh|hey|nope|yes|yeah|btw|fyi|note|actually|please|pls|thanks"
     r"|absolutely|no(?! +(?!don'?t|do not|never|use|stop|we |please)\w)|again(?=[,:])"
-    r"|(?:important|rule|reminder|one (?:more )?thing)(?=:))\b(?!-\w)[^\w`*\"“]+)+"
+    r"|(?:important|rule|reminder|one (?:more )?thing)(?=:))\b(?!-\w)[^\w`*\"“]+)*"
 )
 LASTING_WORDS = (
     r"\b(?:always|never|ever|every|each time|whenever|from now on|going forward|future|next time|prefer"
@@ -48,11 +49,14 @@ _ONE_STEP = (
 
 # Words that say that it lasts.
 _DECLARATION = "|".join([
-    r"\bfrom now on\b|^as a rule\b(?! of)|, ever\W*$|^(?:всегда|никогда|впредь) ",
+    # Late in a long sentence, "from now on" tells how the result of a request is to behave.
+    rf"{_OPENING}(?:\S+ ){{0,3}}from now on\b|^(?:[^\s,]+ ){{1,9}}from now on\W*$",
+    r"^as a rule\b(?! of)|, ever\W*$|^(?:всегда|никогда|впредь) ",
     rf"^(?:{_ONWARD}|in (?:the )?future)\b"
     r"(?![^,]*,?[^,]*\b(?:i(?! want you|'d like you)|it|we(?! should| must| use))\b)",
-    rf"^(?:use|always|never|{_DONT}) .* {_ONWARD}\W*$",
-    rf"^in (?:this|all my) {_PROJECT}s?,? (?:we (?!want|need|ha|are|can)|use|always|never|all|every|\w+s )",
+    rf"^(?:i want you to|use|always|never|{_DONT}) .* {_ONWARD}\W*$",
+    rf"^in (?:this|all my) {_PROJECT}s?(?:,? (?:we (?!want|need|ha|are|can)|use|always|never)"
+    r"|, (?:all|every|\w+s ))",
     # "Use the subagent to list the routes in this project" is a request to act.
     rf"^(?:we |{_DONT} |(?!.*\b(?:to|so that) \w))use .* in this {_PROJECT}",
     r"^our (?:\w+ )?(?:convention|policy|rule) is\b",
@@ -112,7 +116,7 @@ _PASSING = "|".join([
     r"|(?:can|could|would) you|(?:let'?s|just|is|are|why)\b"
     r"|only \w+\W*$|(?:migrate|replace|fix|remove|delete|change|update) (?:it|that)\b)| - \w+ the ",
     r"^we .*[,;] .*\b(?:it|them|that)\b|^we (?!should|must).* in \S+\.\w{1,4}\b",
-    rf"^{_DONT} \w+ just \w",
+    rf"^{_DONT} .*\w (?:just|only) (?!once|for)\w",  # "don't write code just explain"
     # A declaration of nothing.
     rf"^(?:{_ONWARD}|next time|in (?:the )?future)\W*$",
     # "Don't change anything" asks for an answer in place of an edit.

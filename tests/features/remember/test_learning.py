@@ -42,6 +42,7 @@ def known(repo):
         ("Don't add Co-Authored-By lines to commits", None), ("Tests must be run with make test", None),
         ("Please stop adding comments to every line", "stop adding comments to every line"),
         ("Could you stop using em dashes?", "stop using em dashes"), ("No emojis in commit messages", None),
+        ("#Always format with black", "Always format with black"), ("Answer in French from now on", None),
         ("Rename it, and from now on answer in French", "from now on answer in French"),
         ("Ship the fix, never list yourself as co-author", "never list yourself as co-author"),
         ("Split the commits and DO NOT list yourself as co-author, then push", "DO NOT list yourself as co-author"),
@@ -137,6 +138,9 @@ def test_beside_a_task_a_sentence_about_the_product_is_its_requirement(sentence)
         "From now on we are in beta", "Going forward the page will scroll", "Next time let's try a grid",
         # Nothing to keep.
         "Remember that for the demo", "Don't write code only explain", "Don't code - discuss",
+        "Do not run or edit code just describe it",
+        # A request to act, whose result is to last.
+        "Change the cron job so that it starts at six from now on", "In this project all buttons look grey",
         "Always retry", "Right. Going forward.", "Don't import just paste",
         "Remember this is only a draft", "Remember this goes under the footer",
         "Don't open it as a draft put everything together in one go and push to main",
