@@ -109,9 +109,19 @@ class History:
         said = self._run(*asked, check=False).decode().strip()
         return said if said.isalnum() else ""  # git prints the ends of a range, and `^` for an exclusion
 
-    def branch_tips(self) -> set[str]:
-        tips = self._run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+    def branch_tips(self, *conditions: str) -> set[str]:
+        tips = self._run("for-each-ref", *conditions, "--format=%(objectname)", "refs/heads", "refs/remotes")
         return set(tips.decode().split())
+
+    def unrelated(self, tips: set[str], others: set[str]) -> set[str]:
+        """Return the tips that have no commit in common with any of the others."""
+        if not (tips and others):
+            return set()
+        revisions = [*tips, *(f"^{tip}" for tip in others)]
+        roots = self._run("rev-list", "--max-parents=0", "--stdin", lines=revisions).decode().split()
+        # A branch also has a root of its own if it merged another project in.
+        doubtful = tips & self.branch_tips(*(f"--contains={root}" for root in roots)) if roots else ()
+        return {tip for tip in doubtful if not self.merge_base(tip, *others)}
 
     def commits(self, tips: Collection[str], without: Collection[str] = (), since: float = 0) -> list[str]:
         """Return the commits under `tips`, parents first. Raises GitError if one of them is gone."""
@@ -190,8 +200,8 @@ class History:
         rows = self._run("rev-list", *form, *order, end, f"^{start}", "--").decode(errors="replace")
         return dict(re.findall(r"(?m)^(\w+) (.*)", rows))
 
-    def merge_base(self, one: str, other: str) -> str:
-        return self._run("merge-base", one, other, check=False).decode().strip()
+    def merge_base(self, one: str, *others: str) -> str:
+        return self._run("merge-base", one, *others, check=False).decode().strip()
 
     def is_on_a_branch(self, commit: str) -> bool:
         return bool(

@@ -37,9 +37,8 @@ def _update(writer: Writer, everywhere: bool, blamed: Collection[str]) -> None:
         before = {key: links.of_session(key) for key in keys}
         taken = Intake(links)
         taken.take(_works(writer, keys))
-        tips = history.branch_tips() | set(filter(None, heads.values()))
         cut_off = files.read_or_empty(workspace.common_dir / "shallow").split()
-        came, went = intake.take_commits(links, history, tips, cut_off)
+        came, went = intake.take_commits(links, history, set(filter(None, heads.values())), cut_off)
         commits = came | intake.concerned_by(links, taken) | intake.unread_among(links, blamed)
         commits |= intake.take_printed(links, history, taken.printed, cut_off)
         sessions = sessions_of(links, went) | relink(links, history, commits, cut_off)

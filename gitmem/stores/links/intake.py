@@ -16,6 +16,7 @@ from gitmem.stores.links.line_hashes import hash_every_line
 
 EARLY = 5 * 60  # a commit may seem older than the edit that it holds, as clocks differ
 MESSAGE_CHARS = 2000
+_UNRELATED = "unrelated tips"
 _REVERTS = r"This reverts commit ([0-9a-f]{7,64})(?:.*, reversing\s+changes made to ([0-9a-f]{7,64}))?"
 
 
@@ -83,8 +84,27 @@ def _list(links: Links, names: list[str], live: bool) -> None:
     links.db.executemany(upsert, ((name, position, live) for position, name in enumerate(names, last + 1)))
 
 
+def _tips_to_read(
+    links: Links, history: History, heads: set[str], read_before: set[str], is_shallow: bool
+) -> set[str]:
+    """Return the tips of all branches but those that share no history with the project.
+
+    Such a branch holds a built site or a tool's records. Those are large, and quote the project's lines.
+    """
+    tips = history.branch_tips() | heads
+    if is_shallow:  # any two branches may seem to share nothing
+        return tips
+    before = set(json.loads(links.get(_UNRELATED) or "[]"))
+    unrelated = before & tips if heads.isdisjoint(before) else set()
+    own = heads | (read_before & tips)
+    unrelated |= history.unrelated(tips - own - unrelated, own)
+    if unrelated != before:
+        links.set(_UNRELATED, json.dumps(sorted(unrelated)))
+    return tips - unrelated
+
+
 def take_commits(
-    links: Links, history: History, tips: set[str], cut_off: list[str]
+    links: Links, history: History, heads: set[str], cut_off: list[str]
 ) -> tuple[set[str], set[str]]:
     """List the branches as far back as the oldest session. Return the commits that came and that went."""
     db = links.db
@@ -92,6 +112,7 @@ def take_commits(
     if began is None:
         return set(), set()
     old_tips, old_since, old_cut_off = json.loads(links.get("scanned") or "[[], null, []]")
+    tips = _tips_to_read(links, history, heads, set(old_tips), is_shallow=bool(cut_off))
     since = min(began - EARLY, old_since or began)
     same_depth = (since, cut_off) == (old_since, old_cut_off)
     if same_depth and tips == set(old_tips):

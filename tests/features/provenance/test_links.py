@@ -323,3 +323,36 @@ def test_history_that_arrives_later_is_linked(repo, cut):
     clone.git(*(("fetch", "-q", "--unshallow") if "depth" in cut else ("blame", "redis.py")))
     assert behind(clone, "redis.py:1") == [(chat.id, "wrote this line")]
     assert state(clone, chat) == ("present", [commit])
+
+
+def orphan_with(repo, branch, files):
+    """Commit the files on a branch with no history, as a tool does, without checking it out."""
+    entries = (
+        f"100644 blob {repo.run('git', 'hash-object', '-w', '--stdin', stdin=text).stdout.strip()}\t{name}\n"
+        for name, text in files.items()
+    )
+    tree = repo.run("git", "mktree", stdin="".join(entries)).stdout.strip()
+    repo.git("branch", branch, commit := repo.git("commit-tree", tree, "-m", "Publish").strip())
+    return commit
+
+
+def test_a_branch_that_shares_no_history_is_read_only_once_it_is_checked_out(repo):
+    chat = repo.build(REDIS, "redis.py", code("redis"))
+    published = orphan_with(repo, "pages", {"redis.py": code("redis")})
+    assert state(repo, chat)[1] == []
+    (repo.root / "redis.py").unlink()
+    repo.git("checkout", "-q", "pages")
+    assert state(repo, chat)[1] == [published]
+    repo.git("checkout", "-q", "-")
+    assert state(repo, chat) == ("other-branch", [published])
+
+
+def test_a_branch_that_merged_another_project_in_is_read(repo):
+    orphan_with(repo, "library", {"library.py": code("library")})
+    repo.git("checkout", "-qb", "side")
+    repo.git("merge", "-q", "--allow-unrelated-histories", "--no-edit", "library")
+    chat, commit = built(repo)
+    repo.git("checkout", "-q", "-")
+    repo.mem("flush")
+    (repo.root / ".git/gitmem/links.sqlite").unlink()
+    assert state(repo, chat) == ("other-branch", [commit])
