@@ -21,7 +21,7 @@ from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.own_commits import PastCommits
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import shown_writes
-from gitmem.features.capture.turn_builder import FORGOTTEN, MAX_COMMANDS, shown_command
+from gitmem.features.capture.turn_builder import COMMAND_CHARS, FORGOTTEN, MAX_COMMANDS, shown_command
 from gitmem.stores.links.fingerprints import Lines
 from gitmem.stores.links.work import record_change, record_lines
 from gitmem.stores.queue.jobs import JobKind
@@ -50,7 +50,9 @@ def _still_tells_of(turn: Turn, result: ToolResult, places: RepositoryPaths, cle
     """Return False if the user has taken the call's command or file out of the turn, or changed it."""
     call = result.call
     if call.command:
-        ran, shown = turn.texts("ran"), shown_command(call, clean)
+        ran = turn.texts("ran")
+        # The first release cut a commit's command as short as any other.
+        shown = (shown_command(call, clean), shown_command(call, clean, commit_chars=COMMAND_CHARS))
         return len(ran) >= MAX_COMMANDS or any(text.startswith(shown) for text in ran)
     return places.name(call.path, call.folder)[0] in map(file_name, turn.edited)
 

@@ -8,6 +8,7 @@ from gitmem.base.text import checksum, clip, local_time, one_line, utc_time
 from gitmem.features.capture.cleaning import Cleaner, RepositoryPaths
 from gitmem.features.capture.forget_requests import erases_memory, is_forget_command
 from gitmem.stores.curated.statements import sentences
+from gitmem.stores.index.actions.commits import COMMITS_WITH_MESSAGE
 from gitmem.stores.index.actions.errors import KEY_LINE_END, key_line
 from gitmem.stores.index.actions.failures import HIDDEN_FAILURE, hidden_error
 from gitmem.stores.sessions.session import TurnEntry
@@ -19,6 +20,7 @@ PLAN_CHARS = 16000
 NARRATION_CHARS = 2000  # for all of a turn's remarks between tool calls
 SHORTEST_NARRATION = 240  # shorter ones announce a step; longer ones report a finding
 COMMAND_CHARS = 200
+COMMIT_CHARS = 800  # for a command that holds a commit's message, which says why the change was made
 MAX_COMMANDS = 40
 MAX_EDITED = 200
 
@@ -43,10 +45,11 @@ def _words(reply: Reply) -> str:
     return "".join(reply.text.split())
 
 
-def shown_command(call: ToolCall, clean: Cleaner) -> str:
+def shown_command(call: ToolCall, clean: Cleaner, commit_chars: int = COMMIT_CHARS) -> str:
     """Return the start of a command's `ran` line, which its outcome follows."""
     command = call.command.replace(f"{call.folder}/", "") if len(call.folder) > 1 else call.command
-    return f"`{clip(clean(command), COMMAND_CHARS)}` → "
+    has_message = "commit" in command and re.search(COMMITS_WITH_MESSAGE, command)
+    return f"`{clip(clean(command), commit_chars if has_message else COMMAND_CHARS)}` → "
 
 
 def _failure(output: str) -> str:

@@ -45,7 +45,7 @@ _PURPOSE_WITHIN = 5  # sentences. The steps follow
 _WISH = r"(?i)\b(?:I think )?(?:we should|(?:can|could) (?:we|you)|I want|I'd like)\b"
 
 
-def _passage(said: list[str], width: int) -> str:
+def passage(said: list[str], width: int) -> str:
     """Return the first sentence, and as many of the next as fit. It never ends on a lead-in."""
     kept = said[:1]
     for sentence in said[1:_MOST_SENTENCES]:
@@ -89,8 +89,8 @@ def asked_by(turn: Part, lines: Lines) -> str:
         return ""
     best = max(range(len(said)), key=lambda at: shared[at] + (at == 0))
     has_room = best and len(said[best - 1] + said[best]) < REQUEST_CHARS - 2
-    passage = _passage(said[best - 1 if has_room else best :], REQUEST_CHARS)
-    return re.sub(r" \d\.$", "", passage) if " 1. " in f" {request}" else passage  # the next item's number
+    asked = passage(said[best - 1 if has_room else best :], REQUEST_CHARS)
+    return re.sub(r" \d\.$", "", asked) if " 1. " in f" {request}" else asked  # the next item's number
 
 
 def plan_purpose(turn: Part) -> str:
@@ -104,7 +104,7 @@ def plan_purpose(turn: Part) -> str:
         start -= 1  # it says what the motive is about
     elif start and leans_back(said[start]):
         return f"{shortened(said[start - 1], SENTENCE_CHARS // 2)} {shortened(said[start], REQUEST_CHARS)}"
-    return _passage(said[start:], SENTENCE_CHARS)
+    return passage(said[start:], SENTENCE_CHARS)
 
 
 def request_behind(turn: Part, earlier: Sequence[Part], lines: Lines, said: str) -> tuple[str, Part]:

@@ -23,7 +23,7 @@ from gitmem.features.tool_notes.clues import Clue, ErrorClue, FileClue, Kind
 from gitmem.features.tool_notes.lines import Lines
 from gitmem.features.tool_notes.quotes import Quotes, quotes
 from gitmem.features.tool_notes.search import WITHHELD, clues, record_name
-from gitmem.stores.index.actions.commits import commit_subjects
+from gitmem.stores.index.actions.commits import commit_messages
 from gitmem.stores.index.conclusions import ended
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.reversals import later_words
@@ -79,15 +79,19 @@ def _what_happened(links: Links, clue: FileClue) -> str:
     return f"wrote {lines} that you read in {path}, at `{meant}`"
 
 
+def _next_messages(index: Index, clue: FileClue, turns: list[Part]) -> list[str]:
+    """Return the messages of the chat's own next commits, for lines that no known commit holds."""
+    made = commit_messages(index.db, clue.key)
+    return next((made[turn.anchor] for turn in turns[:_COMMIT_WITHIN] if turn.anchor in made), [])
+
+
 def _quoted(index: Index, links: Links, clue: FileClue, turns: list[Part], turn: Part) -> Quotes:
-    subjects = [link.subject for link in links.of_session(clue.key) if link.turn == clue.turn]
+    message = links.message_behind(clue.key, clue.turn, clue.path)
     if clue.kind in (Kind.OVERWRITTEN, Kind.REASON):
-        made = commit_subjects(index.db, clue.key)
-        next_made = (made.get(each.anchor) for each in turns[turns.index(turn) :][:_COMMIT_WITHIN])
-        subjects += next((each for each in next_made if each is not None), [])
-        return quotes(turns, turn, Lines(clue.path, clue.lines), clue.reason, subjects)
+        messages = [message] if message else _next_messages(index, clue, turns[turns.index(turn) :])
+        return quotes(turns, turn, Lines(clue.path, clue.lines), clue.reason, messages)
     # The other kinds are about the turn's work as a whole.
-    topic = Topic("".join(subjects[:1]), "\n".join([clue.path, *clue.lines]))
+    topic = Topic(message.partition("\n")[0], "\n".join([clue.path, *clue.lines]))
     request, decision = grounds(turns, turn, [], topic)
     return Quotes(clip(request, REQUEST_CHARS), topic.subject, decision)
 

@@ -17,9 +17,9 @@ from gitmem.features.tool_notes.asked import (
     asked_by,
     plan_purpose,
     request_behind,
-    tells_a_purpose,
 )
 from gitmem.features.tool_notes.bearing import names_in
+from gitmem.features.tool_notes.commit_messages import Message, closest_message
 from gitmem.features.tool_notes.lines import Lines, telling_terms
 from gitmem.stores.index.actions.reasons import is_aside, leans_back, without_label
 from gitmem.stores.index.conclusions import WEAK, ended, is_code, shortened, statements
@@ -102,8 +102,18 @@ def _explanation(about: list[str]) -> str:
     return next((text for cue in (_GIVES_CAUSE, _EXPLAINS) for text in about if re.search(cue, text)), "")
 
 
-def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subjects: list[str]) -> Quotes:
-    """Return what to quote for lines that `turn` wrote. `subjects` are of the commits that may hold them."""
+def _told_by(message: Message, turn: Part, lines: Lines) -> tuple[str, bool]:
+    """Return what a commit's body says of the lines, and whether that explains them."""
+    opening, about = message.opening(), _sentences_about(turn._replace(body=message.body), lines)
+    if len(lines.shared_with(opening)) < max(2, len(telling_terms(opening)) / 5):
+        opening = ""  # it is about a wide change as a whole
+    if explaining := _explanation([opening, *about]):
+        return explaining, True
+    return opening or "".join(about[:1]), False
+
+
+def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, messages: list[str]) -> Quotes:
+    """Return what to quote for lines that `turn` wrote. `messages` are of the commits that may hold them."""
     earlier = [each for each in turns[: turns.index(turn)] if not each.superseded]
     del earlier[1:-_EARLIER_TURNS]  # the first request often sets the task of the whole chat
     about = [reason] if reason else _sentences_about(turn, lines)
@@ -122,8 +132,12 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, subject
     is_closer = len(lines.shared_with(purpose)) > max(1, len(lines.shared_with(explaining)) - 1)
     if purpose and not reason and (not explaining or is_closer):
         said = purpose
-    telling = (each for each in subjects if tells_a_purpose(each, lines))
-    subject = max(telling, key=lambda each: len(lines.shared_with(each)), default="")
+    message = closest_message(messages, lines)
+    subject, (told, is_why) = message.subject, _told_by(message, turn, lines)
+    is_as_close = len(lines.shared_with(told)) >= len(lines.shared_with(said))
+    # An explanation beats a description. Of two alike, the commit's was written for a later reader.
+    if told and (is_why, is_as_close) > (bool(explaining), False) and not (reason or purpose):
+        said, explaining = told, told if is_why else ""
     # The user's own words come first, if they are plainly about the lines.
     is_plain = is_plan(asking.request) or len(lines.shared_with(request)) > (asking is not turn)
     if subject and not is_plain and (asking is not turn or not request or lines.shared_with(subject)):

@@ -1,5 +1,6 @@
 """The links between sessions and commits: a cache of the store and of git, in SQLite."""
 
+import json
 import re
 from array import array
 from collections import Counter
@@ -150,6 +151,15 @@ class Links(Cache):
             for number in unpack(numbers):
                 found.setdefault(number, []).append(Author(key, turn, Role(role)))
         return found
+
+    def message_behind(self, key: str, turn: int, path: str) -> str:
+        """Return the message of the first commit that holds a turn's lines in a file, or "" if none does."""
+        select = """SELECT message FROM sessions JOIN edits ON session = sessions.number
+                    JOIN matches ON edit = edits.number JOIN commits ON commits.number = commit_
+                    WHERE key = ? AND turn = ? AND role = 'wrote' AND live AND message != ''
+                    AND matches.path IN (SELECT value FROM json_each(?)) ORDER BY time, position"""
+        names = json.dumps(self.names(path, later=False))
+        return str((self.db.execute(select, (key, turn, names)).fetchone() or ("",))[0])
 
     def shares(self, commit: str) -> Counter[Author]:
         """Return how many of a commit's lines each turn has a part in."""

@@ -6,7 +6,7 @@ from harness import code
 from gitmem.base.records import Part
 from gitmem.features.tool_notes.lines import Lines
 from gitmem.features.tool_notes.quotes import quotes
-from gitmem.stores.index.actions.commits import subject_in
+from gitmem.stores.index.actions.commits import message_in
 
 COUPON = [
     "def apply_coupon(cart, coupon):",
@@ -18,11 +18,11 @@ WISH = "A coupon must never make the subtotal negative"
 FILES = ("pricing.py", "mail.py", "views.py")
 
 
-def quoted(*turns, subjects=()):
+def quoted(*turns, messages=()):
     """Each turn is its request and its reply. Only the last one edits."""
     parts = [Part(str(number), 0, *turn) for number, turn in enumerate(turns, 1)]
     parts[-1] = parts[-1]._replace(edited=FILES)
-    return quotes(parts, parts[-1], Lines("pricing.py", COUPON), "", list(subjects))
+    return quotes(parts, parts[-1], Lines("pricing.py", COUPON), "", list(messages))
 
 
 def overwrite(chat, old=TEXT, new="pass\n", name="pricing.py"):
@@ -138,7 +138,7 @@ def test_the_commits_subject_stands_in_for_a_missing_request(repo):
     author = repo.chat().user("continue").write("pricing.py", TEXT).reply("Done.")
     author.user("commit").ran(f'git commit -m "{message}"').reply("Done.").stop()
     assert 'pricing.py. Commit: "Cap a coupon at the subtotal"' in overwrite(repo.chat())
-    assert quoted((WISH, "Done."), subjects=["Cap a coupon"]).request == WISH
+    assert quoted((WISH, "Done."), messages=["Cap a coupon"]).request == WISH
 
 
 def test_with_nothing_to_quote_the_author_is_named_only_if_that_is_news(repo):
@@ -189,7 +189,7 @@ def test_the_aim_of_a_wide_change_tells_why_only_if_it_is_about_the_lines():
         "# Plan: Checkout\n\n## Context\n\nThe shop has no cart, coupon or discount.\n\n## Steps\n\nBuild it."
     )
     assert not quoted(("[approved plan] Plan: Checkout", plan)).tell_why
-    assert not quoted(("continue", "Done."), subjects=["Move the shop to the new layout"]).tell_why
+    assert not quoted(("continue", "Done."), messages=["Move the shop to the new layout"]).tell_why
 
 
 def test_a_reason_that_holds_the_request_is_not_said_twice():
@@ -216,5 +216,33 @@ def test_one_line_of_a_small_edit_does_not_get_the_reason_for_another(repo):
     ],
 )
 def test_a_subject_ends_where_its_body_seems_to_start(message, subject):
-    assert subject_in(f"`git commit -m '{message}'` → ok") == subject
-    assert subject_in(f"`git commit -m '{message}'` → exit 1") == ""
+    assert message_in(f"`git commit -m '{message}'` → ok").partition("\n")[0] == subject
+    assert message_in(f"`git commit -m '{message}'` → exit 1") == ""
+
+
+WHY = "The bank refuses a negative subtotal, so the coupon's discount is now capped at the cart."
+
+
+def test_a_commit_explains_the_lines_of_each_turn_that_it_holds(repo):
+    chat = repo.build("Build the mailer", "mail.py", code("mail", 30))
+    chat.user("go on").write("pricing.py", TEXT).reply("Done.").stop()
+    wrapped = WHY.replace(", so", ",\nso")
+    message = f"Cap each coupon\n\n{wrapped}\n\nSigned-off-by: Dev <dev@example.com>"
+    repo.commit({"pricing.py": TEXT, "mail.py": code("mail", 30)}, message)
+    repo.mem("flush")
+    assert overwrite(repo.chat()).endswith(f'Commit: "Cap each coupon" → {WHY}')
+
+
+def test_without_a_link_the_message_comes_from_the_chats_own_command(repo):
+    staged = " ".join(f"src/shop/module_{number}.py" for number in range(9))
+    command = f"git add {staged} && git commit -m \"$(cat <<'EOF'\nCap each coupon\n\n{WHY}\nEOF\n)\""
+    repo.chat().user("go on").write("pricing.py", TEXT).ran(command).reply("Done.").stop()
+    assert overwrite(repo.chat()).endswith(f'Commit: "Cap each coupon" → {WHY}')
+
+
+def test_what_a_wide_commit_says_of_itself_is_not_quoted():
+    message = (
+        "Tidy the shop\n\nThis batch spans the mailer, admin views, cart, coupon page, sitemap and translations."
+        " Their templates and stylesheets overlap, so they land together."
+    )
+    assert quoted((WISH, "Done."), messages=[message]).said == ""

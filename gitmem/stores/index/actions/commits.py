@@ -1,14 +1,12 @@
-"""The subjects that a chat gave to its commits. They outlast a squash, and need no link."""
+"""The messages that a chat gave to its commits. They outlast a squash, and need no link."""
 
 import re
 from sqlite3 import Connection
 
 from gitmem.stores.index.database import BLOCK_BITS
 
-_MESSAGE = (
-    r"""\bgit (?:-C \S+ )?commit\b[^"']* -a?m """
-    r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF\b|`$|…)|(["'])(.+?)(?:\2|…))"""
-)
+COMMITS_WITH_MESSAGE = r"""\bgit (?:-C \S{1,300} )?commit\b[^"']{0,300} -a?m """
+_MESSAGE = COMMITS_WITH_MESSAGE + r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF\b|`$|…)|(["'])(.+?)(?:\2|…))"""
 # A session lists a command on one line. So the body is taken to start with a bullet or a capitalised word.
 _BODY = (
     r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If|[A-Z][a-z]+s (?:an?|the)) )"
@@ -17,8 +15,8 @@ _BODY = (
 _FEWEST_WORDS, _LONGEST = 3, 110
 
 
-def subject_in(line: str) -> str:
-    """Return the subject of the commit that a listed command made, or "" if it made none or is cut short."""
+def message_in(line: str) -> str:
+    """Return the message of the commit that a listed command made, or "" if none or too little is there."""
     command, _, outcome = line.rpartition(" → ok")
     if not (command and (found := re.search(_MESSAGE, command))) or outcome.startswith(", but"):
         return ""
@@ -26,16 +24,21 @@ def subject_in(line: str) -> str:
     body = re.compile(_BODY).search(message, len(" ".join(message.split()[:_FEWEST_WORDS])))
     subject = message[: max(body.start(), body.start(1))] if body else message
     is_cut = not body and found[0].endswith("…")
-    return "" if is_cut or len(subject) > _LONGEST else subject
+    if is_cut or len(subject) > _LONGEST:
+        return ""
+    rest = message[len(subject) :].strip()
+    if found[0].endswith("…"):
+        rest = rest[: max(rest.rfind(". ") + 1, rest.rfind(" - "), 0)]  # its whole sentences and items
+    return f"{subject}\n\n{rest}".strip()
 
 
-def commit_subjects(db: Connection, key: str) -> dict[str, list[str]]:
-    """Return the subjects of the commits that a session's commands made, by the anchors of their turns."""
+def commit_messages(db: Connection, key: str) -> dict[str, list[str]]:
+    """Return the messages of the commits that a session's commands made, by the anchors of their turns."""
     select = f"""SELECT anchor, commands FROM documents JOIN parts
                  ON block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS}
                  JOIN texts USING (block, place) WHERE key = ? AND instr(commands, 'commit')"""
     return {
-        anchor: list(filter(None, map(subject_in, commands.splitlines())))
+        anchor: list(filter(None, map(message_in, commands.splitlines())))
         for anchor, commands in db.execute(select, (key,))
         if re.search(r"\bgit (?:-C \S+ )?commit\b.* → ok", commands)
     }
