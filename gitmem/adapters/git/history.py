@@ -151,6 +151,10 @@ class History:
     def changed_between(self, old: str, new: str) -> list[str]:
         return split_names(self._run("diff-tree", "-r", "-z", "--name-only", old, new))
 
+    def paths_at(self, commit: str) -> list[str]:
+        listing = self._run("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, check=False)
+        return split_names(listing)
+
     def files_at(self, commit: str, paths: list[str]) -> Iterator[tuple[str, bytes]]:
         """Yield the path and content of each of these files that the commit has."""
         contents = self.git.blobs([f"{commit}:{path}" for path in paths], **OFFLINE)

@@ -10,13 +10,14 @@ from contextlib import suppress
 from gitmem.adapters.git.history import Commit, History
 from gitmem.base.errors import GitError
 from gitmem.base.sanitize import sanitize
+from gitmem.base.text import checksum
 from gitmem.stores.links.database import Links, is_traceable, unpack
 from gitmem.stores.links.edits import Intake, file_key
 from gitmem.stores.links.line_hashes import hash_every_line
 
 EARLY = 5 * 60  # a commit may seem older than the edit that it holds, as clocks differ
 MESSAGE_CHARS = 2000
-_UNRELATED = "unrelated tips"
+_FOREIGN = "foreign tips"
 _REVERTS = r"This reverts commit ([0-9a-f]{7,64})(?:.*, reversing\s+changes made to ([0-9a-f]{7,64}))?"
 
 
@@ -84,23 +85,30 @@ def _list(links: Links, names: list[str], live: bool) -> None:
     links.db.executemany(upsert, ((name, position, live) for position, name in enumerate(names, last + 1)))
 
 
+def _foreign(links: Links, history: History, tips: set[str], heads: set[str]) -> set[str]:
+    """Return the tips that share no history with any HEAD, and have no file that a chat edited.
+
+    Such a branch holds a built site or a tool's transcripts, which are large and quote the project's lines.
+    """
+    (last_edit,) = links.db.execute("SELECT max(number) FROM edits").fetchone()
+    question = checksum(repr((sorted(tips), sorted(heads), last_edit)))
+    asked, *found = (links.get(_FOREIGN) or "-").split()
+    if asked != question:
+        if found := list(history.unrelated(tips, heads)):
+            edited = {file for (file,) in links.db.execute("SELECT DISTINCT file FROM edits")}
+            found = [tip for tip in found if edited.isdisjoint(map(checksum, history.paths_at(tip)))]
+        links.set(_FOREIGN, " ".join([question, *found]))
+    return set(found)
+
+
 def _tips_to_read(
     links: Links, history: History, heads: set[str], read_before: set[str], is_shallow: bool
 ) -> set[str]:
-    """Return the tips of all branches but those that share no history with the project.
-
-    Such a branch holds a built site or a tool's records. Those are large, and quote the project's lines.
-    """
     tips = history.branch_tips() | heads
-    if is_shallow:  # any two branches may seem to share nothing
-        return tips
-    before = set(json.loads(links.get(_UNRELATED) or "[]"))
-    unrelated = before & tips if heads.isdisjoint(before) else set()
-    own = heads | (read_before & tips)
-    unrelated |= history.unrelated(tips - own - unrelated, own)
-    if unrelated != before:
-        links.set(_UNRELATED, json.dumps(sorted(unrelated)))
-    return tips - unrelated
+    new = history.existing(sorted(tips - heads - read_before))  # a broken ref names no commit
+    if new and not is_shallow:  # in a shallow clone, any two branches may seem to share nothing
+        new -= _foreign(links, history, new, heads)
+    return heads | (tips & read_before) | new
 
 
 def take_commits(

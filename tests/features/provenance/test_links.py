@@ -336,15 +336,28 @@ def orphan_with(repo, branch, files):
     return commit
 
 
-def test_a_branch_that_shares_no_history_is_read_only_once_it_is_checked_out(repo):
+def test_a_foreign_branch_that_quotes_a_chats_lines_is_not_read(repo):
     chat = repo.build(REDIS, "redis.py", code("redis"))
+    quoting = orphan_with(repo, "transcripts", {"prompt.txt": code("redis")})
+    assert behind(repo, quoting) == []
     published = orphan_with(repo, "pages", {"redis.py": code("redis")})
-    assert state(repo, chat)[1] == []
-    (repo.root / "redis.py").unlink()
-    repo.git("checkout", "-q", "pages")
+    assert behind(repo, published)
     assert state(repo, chat)[1] == [published]
-    repo.git("checkout", "-q", "-")
-    assert state(repo, chat) == ("other-branch", [published])
+
+
+def test_the_project_is_read_while_a_foreign_branch_is_checked_out(repo):
+    chat, commit = built(repo)
+    orphan_with(repo, "pages", {"index.html": "Hello\n"})
+    repo.git("checkout", "-qf", "pages")
+    repo.mem("flush")
+    (repo.root / ".git/gitmem/links.sqlite").unlink()
+    assert state(repo, chat) == ("other-branch", [commit])
+
+
+def test_a_broken_ref_does_not_stop_linking(repo):
+    chat, _ = built(repo)
+    (repo.root / ".git/refs/heads/broken").write_text("1" * 40 + "\n")
+    assert behind(repo, "redis.py:2") == [(chat.id, "wrote this line")]
 
 
 def test_a_branch_that_merged_another_project_in_is_read(repo):
