@@ -16,6 +16,7 @@ _EVERYDAY = """ls cat head tail less grep egrep rg ag find fd sed awk wc echo pr
     ps lsof open date env du df xargs nl tee export set command for while do done if then else fi"""
 _ONLY_TRIMS_OUTPUT = r"(?: 2>&1| 2>/dev/null| \| (?:head|tail)(?: -n)?(?: -?\d+)?)+$"
 # What follows a pipe, a semicolon or `||` decides the exit code, and so hides a failure.
+_LONGEST_COMMAND = 200  # characters; a longer one holds a commit's message
 _HIDES_FAILURE = r"\||;"
 
 
@@ -39,7 +40,8 @@ def commands(turns: list[tuple[int, Turn]]) -> list[Line]:
     working: dict[str, Line] = {}
     failed: dict[str, Line] = {}
     for command in sorted(last, key=lambda command: (uses[command], last[command][0]), reverse=True):
-        if not (program := _program(command)) or command.endswith("…") or "<<" in command:
+        is_short = len(command) <= _LONGEST_COMMAND and not command.endswith("…")
+        if not (program := _program(command)) or not is_short or "<<" in command:
             continue
         number, outcome = last[command]
         if outcome == "ok":

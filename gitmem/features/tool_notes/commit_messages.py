@@ -7,8 +7,8 @@ from gitmem.features.tool_notes.asked import SENTENCE_CHARS, passage, tells_a_pu
 from gitmem.features.tool_notes.lines import Lines
 from gitmem.stores.index.prose import sentences
 
-# Trailers, a tool's credit, and the rule after which a squash lists its authors.
-_FOOTER = r"(?s)(?:^|\s)(?:[A-Z]\w*(?:-\w+)+: |🤖|-{5}).*"
+# It opens a paragraph: trailers, a tool's credit, and the rule after which a squash lists its authors.
+_FOOTER = r"(?s)(?:^\n?|\n\n)(?:[A-Z]\w*(?:-\w+)+: |🤖|-{5}).*"
 _WRAPPED = r"(?<=\S)\n *(?![-*] |\d+[.)] |\n)"
 
 

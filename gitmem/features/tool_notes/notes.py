@@ -23,7 +23,7 @@ from gitmem.features.tool_notes.clues import Clue, ErrorClue, FileClue, Kind
 from gitmem.features.tool_notes.lines import Lines
 from gitmem.features.tool_notes.quotes import Quotes, quotes
 from gitmem.features.tool_notes.search import WITHHELD, clues, record_name
-from gitmem.stores.index.actions.commits import commit_messages
+from gitmem.stores.index.actions.commits import commit_messages, is_searched
 from gitmem.stores.index.conclusions import ended
 from gitmem.stores.index.index import Index
 from gitmem.stores.index.reversals import later_words
@@ -87,6 +87,7 @@ def _next_messages(index: Index, clue: FileClue, turns: list[Part]) -> list[str]
 
 def _quoted(index: Index, links: Links, clue: FileClue, turns: list[Part], turn: Part) -> Quotes:
     message = links.message_behind(clue.key, clue.turn, clue.path)
+    message = message if message and is_searched(index.db, clue.key, message) else ""
     if clue.kind in (Kind.OVERWRITTEN, Kind.REASON):
         messages = [message] if message else _next_messages(index, clue, turns[turns.index(turn) :])
         return quotes(turns, turn, Lines(clue.path, clue.lines), clue.reason, messages)

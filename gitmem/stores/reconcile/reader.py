@@ -94,7 +94,9 @@ class Reader:
             entry = entry._replace(kind="session" if own else "team", source="session" if own else "team")
         elif not own:
             entry = entry._replace(kind="team", source=f"team/{entry.source.rpartition('/')[2]}")
-        commits = {link.message: link for link in self.links_of(session.key)} if parts else {}
+        # A commit's message may repeat the chat's private words, which gitmem no longer knows.
+        linked = self.links_of(session.key) if parts else []
+        commits = {link.message: link for link in linked} if linked and not session.text.has_private else {}
         messages = (
             Part(f"c{link.commit[:7]}", entry.when, body=link.message, branch=entry.branch)
             for link in commits.values()

@@ -3,7 +3,7 @@
 import re
 
 from gitmem.base import frontmatter
-from gitmem.base.private import hide_private
+from gitmem.base.private import PRIVATE, hide_private
 from gitmem.base.records import BULLET
 from gitmem.stores.sessions.turns import is_turn, number_of
 
@@ -34,6 +34,10 @@ class SessionText:
     def public(self) -> "SessionText":
         fields = {key: hide_private(value) for key, value in self.fields.items()}
         return SessionText(fields, hide_private("".join(self.blocks)))
+
+    @property
+    def has_private(self) -> bool:
+        return any(PRIVATE in block or "<private>" in block.lower() for block in self.blocks)
 
     @property
     def turns(self) -> list[str]:

@@ -34,6 +34,7 @@ def test_a_chat_gets_back_its_own_work_even_from_the_turn_that_is_running(repo):
     chat.user("Check it").call("Bash", command="ls -la").result("retry.py")
     chat.call("Bash", command="docker compose up").result("Exit code 127\ndocker: not found", failed=True)
     chat.call("Bash", command="make check FAST=1").result("fine")
+    chat.call("Bash", command=f"npm test && git commit -m '{'Retry the hook. ' * 20}'").result("fine")
     assert recap_of(chat.start("resume") + chat.start("compact", agent_id="subagent")) == ""
     text = compact(chat)
     introduction, _, lines = recap_of(text).partition("\n## ")

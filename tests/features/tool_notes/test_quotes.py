@@ -246,3 +246,24 @@ def test_what_a_wide_commit_says_of_itself_is_not_quoted():
         " Their templates and stylesheets overlap, so they land together."
     )
     assert quoted((WISH, "Done."), messages=[message]).said == ""
+
+
+def test_a_commit_does_not_give_away_a_chats_private_words(repo):
+    repo.build("go on <private>Zanzibar Holdings</private>", "pricing.py", TEXT)
+    repo.commit({"pricing.py": TEXT}, f"Cap each coupon\n\n{WHY[:-1]} for Zanzibar Holdings.")
+    repo.mem("flush")
+    note = overwrite(repo.chat())
+    assert "Overwritten" in note and "Zanzibar" not in note
+    assert repo.recall("Zanzibar") == []
+
+
+@pytest.mark.parametrize("middle", ["X-Error: negative", 'a plain "no"', "an EOF marker"])
+def test_a_message_is_not_cut_where_it_only_seems_to_end(middle):
+    body = (
+        f"The coupon's discount is capped because the bank answers a negative subtotal with {middle} today."
+    )
+    text = f"Cap each coupon\n\n{body}\n\nCo-Authored-By: Dev <dev@example.com>"
+    flat = " ".join(text.split())
+    commands = (f"""-m "$(cat <<'EOF' {flat} EOF )\"""", '-m "{}"'.format(flat.replace('"', '\\"')))
+    for message in (text, *(message_in(f"`git commit {each}` → ok") for each in commands)):
+        assert quoted(("go on", "Done."), messages=[message]).said == body

@@ -6,7 +6,11 @@ from sqlite3 import Connection
 from gitmem.stores.index.database import BLOCK_BITS
 
 COMMITS_WITH_MESSAGE = r"""\bgit (?:-C \S{1,300} )?commit\b[^"']{0,300} -a?m """
-_MESSAGE = COMMITS_WITH_MESSAGE + r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF\b|`$|…)|(["'])(.+?)(?:\2|…))"""
+_MESSAGE = (
+    COMMITS_WITH_MESSAGE
+    + r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF \)|`$|…)|(["'])((?:\\.|[^\\])+?)(?:\2|…))"""
+)
+_CREDITS = r"(?i) (?:co-authored-by:|signed-off-by:|🤖).*"
 # A session lists a command on one line. So the body is taken to start with a bullet or a capitalised word.
 _BODY = (
     r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If|[A-Z][a-z]+s (?:an?|the)) )"
@@ -20,16 +24,24 @@ def message_in(line: str) -> str:
     command, _, outcome = line.rpartition(" → ok")
     if not (command and (found := re.search(_MESSAGE, command))) or outcome.startswith(", but"):
         return ""
-    message = found[1] or found[3]
+    message = found[1] or found[3].replace('\\"', '"')
     body = re.compile(_BODY).search(message, len(" ".join(message.split()[:_FEWEST_WORDS])))
     subject = message[: max(body.start(), body.start(1))] if body else message
     is_cut = not body and found[0].endswith("…")
     if is_cut or len(subject) > _LONGEST:
         return ""
-    rest = message[len(subject) :].strip()
-    if found[0].endswith("…"):
+    rest, credits = re.subn(_CREDITS, "", message[len(subject) :])
+    if found[0].endswith("…") and not credits:
         rest = rest[: max(rest.rfind(". ") + 1, rest.rfind(" - "), 0)]  # its whole sentences and items
-    return f"{subject}\n\n{rest}".strip()
+    return f"{subject}\n\n{rest.strip()}".strip()
+
+
+def is_searched(db: Connection, key: str, message: str) -> bool:
+    """Tell whether a linked commit's message is indexed with a session, which shows that it may be quoted."""
+    select = f"""SELECT 1 FROM documents JOIN texts
+                 ON block >= number << {BLOCK_BITS} AND block < (number + 1) << {BLOCK_BITS}
+                 WHERE key = ? AND body = ?"""
+    return bool(db.execute(select, (key, message)).fetchone())
 
 
 def commit_messages(db: Connection, key: str) -> dict[str, list[str]]:
