@@ -266,6 +266,12 @@ def test_the_hook_finishes_the_work_of_a_responder_that_is_killed(shop):
     assert len(chat.bullets) == 1
 
 
+def test_a_data_home_that_is_named_from_the_current_folder(shop):
+    shop.env["GITMEM_HOME"] = os.path.relpath(shop.home / ".local/share/gitmem", shop.root)
+    start_server(shop)
+    assert "provider" in ask(shop)
+
+
 def test_a_home_too_long_for_a_sockets_address(shop):
     shop.home = shop.home.rename(shop.home.with_name("a long name é " * 9))
     shop.env["HOME"] = str(shop.home)

@@ -62,7 +62,8 @@ def _clone_lines(report: dict[str, Any]) -> dict[str, str]:
     hooks = [f"{hook['client']} {hook['event']}, {_ago(hook['when'])}" for hook in report["last_hooks"]]
     failures, model = report["failures"], report["model"]
     team = f", {count(report['team_sessions'], 'session')} from teammates" if report["team_sessions"] else ""
-    lines = {
+    lines = {} if report["enabled"] else {"Off": "nothing is recorded here until you run `git mem init`"}
+    lines |= {
         "Memory": f"{count(report['sessions'], 'session')}, {count(report['notes'], 'note')}{team}",
         "Bank": abbreviate_home(report["bank"]) if report["bank"] else "none; `git mem init --bank` adds one",
         "Store": abbreviate_home(report["store"]),

@@ -108,6 +108,8 @@ def uninstall(for_user: bool, purge: bool, yes: bool) -> None:
         say("gitmem is not on here; nothing changed")
     elif workspace and workspace.set_up and not purge:
         say("The sessions are kept: `git mem init` switches it on again, and --purge deletes them")
+    if changed and not for_user:
+        say("`git mem uninstall --global` also takes gitmem out of your agents' own settings")
     if for_user and purge and data_home().exists():
         say(f"{abbreviate_home(data_home())} stays, with your global memory and that of other projects")
 

@@ -113,7 +113,7 @@ def flush() -> None:
     """
     failures = loop.flush(current_workspace())
     for job in failures:
-        warn(f"{job.kind} {job.session} failed: {job.error}")
+        warn(f"{f'{job.kind} {job.session}'.strip()} failed: {job.error}")
     if unsaved := [job for job in failures if job.kind not in MODEL_TASKS]:
         raise GitmemError(f"{count(len(unsaved), 'job')} failed; `git mem flush` tries again")
     say("Everything is saved")

@@ -56,6 +56,7 @@ def note_use(workspace: Workspace) -> None:
 def wake(workspace: Workspace) -> None:
     """Start a server unless one is running. It inherits the lock, so there is never a second."""
     variables = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    variables["GITMEM_HOME"] = str(data_home())  # as a full path, since the server leaves this folder
     with suppress(OSError), open(files.open_private(Path(server_stem() + LOCK)), "rb") as lock:
         if files.try_lock(lock.fileno()):
             os.ftruncate(lock.fileno(), 0)

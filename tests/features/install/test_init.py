@@ -35,7 +35,7 @@ def test_uninstall_keeps_the_data_and_global_restores_the_settings(plain, settin
     before = settings.read_bytes()
     plain.mem("init")
     chat = plain.remember("Walrus care")
-    plain.mem("uninstall")
+    assert "--global" in plain.mem("uninstall") and "nothing is recorded" in plain.mem("status")
     assert len(chat.turn("Pelican care").bullets) == 1 and plain.chat().start() == ""
     assert plain.found("walrus") == [chat.id] and settings.read_bytes() != before
     plain.mem("uninstall", "--global", cwd=plain.home)
