@@ -137,7 +137,7 @@ def speeds(repo, questions, runs, writing):
 
         times, _ = ratio(repo, timed, runs, settle=partial(_settle, repo))
         command, stdin = prepare(runs + 1)
-        figures[name] = f"{times:.1f}x, {peak_megabytes(repo, *command, stdin=stdin)} MB"
+        figures[name] = f"{times:.2f}x, {peak_megabytes(repo, *command, stdin=stdin)} MB"
     if failures := repo.json("status")["failures"]:
         raise SystemExit(f"hooks failed, so these times mean nothing: {failures[:3]}")
     return figures
