@@ -43,17 +43,32 @@ def current_focus(workspace: Workspace, index: Index) -> str:
     return ""
 
 
-def _replace_index(workspace: Workspace) -> None:
-    """Start a new index with the latest sessions. The worker adds the rest."""
+def _in_new_index(workspace: Workspace, read: Callable[[Index], T]) -> T:
+    """Start a new index with the latest sessions, and read it. The worker adds the rest.
+
+    It is read while still open, since an earlier release's worker may at once replace it in turn.
+    """
     from gitmem.stores.reconcile.writer import Writer
 
-    Writer(workspace, hurried=True).with_index(lambda _: None)
+    return Writer(workspace, hurried=True).with_index(read)
 
 
 def current_items(
     workspace: Workspace, look_up: Callable[[Index], list[T]], entry_of: Callable[[T], Entry]
 ) -> list[T]:
     """Return what `look_up` finds, once any hand edit to those very files is taken up."""
+
+    def found_and_current(index: Index) -> tuple[list[T], list[T]]:
+        stamps = searched_stamps(workspace.worktree)
+        indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
+        if not index.get(COMPLETE) or indexed != state_of(stamps):
+            _ask_worker(workspace, JobKind.RECONCILE)
+        revision, found = index.revision(), look_up(index)
+        unchanged = {each.id for each in map(entry_of, found) if is_unchanged(workspace, index, each)}
+        if index.revision() != revision:
+            found = look_up(index)  # the worker may have just taken up an edit of what was found
+        return found, [item for item in found if entry_of(item).id in unchanged]
+
     finishing.wait(workspace.state, finishing.HOOK_SECONDS)
     for may_refresh in (workspace.settings.captures, False):
         try:
@@ -61,17 +76,9 @@ def current_items(
                 raise DamagedError("the search index is missing; it is being rebuilt")
             with Index(workspace.state / layout.INDEX, finishing.HOOK_SECONDS, read_only=True) as index:
                 if index.in_memory and may_refresh:  # it is another release's
-                    _replace_index(workspace)
-                    continue
-                stamps = searched_stamps(workspace.worktree)
-                indexed = index.get(notes_flag(workspace.worktree.name)) or state_of({})
-                if not index.get(COMPLETE) or indexed != state_of(stamps):
-                    _ask_worker(workspace, JobKind.RECONCILE)
-                revision, found = index.revision(), look_up(index)
-                unchanged = {each.id for each in map(entry_of, found) if is_unchanged(workspace, index, each)}
-                if index.revision() != revision:
-                    found = look_up(index)  # the worker may have just taken up an edit of what was found
-                current = [item for item in found if entry_of(item).id in unchanged]
+                    found, current = _in_new_index(workspace, found_and_current)
+                else:
+                    found, current = found_and_current(index)
         except DamagedError:
             _ask_worker(workspace, JobKind.RECONCILE)
             raise

@@ -111,7 +111,8 @@ def test_a_chat_gets_its_notes_once_and_is_recorded_with_its_outcomes(repo, name
     repo.mem("init", "--agent", client.agent)
     repo.mem("init", "--agent", client.agent, "--local")  # so each hook is there twice
     names = lay_out(repo)
-    repo.commit({"tasks.sh": '[ "$1" = check ] || { echo "unknown command $1" >&2; exit 2; }\n'})
+    # On a busy machine, Qwen Code can lose the output of a command that ends at once.
+    repo.commit({"tasks.sh": '[ "$1" = check ] || { echo "unknown command $1" >&2; sleep 0.5; exit 2; }\n'})
     for _ in range(2):
         repo.chat().user("Check").shell("sh tasks.sh test").shell("sh tasks.sh check").reply("Green.").stop()
     repo.build(
