@@ -15,8 +15,8 @@ _EVERYDAY = """ls cat head tail less grep egrep rg ag find fd sed awk wc echo pr
     stat file diff sort uniq cut tr jq mkdir rm rmdir mv cp touch chmod ln sleep true test [ git gh kill pkill
     ps lsof open date env du df xargs nl tee export set command for while do done if then else fi"""
 _ONLY_TRIMS_OUTPUT = r"(?: 2>&1| 2>/dev/null| \| (?:head|tail)(?: -n)?(?: -?\d+)?)+$"
-# What follows a pipe, a semicolon or `||` decides the exit code, and so hides a failure.
 _LONGEST_COMMAND = 200  # characters; a longer one holds a commit's message
+# What follows a pipe, a semicolon or `||` decides the exit code, and so hides a failure.
 _HIDES_FAILURE = r"\||;"
 
 

@@ -133,11 +133,14 @@ def quotes(turns: Sequence[Part], turn: Part, lines: Lines, reason: str, message
     if purpose and not reason and (not explaining or is_closer):
         said = purpose
     message = closest_message(messages, lines)
-    subject, (told, is_why) = message.subject, _told_by(message, turn, lines)
-    is_as_close = len(lines.shared_with(told)) >= len(lines.shared_with(said))
-    # An explanation beats a description. Of two alike, the commit's was written for a later reader.
-    if told and (is_why, is_as_close) > (bool(explaining), False) and not (reason or purpose):
-        said, explaining = told, told if is_why else ""
+    subject = message.subject
+    if not (reason or purpose):
+        told, is_why = _told_by(message, turn, lines)
+        # An explanation beats a description. Of two alike, the commit's was written for a later reader.
+        is_as_close = len(lines.shared_with(told)) >= len(lines.shared_with(said))
+        is_better = is_as_close if is_why == bool(explaining) else is_why
+        if told and is_better:
+            said, explaining = told, told if is_why else ""
     # The user's own words come first, if they are plainly about the lines.
     is_plain = is_plan(asking.request) or len(lines.shared_with(request)) > (asking is not turn)
     if subject and not is_plain and (asking is not turn or not request or lines.shared_with(subject)):
