@@ -29,6 +29,13 @@ class BusyError(GitmemError):
     """Another process holds a lock or the index."""
 
 
+class ChangedError(BusyError):
+    """Someone saved a file between gitmem's reading and its writing."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(f"{path} was saved while gitmem was changing it, and is as you saved it; try again")
+
+
 class DamagedError(GitmemError):
     """A stored file or the index cannot be read."""
 

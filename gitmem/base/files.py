@@ -12,7 +12,7 @@ from stat import S_ISDIR, S_ISREG
 from typing import Any
 
 from gitmem.base import layout
-from gitmem.base.errors import BusyError, EncodingError
+from gitmem.base.errors import BusyError, ChangedError, EncodingError
 from gitmem.base.fast_start import get_ident
 
 PRIVATE_FILE = 0o600
@@ -72,15 +72,26 @@ def scratch_folder(path: Path) -> Iterator[Path]:
         os.close(descriptor)
 
 
-def write_atomic(path: Path, content: str | bytes, mode: int = PRIVATE_FILE) -> None:
-    """Replace a file so that readers see the old one or the new one, even if the writer is killed."""
+def write_atomic(
+    path: Path, content: str | bytes, mode: int = PRIVATE_FILE, replaces: str | None = None
+) -> str:
+    """Replace a file so that readers see the old one or the new one, even if the writer is killed.
+
+    An editor takes no lock. So for a file that people edit, `replaces` is the stamp that it had when it was
+    read, and ChangedError is raised if it has another now. Return the stamp of what was written.
+    """
     draft = _draft_of(path)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as out:
             fcntl.flock(out, fcntl.LOCK_EX)
             out.write(content.encode() if isinstance(content, str) else content)
             out.flush()
+            written = os.fstat(out.fileno())
+            if replaces is not None and stamp(path) != replaces:
+                raise ChangedError(path)
             os.replace(draft, path)
+            # The rename sets the last part. The others are from before it, so an edit just after it shows.
+            return f"{written.st_size}:{written.st_mtime_ns}:{os.fstat(out.fileno()).st_ctime_ns}"
     except BaseException:
         draft.unlink(missing_ok=True)
         raise

@@ -42,7 +42,7 @@ class TextFile:
     def __init__(self, place: Worktree | Path, name: str) -> None:
         """Read the file `name` from a worktree's bank, or from a plain folder."""
         self.name, self.path = name, place / name if isinstance(place, Path) else bank_file(place, name)
-        self.exists = self.path.is_file()
+        self._stamp, self.exists = files.stamp(self.path), self.path.is_file()
         self._read = self.path.read_bytes() if self.exists else b""
         text = files.decode(self._read, self.path)
         self._encoding = "utf-8-sig" if self._read.startswith(BOM_UTF8) else "utf-8"
@@ -70,6 +70,6 @@ class TextFile:
             return False
         self.path.parent.mkdir(parents=True, exist_ok=True)
         mode = stat.S_IMODE(self.path.stat().st_mode) if self.exists else _NEW_FILE_MODE
-        files.write_atomic(self.path, content, mode)
+        self._stamp = files.write_atomic(self.path, content, mode, replaces=self._stamp)
         self._read, self.exists = content, True
         return True

@@ -1,5 +1,6 @@
 """A MEMORY.md or a file of candidates. A rewrite changes whole entries, and leaves every other byte alone."""
 
+import os
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -39,6 +40,7 @@ class MemoryFile:
         self.problems: list[str] = []  # any of these blocks consolidation
         self._headings: list[tuple[int, str]] = []
         self._raw = TEMPLATE.encode() if name == NAME else b""
+        self._stamp = files.stamp(os.path.realpath(self.path))
         with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb") as stream:
             if (content := stream.read(SIZE_LIMIT + 1)).strip():
                 self._raw = content
@@ -143,10 +145,13 @@ class MemoryFile:
         if adding and len(content) > SIZE_LIMIT:
             raise GitmemError(f"{self.path} is full at {SIZE_LIMIT >> 20} MB; remove some entries")
         if content.strip() or self.name == NAME:
-            files.write_atomic(self.path.resolve(), content)
-            self._keep_as_last_good(self._decode(content))
+            self._save(content)
         else:
             self.path.unlink(missing_ok=True)
+
+    def _save(self, content: bytes) -> None:
+        files.write_atomic(self.path.resolve(), content, replaces=self._stamp)
+        self._keep_as_last_good(self._decode(content))
 
     def _text_to_move(self, section: str, into: "MemoryFile") -> list[bytes]:
         """Return a section's lines as they were written, without the entries that the other file has."""
@@ -176,8 +181,7 @@ class MemoryFile:
         if len(content := b"".join(lines)) > SIZE_LIMIT:
             raise GitmemError(f"{self.path} is full at {SIZE_LIMIT >> 20} MB; remove some entries")
         if lines != self._lines:
-            files.write_atomic(self.path.resolve(), content)
-            self._keep_as_last_good(self._decode(content))
+            self._save(content)
 
 
 def _as_comments(found: re.Match[str]) -> str:

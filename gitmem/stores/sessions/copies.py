@@ -11,7 +11,7 @@ from gitmem.adapters.git.command import Git
 from gitmem.adapters.git.config import add_lines
 from gitmem.adapters.git.operations import require_no_operation, unfinished_operation
 from gitmem.base import files, layout
-from gitmem.base.errors import EncodingError, GitmemError
+from gitmem.base.errors import ChangedError, EncodingError, GitmemError
 from gitmem.base.layout import BANK
 from gitmem.base.text import checksum, local_time, parse_time
 from gitmem.base.workspace import Worktree
@@ -149,9 +149,12 @@ class Copies:
             if not ledger["name"]:
                 ledger["name"] = self._free_name(usual_name(session))
                 self.store.save(session)
-            path = self.folder / ledger["name"]
-            files.write_atomic(path, text)
-        agreed, stamp = checksum(text), files.stamp(path)
+            seen = entry.stamp if entry and entry.name == ledger["name"] else ""
+            try:
+                stamp = files.write_atomic(self.folder / ledger["name"], text, replaces=seen)
+            except ChangedError:
+                return False
+        agreed = checksum(text)
         entry = ManifestEntry(ledger["name"], session.key, stamp, str(ledger["after"]), agreed, agreed)
         self.manifest.put(entry)
         return True

@@ -94,6 +94,22 @@ def test_saving_an_outdated_editor_buffer_loses_no_turn(repo, chat):
     assert len(chat.bullets) == 3
 
 
+def test_an_edit_that_is_saved_while_a_turn_is_being_recorded_is_kept(repo, chat, tmp_path):
+    # Between its look at the file and its writing, the hook asks git whether the file is tracked.
+    git, edited = tmp_path / "editing/git", tmp_path / "edited"
+    git.parent.mkdir()
+    edit = f"sed s/zanzibar/main/ '{chat.file}' >'{edited}'; cat '{edited}' >'{chat.file}'"
+    git.write_text(f"""#!/bin/sh
+case "$*" in *ls-files*literal*/session) [ -e '{edited}' ] || {{ {edit}; }};; esac
+exec {shutil.which("git")} "$@"
+""")
+    git.chmod(0o755)
+    chat.turn("Count the penguins", env={"PATH": f"{git.parent}:{repo.env['PATH']}", "MB_SERVER": "off"})
+    assert edited.exists()
+    assert repo.found("zanzibar") == [] and repo.found("penguins") == [chat.id]
+    assert "zanzibar" not in chat.text and "penguins" in chat.text
+
+
 def test_a_file_saved_with_crlf_and_a_bom_reads_the_same(repo, chat):
     before = repo.mem("show", chat.id).partition("\n")[2]
     chat.file.write_bytes(b"\xef\xbb\xbf" + chat.text.replace("\n", "\r\n").rstrip().encode())
