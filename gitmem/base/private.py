@@ -77,6 +77,9 @@ class PrivateWords:
         self._pieces: set[str] = set()
         self._lengths: dict[str, set[int]] = {}  # of the pieces that start with the same few characters
 
+    def __len__(self) -> int:
+        return len(self._pieces)
+
     def learn(self, text: str) -> None:
         """Remember the contents of the text's private blocks."""
         for start, end in private_spans(text):

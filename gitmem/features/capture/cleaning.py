@@ -4,6 +4,7 @@ import os
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import accumulate
 
 from gitmem.adapters.clients.interface import BRIEF_STAND_IN, without_briefs
@@ -26,10 +27,14 @@ class Cleaner:
     def __init__(self, redacts: bool) -> None:
         self.redacts = redacts
         self._private_words = PrivateWords()
+        self._lines: dict[tuple[str, int], str] = {}  # a chat repeats its tools, paths and commands
 
     def __call__(self, text: str) -> str:
         """Return the text on one line."""
-        return one_line(self._sanitized(text))
+        key = (text, len(self._private_words))  # a word that has since been made private changes the result
+        if key not in self._lines:
+            self._lines[key] = one_line(self._sanitized(text))
+        return self._lines[key]
 
     def prose(self, text: str) -> str:
         """Return the text with its line breaks and indentation, and no padding that would use up a limit."""
@@ -64,12 +69,13 @@ class RepositoryPaths:
     def __init__(self, worktrees: Iterable[Worktree]) -> None:
         self._worktrees = sorted(worktrees, key=lambda worktree: -len(str(worktree.root)))
         self.start_folder = ""  # stands in for the root when the chat ran in another clone
+        self._real_path = cache(os.path.realpath)
 
     def worktree_of(self, path: str) -> Worktree | None:
         return next((worktree for worktree, _ in self._containing(path)), None)
 
     def _containing(self, path: str) -> Iterator[tuple[Worktree, str]]:
-        for spelling in (str, os.path.realpath):
+        for spelling in (str, self._real_path):
             for worktree in self._worktrees:
                 if (inner := _below(spelling(path), str(worktree.root))) is not None:
                     yield worktree, inner
@@ -81,7 +87,7 @@ class RepositoryPaths:
             return path, True
         for worktree, within in self._containing(path):
             # Git knows a file by its real name, whatever link within the worktree led to it.
-            return _below(os.path.realpath(path), str(worktree.root)) or within, True
+            return _below(self._real_path(path), str(worktree.root)) or within, True
         if self.start_folder and (inner := _below(path, self.start_folder)) is not None:
             return inner, True
         if (inner := _below(path, folder)) and self._was_a_checkout(folder, inner):

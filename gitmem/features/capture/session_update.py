@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -188,10 +189,11 @@ class Capture:
             self._pass_over([request, *read.events])
             return
         # A recorded turn can go on by itself in a chat that was resumed off the record.
-        off_record = read.events_under(self.claims.has_tombstone)
+        has_tombstone = cache(self.claims.has_tombstone)
+        off_record = read.events_under(has_tombstone)
         self._is_off_record |= bool(off_record)
         self._pass_over([*off_record])
-        on_record = read.events_under(lambda prompt_id: not self.claims.has_tombstone(prompt_id))
+        on_record = read.events_under(lambda prompt_id: not has_tombstone(prompt_id))
         events = list(self._with_subagents(read.turn, on_record))
         place = text.place_of(entry["number"]) if events else None
         # A turn that was removed or made private by hand stays so.

@@ -59,14 +59,15 @@ class SessionText:
         """Add turns at the end of the log, or at its start if `first` is set."""
         if not turns:
             return
-        places = [place for place, block in enumerate(self.blocks) if is_turn(block)]
-        logs = [place for place, block in enumerate(self.blocks) if heading_of(block) == LIVE_LOG.lower()]
-        if not places and not logs:
+        places = range(len(self.blocks))[:: 1 if first else -1]
+        nearest = next((place for place in places if is_turn(self.blocks[place])), None)
+        if nearest is not None:
+            previous = nearest - 1 if first else nearest
+        elif LIVE_LOG.lower() in (headings := list(map(heading_of, self.blocks))):
+            previous = headings.index(LIVE_LOG.lower())
+        else:
             self.blocks += [f"\n{LIVE_LOG}\n", *turns]
             return
-        previous = places[-1] if places else logs[0]
-        if places and first:
-            previous = places[0] - 1
         if previous >= 0:
             self.blocks[previous] = self.blocks[previous].rstrip("\n") + "\n"
         following = self.blocks[previous + 1 : previous + 2]

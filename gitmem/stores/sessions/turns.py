@@ -78,7 +78,8 @@ def _render_detail(label: str, text: str) -> str:
         return f"  - {label}: {text}"
     if first[:1].isspace() or re.match(_MARKDOWN_BLOCK, first):
         first, further = "", [first, *further]  # a list, table or fence has to start its line
-    escaped = (re.sub(rf"^(\s*)(?={_LIKE_A_LABEL})", r"\1\\", line) for line in further)
+    indent_of_label = re.compile(rf"^\s*(?={_LIKE_A_LABEL})")
+    escaped = (indent_of_label.sub(lambda indent: f"{indent[0]}\\", line) for line in further)
     return "\n".join([f"  - {label}: {first}".rstrip(), *(line and _INDENT + line for line in escaped)])
 
 
