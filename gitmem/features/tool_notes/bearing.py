@@ -36,9 +36,13 @@ def is_test(path: str) -> bool:
     return bool(re.search(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._]", path.lower()))
 
 
+def lost_words(lines: list[str], after: str) -> set[str]:
+    return code_words(lines) - code_words([after])
+
+
 def only_reworks(lines: list[str], after: str) -> bool:
     """Tell whether the text that replaced the lines just renames, rewraps or extends them."""
-    lost = code_words(lines) - code_words([after])
+    lost = lost_words(lines, after)
     return len(lost) <= _RENAMED_WORDS and not any(map(str.isdecimal, lost))
 
 

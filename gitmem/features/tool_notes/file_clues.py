@@ -53,9 +53,10 @@ class FilePast:
                 yield FileClue(Kind.BROUGHT_BACK, edit, self.path, lines)
         removed = {key: line for key, line in before.items() if key not in after}
         for clue in self._overwritten(authors_of(removed, self.edits)):
-            from gitmem.features.tool_notes.bearing import is_test, only_reworks
+            from gitmem.features.tool_notes.bearing import is_test, lost_words, only_reworks
 
             clue.is_author_known = clue.edit.session in cited
+            clue.keeps_words = not lost_words(clue.lines, use.after)
             # Documents and tests follow the code, and a rename undoes nothing. To know the author is enough.
             is_routine = self.is_prose or is_test(self.path) or only_reworks(clue.lines, use.after)
             if clue.reason or not (clue.is_author_known and is_routine):
@@ -70,7 +71,7 @@ class FilePast:
             from gitmem.features.tool_notes.bearing import reason_behind
 
             lines = [line for edit in own for line in authors[edit]]
-            reason = reason_behind(own[0], authors[own[0]])
+            reason = "" if self.is_prose else reason_behind(own[0], authors[own[0]])
             # A line that the file still has elsewhere may well have been someone else's.
             is_theirs = not all(line.strip() in self.content for line in lines)
             size = sum(1 if len("".join(line.split())) >= _LONG_LINE else 0.5 for line in lines)

@@ -68,7 +68,7 @@ def _where_unmerged(clue: FileClue) -> str:
 def _what_happened(links: Links, clue: FileClue) -> str:
     lines, path = count(len(clue.lines), "line"), clue.path
     if clue.kind == Kind.OVERWRITTEN:
-        return f"wrote {lines} that this edit removed from {path}"
+        return f"wrote {lines} that this edit {'changed in' if clue.keeps_words else 'removed from'} {path}"
     if clue.kind == Kind.BROUGHT_BACK:
         return f"wrote {lines} that this edit adds to {path}, and that {_revert(links, clue)}"
     if clue.kind == Kind.REVERTED:
@@ -110,6 +110,8 @@ def _why(workspace: Workspace, index: Index, links: Links, clue: FileClue, entry
     title = entry.title if is_title_telling else ""
     purposes = {"Asked": request, "Commit": subject, "Chat": title}
     purpose = next((f'{name}: "{clip(text, REQUEST_CHARS)}"' for name, text in purposes.items() if text), "")
+    if clue.keeps_words and purpose and not clue.reason:
+        return purpose  # nothing was undone, so the agent needs no more than where the lines came from
     hit = Hit(entry, turn.anchor, turn.when, decision, False)
     said = " → ".join(filter(None, (purpose, decision)))
     hidden_kind = "" if workspace.settings[INJECT_TEAM] else "team"

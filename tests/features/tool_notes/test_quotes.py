@@ -157,6 +157,26 @@ def test_a_routine_edit_gets_a_note_only_if_the_author_is_news(repo):
     assert WISH in overwrite(started(repo))
 
 
+def test_an_edit_that_keeps_every_word_is_told_only_what_the_lines_were_for(repo):
+    steps = "".join(
+        f"- [ ] Check the coupon on {day}s, with a full cart\n" for day in ("Monday", "Friday", "Sunday")
+    )
+    repo.build(
+        "Plan the coupon checks", "plan.md", steps, "The coupon checks for a full cart are in plan.md now."
+    )
+    ticked = overwrite(repo.chat(), steps, steps.replace("[ ]", "[x]"), "plan.md")
+    assert ticked.endswith('wrote 3 lines that this edit changed in plan.md. Asked: "Plan the coupon checks"')
+    assert (
+        "removed from plan.md" in (dropped := overwrite(repo.chat(), steps, "", "plan.md")) and "→" in dropped
+    )
+
+
+def test_a_reason_for_code_is_not_taken_for_a_line_of_a_document(repo):
+    line = "- Weekly snapshots of progress\n"
+    repo.build("Note it in the roadmap", "ROADMAP.md", line, "I added a reviewer because the prompts change.")
+    assert overwrite(repo.chat(), line, "", "ROADMAP.md") == ""
+
+
 def test_three_lines_of_boilerplate_are_no_overwrite(repo):
     boilerplate = "except OSError:\n    return False\nreturn result\n"
     repo.build(WISH, "pricing.py", TEXT + boilerplate, "Done.")
