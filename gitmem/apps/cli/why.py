@@ -53,6 +53,8 @@ def why(target: str, as_json: bool) -> None:
     Example: git mem why shop/tax.py:12
     """
     reader = memory_to_read()
+    if linking.is_slow_to_finish(reader.workspace):
+        warn("gitmem is still linking chats to commits, and will answer when that is done")
     if ends := branch.range_of(reader, target, Path.cwd()):
         found = branch.explain(reader, ends)
         if as_json:

@@ -8,6 +8,7 @@ from gitmem.adapters.git.history import History
 from gitmem.base import files, layout, log
 from gitmem.base.cache import discard
 from gitmem.base.errors import BusyError, DamagedError
+from gitmem.base.workspace import Workspace
 from gitmem.stores.index.index import COMPLETE
 from gitmem.stores.links import intake
 from gitmem.stores.links.database import Links
@@ -71,6 +72,15 @@ def update_links(
             log.report(workspace, "links", f"{str(error).partition(';')[0]}, and was rebuilt")
             discard(workspace.state / layout.LINKS)
             _update(writer, everywhere, blamed)
+
+
+def is_slow_to_finish(workspace: Workspace) -> bool:
+    """Tell whether another process is linking, and still is a second later."""
+    if not (workspace.is_writable and (lock := workspace.lock_file("links")).exists()):
+        return False
+    with suppress(BusyError), files.locked(lock, wait=1):
+        return False
+    return True
 
 
 def link_and_mirror(writer: Writer, _: str = "", wait: float = 3600) -> None:

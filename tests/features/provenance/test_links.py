@@ -1,5 +1,6 @@
 """Links between sessions and commits, `why`, fates, and the mirror in git notes."""
 
+import fcntl
 import subprocess
 import time
 
@@ -369,3 +370,16 @@ def test_a_branch_that_merged_another_project_in_is_read(repo):
     repo.mem("flush")
     (repo.root / ".git/gitmem/links.sqlite").unlink()
     assert state(repo, chat) == ("other-branch", [commit])
+
+
+def test_why_says_that_it_waits_for_the_worker(repo):
+    chat = repo.build(REDIS, "cache.py", code("cache"))
+    repo.commit()
+    repo.mem("flush")
+    assert repo.run("git", "mem", "why", "cache.py:1").stderr == ""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with (repo.state / "locks/links").open() as linking:
+        fcntl.flock(linking, fcntl.LOCK_EX)
+        why = subprocess.Popen(["git", "mem", "why", "cache.py:1"], cwd=repo.root, env=repo.env, **pipes)
+        assert "still linking" in why.stderr.readline()
+    assert chat.id[:8] in why.communicate()[0]
