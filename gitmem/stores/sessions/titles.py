@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gitmem.base.records import SUPERSEDED, Part
 from gitmem.base.text import one_line
+from gitmem.stores.index.actions.commits import message_in
 from gitmem.stores.index.conclusions import conclusion, shortened
 from gitmem.stores.index.prose import readable, sentences
 from gitmem.stores.index.requests import APPROVED_PLAN, asked_in, has_subject, is_plan
@@ -18,7 +19,6 @@ OPENING_TURNS = 3  # a later request is seldom the subject of the whole chat
 _READ_CHARS = 1000
 _HEADING = r"(?:\A|: )#{1,3} ([^\n#]{3,120}?)(?: #+ |\n|\Z)"
 _PLAN_LABEL = r"(?i)\A(?:implementation )?plan ?[:—-] "
-_COMMIT_MESSAGE = r"""\bgit commit [^"']*?-\w*m ?["'](?:\$\(cat <<-? ?['"]?\w+['"]? )?([^"`]+)"""
 
 
 def _first_line(text: str) -> str:
@@ -42,9 +42,8 @@ def _requests(turns: Sequence[Part]) -> Iterator[str]:
 
 
 def _commit_subjects(turns: Sequence[Part]) -> Iterator[str]:
-    for command in (command for turn in turns for command in turn.commands if "(commit " in command):
-        if found := re.search(_COMMIT_MESSAGE, command):
-            yield _first_line(re.split(r" EOF\b| Co-Authored-By|'(?: |$)", found[1])[0])
+    made = (command for turn in turns for command in turn.commands if "(commit " in command)
+    return (message_in(command).partition("\n")[0] for command in made)
 
 
 def _candidates(text: SessionText, parts: Sequence[Part]) -> Iterator[str]:
