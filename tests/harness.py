@@ -12,6 +12,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from gitmem.base import finishing
+from gitmem.base.folders import guess_folders
 from gitmem.base.text import checksum
 
 BIN = Path(sys.executable).parent
@@ -275,7 +277,10 @@ class Chat:
         return self.repo.hook(event, self.payload(event, **fields), **(env or {}))
 
     def stop(self, **fields):
+        """Also waits for what the hook finishes after it has returned, since a test may look at the index."""
         self.fire("Stop", **{"prompt_id": self.prompt_id} | fields)
+        if clone := guess_folders(str(self.repo.root)):
+            finishing.wait(clone.state, 60)
         return self
 
     def end(self, **fields):

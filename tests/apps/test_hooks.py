@@ -123,7 +123,7 @@ def test_a_tool_hook_with_nothing_to_say_starts_no_git_and_loads_little(repo):
     answer, loaded = run_hook(repo, "PostToolUse", payload)
     assert answer == "" and "gitmem.features.tool_notes.file_clues" in loaded
     assert "gitmem.adapters.git.process" not in loaded
-    assert beyond(repo, loaded, "gc, json, select, sqlite3, zlib") == set()
+    assert beyond(repo, loaded, "fcntl, gc, json, select, sqlite3, zlib") == set()
 
 
 def test_odd_tool_calls_get_no_note_and_cause_no_fault(repo):

@@ -80,7 +80,8 @@ def _serve_client(arguments: list[str]) -> None:
     serving.adopt_switches(posix.getpid())
     serving.serve(_print)
     serving.wake_server()
-    serving.finish(fast_start.go_on_alone if serving.has_much_left else None)
+    # What is left after a prompt needs this process's children, and after a start it is less than a fork.
+    serving.finish(fast_start.go_on_alone if serving.is_after_a_turn else None)
 
 
 def main(arguments: list[str]) -> None:

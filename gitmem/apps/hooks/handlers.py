@@ -20,7 +20,7 @@ from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.ids import session_key
 
 _OWN_COMMANDS = ("/mb ", "/gitmem:", "/remember", "/forget")
-_AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
+AFTER_A_TURN = (Moment.STOP, Moment.FAILURE, Moment.END)
 _LONG_SESSION_BYTES = 256 * 1024  # rewriting a longer one would keep the user waiting
 _WATCHED = (Moment.START, Moment.PROMPT, Moment.STOP)  # when a client shows the user a notice
 
@@ -37,7 +37,6 @@ class Handler:
         self._records: list[AlreadyGiven] = []
         self._told: list[str] = []  # the ids of the learned facts that the notice covers
         self.left_to_do: list[Callable[[], None]] = []  # once the client has its answer
-        self.has_much_left = False
 
     def handle(self, failed: Callable[[Exception], None]) -> dict[str, object]:
         """Return the answer in the client's spelling. A fault in facts or sessions spares the other."""
@@ -59,10 +58,6 @@ class Handler:
                 failed(error)
         self._context = "\n\n".join(filter(None, contexts))
         return self.call.spell(self._context, self._notice)
-
-    @property
-    def is_after_a_turn(self) -> bool:
-        return self.call.moment in _AFTER_A_TURN
 
     def delivered(self) -> None:
         for record in self._records:
@@ -206,9 +201,8 @@ class Handler:
         from gitmem.stores.sessions.store import Store
 
         stamp = files.stamp(Store(workspace).path(self.chat.id))
-        self.has_much_left = files.size_at(stamp) > _LONG_SESSION_BYTES
         record = partial(_record, workspace, self.chat, self.call)
-        if self.has_much_left:
+        if files.size_at(stamp) > _LONG_SESSION_BYTES:
             self.left_to_do.append(partial(record, transcript_stamp=files.stamp(self.chat.transcript)))
         else:
             record(self.left_to_do)
@@ -314,7 +308,7 @@ def _keep_off_record(workspace: Workspace, chat: Chat, call: HookCall) -> None:
     claims = Claims(workspace)
     if call.moment == Moment.PROMPT and call.prompt_id:
         claims.add_tombstone(call.prompt_id)
-    elif call.moment in _AFTER_A_TURN and not claims.has_tombstone(call.prompt_id):
+    elif call.moment in AFTER_A_TURN and not claims.has_tombstone(call.prompt_id):
         from gitmem.features.capture.recording import keep_turns_off_record
 
         keep_turns_off_record(workspace, chat)

@@ -9,7 +9,7 @@ from gitmem.adapters.clients.callers import read_call
 from gitmem.adapters.clients.interface import HookCall, Moment, hook_call_of
 from gitmem.adapters.git.discovery import find_location
 from gitmem.adapters.git.startup import RepositoryLookup
-from gitmem.apps.hooks.handlers import Handler
+from gitmem.apps.hooks.handlers import AFTER_A_TURN, Handler
 from gitmem.base import finishing, log
 from gitmem.base.errors import GitmemError
 from gitmem.base.fast_start import PAYLOAD_LIMIT
@@ -87,8 +87,8 @@ class Serving:
             self._failed(error)
 
     @property
-    def has_much_left(self) -> bool:
-        return bool(self._handler and self._handler.has_much_left)
+    def is_after_a_turn(self) -> bool:
+        return isinstance(self.call, HookCall) and self.call.moment in AFTER_A_TURN
 
     def finish(self, release: Callable[[], None] | None) -> None:
         """Do the work that the client need not wait for. `release` lets it go on first."""
@@ -96,7 +96,7 @@ class Serving:
             return
         lock = None
         try:
-            is_awaited = self._handler.is_after_a_turn  # by whoever reads next
+            is_awaited = self.is_after_a_turn  # by whoever reads next
             if release and is_awaited:
                 lock = finishing.begin(workspace.state)
             if release and (lock is not None or not is_awaited):

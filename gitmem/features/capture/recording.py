@@ -11,7 +11,6 @@ from gitmem.base.workspace import Workspace
 from gitmem.features.capture.session_update import Capture, Captured, LastWord
 from gitmem.features.capture.unread import UnreadTranscripts
 from gitmem.stores.queue.jobs import JobKind
-from gitmem.stores.reconcile.reconciling import index_sessions
 from gitmem.stores.reconcile.writer import Writer
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.claims import Claims
@@ -86,6 +85,8 @@ def record(writer: Writer, chat: Chat, last_word: LastWord | None = None) -> Non
     OpenChats(writer.workspace).mark_read(chat.id, size)
     # An earlier hook may have been killed, or found the index busy.
     if chat.id in writer.store.stale and not writer.has_unindexed:
+        from gitmem.stores.reconcile.reconciling import index_sessions
+
         index_sessions(writer, [chat.id])
     writer.queue.wake_for(JobKind.ERASE)
     if captured.has_rules:

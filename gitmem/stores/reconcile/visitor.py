@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gitmem.adapters.git.discovery import worktrees
-from gitmem.base import files, layout, skipped
+from gitmem.base import files, finishing, layout, skipped
 from gitmem.base.errors import DamagedError, GitmemError
 from gitmem.base.paths import abbreviate_home
 from gitmem.base.records import Entry
@@ -37,6 +37,7 @@ class Visitor(Reader):
     def index(self) -> Index:
         """The clone's index. One that is missing, unfinished, damaged or of another version is built here."""
         if not self._index:
+            finishing.wait(self.workspace.state, self.wait)
             self._index = self._stored_index() or self._index_in_memory()
         return self._index
 

@@ -63,9 +63,16 @@ def test_the_next_command_sees_the_latest_turn_of_a_long_session(repo, has_serve
         start_server(repo)
         served(chat, "Stop", prompt_id=chat.prompt_id, last_assistant_message="They get herring.")
     else:
-        chat.stop(last_assistant_message="They get herring.")
+        chat.fire("Stop", prompt_id=chat.prompt_id, last_assistant_message="They get herring.")
     assert repo.found("herring") == [chat.id] and len(chat.bullets) == 31
     assert repo.json("status")["failures"] == []
+
+
+def test_without_a_server_a_stop_has_stored_its_turn_and_the_next_command_finds_it(repo):
+    chat = repo.chat().user("Feed the walruses").reply("They get herring.")
+    chat.fire("Stop", env={"MB_SERVER": "off"})
+    assert "herring" in chat.text
+    assert repo.found("herring") == [chat.id] and repo.json("status")["failures"] == []
 
 
 def long_chat(repo):
@@ -90,7 +97,8 @@ def test_purge_waits_for_a_stop_that_is_still_at_work(repo):
     chat = long_chat(repo).user("Feed the walruses")
     for number in range(1500):
         chat.ran(f"feed {number}")
-    state = chat.reply("Fed.").stop().repo.state
+    state = repo.state
+    chat.reply("Fed.").fire("Stop")
     lock = (state / "finishing").open()
     repo.mem("uninstall", "--purge", "--yes")
     with lock:
