@@ -24,8 +24,9 @@ from gitmem.stores.reconcile.reconciling import reconcile
 from gitmem.stores.reconcile.writer import Saved, Writer
 from gitmem.stores.sessions import snapshot
 
-# A batch is indexed in one transaction, which must end before a hook gives up waiting for it.
+# A batch is indexed in one transaction. A turn that ends meanwhile is left for the worker to index.
 _BATCH_CHATS, _BATCH_BYTES, _BATCH_BLOCKS = 40, 8 * 1024 * 1024, 100
+_ENOUGH_BATCHES = 20  # to keep every core busy
 
 
 class Imported(NamedTuple):
@@ -49,15 +50,20 @@ def size_of(found: FoundChat) -> int:
     return files.size_at(files.stamp(Path(found.chat.transcript).resolve()))
 
 
+def _batch_size(total: int, usual: int) -> int:
+    """Return up to three times the usual size, as each transaction rewrites much of a large index."""
+    return min(max(total // _ENOUGH_BATCHES, usual), 3 * usual)
+
+
 def _batches(chats: Iterable[FoundChat]) -> Iterator[list[FoundChat]]:
     """Yield the chats in batches. The transcripts of one session stay together, and in their order."""
     by_session: dict[str, list[FoundChat]] = {}
     for found in chats:
         by_session.setdefault(found.chat.id, []).append(found)
-    batch, size = list[FoundChat](), 0
+    batch, size, most = list[FoundChat](), 0, _batch_size(len(by_session), _BATCH_CHATS)
     for group in by_session.values():
         batch, size = batch + group, size + sum(map(size_of, group))
-        if len(batch) >= _BATCH_CHATS or size >= _BATCH_BYTES:
+        if len(batch) >= most or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:
@@ -100,7 +106,8 @@ def _renew_subjects(writer: Writer) -> None:
             store_subjects(index.db, chosen)
 
     blocks = writer.with_index(lambda index: outgrown(index.db))
-    batches = [blocks[start : start + _BATCH_BLOCKS] for start in range(0, len(blocks), _BATCH_BLOCKS)]
+    size = _batch_size(len(blocks), _BATCH_BLOCKS)
+    batches = [blocks[start : start + size] for start in range(0, len(blocks), size)]
     with parallel.results_of(partial(_choose_subjects, writer.workspace), batches) as results:
         for chosen in results:
             writer.with_index(partial(store, chosen))
