@@ -20,7 +20,7 @@ from gitmem.features.capture.line_counts import Hashes, counted
 from gitmem.features.capture.shell_runs import Run
 from gitmem.features.capture.shown_writes import spelled_out
 from gitmem.stores.links.fingerprints import Line
-from gitmem.stores.links.work import lines_of, work_of
+from gitmem.stores.links.work import TurnWork, lines_of, work_of
 from gitmem.stores.sessions.chats import OpenChats
 from gitmem.stores.sessions.session import FileLines, Session
 from gitmem.stores.sessions.store import Store
@@ -60,6 +60,7 @@ class OtherChats:
     def __init__(self, workspace: Workspace, places: RepositoryPaths, own_key: str) -> None:
         self._workspace, self._places, self._own_key = workspace, places, own_key
         self._sessions: dict[str, Session | None] = {}
+        self._turns: dict[str, list[TurnWork]] = {}
         self._unread: dict[str, list[ToolResult]] = {}
         self._runs: dict[int, Run] = {}
 
@@ -125,8 +126,9 @@ class OtherChats:
 
     def lines_written(self, keys: Sequence[str], path: str) -> dict[int, Line]:
         """Return the fingerprints of what these sessions added to a file, by each line's hash."""
-        turns = (
-            turn for each in filter(None, map(self._session, keys)) for turn in work_of(each).turns.values()
-        )
+        for key in set(keys) - self._turns.keys():
+            session = self._session(key)
+            self._turns[key] = list(work_of(session).turns.values()) if session else []
+        turns = (turn for key in keys for turn in self._turns[key])
         in_file = filter(None, (turn.files.get(checksum(path)) for turn in turns))
         return {line.hash: line for lines in in_file for line in lines_of(lines)[0].listed()}

@@ -10,7 +10,8 @@ from gitmem.stores.sessions.turns import is_turn, number_of
 LIVE_LOG = "## Live log"
 SUMMARY = "## Summary"
 NOTE = "## Note: "
-_BLOCK_START = "(?m)^(?=## |" + BULLET.replace(r"(\d", r"(?:\d") + ")"
+# It takes the line break itself, since a mere look ahead would be tried at every character.
+_BEFORE_BLOCK = "\n(?=## |" + BULLET.replace(r"(\d", r"(?:\d") + ")"
 
 
 def heading_of(block: str) -> str:
@@ -22,7 +23,7 @@ class SessionText:
 
     def __init__(self, fields: dict[str, str], body: str = f"\n{LIVE_LOG}\n") -> None:
         self.fields = fields
-        self.blocks = [block for block in re.split(_BLOCK_START, body.removesuffix("\n") + "\n") if block]
+        self.blocks = [block + "\n" for block in re.split(_BEFORE_BLOCK, body.removesuffix("\n"))]
 
     @classmethod
     def parse(cls, text: str) -> "SessionText":
