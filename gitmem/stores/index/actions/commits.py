@@ -5,15 +5,17 @@ from sqlite3 import Connection
 
 from gitmem.stores.index.database import BLOCK_BITS
 
-COMMITS_WITH_MESSAGE = r"""\bgit (?:-C \S{1,300} )?commit\b[^"']{0,300} -a?m """
+COMMITS_WITH_MESSAGE = r"""\bgit (?:-C \S{1,300} )?commit\b[^"']{0,300} -[a-z]{0,4}m ?"""
 _MESSAGE = (
     COMMITS_WITH_MESSAGE
     + r"""(?:"\$\(cat <<-?\s?\S+ (.+?)(?: EOF \)|`$|…)|(["'])((?:\\.|[^\\])+?)(?:\2|…))"""
 )
+# A later step, such as a push, may fail after git has printed its commit.
+_COMMITTED = r"(.*) → (?:ok(?!, but).*|exit \d+ \(commit .*)"
 _CREDITS = r"(?i) (?:co-authored-by:|signed-off-by:|🤖).*"
 # A session lists a command on one line. So the body is taken to start with a bullet or a capitalised word.
 _BODY = (
-    r" (?:- |Co-Authored|(?:An?|The|This|When|On|In|If|[A-Z][a-z]+s (?:an?|the)) )"
+    r" (?:- |Co-Authored|Signed-off-by|🤖|(?:An?|The|This|When|On|In|If|[A-Z][a-z]+s (?:an?|the)) )"
     r"|(?<= )(?!(?:for|to|of|in|the) )[^A-Z ]\S*( )[A-Z][a-z]+,? (?![A-Z])"
 )
 _FEWEST_WORDS, _LONGEST = 3, 110
@@ -21,8 +23,8 @@ _FEWEST_WORDS, _LONGEST = 3, 110
 
 def message_in(line: str) -> str:
     """Return the message of the commit that a listed command made, or "" if none or too little is there."""
-    command, _, outcome = line.rpartition(" → ok")
-    if not (command and (found := re.search(_MESSAGE, command))) or outcome.startswith(", but"):
+    ran = re.fullmatch(_COMMITTED, line)
+    if not (ran and (found := re.search(_MESSAGE, ran[1]))):
         return ""
     message = found[1] or found[3].replace('\\"', '"')
     body = re.compile(_BODY).search(message, len(" ".join(message.split()[:_FEWEST_WORDS])))
