@@ -32,7 +32,7 @@ class FileClue(Clue):
         self.edit, self.path, self.lines, self.reason = edit, path, lines, reason
         self.worktree = ""  # for unmerged work: the root of the worktree that has it
         self.is_author_known = False  # for an overwrite: the chat has been given the other chat's id
-        self.keeps_words = False  # for an overwrite: the edit only rewrapped or extended the lines
+        self.keeps_words = False  # for an overwrite: it only ticked, rewrapped or extended a document
 
 
 class ErrorClue(Clue):

@@ -56,7 +56,7 @@ class FilePast:
             from gitmem.features.tool_notes.bearing import is_test, lost_words, only_reworks
 
             clue.is_author_known = clue.edit.session in cited
-            clue.keeps_words = not lost_words(clue.lines, use.after)
+            clue.keeps_words = self.is_prose and not lost_words(clue.lines, use.after)
             # Documents and tests follow the code, and a rename undoes nothing. To know the author is enough.
             is_routine = self.is_prose or is_test(self.path) or only_reworks(clue.lines, use.after)
             if clue.reason or not (clue.is_author_known and is_routine):

@@ -110,7 +110,7 @@ def _why(workspace: Workspace, index: Index, links: Links, clue: FileClue, entry
     title = entry.title if is_title_telling else ""
     purposes = {"Asked": request, "Commit": subject, "Chat": title}
     purpose = next((f'{name}: "{clip(text, REQUEST_CHARS)}"' for name, text in purposes.items() if text), "")
-    if clue.keeps_words and purpose and not clue.reason:
+    if clue.keeps_words and purpose:
         return purpose  # nothing was undone, so the agent needs no more than where the lines came from
     hit = Hit(entry, turn.anchor, turn.when, decision, False)
     said = " → ".join(filter(None, (purpose, decision)))

@@ -171,6 +171,11 @@ def test_an_edit_that_keeps_every_word_is_told_only_what_the_lines_were_for(repo
     )
 
 
+def test_code_can_be_reversed_with_no_word_lost(repo):
+    repo.build(WISH, "pricing.py", TEXT, "The coupon's discount is now capped at the subtotal of the cart.")
+    assert "capped" in overwrite(repo.chat(), new="".join(f"# {line}\n" for line in COUPON))
+
+
 def test_a_reason_for_code_is_not_taken_for_a_line_of_a_document(repo):
     line = "- Weekly snapshots of progress\n"
     repo.build("Note it in the roadmap", "ROADMAP.md", line, "I added a reviewer because the prompts change.")
