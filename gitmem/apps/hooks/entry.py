@@ -80,7 +80,7 @@ def _serve_client(arguments: list[str]) -> None:
     serving.adopt_switches(posix.getpid())
     serving.serve(_print)
     serving.wake_server()
-    # What is left after a prompt needs this process's children, and after a start it is less than a fork.
+    # A start has too little left to be worth a fork, and a prompt has a git that only its parent can await.
     serving.finish(fast_start.go_on_alone if serving.is_after_a_turn else None)
 
 

@@ -37,7 +37,7 @@ class Visitor(Reader):
     def index(self) -> Index:
         """The clone's index. One that is missing, unfinished, damaged or of another version is built here."""
         if not self._index:
-            finishing.wait(self.workspace.state, self.wait)
+            finishing.wait(self.workspace.state, finishing.COMMAND_SECONDS)
             self._index = self._stored_index() or self._index_in_memory()
         return self._index
 
