@@ -33,7 +33,9 @@ class ChangedError(BusyError):
     """Someone saved a file between gitmem's reading and its writing."""
 
     def __init__(self, path: object) -> None:
-        super().__init__(f"{path} was saved while gitmem was changing it, and is as you saved it; try again")
+        super().__init__(
+            f"{path} changed just as gitmem was about to write it, so nothing was written; try again"
+        )
 
 
 class DamagedError(GitmemError):

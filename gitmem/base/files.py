@@ -74,11 +74,11 @@ def scratch_folder(path: Path) -> Iterator[Path]:
 
 def write_atomic(
     path: Path, content: str | bytes, mode: int = PRIVATE_FILE, replaces: str | None = None
-) -> str:
+) -> None:
     """Replace a file so that readers see the old one or the new one, even if the writer is killed.
 
     An editor takes no lock. So for a file that people edit, `replaces` is the stamp that it had when it was
-    read, and ChangedError is raised if it has another now. Return the stamp of what was written.
+    read, and ChangedError is raised if it has another now.
     """
     draft = _draft_of(path)
     try:
@@ -86,12 +86,9 @@ def write_atomic(
             fcntl.flock(out, fcntl.LOCK_EX)
             out.write(content.encode() if isinstance(content, str) else content)
             out.flush()
-            written = os.fstat(out.fileno())
             if replaces is not None and stamp(path) != replaces:
                 raise ChangedError(path)
             os.replace(draft, path)
-            # The rename sets the last part. The others are from before it, so an edit just after it shows.
-            return f"{written.st_size}:{written.st_mtime_ns}:{os.fstat(out.fileno()).st_ctime_ns}"
     except BaseException:
         draft.unlink(missing_ok=True)
         raise

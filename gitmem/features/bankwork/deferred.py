@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitmem.adapters.git.operations import require_no_operation, unfinished_operation
 from gitmem.base import files, layout, log
-from gitmem.base.errors import EncodingError
+from gitmem.base.errors import ChangedError, EncodingError
 from gitmem.base.settings import AUTO_CAPTURE
 from gitmem.base.text import local_date, local_time
 from gitmem.base.workspace import Workspace
@@ -157,7 +157,10 @@ def write_automatically(writer: Writer, key: str = "") -> None:
     try:
         with bank_lock(workspace):
             write_deferred(writer, keys)
-    except EncodingError as error:  # it must not keep the session from being saved
+    # Neither may keep the session from being saved.
+    except ChangedError:
+        return  # the sessions stay due
+    except EncodingError as error:
         log.report(workspace, "auto-capture", error)
     for written in keys:
         due.discard(written)

@@ -82,6 +82,8 @@ def _recount(checklist: Outline, ticked: list[int]) -> None:
 
 def tick_checklist(worktree: Worktree, plan: PlanFile, stage: Stage) -> None:
     checklist = Outline(TextFile(worktree, layout.CHECKLIST))
+    if checklist.file.path == plan.outline.file.path:
+        return  # it is the plan, which `tick_plan` saves
     rows = _matches(checklist, plan, stage)
     for heading in checklist.levels.keys() & rows:
         rows += checklist.boxes(heading, checklist.section_end(heading))

@@ -70,6 +70,6 @@ class TextFile:
             return False
         self.path.parent.mkdir(parents=True, exist_ok=True)
         mode = stat.S_IMODE(self.path.stat().st_mode) if self.exists else _NEW_FILE_MODE
-        self._stamp = files.write_atomic(self.path, content, mode, replaces=self._stamp)
-        self._read, self.exists = content, True
+        files.write_atomic(self.path, content, mode, replaces=self._stamp)
+        self._read, self._stamp, self.exists = content, files.stamp(self.path), True
         return True

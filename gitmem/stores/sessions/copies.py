@@ -151,9 +151,10 @@ class Copies:
                 self.store.save(session)
             seen = entry.stamp if entry and entry.name == ledger["name"] else ""
             try:
-                stamp = files.write_atomic(self.folder / ledger["name"], text, replaces=seen)
+                files.write_atomic(path := self.folder / ledger["name"], text, replaces=seen)
             except ChangedError:
                 return False
+            stamp = files.stamp(path)
         agreed = checksum(text)
         entry = ManifestEntry(ledger["name"], session.key, stamp, str(ledger["after"]), agreed, agreed)
         self.manifest.put(entry)

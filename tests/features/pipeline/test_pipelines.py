@@ -159,6 +159,16 @@ def test_a_plan_outside_the_bank_does_not_stop_at_its_own_tick(repo, tracked, en
     assert repo.git("status", "--porcelain", "-uall") == ("" if tracked else "?? docs/plan.md\n")
 
 
+def test_the_checklist_can_be_the_plan(repo):
+    repo.commit({PIPELINE: "workflows: {execution: {steps: [verify, done]}}"})
+    repo.commit(
+        {".memory-bank/checklist.md": "## Stage 1: Cart\n- [ ] Totals\n\n## Stage 2: Refunds\n- [ ] Money\n"}
+    )
+    repo.mem("work", ".memory-bank/checklist.md")
+    assert "Committed" in repo.mem("work", "--result", "pass")
+    assert "- [x] Totals\n" in (text := repo.read(".memory-bank/checklist.md")) and "- [ ] Money" in text
+
+
 def test_each_worktree_has_its_own_run_which_survives_edits_of_the_plan(planned):
     other = planned.worktree("other")
     assert planned.json("work", "plans/2026-01-05_checkout.md", "--status")["step"] == "implement"
