@@ -127,6 +127,18 @@ def test_a_compaction_or_a_lost_chain_is_no_rewind_but_a_new_first_prompt_is(cha
     assert rewound() == 4
 
 
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_a_chat_that_opens_with_an_attachment_alone_keeps_that_turns_work(repo, is_answered):
+    attached = "<system_instruction>\nRead the attached plan.md.\n</system_instruction>\n"
+    chat = repo.chat().user(attached)
+    if is_answered:
+        chat.write("zoo.py", "walrus_pool = build_pool()\n").reply("The walrus has a pool.").stop()
+    chat.turn("Paint the fence").turn(attached, "Painted twice.")
+    assert len(chat.bullets) == 1 + is_answered and "Painted twice" in chat.text
+    assert ('User: "[no typed text]" · tools: Write · files: zoo.py' in chat.text) == is_answered
+    assert "plan.md" not in chat.text and "rewound" not in chat.text
+
+
 def test_only_queued_messages_that_reached_the_turn_are_kept(chat):
     queued(chat.user("Old"), "enqueue", "left by a killed client")
     chat.user("Port it")

@@ -10,6 +10,7 @@ from gitmem.adapters.clients.jsonl import Record
 USER = "user"
 CLIENT = "client"  # it carries on the open turn, for example with what a background agent found
 SCHEDULE, PEER, CHANNEL = "[scheduled prompt]", "[message from another agent]", "[message from a channel]"
+STAND_INS = {USER: "[no typed text]", CLIENT: PEER}  # for the first two, when no turn is open
 
 # Blocks that the client, an editor or a hook adds to what the user typed. A turn's key is made from the text
 # without the first group, so that group must never change.

@@ -198,12 +198,11 @@ class ClaudeReader(JsonlReader):
         headless = str(record.get("entrypoint")).startswith("sdk") or record.get("promptSource") == "sdk"
         branch = str(record.get("gitBranch") or "")
         request = Request(name, prompt_id, when, text, folder, branch, headless=headless)
-        if author == messages.USER:
-            events = list(_users_request(request, record))
-        elif author == messages.CLIENT and self.branches.latest:
-            events = []
-        else:
-            stand_in = messages.PEER if author == messages.CLIENT else author
+        events = list(_users_request(request, record)) if author == messages.USER else []
+        # With no word of the user's, their message or the client's carries on the open turn, if there is one.
+        carries_on = author in (messages.USER, messages.CLIENT) and self.branches.latest
+        if not (events or carries_on):
+            stand_in = messages.STAND_INS.get(author, author)
             events = [request._replace(text=stand_in, keyed_text=text, needs_answer=True)]
         if not events:
             yield Wakeup(prompt_id)
